@@ -1,0 +1,63 @@
+#pragma once
+
+#include "ppl/Tensor/Tensor.h"
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace ppl {
+
+namespace detail {
+struct DataEntries;
+} // namespace detail
+
+/// A name to look up, together with the caller's line. Strings convert to it.
+struct Key {
+  template <std::convertible_to<std::string_view> T>
+  Key(const T &name, std::source_location location = std::source_location::current())
+      : name(name), location(location) {}
+
+  std::string name;
+  std::source_location location;
+};
+
+/// Named tensors, in the order in which they were added: a model's input, and pplc's one
+/// dictionary type. Copies are cheap and independent.
+class Data {
+public:
+  Data() = default;
+  /// A key that is given twice is an error.
+  Data(std::initializer_list<std::pair<std::string, Tensor>> entries);
+
+  /// Reads a JSON file; see parseJson().
+  static Data load(const std::filesystem::path &path);
+  /// Reads an object of numbers, booleans and rectangular nested arrays. An entry is an integer
+  /// tensor if none of its numbers has a point or an exponent. `source` names the text in errors.
+  static Data parseJson(std::string_view text, const std::string &source = "JSON");
+  /// A JSON object that parseJson() reads back exactly.
+  std::string toJson() const;
+
+  /// The entry as a tensor that remembers its key, so that CompiledModel::bind can replace it.
+  /// An entry that was tracked or abstract when it was added keeps that origin instead.
+  Tensor operator[](const Key &key) const;
+
+  /// The tensor as it was added. This is how handlers read their tables, in which a key names a
+  /// site and says nothing of where the value came from.
+  Tensor given(const std::string &key) const;
+
+  /// Adds or replaces an entry.
+  Data &set(const std::string &key, const Tensor &value);
+
+  bool contains(const std::string &key) const;
+  const std::vector<std::string> &keys() const;
+  size_t size() const { return keys().size(); }
+  bool empty() const { return keys().empty(); }
+
+private:
+  std::shared_ptr<detail::DataEntries> entries_;
+};
+
+} // namespace ppl

@@ -1,0 +1,87 @@
+#pragma once
+
+// Elementwise operations. Operands broadcast together and promote from bool to integer to real.
+
+#include "ppl/Tensor/Tensor.h"
+
+namespace ppl {
+
+/// A real becomes an integer by truncation; NaN and what does not fit become the least integer.
+Tensor cast(const Operand &x, DType dtype);
+
+/// Integer arithmetic wraps round. Division is always true division.
+Tensor operator-(const Operand &x);
+Tensor operator+(const Operand &a, const Operand &b);
+Tensor operator-(const Operand &a, const Operand &b);
+Tensor operator*(const Operand &a, const Operand &b);
+Tensor operator/(const Operand &a, const Operand &b);
+Tensor &operator+=(Tensor &a, const Operand &b);
+Tensor &operator-=(Tensor &a, const Operand &b);
+Tensor &operator*=(Tensor &a, const Operand &b);
+Tensor &operator/=(Tensor &a, const Operand &b);
+
+Tensor operator==(const Operand &a, const Operand &b);
+Tensor operator!=(const Operand &a, const Operand &b);
+Tensor operator<(const Operand &a, const Operand &b);
+Tensor operator<=(const Operand &a, const Operand &b);
+Tensor operator>(const Operand &a, const Operand &b);
+Tensor operator>=(const Operand &a, const Operand &b);
+
+/// Logic, in either spelling. Any number but zero is true, and both sides are always evaluated.
+Tensor operator!(const Operand &x);
+Tensor operator~(const Operand &x);
+Tensor operator&&(const Operand &a, const Operand &b);
+Tensor operator&(const Operand &a, const Operand &b);
+Tensor operator||(const Operand &a, const Operand &b);
+Tensor operator|(const Operand &a, const Operand &b);
+Tensor isNan(const Operand &x);
+Tensor isFinite(const Operand &x);
+
+/// The branch not taken contributes exactly zero to a gradient, even if it is NaN.
+Tensor where(const Operand &condition, const Operand &a, const Operand &b);
+/// These propagate NaN. At a tie, the gradient goes to the first operand.
+Tensor maximum(const Operand &a, const Operand &b);
+Tensor minimum(const Operand &a, const Operand &b);
+Tensor clamp(const Operand &x, const Operand &low, const Operand &high);
+
+/// The slope at zero is zero.
+Tensor abs(const Operand &x);
+Tensor sign(const Operand &x);
+Tensor floor(const Operand &x);
+Tensor ceil(const Operand &x);
+Tensor square(const Operand &x);
+Tensor sqrt(const Operand &x);
+Tensor pow(const Operand &base, const Operand &exponent);
+
+Tensor exp(const Operand &x);
+Tensor expm1(const Operand &x);
+Tensor log(const Operand &x);
+Tensor log1p(const Operand &x);
+Tensor sigmoid(const Operand &x);
+/// log(1 + exp(x))
+Tensor softplus(const Operand &x);
+Tensor logSigmoid(const Operand &x);
+Tensor logit(const Operand &p);
+/// log(exp(a) + exp(b))
+Tensor logaddexp(const Operand &a, const Operand &b);
+Tensor tanh(const Operand &x);
+Tensor sin(const Operand &x);
+Tensor cos(const Operand &x);
+Tensor tan(const Operand &x);
+Tensor erf(const Operand &x);
+Tensor erfc(const Operand &x);
+/// The standard normal distribution function, and its logarithm.
+Tensor ndtr(const Operand &x);
+Tensor logNdtr(const Operand &x);
+Tensor lgamma(const Operand &x);
+Tensor digamma(const Operand &x);
+/// The derivative of digamma of the given order, which is at least 0.
+Tensor polygamma(int64_t order, const Operand &x);
+
+/// a * b, but zero wherever a is zero, whatever b and its derivative are.
+Tensor mulOrZero(const Operand &a, const Operand &b);
+/// x log(y) and x log(1 + y), which are zero wherever x is.
+Tensor xlogy(const Operand &x, const Operand &y);
+Tensor xlog1py(const Operand &x, const Operand &y);
+
+} // namespace ppl

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <source_location>
+#include <string>
+
+namespace ppl {
+
+/// A line of the user's C++ or IR. Lines inside pplc itself count as unknown.
+struct Location {
+  Location() = default;
+  Location(std::source_location source);
+
+  bool known() const { return file != nullptr; }
+  /// "file:line", or nothing if the location is unknown.
+  std::string str() const;
+
+  /// Valid until the process ends.
+  const char *file = nullptr;
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+/// The cause of an Error. Later releases may add to the end of the list.
+enum class ErrorKind {
+  /// A data file that cannot be read, or an entry of the wrong type.
+  BadData,
+  /// An index that is out of range or not a whole number.
+  BadIndex,
+  /// An observed value outside the support.
+  BadObservation,
+  /// A parameter outside its domain, or a matrix that cannot be factorised.
+  BadParameter,
+  BadPlate,
+  /// IR or a pipeline that does not parse or verify.
+  BadProgram,
+  BadReplay,
+  BadScale,
+  /// A call that breaks the contract at its declaration.
+  BadUsage,
+  /// A discrete site without a value, in a model that is being compiled.
+  DiscreteLatent,
+  DuplicateSite,
+  /// C++ asked for the number in a latent while the model was being compiled.
+  LatentBranch,
+  MissingKey,
+  PlateCollision,
+  ShapeMismatch,
+  /// A program that was traced for other data, and cannot be traced again.
+  StaleProgram,
+  /// A handler or an option names a site that the model lacks.
+  UnknownSite,
+  /// A random draw outside any recorded site, in a model that is being compiled.
+  UnrecordedDraw,
+  Unsupported,
+};
+
+/// The one exception that pplc throws. what() reads "file:line: site 'name': cause".
+class Error : public std::exception {
+public:
+  /// An unknown location stands for the user's line that is being served, if there is one.
+  Error(ErrorKind kind, std::string cause, Location location = {});
+
+  const char *what() const noexcept override { return text_.c_str(); }
+  ErrorKind kind() const noexcept { return kind_; }
+  /// The message without its location and site.
+  const std::string &cause() const noexcept { return cause_; }
+  /// Empty if the error belongs to no site.
+  const std::string &site() const noexcept { return site_; }
+  Location location() const noexcept { return location_; }
+
+  /// Names the site, and the location too if it was unknown. The first site given stays.
+  Error &atSite(const std::string &site, Location location = {});
+  /// Appends a paragraph to the cause.
+  Error &addNote(const std::string &note);
+
+private:
+  void compose();
+
+  ErrorKind kind_;
+  std::string cause_;
+  std::string site_;
+  Location location_;
+  std::string text_;
+};
+
+} // namespace ppl

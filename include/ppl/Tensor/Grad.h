@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ppl/Tensor/Tensor.h"
+
+namespace ppl {
+
+/// The numbers of x as a new tracked real tensor, for grad to differentiate by.
+Tensor variable(const Operand &x);
+
+/// x, with no gradient flowing back through it. It still follows the data that it came from.
+Tensor detach(const Operand &x);
+
+/// The numbers of x and nothing of their origin: bind leaves the result as it is. Under compile,
+/// the rules of Tensor::item() apply.
+Tensor constant(const Operand &x);
+
+/// The gradient of the scalar y by each of xs, which are real and tracked. The results are
+/// tensors like any other, and can be differentiated again.
+std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs);
+
+} // namespace ppl

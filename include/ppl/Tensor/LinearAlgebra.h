@@ -1,0 +1,35 @@
+#pragma once
+
+// Matrices are the last two axes of a tensor. The axes before them broadcast.
+
+#include "ppl/Tensor/Tensor.h"
+
+namespace ppl {
+
+/// As in NumPy: a vector acts as a row on the left, and as a column on the right.
+Tensor matmul(const Operand &a, const Operand &b);
+Tensor outer(const Operand &a, const Operand &b);
+/// The diagonal matrices with the last axis of x on their diagonals.
+Tensor diag(const Operand &x);
+/// The diagonals of square matrices.
+Tensor diagonal(const Operand &x);
+/// Zeroes what is above, or below, the diagonal that lies `offset` places above the main one.
+Tensor tril(const Operand &x, int64_t offset = 0);
+Tensor triu(const Operand &x, int64_t offset = 0);
+
+/// The lower factor L of a symmetric matrix, L Lᵀ = x. It reads the lower triangle, and its
+/// gradient is symmetric. A matrix that is not positive definite gives a factor of NaN, so that
+/// one bad matrix in a batch, or under a mask, spoils no other.
+Tensor cholesky(const Operand &x);
+
+struct SolveOptions {
+  /// Solves with the transpose of the triangle.
+  bool transpose = false;
+  /// Reads the upper triangle in place of the lower.
+  bool upper = false;
+};
+
+/// The x with a x = b. A b of rank 1 is a column.
+Tensor solveTriangular(const Operand &a, const Operand &b, SolveOptions options = {});
+
+} // namespace ppl

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ppl/Tensor/Tensor.h"
+
+namespace ppl {
+
+/// The axes that a reduction removes: one, a list, or by default all. An empty vector means none.
+class Axes {
+public:
+  Axes() = default;
+  template <std::integral T>
+  Axes(T axis) : list_(std::vector<int64_t>{static_cast<int64_t>(axis)}) {}
+  Axes(std::initializer_list<int64_t> axes) : list_(axes) {}
+  Axes(std::vector<int64_t> axes) : list_(std::move(axes)) {}
+  /// The last `count` axes.
+  static Axes last(int64_t count);
+
+  /// The axes of a tensor of this rank, counted from zero and in increasing order.
+  std::vector<int64_t> resolve(int64_t rank) const;
+
+private:
+  std::optional<std::vector<int64_t>> list_;
+};
+
+struct ReduceOptions {
+  /// Leaves each reduced axis in place, with size 1.
+  bool keepDims = false;
+};
+
+Tensor sum(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+Tensor mean(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+Tensor prod(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+/// These propagate NaN, and ties share the gradient. Over no elements, reals give -inf and inf.
+Tensor max(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+Tensor min(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+Tensor any(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+Tensor all(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+/// Where every element is -inf, the result is -inf and the gradient is zero.
+Tensor logsumexp(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+
+/// The position of the first extreme, or of the first NaN.
+Tensor argmax(const Operand &x, int64_t axis = -1);
+Tensor argmin(const Operand &x, int64_t axis = -1);
+Tensor softmax(const Operand &x, int64_t axis = -1);
+Tensor logSoftmax(const Operand &x, int64_t axis = -1);
+Tensor cumsum(const Operand &x, int64_t axis = -1);
+
+} // namespace ppl

@@ -1,0 +1,53 @@
+#pragma once
+
+// Making tensors, and moving their elements about.
+
+#include "ppl/Tensor/Tensor.h"
+
+namespace ppl {
+
+Tensor zeros(const Shape &shape);
+Tensor ones(const Shape &shape);
+/// The integers from 0, or from `start`, up to but not including `stop`.
+Tensor arange(const Size &stop);
+Tensor arange(const Size &start, const Size &stop);
+Tensor eye(const Size &size);
+
+/// Broadcasts to a shape.
+Tensor expand(const Operand &x, const Shape &shape);
+/// One size may be -1, and is then inferred.
+Tensor reshape(const Operand &x, const Shape &shape);
+Tensor flatten(const Operand &x);
+/// Adds or removes an axis of size 1.
+Tensor unsqueeze(const Operand &x, int64_t axis);
+Tensor squeeze(const Operand &x, int64_t axis);
+/// Swaps two axes.
+Tensor transpose(const Operand &x, int64_t first = -2, int64_t second = -1);
+/// Axis i of the result is axis order[i] of x.
+Tensor permute(const Operand &x, const std::vector<int64_t> &order);
+Tensor flip(const Operand &x, int64_t axis);
+
+/// Elements start, start + step, ... below stop, along an axis. A negative number counts from the
+/// end, and no stop means the end. Unlike in NumPy, a bound beyond the axis is an error.
+Tensor slice(const Operand &x, int64_t axis, const Size &start, const std::optional<Size> &stop = {},
+             int64_t step = 1);
+/// One position of an axis, which is dropped. A negative number counts from the end.
+Tensor select(const Operand &x, int64_t axis, const Size &position);
+Tensor cat(const std::vector<Tensor> &parts, int64_t axis = 0,
+           std::source_location location = std::source_location::current());
+Tensor stack(const std::vector<Tensor> &parts, int64_t axis = 0,
+             std::source_location location = std::source_location::current());
+
+// An index is an integer, or a real that holds a whole number, from 0 to below the size of its
+// axis. Anything else is an ErrorKind::BadIndex, except that `x[-1]`, with a C++ integer, counts
+// from the end.
+
+/// NumPy's x[i, j, ...]: the indices broadcast together, and replace the leading axes.
+Tensor index(const Operand &x, const std::vector<Tensor> &indices);
+/// NumPy's take_along_axis. The other axes of x and of the index broadcast together.
+Tensor gather(const Operand &x, int64_t axis, const Operand &index);
+/// Adds each element of `source` to `x`, at the position along the axis that `index` gives. The
+/// index broadcasts against the source.
+Tensor scatterAdd(const Operand &x, int64_t axis, const Operand &index, const Operand &source);
+
+} // namespace ppl

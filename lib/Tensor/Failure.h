@@ -1,0 +1,22 @@
+#pragma once
+
+// Words for error messages.
+
+#include "ppl/Tensor/Tensor.h"
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace ppl::detail {
+
+/// Nothing if the boolean `holds` is true throughout, or abstract. Otherwise says where it first
+/// fails: "it is -1", or "element [3, 0] is -1". Each element of `holds` speaks for the last
+/// `eventRank` axes of `value`, and their other axes broadcast together. Nothing is noted.
+std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &value,
+                                           int64_t eventRank = 0);
+
+/// "; did you mean 'nearest'?", or nothing if there are no candidates.
+std::string suggestNearest(const std::string &name, std::span<const std::string> candidates);
+
+} // namespace ppl::detail

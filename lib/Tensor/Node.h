@@ -1,0 +1,116 @@
+#pragma once
+
+// The graph behind Tensor.
+
+#include "Tensor/Primitive.h"
+#include "ppl/Tensor/Tensor.h"
+
+namespace ppl::detail {
+
+/// What a tensor derives from, as a set of bits. With none it is a constant, and keeps no graph.
+enum Dependence : uint8_t {
+  OnNothing = 0,
+  /// Entries of Data, or their sizes: known once data is bound.
+  OnData = 1,
+  /// A variable(), through differentiable steps.
+  OnVariable = 2,
+  /// A latent or another argument of compiled code: known only in an evaluation.
+  OnLatent = 4,
+};
+
+/// One element of any dtype. Booleans are the integers 0 and 1.
+union Element {
+  double real;
+  int64_t integer;
+};
+
+struct Node {
+  Node() = default;
+  Node(const Node &) = delete;
+  Node &operator=(const Node &) = delete;
+  ~Node();
+
+  bool hasValue() const { return elements != nullptr; }
+  const double *reals() const { return &elements->real; }
+  const int64_t *integers() const { return &elements->integer; }
+  double asReal(int64_t i) const {
+    return dtype == DType::Real ? reals()[i] : static_cast<double>(integers()[i]);
+  }
+  /// Sets `count`, and makes room for that many elements.
+  Element *allocate();
+
+  Op op = Op::Constant;
+  DType dtype = DType::Real;
+  uint8_t dependence = OnNothing;
+  /// The Recording that was active when the node was made, or 0.
+  uint32_t recording = 0;
+  Location location;
+  Shape shape;
+  std::vector<Tensor> operands;
+  /// The primitive's static arguments, such as axes.
+  std::vector<int64_t> attributes;
+  /// Of Op::Data and Op::DataSize.
+  std::string key;
+
+  /// `count` elements in row-major order, or null if the node is abstract.
+  const Element *elements = nullptr;
+  int64_t count = 0;
+  std::shared_ptr<Element[]> storage;
+  Element single{};
+};
+
+struct NodeAccess {
+  static const std::shared_ptr<const Node> &pointer(const Tensor &tensor) { return tensor.node_; }
+  static Tensor wrap(std::shared_ptr<const Node> node) {
+    Tensor tensor;
+    tensor.node_ = std::move(node);
+    return tensor;
+  }
+};
+
+/// The tensor itself or, if it was derived from data before the active Recording began, its
+/// counterpart for the data of that recording. Throws if the tensor is undefined.
+const Tensor &resolved(const Tensor &tensor);
+inline const Node &nodeOf(const Tensor &tensor) { return *NodeAccess::pointer(resolved(tensor)); }
+
+/// Applies a primitive to operands of the dtypes that it takes. The result has a value if all
+/// operands do, and keeps its operands if it depends on anything.
+Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes = {});
+
+/// A constant whose elements `fill` writes. Symbolic sizes are taken as they are now.
+Tensor makeConstant(DType dtype, const Shape &shape, const std::function<void(Element *)> &fill);
+/// An untracked tensor that shares the elements of one that has some.
+Tensor valueOf(const Tensor &tensor);
+/// The elements of `value` as the entry `key` of some Data, with symbolic sizes.
+Tensor makeDataLeaf(const std::string &key, const Tensor &value);
+/// An abstract tensor that stands for something outside the graph.
+Tensor makePlaceholder(DType dtype, Shape shape, Dependence dependence = OnLatent);
+
+/// Whether two tensors with values have the same shape and the same numbers; NaN equals NaN.
+bool sameValue(const Tensor &a, const Tensor &b);
+/// Whether a size is the number 1, and would be for any data.
+inline bool isStaticOne(const Size &size) { return !size.isSymbolic() && size.peek() == 1; }
+/// Whether two shapes are equal now or, with open sizes, may be. Nothing is noted.
+bool compatible(const Shape &a, const Shape &b);
+/// An axis counted from zero. Throws if a tensor of this rank has no such axis.
+int64_t resolveAxis(int64_t axis, int64_t rank);
+
+/// While alive, gives a known location to the nodes and errors made on this thread.
+class LocationScope {
+public:
+  explicit LocationScope(Location location);
+  explicit LocationScope(const Operand &operand) : LocationScope(operand.location()) {}
+  LocationScope(const LocationScope &) = delete;
+  LocationScope &operator=(const LocationScope &) = delete;
+  ~LocationScope();
+
+  static Location current();
+
+private:
+  Location outer_;
+};
+
+/// A location in a file that is not C++. The name is copied.
+Location makeLocation(std::string_view file, uint32_t line, uint32_t column);
+
+} // namespace ppl::detail

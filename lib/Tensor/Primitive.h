@@ -1,0 +1,130 @@
+#pragma once
+
+// The primitives: every tensor operation is composed from these.
+
+#include "ppl/Tensor/Tensor.h"
+
+#include <functional>
+#include <string_view>
+
+namespace ppl::detail {
+
+struct Node;
+union Element;
+
+/// Sizes are integer scalar operands, so that they can depend on data.
+enum class Op : uint8_t {
+  // Leaves.
+  Constant,
+  Data,
+  /// attributes: the axis of the entry.
+  DataSize,
+  Variable,
+  Placeholder,
+
+  // Elementwise, with operands that broadcast together. These take reals or integers:
+  Add,
+  Sub,
+  Mul,
+  Equal,
+  Less,
+  LessEqual,
+  // these take booleans:
+  And,
+  Or,
+  Not,
+  // these take anything:
+  Where,
+  /// attributes: the new dtype.
+  Cast,
+  Detach,
+  // and these take reals.
+  Neg,
+  Div,
+  MulOrZero,
+  Pow,
+  Abs,
+  Floor,
+  Sqrt,
+  Exp,
+  Expm1,
+  Log,
+  Log1p,
+  Sigmoid,
+  Softplus,
+  Tanh,
+  Sin,
+  Cos,
+  Erf,
+  Erfc,
+  LogNdtr,
+  LogNdtrSlope,
+  Lgamma,
+  Digamma,
+  /// attributes: the order.
+  Polygamma,
+
+  // Views.
+  /// (x, sizes...)
+  Broadcast,
+  /// (x, sizes...)
+  Reshape,
+  /// attributes: the order of the axes.
+  Transpose,
+  /// (x, start, length); attributes: the axis.
+  Slice,
+
+  /// (size): the integers below it.
+  Iota,
+  /// (size, part, start, part, start, ...); attributes: the axis. The sum of the parts, each
+  /// padded with zeros to lie at its start along an axis of that size.
+  Assemble,
+  /// (x, index) of equal rank, whose other axes broadcast together; attributes: the axis. The index
+  /// is an integer, or a real that must be whole.
+  Gather,
+  /// (source, index, size); attributes: the axis. The transpose of Gather: the index has the rank
+  /// of the source and broadcasts to it.
+  ScatterAdd,
+
+  // Reductions of reals or integers. attributes: the axes to drop, in increasing order.
+  Sum,
+  Prod,
+  Max,
+
+  /// attributes: the axis, and whether to run backwards.
+  Cumsum,
+  // Matrices, with the same batch shape in all operands.
+  Matmul,
+  Cholesky,
+  /// (lower triangle, b); attributes: whether to transpose the triangle.
+  SolveTriangular,
+};
+
+enum class OpKind : uint8_t { Leaf, Elementwise, View, Indexing, Reduction, Kernel };
+
+/// The gradient of a scalar by some tensor, in that tensor's shape or one that broadcasts to it.
+/// Where `live` is false the gradient is exactly zero, whatever `value` holds.
+struct Adjoint {
+  Tensor value;
+  /// Undefined if every element is live.
+  Tensor live;
+  /// Whether `value` is already zero wherever it is not live.
+  bool clean = false;
+};
+
+struct Primitive {
+  Op op;
+  std::string_view name;
+  OpKind kind;
+  /// Sets the dtype and shape of a node from its operands and attributes, or throws.
+  void (*infer)(Node &);
+  /// Computes the elements of a node whose operands have values.
+  void (*evaluate)(Node &);
+  /// The adjoint of one real operand, from that of the result. Null if no gradient passes. For an
+  /// elementwise primitive it may still have the shape of the result.
+  Adjoint (*derivative)(const Tensor &result, const Adjoint &adjoint, size_t operand);
+};
+
+const Primitive &primitive(Op op);
+
+} // namespace ppl::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "Tensor/Node.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace ppl::detail {
+
+/// While alive, marks this thread as tracing a model for compilation. It notes every number that
+/// C++ takes out of the data, and points tensors that were read from Data earlier at its own data.
+class Recording {
+public:
+  /// A tensor derived from data, which C++ saw to have its present value.
+  struct Assumption {
+    Tensor tensor;
+    Location location;
+  };
+
+  /// What becomes of a tensor that was read from some Data before the recording began.
+  enum class Captured {
+    /// It must equal the entry of the same key. If there is none, it becomes that entry.
+    MustAgree,
+    /// It is replaced by the entry of the same key, which must exist.
+    Replaced,
+    Constant,
+  };
+
+  Recording(const std::map<std::string, Tensor> &data, Captured captured);
+  Recording(const Recording &) = delete;
+  Recording &operator=(const Recording &) = delete;
+  ~Recording();
+
+  /// The innermost recording of this thread, or null.
+  static Recording *current();
+
+  /// While alive, hides the recordings of this thread.
+  class Pause {
+  public:
+    Pause();
+    Pause(const Pause &) = delete;
+    Pause &operator=(const Pause &) = delete;
+    ~Pause();
+
+  private:
+    Recording *paused_;
+  };
+
+  uint32_t id() const { return id_; }
+  /// The leaf for each key, with those that captured tensors added.
+  const std::map<std::string, Tensor> &entries() const { return entries_; }
+  /// Whether `tensor` is the very tensor that the recording was given for this key.
+  bool wasGiven(const std::string &key, const Tensor &tensor) const;
+  const std::vector<Assumption> &assumptions() const { return assumptions_; }
+
+  void assume(const Tensor &tensor, Location location);
+  const Tensor &resolve(const Tensor &earlier);
+
+private:
+  Tensor resolveLeaf(const Node &leaf);
+
+  Recording *outer_;
+  uint32_t id_;
+  Captured captured_;
+  std::map<std::string, Tensor> given_;
+  std::map<std::string, Tensor> entries_;
+  std::vector<Assumption> assumptions_;
+  std::unordered_map<const Node *, size_t> assumed_;
+  /// Holds the earlier tensor too, so that its address is not reused.
+  std::unordered_map<const Node *, std::pair<Tensor, Tensor>> resolved_;
+};
+
+} // namespace ppl::detail
