@@ -16,6 +16,9 @@ namespace ppl::detail {
 std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &value,
                                            int64_t eventRank = 0);
 
+/// What an index into an axis of this size must be.
+std::string indexRequirement(int64_t size);
+
 /// "; did you mean 'nearest'?", or nothing if there are no candidates.
 std::string suggestNearest(const std::string &name, std::span<const std::string> candidates);
 

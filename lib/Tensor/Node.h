@@ -38,6 +38,7 @@ struct Node {
   }
   /// Sets `count`, and makes room for that many elements.
   Element *allocate();
+  void shareElements(const Node &other);
 
   Op op = Op::Constant;
   DType dtype = DType::Real;
@@ -72,13 +73,17 @@ struct NodeAccess {
 /// counterpart for the data of that recording. Throws if the tensor is undefined.
 const Tensor &resolved(const Tensor &tensor);
 inline const Node &nodeOf(const Tensor &tensor) { return *NodeAccess::pointer(resolved(tensor)); }
+/// The node as it was made, for walks that must not resolve.
+inline const Node *rawNode(const Tensor &tensor) { return NodeAccess::pointer(tensor).get(); }
 
 /// Applies a primitive to operands of the dtypes that it takes. The result has a value if all
 /// operands do, and keeps its operands if it depends on anything.
 Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes = {});
 
-/// A constant whose elements `fill` writes. Symbolic sizes are taken as they are now.
+/// A constant whose elements `fill` writes. Symbolic sizes are converted to numbers.
 Tensor makeConstant(DType dtype, const Shape &shape, const std::function<void(Element *)> &fill);
+Tensor makeScalar(DType dtype, Element element);
+Tensor makeVariable(const Tensor &value);
 /// An untracked tensor that shares the elements of one that has some.
 Tensor valueOf(const Tensor &tensor);
 /// The elements of `value` as the entry `key` of some Data, with symbolic sizes.
@@ -92,6 +97,14 @@ bool sameValue(const Tensor &a, const Tensor &b);
 inline bool isStaticOne(const Size &size) { return !size.isSymbolic() && size.peek() == 1; }
 /// Whether two shapes are equal now or, with open sizes, may be. Nothing is noted.
 bool compatible(const Shape &a, const Shape &b);
+bool compatible(const Size &a, const Size &b);
+bool broadcastsTo(const Shape &from, const Shape &to);
+/// Whether two shapes are equal for any data.
+bool identical(const Shape &a, const Shape &b);
+/// The present number, or "?".
+std::string describe(const Size &size);
+/// Throws if a size is negative.
+void checkSizes(const Shape &shape);
 /// An axis counted from zero. Throws if a tensor of this rank has no such axis.
 int64_t resolveAxis(int64_t axis, int64_t rank);
 

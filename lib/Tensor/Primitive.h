@@ -10,14 +10,13 @@
 namespace ppl::detail {
 
 struct Node;
-union Element;
 
 /// Sizes are integer scalar operands, so that they can depend on data.
 enum class Op : uint8_t {
   // Leaves.
   Constant,
   Data,
-  /// attributes: the axis of the entry.
+  /// attributes: the axis, and the rank of the entry.
   DataSize,
   Variable,
   Placeholder,
@@ -82,8 +81,8 @@ enum class Op : uint8_t {
   /// (x, index) of equal rank, whose other axes broadcast together; attributes: the axis. The index
   /// is an integer, or a real that must be whole.
   Gather,
-  /// (source, index, size); attributes: the axis. The transpose of Gather: the index has the rank
-  /// of the source and broadcasts to it.
+  /// (source, index, sizes...); attributes: the axis. The transpose of Gather: the index has the
+  /// rank of the source and broadcasts to it, and other axes of size 1 in the result are summed.
   ScatterAdd,
 
   // Reductions of reals or integers. attributes: the axes to drop, in increasing order.
@@ -102,11 +101,14 @@ enum class Op : uint8_t {
 
 enum class OpKind : uint8_t { Leaf, Elementwise, View, Indexing, Reduction, Kernel };
 
-/// The gradient of a scalar by some tensor, in that tensor's shape or one that broadcasts to it.
-/// Where `live` is false the gradient is exactly zero, whatever `value` holds.
+/// The gradient of a scalar by some tensor. Where `live` is false it is exactly zero, whatever
+/// `value` holds: that keeps a NaN in a masked row out of every sum.
 struct Adjoint {
+  /// The value, with zeros where it is not live.
+  Tensor selected() const;
+
   Tensor value;
-  /// Undefined if every element is live.
+  /// Broadcasts to the value. Undefined if every element is live.
   Tensor live;
   /// Whether `value` is already zero wherever it is not live.
   bool clean = false;
@@ -120,11 +122,14 @@ struct Primitive {
   void (*infer)(Node &);
   /// Computes the elements of a node whose operands have values.
   void (*evaluate)(Node &);
-  /// The adjoint of one real operand, from that of the result. Null if no gradient passes. For an
-  /// elementwise primitive it may still have the shape of the result.
+  /// The adjoint of one real operand, from that of the result. Null if no gradient passes. It may
+  /// have a shape that the operand broadcasts to, and is then still to be summed.
   Adjoint (*derivative)(const Tensor &result, const Adjoint &adjoint, size_t operand);
 };
 
 const Primitive &primitive(Op op);
+
+enum class OperandRole : uint8_t { Elements, Condition, Index, Size };
+OperandRole operandRole(Op op, size_t operand);
 
 } // namespace ppl::detail

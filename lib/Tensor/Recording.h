@@ -4,6 +4,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace ppl::detail {
 
@@ -57,7 +58,7 @@ public:
   const Tensor &resolve(const Tensor &earlier);
 
 private:
-  Tensor resolveLeaf(const Node &leaf);
+  Tensor resolveLeaf(const Tensor &leaf);
 
   Recording *outer_;
   uint32_t id_;
@@ -65,7 +66,7 @@ private:
   std::map<std::string, Tensor> given_;
   std::map<std::string, Tensor> entries_;
   std::vector<Assumption> assumptions_;
-  std::unordered_map<const Node *, size_t> assumed_;
+  std::unordered_set<const Node *> assumed_;
   /// Holds the earlier tensor too, so that its address is not reused.
   std::unordered_map<const Node *, std::pair<Tensor, Tensor>> resolved_;
 };

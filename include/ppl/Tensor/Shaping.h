@@ -29,8 +29,8 @@ Tensor flip(const Operand &x, int64_t axis);
 
 /// Elements start, start + step, ... below stop, along an axis. A negative number counts from the
 /// end, and no stop means the end. Unlike in NumPy, a bound beyond the axis is an error.
-Tensor slice(const Operand &x, int64_t axis, const Size &start, const std::optional<Size> &stop = {},
-             int64_t step = 1);
+Tensor slice(const Operand &x, int64_t axis, const Size &start,
+             const std::optional<Size> &stop = {}, int64_t step = 1);
 /// One position of an axis, which is dropped. A negative number counts from the end.
 Tensor select(const Operand &x, int64_t axis, const Size &position);
 Tensor cat(const std::vector<Tensor> &parts, int64_t axis = 0,

@@ -1,0 +1,23 @@
+#pragma once
+
+// The Primitive::derivative of each primitive whose rule is more than a line, and the algebra of
+// adjoints.
+
+#include "Tensor/Node.h"
+
+namespace ppl::detail::derivatives {
+
+using Rule = Adjoint(const Tensor &result, const Adjoint &adjoint, size_t operand);
+
+Rule passThrough, negate, sub, where, mulOrZero;
+Rule reshape, transpose, slice, assemble, gather, scatterAdd;
+Rule sum, prod, max, cumsum;
+Rule matmul, cholesky, solveTriangular;
+
+Adjoint add(const Adjoint &a, const Adjoint &b);
+/// Sums an adjoint over the axes along which a tensor of this shape was broadcast.
+Adjoint sumTo(const Adjoint &adjoint, const Shape &shape);
+/// The adjoint of a tensor from those of any number of its slices along one axis, in one step.
+Adjoint joinSlices(std::span<const std::pair<Tensor, Adjoint>> slices);
+
+} // namespace ppl::detail::derivatives

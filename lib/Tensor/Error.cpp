@@ -1,0 +1,78 @@
+#include "ppl/Tensor/Error.h"
+
+#include "Tensor/Node.h"
+
+#include <fmt/core.h>
+
+#include <mutex>
+#include <set>
+
+namespace ppl {
+
+Location::Location(std::source_location source) {
+  // The build spells the library's own files "<pplc>/...".
+  const char *name = source.file_name();
+  if (name[0] == '\0' || name[0] == '<')
+    return;
+  file = name;
+  line = source.line();
+  column = source.column();
+}
+
+std::string Location::str() const { return known() ? fmt::format("{}:{}", file, line) : ""; }
+
+Error::Error(ErrorKind kind, std::string cause, Location location)
+    : kind_(kind), cause_(std::move(cause)),
+      location_(location.known() ? location : detail::LocationScope::current()) {
+  compose();
+}
+
+Error &Error::atSite(const std::string &site, Location location) {
+  if (site_.empty())
+    site_ = site;
+  if (!location_.known())
+    location_ = location;
+  compose();
+  return *this;
+}
+
+Error &Error::addNote(const std::string &note) {
+  cause_ += "\n" + note;
+  compose();
+  return *this;
+}
+
+void Error::compose() {
+  text_ = location_.known() ? location_.str() + ": " : "";
+  if (!site_.empty())
+    text_ += fmt::format("site '{}': ", site_);
+  text_ += cause_;
+}
+
+namespace detail {
+
+static thread_local Location currentLocation;
+
+LocationScope::LocationScope(Location location) : outer_(currentLocation) {
+  if (location.known())
+    currentLocation = location;
+}
+
+LocationScope::~LocationScope() { currentLocation = outer_; }
+
+Location LocationScope::current() { return currentLocation; }
+
+Location makeLocation(std::string_view file, uint32_t line, uint32_t column) {
+  static std::mutex mutex;
+  static std::set<std::string, std::less<>> files;
+  std::scoped_lock lock(mutex);
+  auto found = files.find(file);
+  Location location;
+  location.file = (found != files.end() ? found : files.emplace(file).first)->c_str();
+  location.line = line;
+  location.column = column;
+  return location;
+}
+
+} // namespace detail
+} // namespace ppl

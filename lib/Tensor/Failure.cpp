@@ -1,0 +1,88 @@
+#include "Tensor/Failure.h"
+
+#include "Tensor/Node.h"
+#include "Tensor/Recording.h"
+#include "ppl/Tensor/Shaping.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <sstream>
+#include <utility>
+
+namespace ppl::detail {
+
+static std::string describeElement(const Tensor &value, int64_t position, int64_t eventRank) {
+  Shape batch = value.shape().dropLast(eventRank);
+  Shape event = value.shape().last(eventRank);
+  Tensor element = select(reshape(value, Shape{batch.numel()} + event), 0, position);
+
+  std::ostringstream text;
+  constexpr int64_t longestShown = 16;
+  if (event.numel().peek() <= longestShown)
+    text << element;
+  else
+    text << "an array of shape " << event << " that is not";
+  if (batch.empty())
+    return "it is " + text.str();
+  std::vector<int64_t> index = batch.peek();
+  for (auto size = index.rbegin(); size != index.rend(); ++size)
+    *size = std::exchange(position, position / *size) % *size;
+  return fmt::format("element [{}] is {}", fmt::join(index, ", "), text.str());
+}
+
+std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &value,
+                                           int64_t eventRank) {
+  const Node &node = nodeOf(holds);
+  if (!node.hasValue() || std::all_of(node.integers(), node.integers() + node.count,
+                                      [](int64_t element) { return element != 0; }))
+    return std::nullopt;
+  if (value.isAbstract())
+    return "it is not";
+
+  Tensor flags = valueOf(holds);
+  Tensor numbers = valueOf(value);
+  Recording::Pause pause;
+  Shape own = numbers.shape().dropLast(eventRank);
+  Shape batch = broadcastShapes(flags.shape(), own);
+  // The position in the value itself, which is what the user can look up.
+  Tensor positions = expand(reshape(arange(own.numel()), own), batch);
+  flags = expand(flags, batch);
+  const int64_t *first = nodeOf(flags).integers();
+  const int64_t *last = first + nodeOf(flags).count;
+  const int64_t *failed = std::find(first, last, 0);
+  if (failed == last)
+    return std::nullopt;
+  return describeElement(numbers, nodeOf(positions).integers()[failed - first], eventRank);
+}
+
+std::string indexRequirement(int64_t size) {
+  return fmt::format("an index into an axis of size {} must be a whole number from 0 to {}", size,
+                     size - 1);
+}
+
+/// The Levenshtein distance, ignoring case.
+static size_t editDistance(const std::string &a, const std::string &b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (unsigned char x : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      bool differs = std::tolower(x) != std::tolower(static_cast<unsigned char>(b[j]));
+      diagonal =
+          std::exchange(row[j + 1], std::min({diagonal + differs, row[j] + 1, row[j + 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string suggestNearest(const std::string &name, std::span<const std::string> candidates) {
+  if (candidates.empty())
+    return "";
+  auto distance = [&](const std::string &candidate) { return editDistance(name, candidate); };
+  return fmt::format("; did you mean '{}'?", *std::ranges::min_element(candidates, {}, distance));
+}
+
+} // namespace ppl::detail

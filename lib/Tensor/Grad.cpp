@@ -1,0 +1,136 @@
+// Reverse-mode differentiation, for eager tensors and, on abstract ones, for the compiler.
+
+#include "ppl/Tensor/Grad.h"
+
+#include "Tensor/Derivatives.h"
+#include "Tensor/Graph.h"
+#include "Tensor/Recording.h"
+#include "ppl/Tensor/Elementwise.h"
+#include "ppl/Tensor/Shaping.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include <unordered_map>
+#include <utility>
+
+namespace ppl {
+
+using namespace detail;
+
+namespace {
+
+/// What the users of a tensor have sent back to it so far.
+class Accumulator {
+public:
+  void add(const Adjoint &adjoint) {
+    total_ = total_ ? derivatives::add(*total_, adjoint) : adjoint;
+  }
+
+  /// Slices wait and are joined at the end, or a loop over the n elements of a vector would cost
+  /// n².
+  void addSlice(const Tensor &slice, const Adjoint &adjoint) {
+    slices_[nodeOf(slice).attributes[0]].emplace_back(slice, adjoint);
+  }
+
+  std::optional<Adjoint> finish() {
+    for (const auto &[axis, slices] : slices_)
+      add(derivatives::joinSlices(slices));
+    slices_.clear();
+    return std::exchange(total_, std::nullopt);
+  }
+
+private:
+  std::optional<Adjoint> total_;
+  std::map<int64_t, std::vector<std::pair<Tensor, Adjoint>>> slices_;
+};
+
+bool passesGradient(const Node &node, size_t operand) {
+  return node.dtype == DType::Real && primitive(node.op).derivative &&
+         operandRole(node.op, operand) == OperandRole::Elements;
+}
+
+void checkArguments(const Tensor &y, const std::vector<Tensor> &xs) {
+  if (y.rank() != 0)
+    throw Error(
+        ErrorKind::ShapeMismatch,
+        fmt::format("grad needs a scalar, but the shape is {}; sum it first", y.shape().str()));
+  for (size_t i = 0; i < xs.size(); ++i)
+    if (!xs[i].isTracked() || xs[i].dtype() != DType::Real)
+      throw Error(
+          ErrorKind::BadUsage,
+          fmt::format("grad cannot differentiate by tensor {}, which is not a tracked real; "
+                      "make it with variable() before it is used",
+                      i));
+}
+
+} // namespace
+
+Tensor variable(const Operand &x) {
+  LocationScope scope(x);
+  Tensor real = cast(x, DType::Real);
+  // What depends on data or on a latent is tracked already, and must keep its origin.
+  if (Recording::current() && (nodeOf(real).dependence & (OnData | OnLatent)))
+    return apply(Op::Detach, {real});
+  return makeVariable(real);
+}
+
+Tensor detach(const Operand &x) {
+  LocationScope scope(x);
+  return x.isTracked() ? apply(Op::Detach, {x}) : static_cast<const Tensor &>(x);
+}
+
+std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs) {
+  LocationScope scope(y);
+  checkArguments(y, xs);
+  std::unordered_map<const Node *, Tensor> gradients;
+  std::unordered_map<const Node *, Accumulator> active;
+  for (const Tensor &x : xs) {
+    gradients[&nodeOf(x)];
+    active[&nodeOf(x)];
+  }
+
+  std::vector<Tensor> order = topologicalOrder({&resolved(y), 1});
+  for (const Tensor &tensor : order) {
+    const Node &node = *rawNode(tensor);
+    for (size_t i = 0; i < node.operands.size(); ++i)
+      if (active.contains(rawNode(node.operands[i])) && passesGradient(node, i))
+        active[&node];
+  }
+
+  if (auto root = active.find(&nodeOf(y)); root != active.end())
+    root->second.add({1.0});
+  for (auto next = order.rbegin(); next != order.rend(); ++next) {
+    const Tensor &tensor = *next;
+    const Node &node = *rawNode(tensor);
+    auto own = active.find(&node);
+    if (own == active.end())
+      continue;
+    LocationScope nodeScope(node.location);
+    std::optional<Adjoint> adjoint = own->second.finish();
+    if (!adjoint)
+      continue;
+    if (auto wanted = gradients.find(&node); wanted != gradients.end())
+      wanted->second = adjoint->selected();
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      auto operand = active.find(rawNode(node.operands[i]));
+      if (operand == active.end() || !passesGradient(node, i))
+        continue;
+      if (node.op == Op::Slice)
+        operand->second.addSlice(tensor, *adjoint);
+      else
+        operand->second.add(derivatives::sumTo(primitive(node.op).derivative(tensor, *adjoint, i),
+                                               node.operands[i].shape()));
+    }
+  }
+
+  std::vector<Tensor> results;
+  for (const Tensor &x : xs) {
+    const Tensor &gradient = gradients[&nodeOf(x)];
+    results.push_back(gradient.defined() ? gradient : zeros(x.shape()));
+  }
+  return results;
+}
+
+} // namespace ppl

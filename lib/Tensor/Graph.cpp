@@ -1,0 +1,103 @@
+#include "Tensor/Graph.h"
+
+#include "ppl/Tensor/Elementwise.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace ppl::detail {
+
+std::vector<Tensor> topologicalOrder(std::span<const Tensor> roots,
+                                     const std::function<bool(const Node &)> &skip) {
+  std::vector<Tensor> order;
+  std::unordered_set<const Node *> seen;
+  std::vector<std::pair<const Tensor *, size_t>> path;
+  auto visit = [&](const Tensor &tensor) {
+    const Node *node = rawNode(tensor);
+    if (!(skip && skip(*node)) && seen.insert(node).second)
+      path.emplace_back(&tensor, 0);
+  };
+  for (const Tensor &root : roots) {
+    visit(root);
+    while (!path.empty()) {
+      auto &[tensor, next] = path.back();
+      const std::vector<Tensor> &operands = rawNode(*tensor)->operands;
+      if (next < operands.size()) {
+        visit(operands[next++]);
+      } else {
+        order.push_back(*tensor);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+/// Brings the operands that a primitive needs in one dtype to one, and sizes to integers.
+static void promoteOperands(const Node &node, std::vector<Tensor> &operands) {
+  std::vector<size_t> alike;
+  DType common = DType::Bool;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    DType old = rawNode(node.operands[i])->dtype;
+    switch (operandRole(node.op, i)) {
+    case OperandRole::Elements:
+      alike.push_back(i);
+      common = std::max({common, old, operands[i].dtype()});
+      break;
+    case OperandRole::Condition:
+      operands[i] = cast(operands[i], DType::Bool);
+      break;
+    case OperandRole::Size:
+      operands[i] = Size(operands[i]);
+      break;
+    case OperandRole::Index:
+      operands[i] = cast(operands[i], std::max(operands[i].dtype(), DType::Int));
+      break;
+    }
+  }
+  for (size_t i : alike)
+    operands[i] = cast(operands[i], common);
+}
+
+Tensor reapply(const Node &node, std::vector<Tensor> operands) {
+  LocationScope scope(node.location);
+  auto dtypeOf = [](const Tensor &tensor) { return rawNode(tensor)->dtype; };
+  if (!std::ranges::equal(operands, node.operands, {}, &Tensor::dtype, dtypeOf))
+    promoteOperands(node, operands);
+  return apply(node.op, std::move(operands), node.attributes);
+}
+
+std::vector<Tensor> substitute(std::span<const Tensor> roots,
+                               const std::function<Tensor(const Tensor &)> &replace) {
+  struct Slot {
+    Tensor value;
+    int64_t uses = 0;
+  };
+  std::vector<Tensor> order = topologicalOrder(roots);
+  std::unordered_map<const Node *, Slot> slots;
+  for (const Tensor &tensor : order)
+    for (const Tensor &operand : rawNode(tensor)->operands)
+      ++slots[rawNode(operand)].uses;
+  for (const Tensor &root : roots)
+    ++slots[rawNode(root)].uses;
+
+  auto take = [&](std::span<const Tensor> tensors) {
+    std::vector<Tensor> values;
+    for (const Tensor &tensor : tensors) {
+      Slot &slot = slots[rawNode(tensor)];
+      values.push_back(--slot.uses == 0 ? std::move(slot.value) : slot.value);
+    }
+    return values;
+  };
+  for (const Tensor &tensor : order) {
+    const Node &node = *rawNode(tensor);
+    if (!node.operands.empty())
+      slots[&node].value = reapply(node, take(node.operands));
+    else
+      slots[&node].value = node.op == Op::Constant ? tensor : replace(tensor);
+  }
+  return take(roots);
+}
+
+} // namespace ppl::detail

@@ -1,0 +1,100 @@
+#include "Tensor/Recording.h"
+
+#include "Tensor/Graph.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <utility>
+
+namespace ppl::detail {
+
+static thread_local Recording *activeRecording = nullptr;
+
+static uint32_t nextRecordingId() {
+  static std::atomic<uint32_t> last = 0;
+  return ++last;
+}
+
+Recording::Recording(const std::map<std::string, Tensor> &data, Captured captured)
+    : outer_(activeRecording), id_(nextRecordingId()), captured_(captured), given_(data) {
+  std::map<std::string, Tensor> values;
+  for (const auto &[key, tensor] : data)
+    values[key] = valueOf(tensor);
+  activeRecording = this;
+  for (const auto &[key, value] : values)
+    entries_[key] = makeDataLeaf(key, value);
+}
+
+Recording::~Recording() { activeRecording = outer_; }
+
+Recording *Recording::current() { return activeRecording; }
+
+Recording::Pause::Pause() : paused_(std::exchange(activeRecording, nullptr)) {}
+
+Recording::Pause::~Pause() { activeRecording = paused_; }
+
+bool Recording::wasGiven(const std::string &key, const Tensor &tensor) const {
+  auto found = given_.find(key);
+  return found != given_.end() && rawNode(found->second) == rawNode(tensor);
+}
+
+void Recording::assume(const Tensor &tensor, Location location) {
+  const Tensor &current = resolved(tensor);
+  if ((rawNode(current)->dependence & OnData) && assumed_.insert(rawNode(current)).second)
+    assumptions_.push_back({current, location.known() ? location : LocationScope::current()});
+}
+
+const Tensor &Recording::resolve(const Tensor &earlier) {
+  auto isSettled = [&](const Node &node) {
+    return !(node.dependence & OnData) || node.recording == id_ || resolved_.contains(&node);
+  };
+  if (!isSettled(*rawNode(earlier)))
+    for (const Tensor &tensor : topologicalOrder({&earlier, 1}, isSettled)) {
+      const Node &node = *rawNode(tensor);
+      // apply() resolves the operands, which are all settled by now.
+      Tensor current = node.operands.empty() ? resolveLeaf(tensor) : reapply(node, node.operands);
+      resolved_.try_emplace(&node, tensor, std::move(current));
+    }
+  return resolved_.at(rawNode(earlier)).second;
+}
+
+Tensor Recording::resolveLeaf(const Tensor &leaf) {
+  const Node &node = *rawNode(leaf);
+  Tensor value;
+  {
+    Pause pause;
+    value = valueOf(leaf);
+  }
+  if (captured_ == Captured::Constant)
+    return value;
+
+  auto entry = entries_.find(node.key);
+  if (entry == entries_.end()) {
+    if (captured_ == Captured::Replaced)
+      throw Error(ErrorKind::MissingKey, fmt::format("the data has no key '{}'", node.key));
+    // Only the size of a foreign entry is at hand, so there is nothing that bind could replace.
+    if (node.op == Op::DataSize)
+      return value;
+    entry = entries_.emplace(node.key, makeDataLeaf(node.key, value)).first;
+  }
+
+  Tensor current = entry->second;
+  if (node.op == Op::DataSize) {
+    if (current.rank() != node.attributes[1])
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("the model holds a size of '{}' that was read when it had {} axes, "
+                              "but its shape is now {}",
+                              node.key, node.attributes[1], current.shape().str()));
+    current = current.size(node.attributes[0]);
+  }
+  if (captured_ == Captured::MustAgree && !sameValue(current, value))
+    throw Error(ErrorKind::BadData,
+                fmt::format("the model holds a tensor that was read as '{}' from other data than "
+                            "that given now; wrap it in constant() to keep it, or compile with "
+                            "its own data and bind the new",
+                            node.key));
+  return current;
+}
+
+} // namespace ppl::detail

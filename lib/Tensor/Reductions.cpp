@@ -1,0 +1,137 @@
+#include "Tensor/Node.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace ppl {
+
+using namespace detail;
+
+Axes Axes::last(int64_t count) {
+  std::vector<int64_t> axes(std::max<int64_t>(count, 0));
+  std::iota(axes.begin(), axes.end(), -count);
+  return axes;
+}
+
+std::vector<int64_t> Axes::resolve(int64_t rank) const {
+  if (!list_)
+    return last(rank).resolve(rank);
+  std::vector<int64_t> axes = *list_;
+  for (int64_t &axis : axes)
+    axis = resolveAxis(axis, rank);
+  std::ranges::sort(axes);
+  if (std::ranges::adjacent_find(axes) != axes.end())
+    throw Error(ErrorKind::BadUsage, "a reduction names the same axis twice");
+  return axes;
+}
+
+namespace {
+
+constexpr ReduceOptions keepDims{.keepDims = true};
+
+Tensor asNumbers(const Tensor &x) { return x.dtype() == DType::Bool ? cast(x, DType::Int) : x; }
+
+Tensor reduce(Op op, const Operand &x, const Axes &axes, ReduceOptions options) {
+  LocationScope scope(x);
+  std::vector<int64_t> dropped = axes.resolve(x.rank());
+  if (dropped.empty())
+    return asNumbers(x);
+  Tensor result = apply(op, {asNumbers(x)}, dropped);
+  if (!options.keepDims)
+    return result;
+  Shape shape = x.shape();
+  for (int64_t axis : dropped)
+    shape = shape.with(axis, 1);
+  return reshape(result, shape);
+}
+
+/// x less its maximum, where that is finite, and that maximum. No gradient needs the shift.
+std::pair<Tensor, Tensor> shiftToMaximum(const Tensor &x, const Axes &axes) {
+  Tensor real = cast(x, DType::Real);
+  Tensor top = max(detach(real), axes, keepDims);
+  Tensor shift = where(isFinite(top), top, 0.0);
+  return {real - shift, shift};
+}
+
+} // namespace
+
+Tensor sum(const Operand &x, const Axes &axes, ReduceOptions options) {
+  return reduce(Op::Sum, x, axes, options);
+}
+
+Tensor mean(const Operand &x, const Axes &axes, ReduceOptions options) {
+  LocationScope scope(x);
+  Size count = 1;
+  for (int64_t axis : axes.resolve(x.rank()))
+    count = count * x.size(axis);
+  return sum(x, axes, options) / count;
+}
+
+Tensor prod(const Operand &x, const Axes &axes, ReduceOptions options) {
+  return reduce(Op::Prod, x, axes, options);
+}
+
+Tensor max(const Operand &x, const Axes &axes, ReduceOptions options) {
+  return reduce(Op::Max, x, axes, options);
+}
+
+Tensor min(const Operand &x, const Axes &axes, ReduceOptions options) {
+  LocationScope scope(x);
+  return -max(-x, axes, options);
+}
+
+Tensor any(const Operand &x, const Axes &axes, ReduceOptions options) {
+  LocationScope scope(x);
+  return max(cast(x, DType::Bool), axes, options) > 0;
+}
+
+Tensor all(const Operand &x, const Axes &axes, ReduceOptions options) {
+  LocationScope scope(x);
+  return !any(!x, axes, options);
+}
+
+Tensor logsumexp(const Operand &x, const Axes &axes, ReduceOptions options) {
+  LocationScope scope(x);
+  auto [shifted, shift] = shiftToMaximum(x, axes);
+  Tensor total = sum(exp(shifted), axes, options);
+  return where(total == 0, -std::numeric_limits<double>::infinity(),
+               log(total) + reshape(shift, total.shape()));
+}
+
+Tensor argmax(const Operand &x, int64_t axis) {
+  LocationScope scope(x);
+  axis = resolveAxis(axis, x.rank());
+  if (x.size(axis).peek() == 0)
+    throw Error(ErrorKind::ShapeMismatch, "an axis of size 0 has no extreme element");
+  Tensor positions = arange(x.size(axis));
+  for (int64_t later = axis + 1; later < x.rank(); ++later)
+    positions = unsqueeze(positions, -1);
+  Tensor wins = x == max(x, axis, keepDims) || isNan(x);
+  return min(where(wins, positions, x.size(axis)), axis);
+}
+
+Tensor argmin(const Operand &x, int64_t axis) {
+  LocationScope scope(x);
+  return argmax(-x, axis);
+}
+
+Tensor softmax(const Operand &x, int64_t axis) {
+  LocationScope scope(x);
+  Tensor weights = exp(shiftToMaximum(x, axis).first);
+  return weights / sum(weights, axis, keepDims);
+}
+
+Tensor logSoftmax(const Operand &x, int64_t axis) {
+  LocationScope scope(x);
+  Tensor shifted = shiftToMaximum(x, axis).first;
+  return shifted - log(sum(exp(shifted), axis, keepDims));
+}
+
+Tensor cumsum(const Operand &x, int64_t axis) {
+  LocationScope scope(x);
+  return apply(Op::Cumsum, {asNumbers(x)}, {resolveAxis(axis, x.rank()), false});
+}
+
+} // namespace ppl
