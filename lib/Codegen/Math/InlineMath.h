@@ -45,11 +45,11 @@ struct MathTarget {
 /// power of two. `order` is Polygamma's.
 ///
 /// Related functions of one operand (softplus and sigmoid, lgamma and digamma, logNdtr and its
-/// slope) emit their common part identically, for CSE to merge. Sin, Cos, Lgamma, Digamma and Pow
+/// slope) emit their common part identically, for CSE to merge. Sin, Cos, Lgamma and Digamma
 /// call a runtime symbol for rare arguments, and Polygamma always does; the others never branch.
 ///
 /// The ops are from the arith, func, llvm, math, scf and vector dialects, which must be loaded.
-/// They must not be given fast-math flags other than `contract`.
+/// Their rounding steps are deliberate, so they must not be given fast-math flags.
 mlir::Value expandMath(mlir::OpBuilder &builder, mlir::Location location, MathFunction function,
                        mlir::ValueRange operands, MathTarget target, int64_t order = 0);
 
