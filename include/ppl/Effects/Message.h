@@ -1,0 +1,112 @@
+#pragma once
+
+#include "ppl/Distributions/Distribution.h"
+
+#include <any>
+#include <functional>
+#include <map>
+#include <variant>
+
+namespace ppl {
+
+/// Later releases may add to the end of the list.
+enum class MessageType : uint8_t {
+  Sample,
+  Param,
+  /// From subsample(). It has no name, and is not traced.
+  Subsample,
+  /// The nodes "_INPUT" and "_RETURN" of a Trace. They never pass through the stack.
+  Input,
+  Return,
+};
+
+/// Which primitive made a sample site.
+enum class SiteKind : uint8_t {
+  /// sample() or observe().
+  Random,
+  Factor,
+  Deterministic,
+  /// The indices of a plate, under the plate's name.
+  PlateIndices,
+};
+
+/// What a site tells inference algorithms.
+struct Infer {
+  using Value = std::variant<bool, int64_t, double, std::string, Tensor>;
+
+  /// Keeps the site out of traces. It must be auxiliary and latent.
+  bool doNotTrace = false;
+  /// The site has no counterpart in the model, or in the guide.
+  bool isAuxiliary = false;
+  /// Keys that mean nothing to pplc.
+  std::map<std::string, Value> user;
+};
+
+/// One plate round a site.
+struct CondIndepStackFrame {
+  bool vectorized() const { return dim.has_value(); }
+
+  std::string name;
+  /// The batch axis of a vectorised plate, which is negative.
+  std::optional<int64_t> dim;
+  /// The number of indices in use, and the number that they were chosen from.
+  Size size;
+  Size fullSize;
+  /// The iteration of a sequential plate, from 1. It is 0 in a vectorised one.
+  int64_t counter = 0;
+  /// Where the plate was made.
+  Location location;
+};
+
+/// A call of a primitive on its way through the handlers, and afterwards a node of a Trace.
+struct Message {
+  /// Multiplies the scale by a tensor, and narrows the mask by a boolean one.
+  void scaleBy(const Tensor &factor);
+  void maskBy(const Tensor &keep);
+
+  /// Of a sample site with a value: its log probability before scaling, which is zero where the
+  /// mask is false; the same, scaled; and the sum of that.
+  Tensor unscaledLogProb() const;
+  Tensor logProb() const;
+  Tensor logProbSum() const;
+  /// What was given to factor(), broadcast to the plates round it.
+  Tensor logFactor() const;
+
+  MessageType type = MessageType::Sample;
+  SiteKind kind = SiteKind::Random;
+  bool isObserved = false;
+  /// The value is final: nothing is drawn, and plates leave the distribution as it is.
+  bool done = false;
+  /// Hides the message from the handlers outside the one that sets it.
+  bool stop = false;
+
+  std::string name;
+  /// The line that called the primitive.
+  Location location;
+  /// The distribution of a sample site.
+  Distribution fn;
+  /// Undefined until the caller, a handler or the default step supplies it.
+  Tensor value;
+  /// These broadcast against the log probability. Undefined stands for 1, and for true.
+  Tensor scale;
+  Tensor mask;
+  /// Outermost first.
+  std::vector<CondIndepStackFrame> condIndepStack;
+  Infer infer;
+
+  /// Of a param: its range, and what gives its first value. The latter is empty if the call gave
+  /// none, and once the message has been through the stack.
+  Constraint constraint = real;
+  std::function<Tensor()> init;
+  /// Of a param or a subsample: the number of trailing axes that plates leave alone. A param
+  /// without one is never subsampled.
+  std::optional<int64_t> eventDim;
+
+  /// Runs once the handlers have post-processed the message.
+  std::function<void(Message &)> continuation;
+  /// What fits no other field. "_INPUT" holds the model's argument here if that is one Data, and
+  /// "_RETURN" a result that can be copied and is neither a tensor nor a number.
+  std::any payload;
+};
+
+} // namespace ppl
