@@ -46,10 +46,7 @@ Reduction reduce(Real x, double steps) {
   return {k, fma(k, -ln2Parts[1], fma(k, -ln2Parts[0], x)), shifted};
 }
 
-Real expm1OfRemainder(Real r, std::span<const double> tail) {
-  Real square = r * r;
-  return fma(square, polynomial(r, tail), r);
-}
+Real expm1OfRemainder(Real r, std::span<const double> tail) { return corrected(r, r * r, r, tail); }
 
 /// exp(x + correction) for x between the bounds.
 Real expOfBounded(Real x, std::optional<Real> correction = std::nullopt) {

@@ -28,6 +28,8 @@ inline DoubleReal exactSum(Real large, Real small) {
 
 /// Takes at least two coefficients, the constant term first.
 Real polynomial(Real x, std::span<const double> coefficients);
+/// head + factor P(x), where the head dominates.
+Real corrected(Real head, Real factor, Real x, std::span<const double> coefficients);
 Real rational(Real x, std::span<const double> numerator, std::span<const double> denominator);
 
 Real exp(Real x);

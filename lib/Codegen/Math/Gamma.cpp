@@ -18,6 +18,8 @@ Real lgamma(Real x) {
 
   Real remainder = fma(inverse, polynomial(inverse * inverse, lgammaFar), stirlingOffset);
   Real far = fma(x - 0.5, logarithm - 1, remainder);
+  // The zero at 1 is exact by construction; the one at 2 is a difference of two roundings.
+  near = select(equal(x, 2), 0, near);
   Real usual = select(x < stirlingStart, near, far);
   return callWhere(x < 0, {runtime::lgamma}, x, usual);
 }

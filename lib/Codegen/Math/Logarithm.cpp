@@ -47,35 +47,17 @@ Decomposition decompose(Real x, Denormals denormals) {
   return {select(x <= 0, ofNonPositive, exponent), mantissa - 1};
 }
 
-/// The approximations of log(1 + f) on one interval.
-struct Interval {
-  double steps;
-  const avx512::Table &inverses;
-  const avx512::Table &logarithms;
-  std::span<const double> atanhTail;
-};
-
-constexpr Interval mantissaInterval{mantissaSteps, mantissaInverses, mantissaLogarithms,
-                                    atanhTailOfMantissa};
-constexpr Interval unitInterval{unitSteps, unitInverses, unitLogarithms, atanhTailOfUnit};
-
-/// log(1 + f) + exponent log 2, for f in the interval.
-Real logOfReduced(Real f, const Interval &interval, std::optional<Real> exponent) {
-  auto withExponent = [&](Real x) { return exponent ? fma(*exponent, std::numbers::ln2, x) : x; };
-  if (avx512::canLookUp(f)) {
-    // log(1 + f) = log(1 + r) - log c, where 1 + r = (1 + f) c and c - 1 is exact.
-    Bits node = toBits(fma(f, interval.steps, roundingShift));
-    Real c = avx512::lookUp(interval.inverses, node);
-    Real r = fma(f, c, c - 1);
-    Real head = withExponent(avx512::lookUp(interval.logarithms, node) + r);
-    Real square = r * r;
-    return fma(square, polynomial(r, logTailNearNode), head);
-  }
-  // log(1 + f) = 2 atanh s. Writing 2s as f - s f keeps the rounding of s out of the leading term.
+/// log(1 + f) + (head - f). It is 2 atanh s with s = f / (2 + f), and writing 2s as f - s f keeps
+/// the rounding of s out of the leading term.
+Real logByAtanh(Real f, Real head, std::span<const double> atanhTail) {
   Real s = f / (2 + f);
   Real square = s * s;
-  Real head = withExponent(f), negated = -f;
-  return fma(s, fma(square, polynomial(square, interval.atanhTail), negated), head);
+  return fma(s, corrected(-f, square, square, atanhTail), head);
+}
+
+Real logOf(Decomposition x) {
+  Real head = fma(x.exponent, std::numbers::ln2, x.fraction);
+  return logByAtanh(x.fraction, head, atanhTailOfMantissa);
 }
 
 /// log x to about 62 bits, as pow multiplies its relative error by up to 745.
@@ -106,21 +88,27 @@ Mask isInteger(Real x) { return equal(floor(x), x); }
 
 } // namespace
 
-Real log(Real x) {
-  auto [exponent, fraction] = decompose(x, Denormals::Possible);
-  return logOfReduced(fraction, mantissaInterval, exponent);
-}
+Real log(Real x) { return logOf(decompose(x, Denormals::Possible)); }
 
 Real logWithExcess(Real x, Real excess) {
   auto [exponent, fraction] = decompose(x, Denormals::Absent);
   // ¾ < x < 1½, where the exponent is zero.
   Mask isNearOne = abs(x - 1.125) < 0.375;
-  return logOfReduced(select(isNearOne, excess, fraction), mantissaInterval, exponent);
+  return logOf({exponent, select(isNearOne, excess, fraction)});
 }
 
 Real log1p(Real x) { return copySign(logWithExcess(1 + x, x), x); }
 
-Real log1pOfUnit(Real x) { return logOfReduced(x, unitInterval, std::nullopt); }
+Real log1pOfUnit(Real x) {
+  if (!avx512::canLookUp(x))
+    return logByAtanh(x, x, atanhTailOfUnit);
+  // log(1 + x) = log(1 + r) - log c, where 1 + r = (1 + x) c and c - 1 is exact.
+  Bits node = toBits(fma(x, nodeInverses.size() - 1, roundingShift));
+  Real c = avx512::lookUp(nodeInverses, node);
+  Real r = fma(x, c, c - 1);
+  Real head = avx512::lookUp(nodeLogarithms, node) + r;
+  return corrected(head, r * r, r, logTailNearNode);
+}
 
 Real pow(Real base, Real exponent) {
   Real magnitude = abs(base);

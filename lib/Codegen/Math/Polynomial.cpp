@@ -1,5 +1,6 @@
 #include "Codegen/Math/Formulas.h"
 
+#include <bit>
 #include <vector>
 
 namespace ppl::codegen::math {
@@ -17,6 +18,16 @@ Real polynomial(Real x, std::span<const double> coefficients) {
     terms = std::move(pairs);
     x = x * x;
   }
+}
+
+Real corrected(Real head, Real factor, Real x, std::span<const double> coefficients) {
+  // Two terms beyond a power of two would add a level to the scheme; they join the head instead.
+  if (coefficients.size() > 4 && std::has_single_bit(coefficients.size() - 2)) {
+    head = fma(factor, polynomial(x, coefficients.first(2)), head);
+    factor = factor * (x * x);
+    coefficients = coefficients.subspan(2);
+  }
+  return fma(factor, polynomial(x, coefficients), head);
 }
 
 Real rational(Real x, std::span<const double> numerator, std::span<const double> denominator) {

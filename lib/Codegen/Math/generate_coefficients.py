@@ -6,7 +6,7 @@ Usage: python generate_coefficients.py | clang-format --assume-filename=Coeffici
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mpmath import mp, mpf  # type: ignore[import-untyped]
+from mpmath import mp, mpf  # type: ignore
 
 Function = Callable[[mpf], mpf]
 
@@ -14,10 +14,9 @@ mp.dps = 120
 GRID_SIZE = 160
 ITERATIONS = 24
 TABLE_SIZE = 16
-STIRLING_START = 4
-# The nodes of the logarithm's tables are the multiples of 1 / steps.
-MANTISSA_STEPS = 20
-UNIT_STEPS = 15
+STIRLING_START = 3
+# The logarithm's table divides [0, 1] into this many steps.
+UNIT_STEPS = TABLE_SIZE - 1
 
 
 @dataclass
@@ -45,7 +44,7 @@ def evaluate(coefficients: Sequence[mpf], x: mpf) -> mpf:
 
 
 def least_squares(rows: Sequence[Sequence[mpf]], targets: Sequence[mpf]) -> list[mpf]:
-    columns = list(zip(*rows))
+    columns = list(zip(*rows, strict=True))
     gram = mp.matrix([[mp.fdot(a, b) for b in columns] for a in columns])
     return list(mp.lu_solve(gram, [mp.fdot(column, targets) for column in columns]))
 
@@ -58,7 +57,7 @@ def solve(fit: Fit) -> tuple[list[float], list[float], float]:
     """
     values = [fit.function(x) for x in fit.grid]
     scales = [fit.scale(x) for x in fit.grid] if fit.scale else values
-    points = list(zip(fit.grid, values, scales))
+    points = list(zip(fit.grid, values, scales, strict=True))
 
     def errors(top: Sequence[mpf], bottom: Sequence[mpf]) -> list[mpf]:
         return [abs((evaluate(top, x) / evaluate(bottom, x) - f) / s) for x, f, s in points]
@@ -67,7 +66,7 @@ def solve(fit: Fit) -> tuple[list[float], list[float], float]:
     weights = [mpf(1)] * len(points)
     for iteration in range(ITERATIONS):
         rows, targets = [], []
-        for (x, f, scale), weight in zip(points, weights):
+        for (x, f, scale), weight in zip(points, weights, strict=True):
             factor = mp.sqrt(weight) / (scale * evaluate(denominator, x))
             rows.append(
                 [factor * x**k for k in range(fit.numerator_size)]
@@ -79,7 +78,7 @@ def solve(fit: Fit) -> tuple[list[float], list[float], float]:
         denominator = [mpf(1), *solution[fit.numerator_size :]]
         # The first steps only settle the denominator.
         if iteration >= 3:
-            weights = [w * e for w, e in zip(weights, errors(numerator, denominator))]
+            weights = [w * e for w, e in zip(weights, errors(numerator, denominator), strict=True)]
             largest = max(weights)
             weights = [w / largest for w in weights]
 
@@ -190,7 +189,7 @@ def gamma_fits() -> list[Fit]:
             f"log Γ(1 + x) = x (x - 1) R(x) for 0 ≤ x ≤ {STIRLING_START}",
             lambda x: mp.loggamma(1 + x) / (x * (x - 1)),
             near,
-            9,
+            8,
             9,
         ),
         Fit(
@@ -198,7 +197,7 @@ def gamma_fits() -> list[Fit]:
             f"log Γ(x) = (x - ½) log x - x + ½ log 2π + P(1/x²) / x for x ≥ {STIRLING_START}",
             of_inverse_root(lambda x: x * stirling_remainder(x)),
             far,
-            8,
+            9,
             scale=of_inverse_root(lambda x: x * mp.loggamma(x)),
         ),
         Fit(
@@ -207,14 +206,14 @@ def gamma_fits() -> list[Fit]:
             lambda x: (mp.digamma(1 + x) + mp.euler) / x,
             near,
             8,
-            9,
+            8,
         ),
         Fit(
             "digammaFar",
             f"ψ(x) = log x - 1/(2x) + P(1/x²) / x² for x ≥ {STIRLING_START}",
             of_inverse_root(lambda x: x**2 * (mp.digamma(x) - mp.log(x) + 0.5 / x)),
             far,
-            8,
+            10,
             scale=of_inverse_root(lambda x: x**2 * mp.digamma(x)),
         ),
     ]
@@ -266,16 +265,13 @@ def print_parts(name: str, meaning: str, value: mpf, widths: Sequence[int]) -> N
     print_array(name, parts)
 
 
-def print_logarithm_table(name: str, steps: int, first: int) -> None:
-    nodes = sorted(range(first, first + TABLE_SIZE), key=lambda j: j % TABLE_SIZE)
-    inverses = [float(mpf(steps) / (steps + j)) for j in nodes]
-    print(
-        f"\n/// At index j mod {TABLE_SIZE}, for {first} ≤ j ≤ {max(nodes)}:"
-        f" c = 1 / (1 + j/{steps}) rounded, and -log c."
-    )
-    print(f"inline constexpr double {name}Steps = {steps};")
-    print_array(f"{name}Inverses", inverses)
-    print_array(f"{name}Logarithms", [-mp.log(c) for c in inverses])
+def print_tables() -> None:
+    print(f"\n/// 2^(j/{TABLE_SIZE}).")
+    print_array("rootsOfTwo", [2 ** (mpf(j) / TABLE_SIZE) for j in range(TABLE_SIZE)])
+    inverses = [float(mpf(UNIT_STEPS) / (UNIT_STEPS + j)) for j in range(TABLE_SIZE)]
+    print(f"\n/// c = 1 / (1 + j/{UNIT_STEPS}) rounded, and -log c.")
+    print_array("nodeInverses", inverses)
+    print_array("nodeLogarithms", [-mp.log(c) for c in inverses])
 
 
 def main() -> None:
@@ -293,10 +289,7 @@ namespace ppl::codegen::math::coefficients {""")
     print_parts("ln2Parts", "log 2; the first part times any exponent is exact", mp.ln2, [38, 53])
     print_parts("halfPiParts", "π/2", mp.pi / 2, [53, 53, 53])
     print_parts("twoThirdsParts", "2/3", mpf(2) / 3, [53, 53])
-    print(f"\n/// 2^(j/{TABLE_SIZE}).")
-    print_array("rootsOfTwo", [2 ** (mpf(j) / TABLE_SIZE) for j in range(TABLE_SIZE)])
-    print_logarithm_table("mantissa", MANTISSA_STEPS, -MANTISSA_STEPS // 4)
-    print_logarithm_table("unit", UNIT_STEPS, 0)
+    print_tables()
     for family in (exponential_fits, logarithm_fits, trigonometric_fits, gamma_fits, normal_fits):
         for fit in family():
             print_fit(fit)
