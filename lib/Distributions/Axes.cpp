@@ -1,0 +1,91 @@
+#include "Distributions/Axes.h"
+
+#include "Tensor/Node.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ppl::detail {
+namespace {
+
+bool identical(const Size &a, const Size &b) {
+  if (!a.isSymbolic() || !b.isSymbolic())
+    return !a.isSymbolic() && !b.isSymbolic() && a.peek() == b.peek();
+  return NodeAccess::pointer(Tensor(a)) == NodeAccess::pointer(Tensor(b));
+}
+
+Tensor zeroColumn(const Tensor &x) { return zeros(x.shape().with(-1, 1)); }
+
+} // namespace
+
+Tensor asReal(const Tensor &x) { return x.dtype() == DType::Real ? x : cast(x, DType::Real); }
+Tensor asBool(const Tensor &x) { return x.dtype() == DType::Bool ? x : x != 0; }
+
+bool isConstant(const Tensor &x) {
+  const Node &node = nodeOf(x);
+  return node.dependence == OnNothing && node.hasValue();
+}
+
+bool isAlwaysTrue(const Tensor &condition) {
+  if (!isConstant(condition))
+    return false;
+  const Node &node = nodeOf(condition);
+  return std::all_of(node.integers(), node.integers() + node.count,
+                     [](int64_t element) { return element != 0; });
+}
+
+bool identical(const Shape &a, const Shape &b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const Size &x, const Size &y) { return identical(x, y); });
+}
+
+std::optional<Shape> tryBroadcast(const Shape &a, const Shape &b) {
+  if (a.empty() || b.empty())
+    return a.empty() ? b : a;
+  try {
+    return broadcastShapes(a, b);
+  } catch (const Error &error) {
+    if (error.kind() != ErrorKind::ShapeMismatch)
+      throw;
+    return std::nullopt;
+  }
+}
+
+void checkSizes(std::string_view caller, const Shape &shape) {
+  for (const Size &size : shape)
+    if (size.peek() < 0 && size.peek() != Size::unknown)
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("{}: the shape {} has a negative size", caller, shape.str()));
+}
+
+Tensor expandTo(const Tensor &x, const Shape &shape) {
+  return identical(x.shape(), shape) ? x : expand(x, shape);
+}
+
+Tensor withRank(Tensor x, int64_t rank) {
+  while (x.rank() < rank)
+    x = unsqueeze(x, 0);
+  return x;
+}
+
+Tensor withTrailingAxes(Tensor x, int64_t count) {
+  for (int64_t i = 0; i < count && x.rank() > 0; ++i)
+    x = unsqueeze(x, -1);
+  return x;
+}
+
+Tensor allOfLast(const Tensor &condition, int64_t count) {
+  count = std::min(count, condition.rank());
+  return count == 0 ? condition : all(condition, Axes::last(count));
+}
+
+Tensor sumOfLast(const Tensor &x, int64_t count) {
+  return count == 0 ? x : sum(x, Axes::last(count));
+}
+
+Tensor prependZero(const Tensor &x) { return cat({zeroColumn(x), x}, -1); }
+Tensor appendZero(const Tensor &x) { return cat({x, zeroColumn(x)}, -1); }
+Tensor predecessors(const Tensor &x) { return slice(prependZero(x), -1, 0, x.size(-1)); }
+
+} // namespace ppl::detail

@@ -1,0 +1,156 @@
+#include "ppl/Distributions/Distribution.h"
+
+#include "Distributions/Axes.h"
+#include "Distributions/Guards.h"
+#include "Tensor/Node.h"
+#include "ppl/Distributions/Description.h"
+
+#include <fmt/format.h>
+
+namespace ppl {
+
+using namespace detail;
+
+namespace {
+
+/// The batch shape of the score of a value. Throws if the value does not fit.
+Shape scoreShape(const Family &family, const Tensor &value) {
+  const Shape &shape = value.shape();
+  const int64_t eventRank = family.eventShape().rank();
+  if (shape.rank() < eventRank || !compatible(shape.last(eventRank), family.eventShape()))
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("{}: a value of shape {} does not end in the event shape {}",
+                            family.name(), shape.str(), family.eventShape().str()));
+  if (auto batch = tryBroadcast(family.batchShape(), shape.dropLast(eventRank)))
+    return *std::move(batch);
+  throw Error(ErrorKind::ShapeMismatch,
+              fmt::format("{}: a value of shape {} does not broadcast against the batch shape {} "
+                          "and event shape {}",
+                          family.name(), shape.str(), family.batchShape().str(),
+                          family.eventShape().str()));
+}
+
+/// The mask as a boolean, or undefined if there is none. Throws if it does not fit the batch.
+Tensor checkedMask(const Family &family, const Shape &batch, const Tensor &mask) {
+  if (!mask.defined())
+    return mask;
+  if (!tryBroadcast(batch, mask.shape()))
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("{}: a mask of shape {} does not broadcast against the batch shape {}",
+                            family.name(), mask.shape().str(), batch.str()));
+  return asBool(mask);
+}
+
+Tensor asNumber(const Tensor &value) {
+  return value.dtype() == DType::Bool ? asReal(value) : value;
+}
+
+} // namespace
+
+std::vector<Requirement> Family::valueRequirements(const Tensor &value) const {
+  const Constraint constraint = support();
+  std::vector<Requirement> result;
+  result.push_back({.constraint = constraint,
+                    .eventRank = constraint.eventRank(),
+                    .family = name(),
+                    .holds = constraint.check(value),
+                    .onlyNan = &constraint.rule() == &real.rule(),
+                    .value = value});
+  return result;
+}
+
+Tensor Family::supportValues() const {
+  throw Error(ErrorKind::Unsupported,
+              fmt::format("the support of {} cannot be enumerated", name()));
+}
+
+const Family &Distribution::family() const {
+  if (!family_)
+    throw Error(ErrorKind::BadUsage, "the distribution is undefined");
+  return *family_;
+}
+
+Description Distribution::describe() const { return family().describe(); }
+
+Shape Distribution::shape(const Shape &sampleShape) const {
+  return sampleShape + batchShape() + eventShape();
+}
+
+Tensor Distribution::logDensity(const Operand &value) const {
+  LocationScope scope(value);
+  const Shape batch = scoreShape(family(), value);
+  return expandTo(family_->logDensity(asNumber(value)), batch);
+}
+
+Tensor Distribution::logProb(const Operand &value, const Tensor &mask) const {
+  LocationScope scope(value);
+  const Tensor density = logDensity(value);
+  const Tensor shown = checkedMask(*family_, density.shape(), mask);
+  const Tensor valid = conjunction(family_->valueRequirements(asNumber(value)), guard(shown));
+  const Tensor score = guarded(valid, density);
+  return shown.defined() ? where(shown, score, 0.0) : score;
+}
+
+/// Enforces what can be checked now. Returns where the parameters are valid if other data or a
+/// latent could change that, and otherwise an undefined tensor.
+Tensor Distribution::guard(const Tensor &mask) const {
+  if (family().knownValid_.load(std::memory_order_relaxed))
+    return {};
+  const std::vector<Requirement> all = requirements(mask);
+  for (const Requirement &requirement : all)
+    requirement.enforce();
+  Tensor valid = conjunction(all);
+  if (!valid.defined() && !mask.defined())
+    family_->knownValid_.store(true, std::memory_order_relaxed);
+  return valid;
+}
+
+void Distribution::validate(const Tensor &mask) const { guard(mask); }
+
+void Distribution::validateValue(const Operand &value, const Tensor &mask) const {
+  LocationScope scope(value);
+  for (const Requirement &requirement : valueRequirements(value, mask))
+    requirement.enforce();
+}
+
+std::vector<Requirement> Distribution::requirements(const Tensor &mask) const {
+  const Tensor shown = checkedMask(family(), batchShape(), mask);
+  return excuse(family_->requirements(), shown);
+}
+
+std::vector<Requirement> Distribution::valueRequirements(const Operand &value,
+                                                         const Tensor &mask) const {
+  LocationScope scope(value);
+  const Tensor shown = checkedMask(family(), scoreShape(family(), value), mask);
+  return excuse(family_->valueRequirements(asNumber(value)), shown);
+}
+
+Tensor Distribution::sample(const Shape &sampleShape, const Tensor &mask) const {
+  checkSizes("sample", sampleShape);
+  validate(mask);
+  const Tensor value = family_->draw(sampleShape + batchShape());
+  return isConstant(value) ? value : detach(value);
+}
+
+Tensor Distribution::rsample(const Shape &sampleShape, const Tensor &mask) const {
+  if (!hasRsample())
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("{} has no differentiable sampler; use sample()", name()));
+  checkSizes("rsample", sampleShape);
+  validate(mask);
+  return family_->draw(sampleShape + batchShape());
+}
+
+Tensor Distribution::enumerateSupport(bool expand) const {
+  Tensor values = family().supportValues();
+  for (int64_t axis = 0; axis < batchShape().rank(); ++axis)
+    values = unsqueeze(values, 1);
+  return expand ? expandTo(values, shape({values.size(0)})) : values;
+}
+
+std::optional<Tensor> Distribution::point() const {
+  const std::optional<Tensor> value = family().point();
+  return value ? std::optional(expandTo(*value, shape())) : std::nullopt;
+}
+
+} // namespace ppl

@@ -1,0 +1,281 @@
+#include "Distributions/Registry.h"
+
+#include "Distributions/Constraints.h"
+#include "Distributions/SiteFamilies.h"
+#include "Tensor/Failure.h"
+#include "ppl/Distributions/Families.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+namespace ppl::detail {
+namespace {
+
+/// The arguments of a description, for a builder to take by name.
+class Arguments {
+public:
+  explicit Arguments(const Description &description) : description_(description) {
+    for (const Argument &argument : description.arguments)
+      if (find(argument.name) != &argument)
+        fail(fmt::format("the argument '{}' is given twice", argument.name));
+  }
+
+  /// Throws if there is an argument with none of these names.
+  void allow(const std::vector<std::string> &names) const {
+    for (const Argument &argument : description_.arguments)
+      if (std::find(names.begin(), names.end(), argument.name) == names.end())
+        fail(fmt::format("there is no argument '{}'{}", argument.name,
+                         suggestNearest(argument.name, names)));
+  }
+
+  bool has(std::string_view name) const { return find(name) != nullptr; }
+  /// Whether the first is given. Throws unless exactly one is.
+  bool hasRatherThan(std::string_view first, std::string_view second) const {
+    if (has(first) == has(second))
+      fail(fmt::format("give exactly one of '{}' and '{}'", first, second));
+    return has(first);
+  }
+
+  Tensor tensor(std::string_view name) const {
+    if (const auto *number = std::get_if<int64_t>(&at(name).value))
+      return *number;
+    return get<Tensor>(name, "a tensor");
+  }
+  Tensor tensor(std::string_view name, double otherwise) const {
+    return has(name) ? tensor(name) : otherwise;
+  }
+  Size size(std::string_view name) const {
+    if (const auto *number = std::get_if<int64_t>(&at(name).value))
+      return *number;
+    return get<Tensor>(name, "a size");
+  }
+  int64_t integer(std::string_view name) const { return get<int64_t>(name, "a constant integer"); }
+  Shape shape(std::string_view name) const { return get<Shape>(name, "a shape"); }
+  Shape shapeOrEmpty(std::string_view name) const { return has(name) ? shape(name) : Shape(); }
+  Distribution base() const { return get<Distribution>("base", "a distribution"); }
+  Constraint constraint(std::string_view name) const {
+    return get<Constraint>(name, "a constraint");
+  }
+  Transform transform(std::string_view name) const { return get<Transform>(name, "a transform"); }
+
+private:
+  [[noreturn]] void fail(const std::string &cause) const {
+    throw Error(ErrorKind::BadProgram, fmt::format("{}: {}", description_.name, cause));
+  }
+  const Argument *find(std::string_view name) const {
+    for (const Argument &argument : description_.arguments)
+      if (argument.name == name)
+        return &argument;
+    return nullptr;
+  }
+  const Argument &at(std::string_view name) const {
+    const Argument *argument = find(name);
+    if (!argument)
+      fail(fmt::format("the argument '{}' is missing", name));
+    return *argument;
+  }
+  template <class T>
+  const T &get(std::string_view name, std::string_view kind) const {
+    const T *value = std::get_if<T>(&at(name).value);
+    if (!value)
+      fail(fmt::format("the argument '{}' must be {}", name, kind));
+    return *value;
+  }
+
+  const Description &description_;
+};
+
+/// How to build one named thing, and the arguments that it may have.
+template <class T>
+struct Entry {
+  std::vector<std::string> arguments;
+  std::function<T(const Arguments &)> build;
+};
+
+template <class T>
+class Table {
+public:
+  Table(const char *noun, std::map<std::string, Entry<T>> entries)
+      : noun_(noun), entries_(std::move(entries)) {
+    for (const auto &entry : entries_)
+      names_.push_back(entry.first);
+  }
+
+  const std::vector<std::string> &names() const { return names_; }
+  bool contains(std::string_view name) const {
+    return std::binary_search(names_.begin(), names_.end(), name);
+  }
+  T build(const Description &description) const {
+    const auto entry = entries_.find(description.name);
+    if (entry == entries_.end())
+      throw Error(ErrorKind::BadProgram, fmt::format("unknown {} '{}'{}", noun_, description.name,
+                                                     suggestNearest(description.name, names_)));
+    const Arguments arguments(description);
+    arguments.allow(entry->second.arguments);
+    return entry->second.build(arguments);
+  }
+
+private:
+  const char *noun_;
+  std::map<std::string, Entry<T>> entries_;
+  std::vector<std::string> names_;
+};
+
+/// A class whose constructor takes the named tensors, in this order.
+template <class T, class Class, class... Names>
+Entry<T> constructor(Names... names) {
+  return {{names...},
+          [=]([[maybe_unused]] const Arguments &a) -> T { return Class{a.tensor(names)...}; }};
+}
+
+template <class Class, class... Names>
+Entry<Distribution> family(Names... names) {
+  return constructor<Distribution, Class>(names...);
+}
+
+/// The same, with either `probs` or `logits` after them.
+template <class Class, class... Names>
+Entry<Distribution> familyWithChance(Names... names) {
+  return {{names..., "probs", "logits"}, [=](const Arguments &a) -> Distribution {
+            if (a.hasRatherThan("probs", "logits"))
+              return Class(a.tensor(names)..., a.tensor("probs"));
+            return Class(a.tensor(names)..., logits(a.tensor("logits")));
+          }};
+}
+
+Distribution buildStudentT(const Arguments &a) {
+  return StudentT(a.tensor("df"), a.tensor("loc", 0), a.tensor("scale", 1));
+}
+
+Distribution buildMultivariateNormal(const Arguments &a) {
+  if (a.hasRatherThan("scale_tril", "covariance_matrix"))
+    return MultivariateNormal(a.tensor("loc"), scaleTril(a.tensor("scale_tril")));
+  return MultivariateNormal(a.tensor("loc"), covariance(a.tensor("covariance_matrix")));
+}
+
+Distribution buildLKJCholesky(const Arguments &a) {
+  return LKJCholesky(a.size("dim"), a.tensor("concentration", 1));
+}
+
+Distribution buildDelta(const Arguments &a) {
+  return Delta(a.tensor("v"), {.eventDim = a.has("event_dim") ? a.integer("event_dim") : 0,
+                               .logDensity = a.tensor("log_density", 0)});
+}
+
+Distribution buildImproperUniform(const Arguments &a) {
+  return ImproperUniform(a.constraint("support"), a.shapeOrEmpty("batch_shape"),
+                         a.shapeOrEmpty("event_shape"));
+}
+
+Distribution buildSubsample(const Arguments &a) {
+  return a.has("subsample_size") ? Subsample(a.size("size"), a.size("subsample_size"))
+                                 : Subsample(a.size("size"));
+}
+
+const Table<Distribution> &distributions() {
+  using A = const Arguments &;
+  static const Table<Distribution> table(
+      "distribution",
+      {{"Bernoulli", familyWithChance<Bernoulli>()},
+       {"Beta", family<Beta>("concentration1", "concentration0")},
+       {"Binomial", familyWithChance<Binomial>("total_count")},
+       {"Categorical", familyWithChance<Categorical>()},
+       {"Cauchy", family<Cauchy>("loc", "scale")},
+       {"Delta", {{"v", "log_density", "event_dim"}, buildDelta}},
+       {"Dirichlet", family<Dirichlet>("concentration")},
+       {"Exponential", family<Exponential>("rate")},
+       {"Gamma", family<Gamma>("concentration", "rate")},
+       {"HalfCauchy", family<HalfCauchy>("scale")},
+       {"HalfNormal", family<HalfNormal>("scale")},
+       {"ImproperUniform", {{"support", "batch_shape", "event_shape"}, buildImproperUniform}},
+       {"InverseGamma", family<InverseGamma>("concentration", "rate")},
+       {"LKJCholesky", {{"dim", "concentration"}, buildLKJCholesky}},
+       {"Laplace", family<Laplace>("loc", "scale")},
+       {"LogNormal", family<LogNormal>("loc", "scale")},
+       {"MultivariateNormal",
+        {{"loc", "scale_tril", "covariance_matrix"}, buildMultivariateNormal}},
+       {"NegativeBinomial", familyWithChance<NegativeBinomial>("total_count")},
+       {"Normal", family<Normal>("loc", "scale")},
+       {"Poisson", family<Poisson>("rate")},
+       {"StudentT", {{"df", "loc", "scale"}, buildStudentT}},
+       {"Subsample", {{"size", "subsample_size"}, buildSubsample}},
+       {"Uniform", family<Uniform>("low", "high")},
+       {"Unit", family<Unit>("log_factor")},
+
+       {"Expanded",
+        {{"base", "batch_shape"},
+         [](A a) { return a.base().expand(a.shape("batch_shape")); }}},
+       {"Folded", {{"base"}, [](A a) { return FoldedDistribution(a.base()); }}},
+       {"Independent",
+        {{"base", "dims"}, [](A a) { return a.base().toEvent(a.integer("dims")); }}},
+       {"Masked", {{"base", "mask"}, [](A a) { return a.base().mask(a.tensor("mask")); }}},
+       {"Transformed",
+        {{"base", "transform"},
+         [](A a) { return TransformedDistribution(a.base(), a.transform("transform")); }}},
+       {"WithSupport",
+        {{"base", "support"},
+         [](A a) { return a.base().withSupport(a.constraint("support")); }}}});
+  return table;
+}
+
+/// A function of the named tensors, in this order.
+template <class Function, class... Names>
+Entry<Constraint> bounded(Function function, Names... names) {
+  return {{names...}, [=](const Arguments &a) { return function(a.tensor(names)...); }};
+}
+
+const Table<Constraint> &constraints() {
+  static const Table<Constraint> table = [] {
+    std::map<std::string, Entry<Constraint>> entries{
+        {"greater_than", bounded(greaterThan, "lower_bound")},
+        {"greater_than_eq", bounded(greaterThanEq, "lower_bound")},
+        {"half_line", bounded(halfLine, "bound", "direction")},
+        {"integer_interval", bounded(integerInterval, "lower_bound", "upper_bound")},
+        {"interval", bounded(interval, "lower_bound", "upper_bound")},
+        {"less_than", bounded(lessThan, "upper_bound")},
+        {"less_than_eq", bounded(lessThanEq, "upper_bound")},
+        {"independent", {{"base", "dims"}, [](const Arguments &a) {
+                           return independent(a.constraint("base"), a.integer("dims"));
+                         }}}};
+    for (const Constraint &fixed :
+         {boolean, corrCholesky, lowerCholesky, nonnegative, nonnegativeInteger, ordered, positive,
+          positiveDefinite, positiveOrdered, real, realVector, simplex, unitInterval})
+      entries[fixed.name()] = {{}, [fixed](const Arguments &) { return fixed; }};
+    return Table<Constraint>("constraint", std::move(entries));
+  }();
+  return table;
+}
+
+const Table<Transform> &transforms() {
+  static const Table<Transform> table(
+      "transform", {{"AffineTransform", constructor<Transform, AffineTransform>("loc", "scale")},
+                    {"ExpTransform", constructor<Transform, ExpTransform>()},
+                    {"SigmoidTransform", constructor<Transform, SigmoidTransform>()},
+                    {"biject_to", {{"constraint"}, [](const Arguments &a) {
+                                     return bijectTo(a.constraint("constraint"));
+                                   }}}});
+  return table;
+}
+
+} // namespace
+
+Distribution makeDistribution(const Description &description) {
+  return distributions().build(description);
+}
+Constraint makeConstraint(const Description &description) {
+  return constraints().build(description);
+}
+Transform makeTransform(const Description &description) { return transforms().build(description); }
+
+const std::vector<std::string> &distributionNames() { return distributions().names(); }
+const std::vector<std::string> &constraintNames() { return constraints().names(); }
+const std::vector<std::string> &transformNames() { return transforms().names(); }
+
+bool isRegisteredDistribution(std::string_view name) { return distributions().contains(name); }
+bool isRegisteredConstraint(std::string_view name) { return constraints().contains(name); }
+bool isRegisteredTransform(std::string_view name) { return transforms().contains(name); }
+
+} // namespace ppl::detail

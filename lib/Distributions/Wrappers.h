@@ -1,0 +1,39 @@
+#pragma once
+
+// Families that modify another distribution.
+
+#include "ppl/Distributions/Description.h"
+
+namespace ppl::detail {
+
+/// A family that, by default, does as its base does.
+class Wrapper : public Family {
+public:
+  Wrapper(Distribution base, Shape batchShape, Shape eventShape)
+      : Family(std::move(batchShape), std::move(eventShape)), base_(std::move(base)) {}
+
+  const Distribution &base() const { return base_; }
+
+  Constraint support() const override { return base_.support(); }
+  DType dtype() const override { return base_.dtype(); }
+  bool hasRsample() const override { return base_.hasRsample(); }
+  std::vector<Requirement> requirements() const override { return base_.family().requirements(); }
+  Tensor draw(const Shape &batch) const override { return base_.family().draw(batch); }
+
+private:
+  Distribution base_;
+};
+
+/// The distribution inside any expand(), toEvent() and mask().
+const Distribution &withoutWrappers(const Distribution &distribution);
+
+/// Excuses a requirement on the values of a distribution wherever a mask() inside it hides all the
+/// elements for which it speaks.
+Requirement excuseAsMasked(const Distribution &distribution, Requirement requirement);
+
+/// The distribution itself or, if its events have fewer axes than `eventRank`, the one that has
+/// moved enough batch axes into them. `purpose` names what needs them, in an error.
+Distribution withEventRank(const Distribution &distribution, int64_t eventRank,
+                           const Constraint &purpose);
+
+} // namespace ppl::detail
