@@ -35,18 +35,23 @@ public:
   /// Reads a JSON file; see parseJson().
   static Data load(const std::filesystem::path &path);
   /// Reads an object of numbers, booleans and rectangular nested arrays. An entry is an integer
-  /// tensor if none of its numbers has a point or an exponent. `source` names the text in errors.
+  /// tensor if none of its numbers has a point or an exponent. `source` names the text in errors,
+  /// which are of ErrorKind::BadData. An entry that holds text, null or an object is an error only
+  /// when it is read: contains() finds it, and keys() leaves it out.
   static Data parseJson(std::string_view text, const std::string &source = "JSON");
-  /// A JSON object that parseJson() reads back exactly.
+  /// A JSON object that parseJson() reads back exactly, but for the dtype and the later axes of a
+  /// tensor with no elements.
   std::string toJson() const;
 
   /// The entry as a tensor that remembers its key, so that CompiledModel::bind can replace it.
   /// An entry that was tracked or abstract when it was added keeps that origin instead.
+  /// An absent key is an ErrorKind::MissingKey.
   Tensor operator[](const Key &key) const;
 
   /// The tensor as it was added. This is how handlers read their tables, in which a key names a
-  /// site and says nothing of where the value came from.
-  Tensor given(const std::string &key) const;
+  /// site and says nothing of where the value came from. An entry of a file remembers its key
+  /// here too, and so does one of the very Data that a model is being compiled for.
+  Tensor given(const Key &key) const;
 
   /// Adds or replaces an entry.
   Data &set(const std::string &key, const Tensor &value);
@@ -57,6 +62,8 @@ public:
   bool empty() const { return keys().empty(); }
 
 private:
+  friend struct detail::DataEntries;
+
   std::shared_ptr<detail::DataEntries> entries_;
 };
 

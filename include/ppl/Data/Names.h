@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -11,14 +12,23 @@ namespace ppl {
 /// A list of names in an option. Unlike a vector of strings, it reads `{{"a", "b"}}` as two names.
 class Names {
 public:
+  /// An element of a braced list: any kind of string, or a further list.
+  class Item {
+  public:
+    template <std::convertible_to<std::string_view> T>
+    Item(const T &name) : names_(1, std::string(std::string_view(name))) {}
+    Item(std::initializer_list<Item> items) {
+      for (const Item &item : items)
+        names_.insert(names_.end(), item.names_.begin(), item.names_.end());
+    }
+
+  private:
+    friend class Names;
+    std::vector<std::string> names_;
+  };
+
   Names() = default;
-  Names(std::initializer_list<const char *> names) : names_(names.begin(), names.end()) {}
-  Names(std::initializer_list<std::initializer_list<const char *>> lists) {
-    for (auto list : lists)
-      names_.insert(names_.end(), list.begin(), list.end());
-  }
-  template <std::same_as<std::string> T>
-  Names(std::initializer_list<T> names) : names_(names) {}
+  Names(std::initializer_list<Item> items) : names_(Item(items).names_) {}
   Names(std::vector<std::string> names) : names_(std::move(names)) {}
 
   bool contains(std::string_view name) const { return std::find(begin(), end(), name) != end(); }

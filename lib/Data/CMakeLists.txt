@@ -1,0 +1,2 @@
+ppl_add_layer(Data PPLTensor)
+target_include_directories(PPLData SYSTEM PRIVATE ${PPL_RAPIDJSON_INCLUDE_DIR})

@@ -1,0 +1,93 @@
+#include "Data/DataEntries.h"
+#include "Tensor/Failure.h"
+#include "Tensor/Recording.h"
+
+#include <fmt/core.h>
+
+namespace ppl {
+
+namespace detail {
+
+DataEntries &DataEntries::edit(Data &data) {
+  if (!data.entries_)
+    data.entries_ = std::make_shared<DataEntries>();
+  else if (data.entries_.use_count() > 1)
+    data.entries_ = std::make_shared<DataEntries>(*data.entries_);
+  return *data.entries_;
+}
+
+void DataEntries::set(const std::string &key, const Tensor &value) {
+  if (!value.defined())
+    throw Error(ErrorKind::BadUsage, fmt::format("the tensor for key '{}' is undefined", key));
+  // A table that a model builds while it is compiled is no input of the compiled code.
+  bool keepsOrigin = Recording::current() || value.isTracked() || value.isAbstract();
+  Entry entry{.given = value, .keyed = keepsOrigin ? value : makeDataLeaf(key, value)};
+
+  Entry &slot = byKey[key];
+  if (!slot.given.defined())
+    keys.push_back(key);
+  slot = std::move(entry);
+}
+
+void DataEntries::setLoaded(const std::string &key, const Tensor &value) {
+  set(key, value);
+  Entry &entry = byKey.at(key);
+  entry.given = entry.keyed;
+}
+
+void DataEntries::addUnreadable(const std::string &key, std::string problem) {
+  byKey.emplace(key, Entry{.problem = std::move(problem)});
+}
+
+} // namespace detail
+
+namespace {
+
+const detail::DataEntries &entriesOrNone(const std::shared_ptr<detail::DataEntries> &entries) {
+  static const detail::DataEntries none;
+  return entries ? *entries : none;
+}
+
+const detail::DataEntries::Entry &lookUp(const detail::DataEntries &entries, const Key &key) {
+  auto found = entries.byKey.find(key.name);
+  if (found == entries.byKey.end())
+    throw Error(ErrorKind::MissingKey,
+                fmt::format("the data has no key '{}'{}", key.name,
+                            detail::suggestNearest(key.name, entries.keys)),
+                key.location);
+  if (!found->second.problem.empty())
+    throw Error(ErrorKind::BadData, found->second.problem, key.location);
+  return found->second;
+}
+
+} // namespace
+
+Data::Data(std::initializer_list<std::pair<std::string, Tensor>> entries) {
+  for (const auto &[key, value] : entries) {
+    if (contains(key))
+      throw Error(ErrorKind::BadData, fmt::format("key '{}' is given twice", key));
+    set(key, value);
+  }
+}
+
+Tensor Data::operator[](const Key &key) const { return lookUp(entriesOrNone(entries_), key).keyed; }
+
+Tensor Data::given(const Key &key) const {
+  const auto &entry = lookUp(entriesOrNone(entries_), key);
+  // In compile(condition(model, data), data) the table is the input, and must follow bind.
+  const detail::Recording *recording = detail::Recording::current();
+  return recording && recording->wasGiven(key.name, entry.keyed) ? entry.keyed : entry.given;
+}
+
+Data &Data::set(const std::string &key, const Tensor &value) {
+  detail::DataEntries::edit(*this).set(key, value);
+  return *this;
+}
+
+bool Data::contains(const std::string &key) const {
+  return entriesOrNone(entries_).byKey.contains(key);
+}
+
+const std::vector<std::string> &Data::keys() const { return entriesOrNone(entries_).keys; }
+
+} // namespace ppl
