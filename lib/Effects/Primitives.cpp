@@ -1,0 +1,100 @@
+#include "ppl/Effects/Primitives.h"
+
+#include "Distributions/SiteFamilies.h"
+#include "Effects/Site.h"
+#include "ppl/Distributions/Families.h"
+#include "ppl/Effects/Messenger.h"
+#include "ppl/Tensor/Shaping.h"
+
+#include <fmt/core.h>
+
+namespace ppl {
+
+namespace {
+
+/// Sends the message that `fill` completes, and returns its value.
+template <class Fill>
+Tensor send(MessageType type, std::string name, Location location, Fill fill) {
+  Message message{.type = type, .name = std::move(name), .location = location};
+  detail::atSite(message, [&] { fill(message); });
+  applyStack(message);
+  return std::move(message.value);
+}
+
+void checkEventDim(std::optional<int64_t> eventDim) {
+  if (eventDim && *eventDim < 0)
+    throw Error(
+        ErrorKind::BadUsage,
+        fmt::format("eventDim is {}, but it counts axes and cannot be negative", *eventDim));
+}
+
+} // namespace
+
+Tensor sample(std::string name, const Distribution &fn, SampleOptions options,
+              std::source_location location) {
+  return send(MessageType::Sample, std::move(name), location, [&](Message &site) {
+    site.fn = fn;
+    site.isObserved = options.obs.defined();
+    site.value = std::move(options.obs);
+    site.infer = std::move(options.infer);
+  });
+}
+
+Tensor observe(std::string name, const Distribution &fn, const Tensor &value,
+               ObserveOptions options, std::source_location location) {
+  if (!value.defined())
+    throw Error(ErrorKind::BadUsage, "the observed value is undefined", location).atSite(name);
+  return sample(std::move(name), fn, {.infer = std::move(options.infer), .obs = value}, location);
+}
+
+Tensor param(std::string name, std::function<Tensor()> init, const ParamOptions &options,
+             std::source_location location) {
+  return send(MessageType::Param, std::move(name), location, [&](Message &site) {
+    checkEventDim(options.eventDim);
+    site.constraint = options.constraint;
+    site.init = std::move(init);
+    site.eventDim = options.eventDim;
+  });
+}
+
+Tensor param(std::string name, const Tensor &init, const ParamOptions &options,
+             std::source_location location) {
+  return param(std::move(name), [init] { return init; }, options, location);
+}
+
+Tensor param(std::string name, std::source_location location) {
+  return param(std::move(name), std::function<Tensor()>(), {}, location);
+}
+
+void factor(std::string name, const Tensor &logFactor, std::source_location location) {
+  send(MessageType::Sample, std::move(name), location, [&](Message &site) {
+    site.kind = SiteKind::Factor;
+    site.fn = detail::Unit(logFactor);
+    site.isObserved = true;
+    site.value = zeros(site.fn.shape());
+    site.infer.isAuxiliary = true;
+  });
+}
+
+Tensor deterministic(std::string name, const Tensor &value, DeterministicOptions options,
+                     std::source_location location) {
+  return send(MessageType::Sample, std::move(name), location, [&](Message &site) {
+    checkEventDim(options.eventDim);
+    site.kind = SiteKind::Deterministic;
+    site.fn = Delta(value, {.eventDim = options.eventDim.value_or(value.rank())}).mask(false);
+    site.isObserved = true;
+    site.value = value;
+  });
+}
+
+Tensor subsample(const Tensor &data, int64_t eventDim, std::source_location location) {
+  return send(MessageType::Subsample, {}, location, [&](Message &message) {
+    checkEventDim(eventDim);
+    if (!data.defined())
+      throw Error(ErrorKind::BadUsage, "the tensor to subsample is undefined");
+    message.value = data;
+    message.eventDim = eventDim;
+  });
+}
+
+} // namespace ppl

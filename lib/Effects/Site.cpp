@@ -1,0 +1,59 @@
+#include "Effects/Site.h"
+
+#include <fmt/core.h>
+
+namespace ppl::detail {
+
+namespace {
+
+/// Widens `batch` by the shape of one part of a site, by the sizes that both have now.
+void join(Shape &batch, const Shape &part, std::string_view what) {
+  if (part.empty())
+    return;
+  if (part.rank() > batch.rank())
+    batch = part.first(part.rank() - batch.rank()) + batch;
+  for (int64_t axis = -1; axis >= -part.rank(); --axis) {
+    if (!differ(batch[axis], part[axis]) || part[axis].peek() == 1)
+      continue;
+    if (batch[axis].peek() != 1)
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("{} {}, which does not broadcast with the site's batch shape {}",
+                              what, part.str(), batch.str()));
+    batch = batch.with(axis, part[axis]);
+  }
+}
+
+void checkShapes(const Message &site) {
+  Shape batch = site.fn.batchShape();
+  if (site.value.defined()) {
+    const Shape &shape = site.value.shape();
+    const Shape &event = site.fn.eventShape();
+    if (shape.rank() < event.rank() || !compatible(shape.last(event.rank()), event))
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("the value has shape {}, which does not end in the event shape {}",
+                              shape.str(), event.str()));
+    join(batch, shape.dropLast(event.rank()), "the value has batch shape");
+  }
+  if (site.mask.defined())
+    join(batch, site.mask.shape(), "the mask has shape");
+  if (site.scale.defined())
+    join(batch, site.scale.shape(), "the scale has shape");
+}
+
+} // namespace
+
+void checkSampleSite(const Message &site) {
+  if (site.isObserved && !site.value.defined())
+    throw Error(ErrorKind::BadUsage, "the site is observed, but its value is undefined");
+  // The plate checks its own indices, whose number a handler may change.
+  if (site.kind == SiteKind::PlateIndices)
+    return;
+  checkShapes(site);
+  if (site.kind != SiteKind::Random)
+    return;
+  site.fn.validate(site.mask);
+  if (site.isObserved)
+    site.fn.validateValue(site.value, site.mask);
+}
+
+} // namespace ppl::detail

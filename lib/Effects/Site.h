@@ -1,0 +1,43 @@
+#pragma once
+
+// What the primitives, the stack and Trace share about one site.
+
+#include "Tensor/Node.h"
+#include "ppl/Effects/Message.h"
+
+namespace ppl::detail {
+
+/// The payload of a plate's index site. That site has its value from the start, unless the plate
+/// draws a subsample.
+struct PlateRequest {
+  Size size;
+  std::optional<int64_t> dim;
+};
+
+/// Runs `work` at the site's location, and names the site in an Error that it throws.
+template <class Work>
+auto atSite(const Message &site, Work work) {
+  LocationScope scope(site.location);
+  try {
+    return work();
+  } catch (Error &error) {
+    if (!site.name.empty())
+      error.atSite(site.name, site.location);
+    throw;
+  }
+}
+
+/// Throws unless the shapes of a sample site fit together and, where no mask is false, its
+/// parameters and its observed value are valid. It notes no size, and skips what is abstract.
+void checkSampleSite(const Message &site);
+
+/// " at file:line", or nothing if the location is unknown.
+inline std::string at(Location location) { return location.known() ? " at " + location.str() : ""; }
+
+/// Whether two sizes differ now. An open size may match any other.
+inline bool differ(const Size &a, const Size &b) {
+  int64_t first = a.peek(), second = b.peek();
+  return first != second && first != Size::unknown && second != Size::unknown;
+}
+
+} // namespace ppl::detail

@@ -1,0 +1,117 @@
+#include "Effects/Stack.h"
+
+#include "Effects/PerThread.h"
+#include "Effects/Site.h"
+#include "ppl/Effects/ParamStore.h"
+#include "ppl/Effects/Scope.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ppl {
+
+namespace detail {
+
+const DimAllocator::Use *DimAllocator::find(int64_t dim) const {
+  auto found = std::ranges::find(uses_, dim, &Use::dim);
+  return found == uses_.end() ? nullptr : &*found;
+}
+
+int64_t DimAllocator::allocate(const std::string &name, std::optional<int64_t> dim,
+                               Location location) {
+  if (auto same = std::ranges::find(uses_, name, &Use::name); same != uses_.end())
+    throw Error(ErrorKind::PlateCollision,
+                fmt::format("plate '{}' is entered inside the plate of that name{}; give one of "
+                            "them another name",
+                            name, at(same->location)),
+                location);
+  int64_t free = -1;
+  while (find(free))
+    --free;
+  if (const Use *other = dim ? find(*dim) : nullptr)
+    throw Error(ErrorKind::PlateCollision,
+                fmt::format("plate '{}' needs dim {}, which plate '{}'{} is using; give one of "
+                            "them a free axis, such as {{.dim = {}}}",
+                            name, *dim, other->name, at(other->location), free),
+                location);
+  uses_.push_back({name, dim.value_or(free), location});
+  return uses_.back().dim;
+}
+
+void DimAllocator::release(int64_t dim) noexcept {
+  std::erase_if(uses_, [&](const Use &use) { return use.dim == dim; });
+}
+
+Stack &Stack::current() { return perThread<Stack>(); }
+
+Installation::Installation(Messenger &messenger) : messenger_(messenger) {
+  std::vector<Messenger *> &messengers = Stack::current().messengers;
+  if (std::ranges::find(messengers, &messenger) != messengers.end())
+    throw Error(ErrorKind::BadUsage,
+                "a messenger cannot be installed twice at once; install a copy of it");
+  messenger.enter();
+  messengers.push_back(&messenger);
+}
+
+Installation::~Installation() {
+  // This is the innermost one, unless scopes were put on the heap and end out of order.
+  std::erase(Stack::current().messengers, &messenger_);
+  messenger_.exit();
+}
+
+} // namespace detail
+
+namespace {
+
+Tensor draw(const Message &site) {
+  return site.fn.hasRsample() ? site.fn.rsample({}, site.mask) : site.fn.sample({}, site.mask);
+}
+
+void readParam(Message &message) {
+  ParamStore &store = ParamStore::current();
+  message.value = message.init ? store.setDefault(message.name, message.init, message.constraint)
+                               : store[message.name];
+  message.constraint = store.constraint(message.name);
+}
+
+} // namespace
+
+void defaultProcessMessage(Message &message) {
+  bool undecided = !message.done && !message.value.defined();
+  if (message.type == MessageType::Sample) {
+    detail::checkSampleSite(message);
+    if (undecided)
+      message.value = draw(message);
+  } else if (message.type == MessageType::Param && undecided) {
+    readParam(message);
+  }
+  if (!message.value.defined())
+    throw Error(ErrorKind::BadUsage, "a handler has left the site without a value");
+  // The initialiser may refer to the caller's locals, which a trace outlives.
+  message.init = nullptr;
+  message.done = true;
+}
+
+void applyStack(Message &message) {
+  detail::atSite(message, [&] {
+    // A hook may install handlers of its own, so the vector is indexed afresh at each step.
+    const std::vector<Messenger *> &stack = detail::Stack::current().messengers;
+    size_t depth = stack.size();
+    size_t outermost = depth;
+    while (outermost > 0) {
+      stack[--outermost]->process(message);
+      if (message.stop)
+        break;
+    }
+    defaultProcessMessage(message);
+    for (size_t i = outermost; i < std::min(depth, stack.size()); ++i)
+      stack[i]->postprocess(message);
+    if (message.continuation)
+      message.continuation(message);
+  });
+}
+
+bool amIWrapped() { return !detail::Stack::current().messengers.empty(); }
+
+} // namespace ppl

@@ -1,0 +1,171 @@
+#include "ppl/Effects/Trace.h"
+
+#include "Effects/Site.h"
+#include "Tensor/Failure.h"
+#include "ppl/Tensor/Elementwise.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+namespace ppl {
+
+struct Trace::Nodes {
+  std::vector<Message> inOrder;
+  std::unordered_map<std::string, size_t> positions;
+};
+
+namespace {
+
+bool isSample(const Message &node) { return node.type == MessageType::Sample; }
+bool isStochastic(const Message &node) { return isSample(node) && !node.isObserved; }
+bool isScored(const Message &node) { return isSample(node) && node.kind != SiteKind::PlateIndices; }
+
+/// Whether a dense trace has an edge between two of its nodes.
+bool linked(const Message &a, const Message &b) {
+  if (!isScored(a) || !isScored(b))
+    return false;
+  size_t depth = std::min(a.condIndepStack.size(), b.condIndepStack.size());
+  for (size_t i = 0; i < depth; ++i) {
+    const CondIndepStackFrame &first = a.condIndepStack[i], &second = b.condIndepStack[i];
+    if (first.counter != second.counter && first.name == second.name)
+      return false;
+  }
+  return true;
+}
+
+template <class Predicate>
+std::vector<std::string> namesOf(std::span<const Message> nodes, Predicate predicate) {
+  std::vector<std::string> names;
+  for (const Message &node : nodes)
+    if (predicate(node))
+      names.push_back(node.name);
+  return names;
+}
+
+/// For instance "a plate of size 3 with dim -2 at model.cpp:7".
+std::string describeUse(const Message &node) {
+  std::string what = node.type == MessageType::Param ? "a param"
+                     : isSample(node)                ? "a sample site"
+                                                     : "a node of the trace itself";
+  if (const auto *plate = std::any_cast<detail::PlateRequest>(&node.payload))
+    what = fmt::format("a plate of size {}{}", plate->size.peek(),
+                       plate->dim ? fmt::format(" with dim {}", *plate->dim) : "");
+  return what + detail::at(node.location);
+}
+
+Error duplicate(const Message &first, const Message &second) {
+  bool plates = first.kind == SiteKind::PlateIndices && second.kind == SiteKind::PlateIndices;
+  Error error(ErrorKind::DuplicateSite,
+              fmt::format("the name is used twice, for {} and for {}; {}", describeUse(first),
+                          describeUse(second),
+                          plates ? "keep the plate in a variable and enter it again, or rename one"
+                                 : "give each its own name, with the index in it if in a loop"),
+              second.location);
+  return error.atSite(second.name);
+}
+
+} // namespace
+
+std::span<const Message> Trace::nodes() const {
+  return nodes_ ? nodes_->inOrder : std::span<const Message>();
+}
+
+const Message *Trace::find(const std::string &name) const {
+  if (!nodes_)
+    return nullptr;
+  auto found = nodes_->positions.find(name);
+  return found == nodes_->positions.end() ? nullptr : &nodes_->inOrder[found->second];
+}
+
+const Message &Trace::operator[](const Key &name) const {
+  if (const Message *node = find(name.name))
+    return *node;
+  auto sites = namesOf(nodes(), [](const Message &node) {
+    return isSample(node) || node.type == MessageType::Param;
+  });
+  throw Error(ErrorKind::UnknownSite,
+              fmt::format("the trace has no site '{}'{}", name.name,
+                          detail::suggestNearest(name.name, sites)),
+              name.location);
+}
+
+Tensor Trace::returnValue() const {
+  const Message *node = find("_RETURN");
+  return node ? node->value : Tensor();
+}
+
+void Trace::addNode(Message node) {
+  if (!nodes_)
+    nodes_ = std::make_shared<Nodes>();
+  else if (nodes_.use_count() > 1)
+    nodes_ = std::make_shared<Nodes>(*nodes_);
+
+  auto [position, added] = nodes_->positions.try_emplace(node.name, nodes_->inOrder.size());
+  if (added) {
+    nodes_->inOrder.push_back(std::move(node));
+    return;
+  }
+  Message &earlier = nodes_->inOrder[position->second];
+  if (earlier.type != MessageType::Param || node.type != MessageType::Param)
+    throw duplicate(earlier, node);
+  earlier = std::move(node);
+}
+
+std::vector<std::string> Trace::predecessors(const Key &name) const {
+  const Message &site = (*this)[name];
+  if (graphType_ == GraphType::Flat)
+    return {};
+  return namesOf({nodes().data(), &site}, [&](const Message &node) { return linked(node, site); });
+}
+
+std::vector<std::string> Trace::successors(const Key &name) const {
+  const Message &site = (*this)[name];
+  if (graphType_ == GraphType::Flat)
+    return {};
+  return namesOf({&site + 1, nodes().data() + size()},
+                 [&](const Message &node) { return linked(site, node); });
+}
+
+std::vector<Trace::Edge> Trace::edges() const {
+  std::vector<Edge> edges;
+  for (const Message &node : nodes())
+    for (std::string &successor : successors(node.name))
+      edges.emplace_back(node.name, std::move(successor));
+  return edges;
+}
+
+Tensor Trace::logProbSum(const SiteFilter &filter) const {
+  Tensor total;
+  for (const Message &node : nodes()) {
+    if (!isScored(node) || (filter && !filter(node)))
+      continue;
+    Tensor term = node.logProbSum();
+    total = total.defined() ? total + term : term;
+  }
+  return total.defined() ? total : 0.0;
+}
+
+Tensor Trace::logProb(const Key &name) const { return (*this)[name].logProb(); }
+
+std::vector<std::string> Trace::observationNodes() const {
+  return namesOf(nodes(), [](const Message &node) { return isSample(node) && node.isObserved; });
+}
+
+std::vector<std::string> Trace::paramNodes() const {
+  return namesOf(nodes(), [](const Message &node) { return node.type == MessageType::Param; });
+}
+
+std::vector<std::string> Trace::stochasticNodes() const { return namesOf(nodes(), isStochastic); }
+
+std::vector<std::string> Trace::reparameterizedNodes() const {
+  return namesOf(nodes(),
+                 [](const Message &node) { return isStochastic(node) && node.fn.hasRsample(); });
+}
+
+std::vector<std::string> Trace::nonreparamStochasticNodes() const {
+  return namesOf(nodes(),
+                 [](const Message &node) { return isStochastic(node) && !node.fn.hasRsample(); });
+}
+
+} // namespace ppl

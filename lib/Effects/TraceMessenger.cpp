@@ -1,0 +1,48 @@
+#include "ppl/Effects/TraceMessenger.h"
+
+#include "Effects/ShapeTable.h"
+
+namespace ppl {
+
+namespace {
+
+/// An error shows the sites that led up to it, not all of a long trace.
+constexpr size_t maxRowsInError = 30;
+
+} // namespace
+
+void TraceMessenger::enter() { trace_ = Trace(options_.graphType); }
+
+void TraceMessenger::postprocessSample(Message &message) {
+  if (options_.paramOnly)
+    return;
+  if (!message.infer.doNotTrace)
+    trace_.addNode(message);
+  else if (!message.infer.isAuxiliary || message.isObserved)
+    throw Error(ErrorKind::BadUsage, "only an auxiliary, latent site can have doNotTrace");
+}
+
+void TraceMessenger::postprocessParam(Message &message) { trace_.addNode(message); }
+
+void TraceMessenger::recordInput(std::any payload) {
+  if (!options_.paramOnly)
+    trace_.addNode({.type = MessageType::Input, .name = "_INPUT", .payload = std::move(payload)});
+}
+
+void TraceMessenger::recordReturn(Tensor value, std::any payload) {
+  if (!options_.paramOnly)
+    trace_.addNode({.type = MessageType::Return,
+                    .name = "_RETURN",
+                    .value = std::move(value),
+                    .payload = std::move(payload)});
+}
+
+void TraceMessenger::explain(Error &error) const {
+  bool hasSites = trace_.size() > (trace_.contains("_INPUT") ? 1 : 0);
+  // Under nested traces, one table is enough.
+  if (error.kind() == ErrorKind::ShapeMismatch && hasSites &&
+      error.cause().find(detail::shapeTableTitle) == std::string::npos)
+    error.addNote(detail::formatShapeTable(trace_.nodes(), maxRowsInError));
+}
+
+} // namespace ppl
