@@ -1,0 +1,68 @@
+#pragma once
+
+#include "ppl/JIT/Program.h"
+#include "ppl/Model/Density.h"
+#include "ppl/Model/Layout.h"
+
+namespace ppl {
+
+struct CompileOptions {
+  /// Makes params coordinates too. Otherwise they are constants, with the values that they have now.
+  bool freeParams = false;
+  /// Merges operations into shared loops. Off, and at a vector width of 1, the code is slow and plain.
+  bool fuse = true;
+  /// Adds the log Jacobians of the bijections to the density.
+  bool jacobian = true;
+  /// Refuses a name given to a condition that matches no site, and a tensor scale or mask that adds
+  /// elements to a site. Eager handlers, like Pyro's, let both pass.
+  bool strict = true;
+  /// Takes points in unconstrained space. Otherwise the coordinates are the sites' own values, and
+  /// there are no bijections and no Jacobians.
+  bool unconstrained = true;
+  /// Doubles in a vector register: 1, 2, 4 or 8, or 0 for the most that this processor has.
+  int vectorWidth = 0;
+};
+
+/// A model's joint log density and its gradient as machine code, bound to data. It owns both, is
+/// cheap to copy, and may be used from many threads at once.
+class CompiledModel final : public Density {
+public:
+  /// See compile().
+  CompiledModel(const Model &model, const Data &data, CompileOptions options);
+  CompiledModel(const Program &program, const Data &data, CompileOptions options);
+
+  size_t dimension() const override;
+  const Layout &layout() const;
+
+  /// A point outside a support, or at which a parameter or an index is invalid, gives -inf. Nothing
+  /// is allocated, unless more threads are in here at once than ever before.
+  double logDensity(std::span<const double> q, std::span<double> gradient) const override;
+  double logDensity(std::span<const double> q) const;
+
+  /// The values at q of the sites in the layout and of the deterministic sites.
+  Data constrain(std::span<const double> q) const;
+  /// The point at which the sites in the layout have these values. Other keys are ignored, and a
+  /// value outside its site's support is an ErrorKind::BadObservation.
+  std::vector<double> unconstrain(const Data &values) const;
+
+  /// The same model on other data, which must have every key that the model reads. The code is
+  /// reused unless a shape differs, or a number that C++ looked at.
+  [[nodiscard]] CompiledModel bind(const Data &data) const;
+
+private:
+  struct State;
+  explicit CompiledModel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
+};
+
+/// Traces, lowers, rewrites and compiles a model, whatever handlers the caller has installed.
+///
+/// Latents have no numbers while the model runs, so C++ cannot branch on one, and a draw outside a
+/// recorded site is an error. So is a discrete latent.
+CompiledModel compile(const Model &model, const Data &data = {}, CompileOptions options = {});
+CompiledModel compile(const Program &program, const Data &data = {}, CompileOptions options = {});
+CompiledModel compileFile(const std::filesystem::path &path, const Data &data = {},
+                          CompileOptions options = {});
+
+} // namespace ppl

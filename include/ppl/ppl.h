@@ -1,0 +1,10 @@
+#pragma once
+
+// All of pplc, but for the conversions in <ppl/Eigen.h>.
+
+#include "ppl/Data/Data.h"
+#include "ppl/Distributions/Distributions.h"
+#include "ppl/Effects/Effects.h"
+#include "ppl/JIT/CompiledFunction.h"
+#include "ppl/JIT/CompiledModel.h"
+#include "ppl/Tensor/Operations.h"
