@@ -143,7 +143,7 @@ public:
     return shape.dropLast(1) + Shape{side, side};
   }
   Shape inverseShape(const Shape &shape) const final {
-    if (!compatible({shape[-2]}, {shape[-1]}))
+    if (!compatible(shape[-2], shape[-1]))
       throw Error(ErrorKind::ShapeMismatch,
                   fmt::format("members of {} are square, but the shape is {}", codomain().name(),
                               shape.str()));

@@ -17,7 +17,7 @@ constexpr double tolerance = 1e-6;
 Tensor isNearOne(const Tensor &x) { return abs(x - 1.0) <= tolerance; }
 
 void checkSquare(const Tensor &x) {
-  if (!compatible({x.size(-2)}, {x.size(-1)}))
+  if (!compatible(x.size(-2), x.size(-1)))
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("expected square matrices, but the shape is {}", x.shape().str()));
 }

@@ -2,18 +2,10 @@
 
 #include "Tensor/Node.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace ppl::detail {
 namespace {
-
-bool identical(const Size &a, const Size &b) {
-  if (!a.isSymbolic() || !b.isSymbolic())
-    return !a.isSymbolic() && !b.isSymbolic() && a.peek() == b.peek();
-  return NodeAccess::pointer(Tensor(a)) == NodeAccess::pointer(Tensor(b));
-}
 
 Tensor zeroColumn(const Tensor &x) { return zeros(x.shape().with(-1, 1)); }
 
@@ -35,11 +27,6 @@ bool isAlwaysTrue(const Tensor &condition) {
                      [](int64_t element) { return element != 0; });
 }
 
-bool identical(const Shape &a, const Shape &b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const Size &x, const Size &y) { return identical(x, y); });
-}
-
 std::optional<Shape> tryBroadcast(const Shape &a, const Shape &b) {
   if (a.empty() || b.empty())
     return a.empty() ? b : a;
@@ -50,17 +37,6 @@ std::optional<Shape> tryBroadcast(const Shape &a, const Shape &b) {
       throw;
     return std::nullopt;
   }
-}
-
-void checkSizes(std::string_view caller, const Shape &shape) {
-  for (const Size &size : shape)
-    if (size.peek() < 0 && size.peek() != Size::unknown)
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("{}: the shape {} has a negative size", caller, shape.str()));
-}
-
-Tensor expandTo(const Tensor &x, const Shape &shape) {
-  return identical(x.shape(), shape) ? x : expand(x, shape);
 }
 
 Tensor withRank(Tensor x, int64_t rank) {

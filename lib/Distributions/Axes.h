@@ -18,14 +18,8 @@ bool isConstant(const Tensor &x);
 /// Whether a boolean is constant, and true throughout.
 bool isAlwaysTrue(const Tensor &condition);
 
-/// Whether two shapes are equal, and would be for any data.
-bool identical(const Shape &a, const Shape &b);
 /// The shape that both broadcast to, if there is one.
 std::optional<Shape> tryBroadcast(const Shape &a, const Shape &b);
-/// Throws ErrorKind::ShapeMismatch, in the name of `caller`, if a size is negative.
-void checkSizes(std::string_view caller, const Shape &shape);
-/// expand(), unless x has that shape already.
-Tensor expandTo(const Tensor &x, const Shape &shape);
 
 /// Adds axes of size 1 in front until x has this rank.
 Tensor withRank(Tensor x, int64_t rank);

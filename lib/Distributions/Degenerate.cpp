@@ -43,7 +43,7 @@ public:
     return where(allOfLast(x == v_, eventShape().rank()), parameter(1), -infinity);
   }
   bool hasRsample() const override { return true; }
-  Tensor draw(const Shape &batch) const override { return expandTo(v_, batch + eventShape()); }
+  Tensor draw(const Shape &batch) const override { return expand(v_, batch + eventShape()); }
   std::optional<Tensor> point() const override { return v_; }
 
 private:
@@ -62,7 +62,7 @@ class ImproperUniformFamily final : public Family {
 public:
   ImproperUniformFamily(const Constraint &support, const Shape &batch, const Shape &event)
       : Family(batch, event), support_(support) {
-    checkSizes(name(), batch + event);
+    checkSizes(batch + event);
     if (event.rank() < support.eventRank())
       throw Error(ErrorKind::ShapeMismatch,
                   fmt::format("ImproperUniform: the support {} needs an event shape of {} or more "
@@ -118,7 +118,7 @@ public:
   SubsampleFamily(const Size &size, const std::optional<Size> &subsampleSize)
       : Family({}, {subsampleSize ? lesser(size, *subsampleSize) : size}), size_(size),
         subsampleSize_(subsampleSize) {
-    checkSizes(name(), {size, subsampleSize.value_or(size)});
+    checkSizes({size, subsampleSize.value_or(size)});
   }
 
   std::string_view name() const override { return "Subsample"; }
@@ -134,7 +134,7 @@ public:
   Tensor logDensity(const Tensor &) const override { return 0.0; }
   Tensor draw(const Shape &batch) const override {
     if (!subsampleSize_ || int64_t(*subsampleSize_) >= int64_t(size_))
-      return expandTo(arange(size_), batch + eventShape());
+      return expand(arange(size_), batch + eventShape());
     return noise::distinctIndices(size_, *subsampleSize_, batch);
   }
   std::optional<Tensor> point() const override {

@@ -79,7 +79,7 @@ Shape Distribution::shape(const Shape &sampleShape) const {
 Tensor Distribution::logDensity(const Operand &value) const {
   LocationScope scope(value);
   const Shape batch = scoreShape(family(), value);
-  return expandTo(family_->logDensity(asNumber(value)), batch);
+  return ppl::expand(family_->logDensity(asNumber(value)), batch);
 }
 
 Tensor Distribution::logProb(const Operand &value, const Tensor &mask) const {
@@ -126,7 +126,7 @@ std::vector<Requirement> Distribution::valueRequirements(const Operand &value,
 }
 
 Tensor Distribution::sample(const Shape &sampleShape, const Tensor &mask) const {
-  checkSizes("sample", sampleShape);
+  checkSizes(sampleShape);
   validate(mask);
   const Tensor value = family_->draw(sampleShape + batchShape());
   return isConstant(value) ? value : detach(value);
@@ -136,7 +136,7 @@ Tensor Distribution::rsample(const Shape &sampleShape, const Tensor &mask) const
   if (!hasRsample())
     throw Error(ErrorKind::Unsupported,
                 fmt::format("{} has no differentiable sampler; use sample()", name()));
-  checkSizes("rsample", sampleShape);
+  checkSizes(sampleShape);
   validate(mask);
   return family_->draw(sampleShape + batchShape());
 }
@@ -145,12 +145,12 @@ Tensor Distribution::enumerateSupport(bool expand) const {
   Tensor values = family().supportValues();
   for (int64_t axis = 0; axis < batchShape().rank(); ++axis)
     values = unsqueeze(values, 1);
-  return expand ? expandTo(values, shape({values.size(0)})) : values;
+  return expand ? ppl::expand(values, shape({values.size(0)})) : values;
 }
 
 std::optional<Tensor> Distribution::point() const {
   const std::optional<Tensor> value = family().point();
-  return value ? std::optional(expandTo(*value, shape())) : std::nullopt;
+  return value ? std::optional(ppl::expand(*value, shape())) : std::nullopt;
 }
 
 } // namespace ppl

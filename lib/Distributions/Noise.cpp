@@ -123,7 +123,7 @@ Tensor generate(const Shape &shape, const Draw &draw) {
 }
 
 std::vector<double> elementsOf(const Tensor &parameter, const Shape &shape) {
-  return detail::expandTo(parameter, shape).toVector();
+  return expand(parameter, shape).toVector();
 }
 
 } // namespace

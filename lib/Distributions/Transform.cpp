@@ -217,19 +217,19 @@ Transform::Transform(std::shared_ptr<const TransformRule> rule) : rule_(std::mov
 Tensor Transform::forward(const Operand &x) const {
   LocationScope scope(x);
   const Shape shape = forwardShape(x.shape());
-  return expandTo(rule_->forward(asReal(x)), shape);
+  return expand(rule_->forward(asReal(x)), shape);
 }
 
 Tensor Transform::inverse(const Operand &y) const {
   LocationScope scope(y);
   const Shape shape = inverseShape(y.shape());
-  return expandTo(rule_->inverse(asReal(y)), shape);
+  return expand(rule_->inverse(asReal(y)), shape);
 }
 
 Tensor Transform::logDetJacobian(const Operand &x) const {
   LocationScope scope(x);
   const Shape batch = forwardShape(x.shape()).dropLast(codomainEventRank());
-  return expandTo(rule_->logDetJacobian(asReal(x)), batch);
+  return expand(rule_->logDetJacobian(asReal(x)), batch);
 }
 
 Shape Transform::forwardShape(const Shape &shape) const {

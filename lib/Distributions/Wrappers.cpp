@@ -128,9 +128,8 @@ Distribution fromEvent(const Distribution &distribution, int64_t dims) {
 Distribution Distribution::expand(const Shape &batch) const {
   if (identical(batchShape(), batch))
     return *this;
-  checkSizes("expand", batch);
-  const std::optional<Shape> joint = tryBroadcast(batchShape(), batch);
-  if (!joint || !compatible(*joint, batch))
+  checkSizes(batch);
+  if (!broadcastsTo(batchShape(), batch))
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("{}: the batch shape {} cannot be expanded to {}",
                             withoutWrappers(*this).name(), batchShape().str(), batch.str()));
