@@ -1,18 +1,17 @@
 #include "ppl/Effects/Trace.h"
 
+#include "Effects/NameIndex.h"
 #include "Effects/Site.h"
 #include "Tensor/Failure.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>
 
-#include <unordered_map>
-
 namespace ppl {
 
 struct Trace::Nodes {
   std::vector<Message> inOrder;
-  std::unordered_map<std::string, size_t> positions;
+  detail::NameIndex positions;
 };
 
 namespace {
@@ -74,8 +73,8 @@ std::span<const Message> Trace::nodes() const {
 const Message *Trace::find(const std::string &name) const {
   if (!nodes_)
     return nullptr;
-  auto found = nodes_->positions.find(name);
-  return found == nodes_->positions.end() ? nullptr : &nodes_->inOrder[found->second];
+  std::optional<size_t> position = nodes_->positions.find(name, nodes());
+  return position ? &nodes_->inOrder[*position] : nullptr;
 }
 
 const Message &Trace::operator[](const Key &name) const {
@@ -101,12 +100,13 @@ void Trace::addNode(Message node) {
   else if (nodes_.use_count() > 1)
     nodes_ = std::make_shared<Nodes>(*nodes_);
 
-  auto [position, added] = nodes_->positions.try_emplace(node.name, nodes_->inOrder.size());
-  if (added) {
+  std::optional<size_t> position = nodes_->positions.find(node.name, nodes());
+  if (!position) {
     nodes_->inOrder.push_back(std::move(node));
+    nodes_->positions.add(nodes_->inOrder.back().name);
     return;
   }
-  Message &earlier = nodes_->inOrder[position->second];
+  Message &earlier = nodes_->inOrder[*position];
   if (earlier.type != MessageType::Param || node.type != MessageType::Param)
     throw duplicate(earlier, node);
   earlier = std::move(node);
