@@ -187,10 +187,8 @@ void checkBoundShapes(const Operand &lower, const Tensor &upper) {
 } // namespace
 
 Transform ConstraintRule::bijection(const Constraint &self) const {
-  throw Error(
-      ErrorKind::Unsupported,
-      fmt::format("no bijection maps the reals onto the {}set {}",
-                  isDiscrete() ? "discrete " : "", self.name()));
+  throw Error(ErrorKind::Unsupported, fmt::format("no bijection maps the reals onto the {}set {}",
+                                                  isDiscrete() ? "discrete " : "", self.name()));
 }
 
 Constraint::Constraint(std::shared_ptr<const ConstraintRule> rule)

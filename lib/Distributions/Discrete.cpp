@@ -59,8 +59,8 @@ private:
   Chance chance_;
 };
 
-constinit const Domain count{"a nonnegative whole number",
-                             [](const Tensor &x) { return nonnegativeInteger.check(x); }};
+Tensor isCount(const Tensor &x) { return nonnegativeInteger.check(x); }
+constinit const Domain count{.expectation = "a nonnegative whole number", .test = isCount};
 
 class BinomialFamily final : public Parametric {
 public:
@@ -83,7 +83,7 @@ public:
   bool hasEnumerateSupport() const override { return true; }
   /// Up to the greatest total count of the batch.
   Tensor supportValues() const override {
-    return asReal(arange(Size(max(where(count.test(n()), n(), 0.0))) + 1));
+    return asReal(arange(Size(max(where(isCount(n()), n(), 0.0))) + 1));
   }
 
 private:
@@ -92,8 +92,8 @@ private:
   Chance chance_;
 };
 
-constinit const Domain belowOne{"at least 0 and less than 1",
-                                [](const Tensor &x) { return (x >= 0.0) & (x < 1.0); }};
+Tensor isBelowOne(const Tensor &x) { return (x >= 0.0) & (x < 1.0); }
+constinit const Domain belowOne{.expectation = "at least 0 and less than 1", .test = isBelowOne};
 
 class NegativeBinomialFamily final : public Parametric {
 public:
@@ -136,11 +136,15 @@ private:
   const Tensor &rate() const { return parameter(0); }
 };
 
-constinit const Domain weights{
-    "nonnegative, with a positive and finite sum",
-    [](const Tensor &x) { return all(x >= 0.0, -1) & positive.check(sum(x, -1)); }, 1};
-constinit const Domain logWeights{"numbers whose greatest is finite",
-                                  [](const Tensor &x) { return isFinite(max(x, -1)); }, 1, true};
+Tensor areWeights(const Tensor &x) { return all(x >= 0.0, -1) & positive.check(sum(x, -1)); }
+Tensor areLogWeights(const Tensor &x) { return isFinite(max(x, -1)); }
+constinit const Domain weights{.eventRank = 1,
+                               .expectation = "nonnegative, with a positive and finite sum",
+                               .test = areWeights};
+constinit const Domain logWeights{.eventRank = 1,
+                                  .expectation = "numbers whose greatest is finite",
+                                  .onlyNan = true,
+                                  .test = areLogWeights};
 
 class CategoricalFamily final : public Parametric {
 public:

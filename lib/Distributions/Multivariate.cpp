@@ -35,26 +35,28 @@ private:
   const Tensor &a() const { return parameter(0); }
 };
 
-constinit const Domain choleskyFactor{"lower triangular with a positive diagonal",
-                                      [](const Tensor &x) { return lowerCholesky.check(x); }, 2};
+Tensor isCholeskyFactor(const Tensor &x) { return lowerCholesky.check(x); }
+constinit const Domain choleskyFactor{.eventRank = 2,
+                                      .expectation = "lower triangular with a positive diagonal",
+                                      .test = isCholeskyFactor};
 
 class MultivariateNormalFamily final : public Parametric {
 public:
   /// A `loc` without axes stands for the same mean in every component.
   MultivariateNormalFamily(const Tensor &loc, const Tensor &matrix, bool isFactor)
-      : Parametric("MultivariateNormal",
-                   {{"loc", domains::number, loc, std::min<int64_t>(loc.rank(), 1)},
-                    {matrixName(isFactor), isFactor ? choleskyFactor : domains::unchecked, matrix,
-                     2}},
-                   checkedEventShape(loc, matrix, isFactor)),
+      : Parametric(
+            "MultivariateNormal",
+            {{"loc", domains::number, loc, std::min<int64_t>(loc.rank(), 1)},
+             {matrixName(isFactor), isFactor ? choleskyFactor : domains::unchecked, matrix, 2}},
+            checkedEventShape(loc, matrix, isFactor)),
         isFactor_(isFactor), factor_(isFactor ? parameter(1) : cholesky(parameter(1))) {}
 
   Constraint support() const override { return realVector; }
   std::vector<Requirement> requirements() const override {
     std::vector<Requirement> result = Parametric::requirements();
     if (!isFactor_)
-      result.push_back(require(1, "symmetric and positive definite",
-                               isPositiveDefinite(parameter(1), factor_)));
+      result.push_back(
+          require(1, "symmetric and positive definite", isPositiveDefinite(parameter(1), factor_)));
     return result;
   }
   Tensor logDensity(const Tensor &x) const override {

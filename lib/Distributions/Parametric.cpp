@@ -30,17 +30,22 @@ Shape batchShapeOf(std::string_view family, std::initializer_list<Parameter> par
   return batch;
 }
 
+Tensor isNumber(const Tensor &x) { return x == x; } // NOLINT(misc-redundant-expression)
+Tensor isPositive(const Tensor &x) { return x > 0.0; }
+Tensor isNonnegative(const Tensor &x) { return x >= 0.0; }
+Tensor isProbability(const Tensor &x) { return unitInterval.check(x); }
+
 } // namespace
 
 namespace domains {
-constinit const Domain number{"a number", [](const Tensor &x) { return x == x; }, 0, true};
-constinit const Domain positive{"positive", [](const Tensor &x) { return x > 0.0; }};
-constinit const Domain finitePositive{"positive and finite",
-   [](const Tensor &x) { return ppl::positive.check(x); }};
-constinit const Domain finiteNonnegative{"nonnegative and finite", [](const Tensor &x) { return nonnegative.check(x); }};
-constinit const Domain probability{"from 0 to 1",
-                                   [](const Tensor &x) { return unitInterval.check(x); }};
-constinit const Domain unchecked{{}, nullptr};
+constinit const Domain number{.expectation = "a number", .onlyNan = true, .test = isNumber};
+constinit const Domain positive{.expectation = "positive", .test = isPositive};
+constinit const Domain finitePositive{
+    .expectation = "positive", .finite = true, .test = isPositive};
+constinit const Domain finiteNonnegative{
+    .expectation = "nonnegative", .finite = true, .test = isNonnegative};
+constinit const Domain probability{.expectation = "from 0 to 1", .test = isProbability};
+constinit const Domain unchecked{};
 } // namespace domains
 
 Shape eventShapeOf(std::string_view family, std::string_view name, const Tensor &value,
@@ -73,7 +78,7 @@ Description Parametric::describe() const {
 std::vector<Requirement> Parametric::requirements() const {
   std::vector<Requirement> result;
   result.reserve(parameters_.size());
-  for (const auto &[name, domain, value, eventRank] : parameters_)
+  for (const auto &[name, domain, value, eventRank] : parameters_) {
     if (domain->test)
       result.push_back({.eventRank = domain->eventRank,
                         .expectation = domain->expectation,
@@ -83,6 +88,15 @@ std::vector<Requirement> Parametric::requirements() const {
                         .onlyNan = domain->onlyNan,
                         .parameter = name,
                         .value = value});
+    if (domain->finite)
+      result.push_back({.expectation = "finite",
+                        .family = name_,
+                        .holds = value < infinity,
+                        .innerRank = eventRank,
+                        .onlyNan = true,
+                        .parameter = name,
+                        .value = value});
+  }
   return result;
 }
 

@@ -11,19 +11,21 @@ namespace ppl::detail {
 
 /// The values that a parameter may take.
 struct Domain {
-  /// Completes "the parameter must be ...".
-  std::string_view expectation;
-  /// Null if the family tests the parameter itself.
-  Tensor (*test)(const Tensor &);
   /// The number of trailing axes that the test reduces.
   int64_t eventRank = 0;
+  /// Completes "the parameter must be ...".
+  std::string_view expectation;
+  /// Whether the density is NaN or -inf at infinity. That is then ruled out by a requirement of its
+  /// own, which compiled code can skip.
+  bool finite = false;
   bool onlyNan = false;
+  /// Null if the family tests the parameter itself.
+  Tensor (*test)(const Tensor &) = nullptr;
 };
 
 namespace domains {
 extern const Domain number;
 extern const Domain positive;
-/// For a parameter at whose infinity the density would be NaN.
 extern const Domain finitePositive;
 extern const Domain finiteNonnegative;
 extern const Domain probability;

@@ -206,18 +206,15 @@ const Table<Distribution> &distributions() {
        {"Unit", family<Unit>("log_factor")},
 
        {"Expanded",
-        {{"base", "batch_shape"},
-         [](A a) { return a.base().expand(a.shape("batch_shape")); }}},
+        {{"base", "batch_shape"}, [](A a) { return a.base().expand(a.shape("batch_shape")); }}},
        {"Folded", {{"base"}, [](A a) { return FoldedDistribution(a.base()); }}},
-       {"Independent",
-        {{"base", "dims"}, [](A a) { return a.base().toEvent(a.integer("dims")); }}},
+       {"Independent", {{"base", "dims"}, [](A a) { return a.base().toEvent(a.integer("dims")); }}},
        {"Masked", {{"base", "mask"}, [](A a) { return a.base().mask(a.tensor("mask")); }}},
        {"Transformed",
         {{"base", "transform"},
          [](A a) { return TransformedDistribution(a.base(), a.transform("transform")); }}},
        {"WithSupport",
-        {{"base", "support"},
-         [](A a) { return a.base().withSupport(a.constraint("support")); }}}});
+        {{"base", "support"}, [](A a) { return a.base().withSupport(a.constraint("support")); }}}});
   return table;
 }
 

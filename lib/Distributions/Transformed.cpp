@@ -38,7 +38,7 @@ public:
                        intoEvent(transform_.rule().requirements(), outerDims()));
   }
   Tensor logDensity(const Tensor &y) const override {
-    const Tensor x = transform_.inverse(y);
+    const Tensor x = preimage(y);
     const Tensor density =
         base().logDensity(x) - sumOfLast(transform_.logDetJacobian(x), outerDims());
     return preimageIsInBase() ? density
@@ -55,6 +55,16 @@ public:
 private:
   /// The number of event axes along which the transform repeats.
   int64_t outerDims() const { return base().eventRank() - transform_.domainEventRank(); }
+
+  Tensor preimage(const Tensor &y) const {
+    const Tensor x = transform_.inverse(y);
+    const std::optional<Tensor> point = base().point();
+    if (!point)
+      return x;
+    // Rounding on the way there and back would miss a point mass.
+    const Tensor hit = allOfLast(y == transform_.forward(*point), transform_.codomainEventRank());
+    return where(withTrailingAxes(hit, transform_.domainEventRank()), *point, x);
+  }
 
   /// Whether every value in the support is sure to come from one in the base's. On the edge of a
   /// closed codomain, the preimage is infinite.

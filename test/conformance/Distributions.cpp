@@ -82,8 +82,9 @@ Constraint constraintOf(const std::string &name, const Data &p) {
     return lessThan(p["upper_bound"]);
   if (name == "interval")
     return interval(p["lower_bound"], p["upper_bound"]);
-  for (const Constraint &constraint : {real, positive, unitInterval, simplex, ordered,
-                                       positiveOrdered, corrCholesky, lowerCholesky, positiveDefinite})
+  for (const Constraint &constraint :
+       {real, positive, unitInterval, simplex, ordered, positiveOrdered, corrCholesky,
+        lowerCholesky, positiveDefinite})
     if (constraint.name() == name)
       return constraint;
   unsupported(name);
@@ -91,9 +92,9 @@ Constraint constraintOf(const std::string &name, const Data &p) {
 
 Tensor applyFunction(const std::string &name, const Data &p) {
   static const std::map<std::string, Tensor (*)(const Operand &)> functions{
-      {"cos", cos},     {"digamma", digamma}, {"erf", erf},           {"erfc", erfc},
-      {"exp", exp},     {"expm1", expm1},     {"lgamma", lgamma},     {"log", log},
-      {"log1p", log1p}, {"log_ndtr", logNdtr}, {"sigmoid", sigmoid},  {"sin", sin},
+      {"cos", cos},           {"digamma", digamma},  {"erf", erf},         {"erfc", erfc},
+      {"exp", exp},           {"expm1", expm1},      {"lgamma", lgamma},   {"log", log},
+      {"log1p", log1p},       {"log_ndtr", logNdtr}, {"sigmoid", sigmoid}, {"sin", sin},
       {"softplus", softplus}, {"tanh", tanh}};
   if (name == "pow")
     return pow(p["value"], p["exponent"]);

@@ -171,14 +171,16 @@ public:
 };
 
 /// The law of a draw from a continuous base after each transform in turn. If a transform spans more
-/// axes than the event does, batch axes move into the event.
+/// axes than the event does, batch axes move into the event. As in Pyro, a mask on the base hides
+/// only the base's density, not the Jacobian: call mask() on the result.
 class TransformedDistribution : public Distribution {
 public:
   TransformedDistribution(const Distribution &base, const Transform &transform);
   TransformedDistribution(const Distribution &base, const std::vector<Transform> &transforms);
 };
 
-/// The law of |x|, for x from a continuous base with scalar events.
+/// The law of |x|, for x from a continuous base with scalar events. To mask it, call mask() on the
+/// result rather than on the base.
 class FoldedDistribution : public Distribution {
 public:
   explicit FoldedDistribution(const Distribution &base);

@@ -19,7 +19,8 @@ struct Requirement {
   Tensor holds;
   /// More than zero where toEvent() has moved batch axes into the event.
   int64_t innerRank = 0;
-  /// Whether only NaN, or an infinite value, fails: the density is then NaN or -inf unguarded.
+  /// Whether only NaN, or an infinite value, fails. The bare density is then NaN or -inf, unless it
+  /// does not depend on the tensor at all, so compiled code may skip the test.
   bool onlyNan = false;
   /// In Pyro's spelling, such as "scale_tril". Empty for the value.
   std::string_view parameter;

@@ -48,20 +48,21 @@ TEST(Density, DiscreteFamiliesSumToOne) {
 }
 
 TEST(Density, MultivariateFamiliesReduceToScalarOnes) {
-  EXPECT_TRUE(near(Dirichlet(tensor({2.5, 0.7})).logProb(tensor({0.3, 0.7})),
-                   Beta(2.5, 0.7).logProb(0.3)));
+  EXPECT_TRUE(
+      near(Dirichlet(tensor({2.5, 0.7})).logProb(tensor({0.3, 0.7})), Beta(2.5, 0.7).logProb(0.3)));
 
   const double r = 0.6, s = 0.8;
   const Tensor factor = tensor({{1, 0}, {r, s}}), x = tensor({0.4, -1.1});
-  EXPECT_TRUE(near(LKJCholesky(2, 4).logProb(factor),
-                   Beta(4, 4).logProb((1 + r) / 2) - std::numbers::ln2));
+  EXPECT_TRUE(
+      near(LKJCholesky(2, 4).logProb(factor), Beta(4, 4).logProb((1 + r) / 2) - std::numbers::ln2));
   EXPECT_TRUE(near(LKJCholesky(1).logProb(eye(1)), 0.0));
   // The 3 x 3 correlation matrices have volume π² / 2.
   EXPECT_TRUE(near(LKJCholesky(3).logProb(eye(3)), -std::log(std::pow(std::numbers::pi, 2) / 2)));
 
   const Tensor chained = Normal(0, 1).logProb(x[0]) + Normal(r * x[0], s).logProb(x[1]);
   EXPECT_TRUE(near(MultivariateNormal(0, scaleTril(factor)).logProb(x), chained));
-  EXPECT_TRUE(near(MultivariateNormal(0, covariance(tensor({{1, r}, {r, 1}}))).logProb(x), chained));
+  EXPECT_TRUE(
+      near(MultivariateNormal(0, covariance(tensor({{1, r}, {r, 1}}))).logProb(x), chained));
 }
 
 TEST(Density, ParameterGradientsMatchDifferences) {
@@ -91,8 +92,8 @@ TEST(Density, ParameterGradientsMatchDifferences) {
         };
         return detail::makeDistribution(mapTensors(d.describe(), replace)).logProb(value);
       };
-      EXPECT_TRUE(near(gradientOf(score, parameter), differencesOf(score, parameter),
-                       differenceTolerance))
+      EXPECT_TRUE(
+          near(gradientOf(score, parameter), differencesOf(score, parameter), differenceTolerance))
           << name << " of " << spell(d.describe());
     }
   }

@@ -128,7 +128,8 @@ testing::AssertionResult near(const Tensor &actual, const Tensor &expected, doub
   for (size_t i = 0; i < got.size(); ++i)
     if (got[i] != want[i] && !(std::isfinite(want[i]) &&
                                std::abs(got[i] - want[i]) <= tolerance * (1 + std::abs(want[i]))))
-      return testing::AssertionFailure() << "element " << i << " is " << got[i] << ", not " << want[i];
+      return testing::AssertionFailure()
+             << "element " << i << " is " << got[i] << ", not " << want[i];
   return testing::AssertionSuccess();
 }
 

@@ -187,6 +187,25 @@ TEST(Requirements, AreData) {
   EXPECT_TRUE(near(all[1].holdsByBatch(), false));
 }
 
+// The compiler leaves these requirements out.
+TEST(Requirements, ThatOnlyExcludeNanAreImpliedByTheBareDensity) {
+  setRngSeed(13);
+  for (const Distribution &d : exampleDistributions())
+    for (const Requirement &requirement : d.requirements()) {
+      if (!requirement.onlyNan || d.name() != requirement.family)
+        continue;
+      const double bad = requirement.expectation == "finite" ? inf : test::nan;
+      auto spoil = [&](const std::string &name, const Tensor &t) {
+        return name == requirement.parameter ? t + bad : t;
+      };
+      const Tensor value = d.sample({20});
+      const Tensor density = makeDistribution(mapTensors(d.describe(), spoil)).logDensity(value);
+      // The density of a Binomial of no trials does not depend on its logits.
+      EXPECT_FALSE(any(density > -inf && density != d.logDensity(value)).item<bool>())
+          << requirement.statement();
+    }
+}
+
 TEST(Family, CanBeDerivedByAUser) {
   struct Logistic final : Family {
     explicit Logistic(Tensor loc) : Family(loc.shape()), loc(std::move(loc)) {}

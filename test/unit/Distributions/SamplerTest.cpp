@@ -81,7 +81,8 @@ TEST_F(Sampler, DiscreteMoments) {
   expectMoments(Binomial(4e15, 0.5), 2e15, 1e15);
   const Tensor rate = tensor({0.0, 0.3, 50.0, 5e9, 1e20});
   expectMoments(Poisson(rate), rate, rate);
-  expectMoments(NegativeBinomial(tensor({0.0, 2.5}), 0.75), tensor({0.0, 7.5}), tensor({0.0, 30.0}));
+  expectMoments(NegativeBinomial(tensor({0.0, 2.5}), 0.75), tensor({0.0, 7.5}),
+                tensor({0.0, 30.0}));
   expectMoments(NegativeBinomial(2.5, logits(std::log(3))), 7.5, 30);
 }
 
@@ -111,9 +112,9 @@ TEST_F(Sampler, TinyConcentrationsDoNotUnderflow) {
   const Tensor x = Beta(1e-5, 1e-5).sample({draws});
   EXPECT_LE(sum((x > 0.01) & (x < 0.99)).item(), 8);
   EXPECT_TRUE(averages(x, 0.5));
-  for (const Distribution &d : std::vector<Distribution>{
-           Beta(1e-5, 1e-5), Gamma(1e-5, 1), InverseGamma(1e-5, 1), Dirichlet(1e-5 * ones({3})),
-           LKJCholesky(3, 1e-5)})
+  for (const Distribution &d :
+       std::vector<Distribution>{Beta(1e-5, 1e-5), Gamma(1e-5, 1), InverseGamma(1e-5, 1),
+                                 Dirichlet(1e-5 * ones({3})), LKJCholesky(3, 1e-5)})
     EXPECT_TRUE(all(isFinite(d.logProb(d.sample({100})))).item<bool>()) << d.name();
 }
 

@@ -111,12 +111,14 @@ TEST(Constraint, TellsMembersFromOthers) {
 TEST(Transformed, MatchesTheFamilyThatItEquals) {
   const Tensor y = tensor({-1.0, 0.0, 0.3, 2.5});
   const Normal standard(0, 1);
-  EXPECT_TRUE(near(TransformedDistribution(standard, {AffineTransform(1, -2), ExpTransform()}).logProb(y),
-                   LogNormal(1, 2).logProb(y)));
+  EXPECT_TRUE(
+      near(TransformedDistribution(standard, {AffineTransform(1, -2), ExpTransform()}).logProb(y),
+           LogNormal(1, 2).logProb(y)));
   EXPECT_TRUE(near(TransformedDistribution(Uniform(0, 1), AffineTransform(1, -2)).logProb(y),
                    Uniform(-1, 1).logProb(y)));
   EXPECT_TRUE(near(FoldedDistribution(Cauchy(0, 2)).logProb(y), HalfCauchy(2).logProb(y)));
-  EXPECT_TRUE(near(FoldedDistribution(Uniform(-1, 3)).logProb(y), log(tensor({0, 0.5, 0.5, 0.25}))));
+  EXPECT_TRUE(
+      near(FoldedDistribution(Uniform(-1, 3)).logProb(y), log(tensor({0, 0.5, 0.5, 0.25}))));
   EXPECT_EQ(TransformedDistribution(standard, SigmoidTransform()).logProb(0).item(), -inf);
 }
 

@@ -81,9 +81,9 @@ TEST(Mask, ExcusesAParameterOnlyIfEveryUseIsMasked) {
   EXPECT_TRUE(fails([&] { d.validate(); }, ErrorKind::BadParameter));
 
   const Tensor rows = tensor({{1, 2}, {-1, missing}});
-  for (const Distribution &events : std::vector<Distribution>{
-           Gamma(rows, 1).toEvent(1), Dirichlet(rows), Categorical(rows),
-           MultivariateNormal(rows, covariance(diag(rows)))}) {
+  for (const Distribution &events :
+       std::vector<Distribution>{Gamma(rows, 1).toEvent(1), Dirichlet(rows), Categorical(rows),
+                                 MultivariateNormal(rows, covariance(diag(rows)))}) {
     EXPECT_EQ(events.sample({}, flags({1, 0})).shape(), events.shape());
     EXPECT_TRUE(fails([&] { events.validate(flags({0, 1})); }, ErrorKind::BadParameter));
   }
@@ -96,7 +96,8 @@ TEST(Mask, TakesABool) {
 
 TEST(WithSupport, KeepsTheDensityAndNarrowsTheSupport) {
   const Distribution batch = Normal(0, 2).expand({2});
-  for (const Distribution &d : {batch.withSupport(ordered), batch.toEvent(1).withSupport(ordered)}) {
+  for (const Distribution &d :
+       {batch.withSupport(ordered), batch.toEvent(1).withSupport(ordered)}) {
     EXPECT_EQ(d.support().name(), "ordered");
     EXPECT_TRUE(near(d.logProb(tensor({{1, 2}, {2, 1}})),
                      stack({sum(batch.logProb(tensor({1.0, 2.0}))), -inf})));
@@ -125,7 +126,10 @@ TEST(EnumerateSupport, PutsTheValuesOnANewFirstAxis) {
 TEST(Point, IsFoundThroughWrappers) {
   const Distribution d = Delta(2.0).expand({3}).mask(false).toEvent(1);
   EXPECT_TRUE(near(d.point().value(), 2 * ones({3})));
-  EXPECT_TRUE(near(TransformedDistribution(d, AffineTransform(1, 2)).point().value(), 5 * ones({3})));
+  EXPECT_TRUE(
+      near(TransformedDistribution(d, AffineTransform(1, 2)).point().value(), 5 * ones({3})));
+  const TransformedDistribution rounded(Delta(1e-20), ExpTransform());
+  EXPECT_TRUE(near(rounded.logProb(rounded.sample()), 0.0));
   EXPECT_FALSE(Normal(0, 1).toEvent().point());
   EXPECT_EQ(Delta(inf).logProb(inf).item(), 0);
   EXPECT_EQ(Delta(3).sample().dtype(), DType::Int);
@@ -142,7 +146,8 @@ TEST(Unit, ScoresItsFactor) {
 TEST(ImproperUniform, TakesItsShapesAndCannotBeSampled) {
   EXPECT_TRUE(near(ImproperUniform(simplex, {2}, {3}).logProb(ones({3}) / 3), zeros({2})));
   EXPECT_EQ(ImproperUniform(greaterThan(ones({4}))).batchShape(), Shape{4});
-  EXPECT_TRUE(fails([] { ImproperUniform(simplex).sample(); }, ErrorKind::ShapeMismatch, {"simplex"}));
+  EXPECT_TRUE(
+      fails([] { ImproperUniform(simplex).sample(); }, ErrorKind::ShapeMismatch, {"simplex"}));
   EXPECT_TRUE(fails([] { ImproperUniform(real).sample(); }, ErrorKind::Unsupported));
 }
 
@@ -154,7 +159,7 @@ TEST(Errors, NameTheFamilyTheParameterAndTheValue) {
   expect(Beta(0, 1), {"Beta: concentration1 must be positive", "it is 0"});
   expect(Normal(0, tensor({1.0, -2.0})).toEvent(), {"Normal: scale", "element [1] is -2"});
   expect(Normal(missing, 1), {"Normal: loc"});
-  expect(Gamma(inf, 1), {"Gamma: concentration"});
+  expect(Gamma(inf, 1), {"Gamma: concentration must be finite"});
   expect(Uniform(2, 1), {"Uniform: low", "high"});
   expect(Bernoulli(1.5), {"Bernoulli: probs", "1.5"});
   expect(Binomial(2.5, 0.5), {"Binomial: total_count"});
