@@ -42,9 +42,14 @@ Tensor sample(std::string name, const Distribution &fn, SampleOptions options,
 
 Tensor observe(std::string name, const Distribution &fn, const Tensor &value,
                ObserveOptions options, std::source_location location) {
-  if (!value.defined())
-    throw Error(ErrorKind::BadUsage, "the observed value is undefined", location).atSite(name);
-  return sample(std::move(name), fn, {.infer = std::move(options.infer), .obs = value}, location);
+  return send(MessageType::Sample, std::move(name), location, [&](Message &site) {
+    if (!value.defined())
+      throw Error(ErrorKind::BadUsage, "the observed value is undefined");
+    site.fn = fn;
+    site.isObserved = true;
+    site.value = value;
+    site.infer = std::move(options.infer);
+  });
 }
 
 Tensor param(std::string name, std::function<Tensor()> init, const ParamOptions &options,
