@@ -72,7 +72,7 @@ TEST_F(Sampler, CauchyQuartiles) {
 }
 
 TEST_F(Sampler, DiscreteMoments) {
-  const Tensor p = tensor({0.0, 0.1, 0.7, 1.0}), n = tensor({{5}, {400}});
+  const Tensor p = tensor({0.0, 0.1, 0.7, 1.0}), n = unsqueeze(tensor({5, 400}), -1);
   expectMoments(Bernoulli(p), p, p * (1 - p));
   expectMoments(Bernoulli(logits(logit(p))), p, p * (1 - p));
   expectMoments(Binomial(n, p), n * p, n * p * (1 - p));

@@ -16,7 +16,7 @@ Tensor flags(std::initializer_list<double> bits) { return tensor(bits) != 0; }
 
 TEST(Expand, WidensTheBatchAndDrawsAfresh) {
   setRngSeed(5);
-  const Normal base(tensor({{0}, {10}}), 1);
+  const Normal base(unsqueeze(tensor({0, 10}), -1), 1);
   const Distribution d = base.expand({4, 2, 3});
   EXPECT_TRUE(near(d.logProb(0.5), expand(base.logProb(0.5), {4, 2, 3})));
   const Tensor x = d.sample();
