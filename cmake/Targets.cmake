@@ -17,3 +17,20 @@ function(ppl_add_layer name)
   ppl_enable_warnings(${target})
   set_property(GLOBAL APPEND PROPERTY PPL_LAYERS ${target})
 endfunction()
+
+# ppl_tablegen(Name input.td output generator [output generator...]) runs mlir-tblgen for the layer
+# PPLName. An output is included by its path below lib/.
+function(ppl_tablegen name input)
+  file(GLOB definitions *.td)
+  list(JOIN MLIR_INCLUDE_DIRS ";-I" includes)
+  while(ARGN)
+    list(POP_FRONT ARGN output generator)
+    add_custom_command(OUTPUT ${output}
+      COMMAND ${PPL_LLVM_PREFIX}/bin/mlir-tblgen ${generator} -I${includes}
+        -I${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${input} -o ${output}
+        --write-if-changed
+      DEPENDS ${definitions} COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(PPL${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  endwhile()
+  target_include_directories(PPL${name} SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/lib)
+endfunction()

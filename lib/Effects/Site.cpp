@@ -1,5 +1,7 @@
 #include "Effects/Site.h"
 
+#include "Effects/Stack.h"
+
 #include <fmt/core.h>
 
 namespace ppl::detail {
@@ -49,7 +51,7 @@ void checkSampleSite(const Message &site) {
   if (site.kind == SiteKind::PlateIndices)
     return;
   checkShapes(site);
-  if (site.kind != SiteKind::Random)
+  if (site.kind != SiteKind::Random || (!Stack::current().validates && !site.stop))
     return;
   site.fn.validate(site.mask);
   if (site.isObserved)

@@ -31,6 +31,8 @@ struct Stack {
   /// The installed messengers, outermost first.
   std::vector<Messenger *> messengers;
   DimAllocator dims;
+  /// Whether sites check their parameters and observations, or leave that to a compiled model.
+  bool validates = true;
 };
 
 /// While alive, gives this thread an empty Stack. The random state and ParamStore::current() stay.

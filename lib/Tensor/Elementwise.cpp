@@ -16,12 +16,14 @@ using namespace detail;
 namespace {
 
 Tensor convert(const Tensor &x, DType dtype) {
-  return x.dtype() == dtype ? x : apply(Op::Cast, {x}, {static_cast<int64_t>(dtype)});
+  if (x.dtype() == dtype)
+    return x;
+  return dtype == DType::Bool ? x != 0 : apply(Op::Cast, {x}, {static_cast<int64_t>(dtype)});
 }
 
-Tensor unary(Op op, const Operand &x, DType dtype = DType::Real) {
+Tensor unary(Op op, const Operand &x) {
   LocationScope scope(x);
-  return apply(op, {convert(x, dtype)});
+  return apply(op, {convert(x, DType::Real)});
 }
 
 /// Applies a primitive in the operands' common dtype, which is at least `least`.
@@ -32,7 +34,7 @@ Tensor binary(Op op, const Operand &a, const Operand &b, DType least) {
 }
 
 Tensor logic(Op op, const Operand &a, const Operand &b) {
-  LocationScope scope(b);
+  LocationScope scope(a);
   return apply(op, {convert(a, DType::Bool), convert(b, DType::Bool)});
 }
 
@@ -64,7 +66,7 @@ Tensor operator<=(const Operand &a, const Operand &b) {
 Tensor operator>(const Operand &a, const Operand &b) { return b < a; }
 Tensor operator>=(const Operand &a, const Operand &b) { return b <= a; }
 
-Tensor operator!(const Operand &x) { return unary(Op::Not, x, DType::Bool); }
+Tensor operator!(const Operand &x) { return logic(Op::Xor, x, true); }
 Tensor operator~(const Operand &x) { return !x; }
 Tensor operator&&(const Operand &a, const Operand &b) { return logic(Op::And, a, b); }
 Tensor operator&(const Operand &a, const Operand &b) { return a && b; }

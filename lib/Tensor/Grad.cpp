@@ -78,7 +78,8 @@ Tensor variable(const Operand &x) {
 
 Tensor detach(const Operand &x) {
   LocationScope scope(x);
-  return x.isTracked() ? apply(Op::Detach, {x}) : static_cast<const Tensor &>(x);
+  return x.isTracked() && x.dtype() == DType::Real ? apply(Op::Detach, {x})
+                                                   : static_cast<const Tensor &>(x);
 }
 
 std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs) {

@@ -3,7 +3,6 @@
 #include "ppl/Tensor/Elementwise.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace ppl::detail {
@@ -65,11 +64,15 @@ Tensor reapply(const Node &node, std::vector<Tensor> operands) {
   auto dtypeOf = [](const Tensor &tensor) { return rawNode(tensor)->dtype; };
   if (!std::ranges::equal(operands, node.operands, {}, &Tensor::dtype, dtypeOf))
     promoteOperands(node, operands);
+  // An alias follows the dtype of what it stands for.
+  if (node.op == Op::Cast && rawNode(node.operands[0])->dtype == node.dtype)
+    return operands[0];
   return apply(node.op, std::move(operands), node.attributes);
 }
 
-std::vector<Tensor> substitute(std::span<const Tensor> roots,
-                               const std::function<Tensor(const Tensor &)> &replace) {
+std::vector<Tensor> evaluate(std::span<const Tensor> roots,
+                             const std::function<Tensor(const Tensor &)> &valueOfLeaf) {
+  Deferral now(false);
   struct Slot {
     Tensor value;
     int64_t uses = 0;
@@ -95,9 +98,27 @@ std::vector<Tensor> substitute(std::span<const Tensor> roots,
     if (!node.operands.empty())
       slots[&node].value = reapply(node, take(node.operands));
     else
-      slots[&node].value = node.op == Op::Constant ? tensor : replace(tensor);
+      slots[&node].value = node.op == Op::Constant ? tensor : valueOfLeaf(tensor);
   }
   return take(roots);
+}
+
+Tensor GraphRewriter::operator()(const Tensor &root) {
+  auto replacementOf = [&](const Tensor &tensor) {
+    auto found = done_.find(rawNode(tensor));
+    if (found == done_.end())
+      found = done_.try_emplace(rawNode(tensor), tensor, rebuild(tensor, {})).first;
+    return found->second.second;
+  };
+  auto skip = [&](const Node &node) { return done_.contains(&node) || stopsAt(node); };
+  for (const Tensor &tensor : topologicalOrder({&root, 1}, skip)) {
+    LocationScope scope(rawNode(tensor)->location);
+    std::vector<Tensor> operands;
+    for (const Tensor &operand : rawNode(tensor)->operands)
+      operands.push_back(replacementOf(operand));
+    done_.try_emplace(rawNode(tensor), tensor, rebuild(tensor, std::move(operands)));
+  }
+  return replacementOf(root);
 }
 
 } // namespace ppl::detail

@@ -4,6 +4,8 @@
 
 #include "Tensor/Node.h"
 
+#include <unordered_map>
+
 namespace ppl::detail {
 
 /// Every tensor that the roots derive from, once, with operands before their users. The walk
@@ -15,9 +17,27 @@ std::vector<Tensor> topologicalOrder(std::span<const Tensor> roots,
 /// ones, they are promoted as the operation that made the node would have promoted them.
 Tensor reapply(const Node &node, std::vector<Tensor> operands);
 
-/// The roots, computed afresh with each tracked leaf replaced by what `replace` gives for it. If
-/// those are constants, this evaluates the graph, and holds each intermediate only while needed.
-std::vector<Tensor> substitute(std::span<const Tensor> roots,
-                               const std::function<Tensor(const Tensor &)> &replace);
+/// The values of the roots, given that of each tracked leaf. An intermediate is held only while it
+/// is needed.
+std::vector<Tensor> evaluate(std::span<const Tensor> roots,
+                             const std::function<Tensor(const Tensor &)> &valueOfLeaf);
+
+/// Rebuilds graphs from the leaves up, and remembers what became of each tensor.
+class GraphRewriter {
+public:
+  virtual ~GraphRewriter() = default;
+
+  Tensor operator()(const Tensor &root);
+
+protected:
+  /// What replaces a tensor whose operands have become `operands`. A leaf has none.
+  virtual Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) = 0;
+  /// Whether to treat a node as a leaf.
+  virtual bool stopsAt(const Node &) const { return false; }
+
+private:
+  /// Holds the old tensor too, so that its address is not reused.
+  std::unordered_map<const Node *, std::pair<Tensor, Tensor>> done_;
+};
 
 } // namespace ppl::detail

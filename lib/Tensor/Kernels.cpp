@@ -76,22 +76,13 @@ double *allocateReals(Node &node) { return &node.allocate()->real; }
 } // namespace
 
 void cast(Node &node) {
-  bool fromReal = operand(node, 0).dtype == DType::Real;
-  switch (node.dtype) {
-  case DType::Bool:
-    return map<1>(node, [&](Element x) {
-      return Element{.integer = fromReal ? x.real != 0 : x.integer != 0};
-    });
-  case DType::Int:
-    return !fromReal ? share(node) : map<1>(node, [](Element x) {
-      return Element{.integer =
-                         std::abs(x.real) < 0x1p63 ? static_cast<int64_t>(x.real) : INT64_MIN};
-    });
-  case DType::Real:
-    return fromReal ? share(node) : map<1>(node, [](Element x) {
-      return Element{.real = static_cast<double>(x.integer)};
-    });
-  }
+  if ((operand(node, 0).dtype == DType::Real) == (node.dtype == DType::Real))
+    return share(node);
+  if (node.dtype == DType::Real)
+    return map<1>(node, [](Element x) { return Element{.real = static_cast<double>(x.integer)}; });
+  map<1>(node, [](Element x) {
+    return Element{.integer = std::abs(x.real) < 0x1p63 ? static_cast<int64_t>(x.real) : INT64_MIN};
+  });
 }
 
 void share(Node &node) { node.shareElements(operand(node, 0)); }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 namespace ppl::detail {
 
@@ -24,7 +25,13 @@ std::shared_ptr<Node> makeNode(Op op) {
 
 Shape staticShape(const Shape &shape) { return Shape(shape.peek()); }
 
+thread_local bool deferring = false;
+
 } // namespace
+
+Deferral::Deferral(bool on) : outer_(std::exchange(deferring, on)) {}
+
+Deferral::~Deferral() { deferring = outer_; }
 
 Node::~Node() {
   // Takes over the operands of nodes that die with this one, so that nothing recurses on depth.
@@ -74,6 +81,12 @@ const Tensor &resolved(const Tensor &tensor) {
   return tensor;
 }
 
+std::optional<double> literalOf(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  return node.op == Op::Constant && node.shape.empty() ? std::optional(node.asReal(0))
+                                                       : std::nullopt;
+}
+
 Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes) {
   const Primitive &rules = primitive(op);
   std::shared_ptr<Node> node = makeNode(op);
@@ -88,7 +101,9 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
   node->operands = std::move(operands);
   node->attributes = std::move(attributes);
   rules.infer(*node);
-  if (concrete)
+  if (concrete && deferring && !node->shape.empty())
+    node->dependence |= OnData;
+  else if (concrete)
     rules.evaluate(*node);
   if (node->dtype != DType::Real || !rules.derivative)
     node->dependence &= ~OnVariable;
@@ -140,18 +155,48 @@ Tensor makeVariable(const Tensor &value) {
   return NodeAccess::wrap(makeLeaf(Op::Variable, OnVariable, value));
 }
 
+/// Makes a node the size of an axis of an entry. It is a leaf, as an operand would make a cycle.
+static Size makeDataSize(std::shared_ptr<Node> size, const Node &entry, int64_t axis,
+                         int64_t rank) {
+  size->dependence = OnData;
+  size->dtype = DType::Int;
+  size->key = entry.key;
+  size->attributes = {axis, rank};
+  return NodeAccess::wrap(std::move(size));
+}
+
 Tensor makeDataLeaf(const std::string &key, const Tensor &value) {
   std::shared_ptr<Node> node = makeLeaf(Op::Data, OnData, value);
   node->key = key;
-  Shape shape;
-  for (int64_t axis = 0; axis < node->shape.rank(); ++axis) {
-    // A leaf of its own, since an operand would make a cycle.
-    std::shared_ptr<Node> size = makeLeaf(Op::DataSize, OnData, node->shape[axis]);
-    size->key = key;
-    size->attributes = {axis, node->shape.rank()};
-    shape.append(NodeAccess::wrap(std::move(size)));
-  }
-  node->shape = std::move(shape);
+  Shape sizes = std::exchange(node->shape, {});
+  for (int64_t axis = 0; axis < sizes.rank(); ++axis)
+    node->shape.append(
+        makeDataSize(makeLeaf(Op::DataSize, OnData, sizes[axis]), *node, axis, sizes.rank()));
+  return NodeAccess::wrap(std::move(node));
+}
+
+Tensor makeDataLeaf(const std::string &key, DType dtype, std::span<const int64_t> sizes) {
+  std::shared_ptr<Node> node = makeNode(Op::Data);
+  node->dependence = OnData;
+  node->dtype = dtype;
+  node->key = key;
+  for (int64_t size : sizes)
+    node->shape.append(size != Size::unknown ? Size(size)
+                                             : makeDataSize(makeNode(Op::DataSize), *node,
+                                                            node->shape.rank(), std::ssize(sizes)));
+  return NodeAccess::wrap(std::move(node));
+}
+
+Tensor makeAlias(const Tensor &tensor) {
+  const Node &source = nodeOf(tensor);
+  std::shared_ptr<Node> node = makeNode(Op::Cast);
+  node->dependence = source.dependence | OnData;
+  node->dtype = source.dtype;
+  node->shape = source.shape;
+  node->operands = {resolved(tensor)};
+  node->attributes = {static_cast<int64_t>(source.dtype)};
+  if (source.hasValue())
+    node->shareElements(source);
   return NodeAccess::wrap(std::move(node));
 }
 

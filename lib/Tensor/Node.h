@@ -76,6 +76,10 @@ inline const Node &nodeOf(const Tensor &tensor) { return *NodeAccess::pointer(re
 /// The node as it was made, for walks that must not resolve.
 inline const Node *rawNode(const Tensor &tensor) { return NodeAccess::pointer(tensor).get(); }
 
+inline bool dependsOnLatent(const Tensor &tensor) { return nodeOf(tensor).dependence & OnLatent; }
+/// The number in a constant scalar.
+std::optional<double> literalOf(const Tensor &tensor);
+
 /// Applies a primitive to operands of the dtypes that it takes. The result has a value if all
 /// operands do, and keeps its operands if it depends on anything.
 Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes = {});
@@ -88,6 +92,10 @@ Tensor makeVariable(const Tensor &value);
 Tensor valueOf(const Tensor &tensor);
 /// The elements of `value` as the entry `key` of some Data, with symbolic sizes.
 Tensor makeDataLeaf(const std::string &key, const Tensor &value);
+/// An abstract entry of some Data. Each size that is Size::unknown is symbolic.
+Tensor makeDataLeaf(const std::string &key, DType dtype, std::span<const int64_t> sizes);
+/// A tracked tensor that equals `tensor` but is another node, even if that is a constant.
+Tensor makeAlias(const Tensor &tensor);
 /// An abstract tensor that stands for something outside the graph.
 Tensor makePlaceholder(DType dtype, Shape shape, Dependence dependence = OnLatent);
 
@@ -121,6 +129,19 @@ public:
 
 private:
   Location outer_;
+};
+
+/// While alive and on, apply() on this thread computes scalars only. Anything larger stays abstract
+/// and counts as depending on data, so that a compiler pass leaves the work to bind.
+class Deferral {
+public:
+  explicit Deferral(bool on = true);
+  Deferral(const Deferral &) = delete;
+  Deferral &operator=(const Deferral &) = delete;
+  ~Deferral();
+
+private:
+  bool outer_;
 };
 
 /// A location in a file that is not C++. The name is copied.

@@ -109,10 +109,6 @@ Adjoint powDerivative(T y, const Adjoint &g, size_t operand) {
 
 Tensor erfSlope(T x) { return 2 * std::numbers::inv_sqrtpi * exp(-square(x)); }
 
-void evaluateNot(Node &node) {
-  kernels::map<1>(node, [](Element x) { return Element{.integer = !x.integer}; });
-}
-
 void evaluateWhere(Node &node) {
   kernels::map<3>(node, [](Element c, Element a, Element b) { return c.integer ? a : b; });
 }
@@ -148,7 +144,7 @@ constexpr Primitive table[] = {
   predicate(Op::LessEqual, "less_equal", std::less_equal<>()),
   predicate(Op::And, "and", std::logical_and<>()),
   predicate(Op::Or, "or", std::logical_or<>()),
-  {Op::Not, "not", Elementwise, shapes::elementwise, evaluateNot, nullptr},
+  predicate(Op::Xor, "xor", std::not_equal_to<>()),
   {Op::Where, "where", Elementwise, shapes::elementwise, evaluateWhere, d::where},
   {Op::Cast, "cast", Elementwise, shapes::cast, kernels::cast, d::passThrough},
   {Op::Detach, "detach", Elementwise, shapes::elementwise, kernels::share, nullptr},
@@ -215,7 +211,7 @@ OperandRole operandRole(Op op, size_t operand) {
   switch (op) {
   case Op::And:
   case Op::Or:
-  case Op::Not:
+  case Op::Xor:
     return OperandRole::Condition;
   case Op::Where:
     return operand == 0 ? OperandRole::Condition : OperandRole::Elements;

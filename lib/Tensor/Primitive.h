@@ -31,10 +31,10 @@ enum class Op : uint8_t {
   // these take booleans:
   And,
   Or,
-  Not,
+  Xor,
   // these take anything:
   Where,
-  /// attributes: the new dtype.
+  /// attributes: the new dtype, which is Bool only if the operand is.
   Cast,
   Detach,
   // and these take reals.

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "Dialect/PPL/IR/Statements.h"
+
+#include <memory>
+
+namespace mlir {
+class Block;
+class MLIRContext;
+class Operation;
+class Value;
+} // namespace mlir
+
+namespace ppl::ir {
+
+class ValueEmitter;
+
+/// Writes statements, and the tensor graphs behind them, as the body of a model. On its own it
+/// copies what interpret() shows it; a pass derives from it and overrides what it changes.
+class Emitter : public ModelVisitor {
+public:
+  explicit Emitter(mlir::MLIRContext *context);
+  ~Emitter() override;
+
+  /// Declares the entry, whether or not anything uses it.
+  Tensor data(const std::string &key, const DataType &type) override;
+  Tensor input(const std::string &name, const Tensor &placeholder) override;
+  Tensor site(const Site &site) override;
+  void check(const Check &check) override;
+  void assume(const Assumption &assumption) override;
+  void output(const std::string &name, const Tensor &value) override;
+  void objective(const Tensor &value) override;
+
+  /// Makes an entry known, so that its sizes can be emitted. It is declared once it is used.
+  void knowData(const Tensor &leaf);
+  mlir::Value emit(const Tensor &tensor);
+
+  /// Replaces the body of a `ppl.model` by what has been written.
+  void moveInto(mlir::Operation *model);
+
+private:
+  std::unique_ptr<mlir::Block> body_;
+  std::unique_ptr<ValueEmitter> values_;
+};
+
+/// Adds an empty `ppl.model` at the start of a module.
+mlir::Operation *createModel(mlir::Operation *module, const std::string &name, bool atBind = false);
+
+} // namespace ppl::ir

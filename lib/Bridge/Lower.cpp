@@ -1,0 +1,47 @@
+#include "Bridge/Lower.h"
+
+#include "Dialect/PPL/IR/SiteShapes.h"
+#include "Tensor/Graph.h"
+
+#include <algorithm>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+void lowerSites(std::vector<Site> sites, const Recording &recording, bool strict,
+                Emitter &emitter) {
+  std::vector<Tensor> assumed;
+  for (const Recording::Assumption &assumption : recording.assumptions())
+    assumed.push_back(assumption.tensor);
+  std::unordered_set<const Node *> followsSite;
+  for (const Site &site : sites)
+    followsSite.insert(rawNode(site.result));
+  for (const Tensor &tensor : topologicalOrder(assumed))
+    if (std::ranges::any_of(rawNode(tensor)->operands, [&](const Tensor &operand) {
+          return followsSite.contains(rawNode(operand));
+        }))
+      followsSite.insert(rawNode(tensor));
+  auto emitAssumptions = [&](bool afterSites) {
+    for (size_t i = 0; i < assumed.size(); ++i)
+      if (followsSite.contains(rawNode(assumed[i])) == afterSites)
+        emitter.assume({assumed[i], valueOf(assumed[i]), recording.assumptions()[i].location});
+  };
+
+  // Assumptions go first where they can: on other data, any later error is only their symptom.
+  emitAssumptions(false);
+  for (Site &site : sites) {
+    try {
+      site.widens = !strict &&
+                    (site.kind == Site::Kind::Sample || site.kind == Site::Kind::Factor) &&
+                    isWidened(site);
+      emitter.site(site);
+    } catch (Error &error) {
+      error.atSite(site.name, site.location);
+      throw;
+    }
+  }
+  emitAssumptions(true);
+}
+
+} // namespace ppl::ir

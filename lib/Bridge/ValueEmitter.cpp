@@ -1,0 +1,282 @@
+#include "Bridge/ValueEmitter.h"
+
+#include "Dialect/PPL/IR/Ops.h"
+#include "Distributions/Registry.h"
+#include "Tensor/Graph.h"
+
+namespace ppl::ir {
+
+using core::Node;
+using core::nodeOf;
+using core::Op;
+using mlir::Value;
+
+namespace {
+
+/// The op just made or, if an equal one was made before, that one.
+Value reuseEqual(std::map<std::vector<const void *>, Value> &made, mlir::Operation *op) {
+  std::vector<const void *> key{op->getName().getAsOpaquePointer(),
+                                op->getAttrDictionary().getAsOpaquePointer()};
+  for (Value operand : op->getOperands())
+    key.push_back(operand.getAsOpaquePointer());
+  auto [entry, isNew] = made.try_emplace(key, op->getResult(0));
+  if (!isNew)
+    op->erase();
+  return entry->second;
+}
+
+/// A constant scalar as an argument of a constructor, or null.
+mlir::Attribute asLiteral(mlir::Builder &builder, const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  if (node.op != Op::Constant || !node.shape.empty())
+    return {};
+  if (node.dtype == DType::Real)
+    return builder.getF64FloatAttr(node.reals()[0]);
+  return builder.getIntegerAttr(toType(builder.getContext(), node.dtype), node.integers()[0]);
+}
+
+void requireBuiltIn(bool registered, std::string_view noun, const std::string &name) {
+  if (!registered)
+    throw Error(ErrorKind::Unsupported, "the " + std::string(noun) + " '" + name +
+                                            "' is not built in, so the IR has no name for it; "
+                                            "score it with factor() instead");
+}
+
+/// Integers that are only ever used as reals are declared as reals, so that the program also takes
+/// data that has fractions there.
+bool isDataAsReal(const Node &node) {
+  return node.op == Op::Cast && node.dtype == DType::Real &&
+         nodeOf(node.operands[0]).op == Op::Data && node.operands[0].dtype() != DType::Real;
+}
+
+} // namespace
+
+ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block) : builder_(context) {
+  builder_.setInsertionPointToEnd(block);
+}
+
+mlir::Location ValueEmitter::locate(Location location) {
+  return toLocation(builder_.getContext(),
+                    location.known() ? location : core::LocationScope::current());
+}
+
+mlir::RankedTensorType ValueEmitter::typeOf(const Tensor &tensor) {
+  return toType(builder_.getContext(), tensor.dtype(), tensor.shape());
+}
+
+void ValueEmitter::bind(const Tensor &tensor, Value value) {
+  values_[&nodeOf(tensor)] = {core::resolved(tensor), value};
+}
+
+void ValueEmitter::knowData(const Tensor &leaf) { entries_[nodeOf(leaf).key] = leaf; }
+
+Value ValueEmitter::emit(const Tensor &tensor) {
+  if (!tensor.defined())
+    return {};
+  if (auto found = values_.find(&nodeOf(tensor)); found != values_.end())
+    return found->second.second;
+  if (nodeOf(tensor).operands.empty()) {
+    bind(tensor, emitLeaf(tensor));
+    return emit(tensor);
+  }
+  // Leaves wait until an op asks for them, since static sizes become part of a type.
+  auto skip = [&](const Node &node) { return node.operands.empty() || values_.contains(&node); };
+  for (const Tensor &next : core::topologicalOrder({&core::resolved(tensor), 1}, skip))
+    if (!values_.contains(&nodeOf(next)))
+      bind(next, emitPrimitive(next));
+  return emit(tensor);
+}
+
+llvm::SmallVector<Value> ValueEmitter::emit(std::span<const Tensor> tensors) {
+  llvm::SmallVector<Value> values;
+  for (const Tensor &tensor : tensors)
+    values.push_back(emit(tensor));
+  return values;
+}
+
+ValueEmitter::Sizes ValueEmitter::emit(const Shape &shape) {
+  Sizes sizes;
+  for (const Size &size : shape) {
+    sizes.numbers.push_back(size.isSymbolic() ? Size::unknown : size.peek());
+    if (size.isSymbolic())
+      sizes.operands.push_back(emit(Tensor(size)));
+  }
+  return sizes;
+}
+
+Value ValueEmitter::emitData(const Node &entry, DType dtype) {
+  mlir::Type type = toType(builder_.getContext(), dtype, entry.shape);
+  Value &value = data_[{builder_.getStringAttr(entry.key), type}];
+  if (!value)
+    value = DataOp::create(builder_, locate(entry.location), type, entry.key);
+  return value;
+}
+
+Value ValueEmitter::emitLeaf(const Tensor &leaf) {
+  const Node &node = nodeOf(leaf);
+  if (node.op == Op::Data)
+    return emitData(node, node.dtype);
+  if (node.op == Op::DataSize) {
+    const Tensor &entry = entries_.at(node.key);
+    Value operand =
+        values_.contains(&nodeOf(entry)) ? emit(entry) : emitData(nodeOf(entry), DType::Real);
+    return SizeOp::create(builder_, locate(), operand, node.attributes[0]);
+  }
+  if (!node.hasValue())
+    throw Error(ErrorKind::BadUsage,
+                "a tensor from another compilation is used in this one, where it means nothing");
+  mlir::DenseElementsAttr elements = toAttribute(builder_.getContext(), leaf);
+  Value &value = constants_[elements];
+  if (!value)
+    value = createConstant(builder_, locate(node.location), elements);
+  return value;
+}
+
+Value ValueEmitter::emitBroadcast(const Tensor &tensor, const Shape &shape,
+                                  mlir::Location location) {
+  Value value = emit(tensor);
+  auto type = toType(builder_.getContext(), tensor.dtype(), shape);
+  if (value.getType() == type && tensor.shape().peek() == shape.peek())
+    return value;
+  return reuseEqual(pure_,
+                    BroadcastOp::create(builder_, location, type, value, emit(shape).operands));
+}
+
+Value ValueEmitter::emitPrimitive(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  if (isDataAsReal(node))
+    return emitData(nodeOf(node.operands[0]), DType::Real);
+  mlir::Location location = locate(node.location);
+  if (core::primitive(node.op).kind == core::OpKind::Elementwise) {
+    llvm::SmallVector<Value> operands;
+    for (const Tensor &operand : node.operands)
+      operands.push_back(emitBroadcast(operand, node.shape, location));
+    return createElementwise(builder_, location, node.op, node.attributes, operands);
+  }
+
+  auto operand = [&](size_t i) { return emit(node.operands[i]); };
+  auto sizes = [&] { return emit(node.shape).operands; };
+  // Arguments are evaluated in no fixed order, so they are emitted before the op.
+  for (size_t i = 0; i < node.operands.size(); ++i)
+    if (core::operandRole(node.op, i) != core::OperandRole::Size)
+      operand(i);
+  auto create = [&]<class OpType>(std::type_identity<OpType>, auto... arguments) -> Value {
+    return OpType::create(builder_, location, typeOf(tensor), arguments...);
+  };
+  using std::type_identity;
+  int64_t axis = node.attributes.empty() ? 0 : node.attributes[0];
+  switch (node.op) {
+  case Op::Broadcast:
+    return create(type_identity<BroadcastOp>(), operand(0), sizes());
+  case Op::Reshape:
+    return create(type_identity<ReshapeOp>(), operand(0), sizes());
+  case Op::Transpose:
+    return create(type_identity<TransposeOp>(), operand(0), node.attributes);
+  case Op::Slice: {
+    Sizes range = emit(Shape{node.operands[1], node.operands[2]});
+    return create(type_identity<SliceOp>(), operand(0), axis, range.operands, range.numbers);
+  }
+  case Op::Iota:
+    return create(type_identity<IotaOp>(), mlir::ValueRange(sizes()));
+  case Op::Assemble: {
+    llvm::SmallVector<Value> parts;
+    Shape positions;
+    for (size_t i = 1; i < node.operands.size(); i += 2) {
+      parts.push_back(operand(i));
+      positions.append(node.operands[i + 1]);
+    }
+    Sizes starts = emit(positions);
+    return create(type_identity<AssembleOp>(), parts, axis, starts.operands, starts.numbers,
+                  sizes());
+  }
+  case Op::Gather:
+    return create(type_identity<GatherOp>(), operand(0), operand(1), axis);
+  case Op::ScatterAdd:
+    return create(type_identity<ScatterAddOp>(), operand(0), operand(1), axis, sizes());
+  case Op::Sum:
+    return create(type_identity<SumOp>(), operand(0), node.attributes);
+  case Op::Prod:
+    return create(type_identity<ProdOp>(), operand(0), node.attributes);
+  case Op::Max:
+    return create(type_identity<MaxOp>(), operand(0), node.attributes);
+  case Op::Cumsum:
+    return create(type_identity<CumsumOp>(), operand(0), axis, node.attributes[1] != 0);
+  case Op::Matmul:
+    return create(type_identity<MatmulOp>(), operand(0), operand(1));
+  case Op::Cholesky:
+    return create(type_identity<CholeskyOp>(), operand(0));
+  case Op::SolveTriangular:
+    return create(type_identity<SolveTriangularOp>(), operand(0), operand(1),
+                  node.attributes[0] != 0);
+  default:
+    throw Error(ErrorKind::Unsupported,
+                "there is no op for the primitive " + std::string(core::primitive(node.op).name));
+  }
+}
+
+template <class CallOp>
+Value ValueEmitter::emitCall(const Description &description, mlir::Type type) {
+  llvm::SmallVector<llvm::StringRef> names;
+  llvm::SmallVector<mlir::Attribute> literals;
+  llvm::SmallVector<Value> operands;
+  for (const Argument &argument : description.arguments) {
+    mlir::Attribute literal;
+    std::visit(
+        [&]<class T>(const T &value) {
+          if constexpr (std::same_as<T, int64_t>) {
+            literal = builder_.getI64IntegerAttr(value);
+          } else if constexpr (std::same_as<T, Shape>) {
+            Sizes sizes = emit(value);
+            literal = builder_.getDenseI64ArrayAttr(sizes.numbers);
+            operands.append(sizes.operands);
+          } else {
+            if constexpr (std::same_as<T, Tensor>)
+              literal = asLiteral(builder_, value);
+            if (!literal)
+              operands.push_back(emit(value));
+          }
+        },
+        argument.value);
+    names.push_back(argument.name);
+    literals.push_back(literal ? literal : builder_.getUnitAttr());
+  }
+  return reuseEqual(pure_, CallOp::create(builder_, locate(), type, description.name,
+                                          builder_.getStrArrayAttr(names),
+                                          builder_.getArrayAttr(literals), operands));
+}
+
+Value ValueEmitter::emit(const Distribution &distribution) {
+  Description description = distribution.describe();
+  requireBuiltIn(core::isRegisteredDistribution(description.name), "distribution",
+                 description.name);
+  return emitCall<DistOp>(description, builder_.getType<DistType>());
+}
+
+Value ValueEmitter::emit(const Constraint &constraint) {
+  Description description = constraint.describe();
+  requireBuiltIn(core::isRegisteredConstraint(description.name), "constraint", description.name);
+  return emitCall<SupportOp>(description, builder_.getType<SupportType>());
+}
+
+Value ValueEmitter::emit(const Transform &transform) {
+  Description description = transform.describe();
+  requireBuiltIn(core::isRegisteredTransform(description.name), "transform", description.name);
+  return emitCall<TransformOp>(description, builder_.getType<TransformType>());
+}
+
+llvm::SmallVector<Value> ValueEmitter::emit(std::span<const PlateFrame> plates) {
+  auto optional = [&](std::optional<int64_t> number) {
+    return number ? builder_.getI64IntegerAttr(*number) : mlir::IntegerAttr();
+  };
+  llvm::SmallVector<Value> values;
+  for (const PlateFrame &plate : plates) {
+    Sizes size = emit(Shape{plate.size});
+    values.push_back(reuseEqual(
+        pure_, PlateOp::create(builder_, locate(plate.location), builder_.getType<PlateType>(),
+                               plate.name, size.operands, size.numbers, optional(plate.dim),
+                               optional(plate.iteration))));
+  }
+  return values;
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,211 @@
+// Which op stands for each elementwise primitive, in both directions.
+
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Tensor/Node.h"
+#include "ppl/Tensor/Operations.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <numbers>
+
+namespace arith = mlir::arith;
+
+namespace ppl::ir {
+
+using core::Op;
+
+namespace {
+
+/// An op that is a primitive and nothing more.
+struct Plain {
+  Op op;
+  DType dtype;
+  llvm::StringLiteral name;
+};
+
+constexpr Plain plainOps[] = {
+    {Op::Add, DType::Real, "arith.addf"},
+    {Op::Sub, DType::Real, "arith.subf"},
+    {Op::Mul, DType::Real, "arith.mulf"},
+    {Op::Add, DType::Int, "arith.addi"},
+    {Op::Sub, DType::Int, "arith.subi"},
+    {Op::Mul, DType::Int, "arith.muli"},
+    {Op::And, DType::Bool, "arith.andi"},
+    {Op::Or, DType::Bool, "arith.ori"},
+    {Op::Xor, DType::Bool, "arith.xori"},
+    {Op::Detach, DType::Real, "ppl.detach"},
+    {Op::Neg, DType::Real, "arith.negf"},
+    {Op::Div, DType::Real, "arith.divf"},
+    {Op::MulOrZero, DType::Real, "ppl.mul_or_zero"},
+    {Op::Pow, DType::Real, "math.powf"},
+    {Op::Abs, DType::Real, "math.absf"},
+    {Op::Floor, DType::Real, "math.floor"},
+    {Op::Sqrt, DType::Real, "math.sqrt"},
+    {Op::Exp, DType::Real, "math.exp"},
+    {Op::Expm1, DType::Real, "math.expm1"},
+    {Op::Log, DType::Real, "math.log"},
+    {Op::Log1p, DType::Real, "math.log1p"},
+    {Op::Sigmoid, DType::Real, "ppl.sigmoid"},
+    {Op::Softplus, DType::Real, "ppl.softplus"},
+    {Op::Tanh, DType::Real, "math.tanh"},
+    {Op::Sin, DType::Real, "math.sin"},
+    {Op::Cos, DType::Real, "math.cos"},
+    {Op::Erf, DType::Real, "math.erf"},
+    {Op::Erfc, DType::Real, "math.erfc"},
+    {Op::LogNdtr, DType::Real, "ppl.log_ndtr"},
+    {Op::LogNdtrSlope, DType::Real, "ppl.log_ndtr_slope"},
+    {Op::Lgamma, DType::Real, "ppl.lgamma"},
+    {Op::Digamma, DType::Real, "ppl.digamma"},
+    {Op::Polygamma, DType::Real, "ppl.polygamma"},
+};
+
+using Operands = std::span<const Tensor>;
+
+/// A signed i1 is 0 or -1.
+Tensor signExtended(const Tensor &x) { return x.dtype() == DType::Bool ? -x : x; }
+
+Tensor unsignedToReal(const Tensor &x) { return where(x < 0, x + 0x1p64, x); }
+
+/// Ops that a person may write, and that are composed from primitives.
+const llvm::StringMap<Tensor (*)(Operands)> &composedOps() {
+  static const llvm::StringMap<Tensor (*)(Operands)> ops = {
+      {"arith.select", [](Operands x) { return where(x[0], x[1], x[2]); }},
+      {"arith.maximumf", [](Operands x) { return maximum(x[0], x[1]); }},
+      {"arith.minimumf", [](Operands x) { return minimum(x[0], x[1]); }},
+      {"arith.sitofp", [](Operands x) { return cast(signExtended(x[0]), DType::Real); }},
+      {"arith.uitofp",
+       [](Operands x) {
+         return x[0].dtype() == DType::Bool ? cast(x[0], DType::Real) : unsignedToReal(x[0]);
+       }},
+      {"arith.fptosi", [](Operands x) { return cast(x[0], DType::Int); }},
+      {"arith.extui", [](Operands x) { return cast(x[0], DType::Int); }},
+      {"math.ceil", [](Operands x) { return ceil(x[0]); }},
+      {"math.fma", [](Operands x) { return x[0] * x[1] + x[2]; }},
+      {"math.log10", [](Operands x) { return log(x[0]) * std::numbers::log10e; }},
+      {"math.log2", [](Operands x) { return log(x[0]) * std::numbers::log2e; }},
+      {"math.rsqrt", [](Operands x) { return 1 / sqrt(x[0]); }},
+      {"math.tan", [](Operands x) { return tan(x[0]); }},
+  };
+  return ops;
+}
+
+Tensor compare(llvm::StringRef relation, const Tensor &a, const Tensor &b) {
+  if (relation == "eq" || relation == "ne")
+    return relation == "eq" ? a == b : a != b;
+  if (relation == "lt" || relation == "le")
+    return relation == "lt" ? a < b : a <= b;
+  if (relation == "gt" || relation == "ge")
+    return relation == "gt" ? a > b : a >= b;
+  return {};
+}
+
+Tensor interpretComparison(arith::CmpFOp op, const Tensor &a, const Tensor &b) {
+  using enum arith::CmpFPredicate;
+  switch (op.getPredicate()) {
+  case UNE:
+    return a != b;
+  case ONE:
+    return a < b || b < a;
+  case UNO:
+    return isNan(a) || isNan(b);
+  default:
+    llvm::StringRef name = arith::stringifyCmpFPredicate(op.getPredicate());
+    return name.consume_front("o") ? compare(name, a, b) : Tensor();
+  }
+}
+
+mlir::Type withElement(mlir::Type type, DType dtype) {
+  mlir::Type element = toType(type.getContext(), dtype);
+  auto shaped = llvm::dyn_cast<mlir::ShapedType>(type);
+  return shaped ? shaped.clone(element) : element;
+}
+
+mlir::Value createComparison(mlir::OpBuilder &builder, mlir::Location location, Op op,
+                             mlir::Value a, mlir::Value b) {
+  using F = arith::CmpFPredicate;
+  using I = arith::CmpIPredicate;
+  if (dtypeOf(a.getType()) == DType::Real)
+    return arith::CmpFOp::create(builder, location,
+                                 op == Op::Equal  ? F::OEQ
+                                 : op == Op::Less ? F::OLT
+                                                  : F::OLE,
+                                 a, b);
+  return arith::CmpIOp::create(builder, location,
+                               op == Op::Equal  ? I::eq
+                               : op == Op::Less ? I::slt
+                                                : I::sle,
+                               a, b);
+}
+
+mlir::Value createCast(mlir::OpBuilder &builder, mlir::Location location, mlir::Value x, DType to) {
+  DType from = dtypeOf(x.getType());
+  mlir::Type type = withElement(x.getType(), to);
+  if (from == to)
+    return x;
+  if (from == DType::Real)
+    return arith::FPToSIOp::create(builder, location, type, x);
+  if (from == DType::Int)
+    return arith::SIToFPOp::create(builder, location, type, x);
+  if (to == DType::Int)
+    return arith::ExtUIOp::create(builder, location, type, x);
+  return arith::UIToFPOp::create(builder, location, type, x);
+}
+
+} // namespace
+
+mlir::Value createConstant(mlir::OpBuilder &builder, mlir::Location location,
+                           mlir::TypedAttr value) {
+  return arith::ConstantOp::create(builder, location, value);
+}
+
+mlir::Value createElementwise(mlir::OpBuilder &builder, mlir::Location location, Op op,
+                              std::span<const int64_t> attributes, mlir::ValueRange operands) {
+  switch (op) {
+  case Op::Equal:
+  case Op::Less:
+  case Op::LessEqual:
+    return createComparison(builder, location, op, operands[0], operands[1]);
+  case Op::Where:
+    return arith::SelectOp::create(builder, location, operands[0], operands[1], operands[2]);
+  case Op::Cast:
+    return createCast(builder, location, operands[0], static_cast<DType>(attributes[0]));
+  default:
+    break;
+  }
+  mlir::Type type = operands[0].getType();
+  const Plain *plain = llvm::find_if(plainOps, [&, dtype = dtypeOf(type)](const Plain &candidate) {
+    return candidate.op == op && candidate.dtype == dtype;
+  });
+  if (plain == std::end(plainOps))
+    throw Error(ErrorKind::Unsupported,
+                "there is no op for the primitive " + std::string(core::primitive(op).name));
+  mlir::OperationState state(location, plain->name, operands, type);
+  if (op == Op::Polygamma)
+    state.addAttribute("order", builder.getI64IntegerAttr(attributes[0]));
+  return builder.create(state)->getResult(0);
+}
+
+Tensor interpretElementwise(mlir::Operation *op, Operands operands) {
+  llvm::StringRef name = op->getName().getStringRef();
+  for (const Plain &plain : plainOps) {
+    if (plain.name != name || plain.dtype != operands[0].dtype())
+      continue;
+    std::vector<int64_t> attributes;
+    if (plain.op == Op::Polygamma)
+      attributes.push_back(op->getAttrOfType<mlir::IntegerAttr>("order").getInt());
+    return core::apply(plain.op, {operands.begin(), operands.end()}, attributes);
+  }
+  if (auto real = llvm::dyn_cast<arith::CmpFOp>(op))
+    return interpretComparison(real, operands[0], operands[1]);
+  if (auto integer = llvm::dyn_cast<arith::CmpIOp>(op)) {
+    llvm::StringRef relation = arith::stringifyCmpIPredicate(integer.getPredicate());
+    relation.consume_front("s");
+    return compare(relation, signExtended(operands[0]), signExtended(operands[1]));
+  }
+  auto composed = composedOps().lookup(name);
+  return composed ? composed(operands) : Tensor();
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,333 @@
+#include "Dialect/PPL/IR/Interpreter.h"
+
+#include "Dialect/PPL/IR/Ops.h"
+#include "Dialect/PPL/IR/SiteShapes.h"
+#include "Distributions/Registry.h"
+#include "Tensor/Node.h"
+#include "ppl/Tensor/Operations.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ppl::ir {
+
+namespace {
+
+using mlir::Value;
+using mlir::ValueRange;
+
+[[noreturn]] void reject(const std::string &cause) { throw Error(ErrorKind::BadProgram, cause); }
+
+bool mayBeSize(const Tensor &x) {
+  return x.rank() == 0 && x.dtype() == DType::Int && !core::dependsOnLatent(x);
+}
+
+class Interpreter {
+public:
+  explicit Interpreter(ModelVisitor &visitor) : visitor_(visitor) {}
+
+  void run(mlir::Operation *op) {
+    location_ = fromLocation(op->getLoc());
+    core::LocationScope scope(location_);
+    llvm::TypeSwitch<mlir::Operation *>(op)
+        .Case<DataOp, InputOp, OutputOp, ObjectiveOp, CheckOp, AssumeOp, DistOp, SupportOp,
+              TransformOp, PlateOp>([&](auto known) { runStatement(known); })
+        .Case<SampleOp, FactorOp, DeterministicOp, ParamOp>([&](auto site) { runSite(site); })
+        .Default([&](mlir::Operation *) { define(op, compute(op)); });
+  }
+
+private:
+  using Meaning = std::variant<Tensor, Distribution, Constraint, Transform, PlateFrame>;
+
+  template <class T>
+  const T &get(Value value) const {
+    auto found = meanings_.find(value);
+    if (found == meanings_.end())
+      reject("a value is used before the op that defines it");
+    return std::get<T>(found->second);
+  }
+  Tensor tensor(Value value) const { return value ? get<Tensor>(value) : Tensor(); }
+  std::vector<Tensor> tensors(ValueRange values) const {
+    std::vector<Tensor> list;
+    for (Value value : values)
+      list.push_back(tensor(value));
+    return list;
+  }
+
+  /// Numbers, in which each dynamic one stands for the next of `operands`.
+  Shape sizes(llvm::ArrayRef<int64_t> numbers, ValueRange operands) {
+    size_t open = llvm::count(numbers, Size::unknown);
+    if (open != operands.size())
+      reject(llvm::formatv("{0} sizes are open, but {1} are given", open, operands.size()));
+    Shape shape;
+    auto next = operands.begin();
+    for (int64_t number : numbers)
+      shape.append(number == Size::unknown ? visitor_.size(tensor(*next++)) : Size(number));
+    return shape;
+  }
+  template <class OpType>
+  Shape resultShape(OpType op) {
+    return sizes(op.getType().getShape(), op.getSizes());
+  }
+
+  void define(mlir::Operation *op, const Tensor &result) {
+    auto type = llvm::cast<mlir::RankedTensorType>(op->getResult(0).getType());
+    if (dtypeOf(type) != result.dtype() || !core::compatible(Shape(sizesOf(type)), result.shape()))
+      throw Error(ErrorKind::ShapeMismatch,
+                  llvm::formatv("the result is declared as {0}, but it is {1}", type,
+                                toType(op->getContext(), result.dtype(), result.shape())));
+    meanings_.try_emplace(op->getResult(0), result);
+  }
+
+  Tensor compute(mlir::Operation *op) {
+    auto isTensor = [](mlir::Type type) { return llvm::isa<mlir::RankedTensorType>(type); };
+    if (op->getNumResults() != 1 || !llvm::all_of(op->getResultTypes(), isTensor) ||
+        !llvm::all_of(op->getOperandTypes(), isTensor))
+      reject(llvm::formatv("'{0}' cannot be in a model, whose arithmetic is on ranked tensors",
+                           op->getName()));
+    if (op->getName().getStringRef() == "arith.constant")
+      return toTensor(op->getAttr("value"));
+
+    Tensor x = op->getNumOperands() ? tensor(op->getOperand(0)) : Tensor();
+    auto axis = [&](auto op) { return core::resolveAxis(op.getAxis(), x.rank()); };
+    return llvm::TypeSwitch<mlir::Operation *, Tensor>(op)
+        .Case([&](SizeOp op) { return Tensor(x.size(axis(op))); })
+        .Case([&](BroadcastOp op) { return expand(x, resultShape(op)); })
+        .Case([&](ReshapeOp op) { return reshape(x, resultShape(op)); })
+        .Case([&](TransposeOp op) { return permute(x, op.getOrder().vec()); })
+        .Case([&](SliceOp op) {
+          Shape range = sizes(op.getStaticRange(), op.getRange());
+          return core::apply(core::Op::Slice, {x, range[0], range[1]}, {axis(op)});
+        })
+        .Case([&](IotaOp op) { return arange(resultShape(op)[0]); })
+        .Case([&](AssembleOp op) { return assemble(op); })
+        .Case([&](GatherOp op) { return gather(x, axis(op), tensor(op.getIndex())); })
+        .Case([&](ScatterAddOp op) {
+          std::vector<Tensor> operands{x, tensor(op.getIndex())};
+          llvm::append_range(operands, resultShape(op));
+          return core::apply(core::Op::ScatterAdd, operands, {axis(op)});
+        })
+        .Case([&](SumOp op) { return sum(x, op.getAxes().vec()); })
+        .Case([&](ProdOp op) { return prod(x, op.getAxes().vec()); })
+        .Case([&](MaxOp op) { return max(x, op.getAxes().vec()); })
+        .Case([&](CumsumOp op) {
+          return core::apply(core::Op::Cumsum, {x}, {axis(op), op.getBackwards()});
+        })
+        .Case([&](MatmulOp op) { return matmul(x, tensor(op.getRhs())); })
+        .Case([&](CholeskyOp) { return cholesky(x); })
+        .Case([&](SolveTriangularOp op) {
+          return solveTriangular(x, tensor(op.getRhs()), {.transpose = op.getTransposed()});
+        })
+        .Default([&](mlir::Operation *) { return elementwise(op); });
+  }
+
+  Tensor assemble(AssembleOp op) {
+    Shape starts = sizes(op.getStaticStarts(), op.getStarts());
+    if (op.getParts().empty() || starts.rank() != std::ssize(op.getParts()))
+      reject("there must be one start for each part");
+    int64_t axis = core::resolveAxis(op.getAxis(), op.getType().getRank());
+    std::vector<Tensor> operands{resultShape(op)[axis]};
+    for (auto [part, start] : llvm::zip(tensors(op.getParts()), starts)) {
+      if (part.dtype() != dtypeOf(op.getType()))
+        reject("the parts must have the element type of the result");
+      operands.insert(operands.end(), {part, start});
+    }
+    return core::apply(core::Op::Assemble, operands, {axis});
+  }
+
+  Tensor elementwise(mlir::Operation *op) const {
+    std::vector<Tensor> operands = tensors(op->getOperands());
+    for (const Tensor &operand : operands)
+      if (!core::compatible(operand.shape(), operands[0].shape()))
+        throw Error(ErrorKind::ShapeMismatch,
+                    llvm::formatv("the operands of '{0}' have the shapes {1} and {2}",
+                                  op->getName(), operands[0].shape().str(), operand.shape().str()));
+    Tensor result = operands.empty() ? Tensor() : interpretElementwise(op, operands);
+    if (!result.defined())
+      reject(llvm::formatv("a model cannot use this form of '{0}'", op->getName()));
+    return result;
+  }
+
+  void runStatement(DataOp op) {
+    DataType type{dtypeOf(op.getType())};
+    if (auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(op.getType()))
+      type.sizes = sizesOf(ranked);
+    meanings_.try_emplace(op, visitor_.data(op.getName().str(), type));
+  }
+
+  void runStatement(InputOp op) {
+    Shape shape = resultShape(op);
+    core::checkSizes(shape);
+    define(op,
+           visitor_.input(op.getName().str(), core::makePlaceholder(dtypeOf(op.getType()), shape)));
+  }
+
+  void runStatement(OutputOp op) { visitor_.output(op.getName().str(), tensor(op.getValue())); }
+
+  void runStatement(ObjectiveOp op) {
+    if (std::exchange(hasObjective_, true))
+      reject("a model has at most one objective");
+    visitor_.objective(tensor(op.getValue()));
+  }
+
+  void runStatement(CheckOp op) {
+    Check check{checkKind(op.getKind()),
+                op.getStatement().str(),
+                op.getSite().value_or("").str(),
+                location_,
+                tensor(op.getHolds()),
+                tensor(op.getValue()),
+                static_cast<int64_t>(op.getEventRank())};
+    broadcastShapes(check.holds.shape(), check.value.shape().dropLast(check.eventRank));
+    visitor_.check(check);
+  }
+
+  void runStatement(AssumeOp op) {
+    core::Deferral evaluate(false);
+    Assumption assumption{tensor(op.getValue()), toTensor(op.getExpected()), location_};
+    if (core::dependsOnLatent(assumption.value))
+      reject("only what depends on data alone can be assumed");
+    core::Deferral defer;
+    visitor_.assume(assumption);
+  }
+
+  template <class CallOp>
+  Description describe(CallOp op) {
+    Description description{op.getCallee().str(), {}};
+    ValueRange operands = op.getArguments();
+    auto take = [&](size_t count) {
+      return std::exchange(operands, operands.drop_front(count)).take_front(count);
+    };
+    for (auto [name, literal] : llvm::zip(op.getNames(), op.getLiterals())) {
+      Argument &argument = description.arguments.emplace_back();
+      argument.name = llvm::cast<mlir::StringAttr>(name).str();
+      if (auto flag = llvm::dyn_cast<mlir::BoolAttr>(literal))
+        argument.value = Tensor(flag.getValue());
+      else if (auto integer = llvm::dyn_cast<mlir::IntegerAttr>(literal))
+        argument.value.emplace<int64_t>(integer.getInt());
+      else if (auto real = llvm::dyn_cast<mlir::FloatAttr>(literal))
+        argument.value = Tensor(real.getValueAsDouble());
+      else if (auto shape = llvm::dyn_cast<mlir::DenseI64ArrayAttr>(literal))
+        argument.value = sizes(shape, take(llvm::count(shape.asArrayRef(), Size::unknown)));
+      else
+        setArgument(argument, take(1).front());
+    }
+    return description;
+  }
+
+  void setArgument(Argument &argument, Value value) {
+    mlir::Type type = value.getType();
+    if (llvm::isa<DistType>(type))
+      argument.value = get<Distribution>(value);
+    else if (llvm::isa<SupportType>(type))
+      argument.value = get<Constraint>(value);
+    else if (llvm::isa<TransformType>(type))
+      argument.value = get<Transform>(value);
+    else if (llvm::isa<mlir::RankedTensorType>(type))
+      argument.value =
+          mayBeSize(tensor(value)) ? Tensor(visitor_.size(tensor(value))) : tensor(value);
+    else
+      reject(llvm::formatv("the argument '{0}' cannot be of type {1}", argument.name, type));
+  }
+
+  void runStatement(DistOp op) { meanings_.try_emplace(op, core::makeDistribution(describe(op))); }
+  void runStatement(SupportOp op) { meanings_.try_emplace(op, core::makeConstraint(describe(op))); }
+  void runStatement(TransformOp op) {
+    meanings_.try_emplace(op, core::makeTransform(describe(op)));
+  }
+
+  void runStatement(PlateOp op) {
+    PlateFrame plate{op.getName().str(), location_, sizes(op.getStaticSize(), op.getSize())[0],
+                     op.getDim(), op.getIteration()};
+    checkPlate(plate);
+    meanings_.try_emplace(op, plate);
+  }
+
+  std::vector<PlateFrame> plates(ValueRange values) const {
+    std::vector<PlateFrame> list;
+    for (Value value : values)
+      list.push_back(get<PlateFrame>(value));
+    return list;
+  }
+
+  template <class ScoredOp>
+  void readScore(ScoredOp op, Site &site) const {
+    site.plates = plates(op.getPlates());
+    site.scales = tensors(op.getScales());
+    site.masks = tensors(op.getMasks());
+    site.unexpanded = op.getUnexpanded();
+    site.widens = op.getWidens();
+  }
+
+  void read(SampleOp op, Site &site) const {
+    readScore(op, site);
+    site.fn = get<Distribution>(op.getDist());
+    site.observed = op.getObserved() != nullptr;
+    site.given = tensor(site.observed ? op.getObserved() : op.getReplayed());
+    site.exact = op.getExact();
+    site.trusted = op.getTrusted();
+  }
+
+  void read(FactorOp op, Site &site) const {
+    readScore(op, site);
+    site.kind = Site::Kind::Factor;
+    site.own = tensor(op.getValue());
+  }
+
+  void read(DeterministicOp op, Site &site) const {
+    site.kind = Site::Kind::Deterministic;
+    site.plates = plates(op.getPlates());
+    site.own = tensor(op.getLike() ? op.getLike() : op.getValue());
+    site.given = op.getLike() ? tensor(op.getValue()) : Tensor();
+    site.exact = true;
+  }
+
+  void read(ParamOp op, Site &site) const {
+    site.kind = Site::Kind::Param;
+    site.support = get<Constraint>(op.getSupport());
+    site.own = tensor(op.getValue());
+    site.given = tensor(op.getReplayed());
+    site.exact = true;
+  }
+
+  template <class SiteOp>
+  void runSite(SiteOp op) {
+    Site site;
+    site.name = op.getName().str();
+    site.location = location_;
+    try {
+      if (!siteNames_.insert(site.name).second)
+        throw Error(ErrorKind::DuplicateSite, "an earlier site has the same name");
+      read(op, site);
+      resolveShapes(site);
+      if (op->getNumResults() == 0) {
+        visitor_.site(site);
+        return;
+      }
+      site.result = makeResult(site, dtypeOf(op->getResult(0).getType()));
+      define(op, visitor_.site(site));
+    } catch (Error &error) {
+      error.atSite(site.name, location_);
+      throw;
+    }
+  }
+
+  ModelVisitor &visitor_;
+  Location location_;
+  llvm::DenseMap<Value, Meaning> meanings_;
+  llvm::StringSet<> siteNames_;
+  bool hasObjective_ = false;
+};
+
+} // namespace
+
+void interpret(mlir::Operation *model, ModelVisitor &visitor) {
+  core::Deferral defer;
+  Interpreter interpreter(visitor);
+  for (mlir::Operation &op : model->getRegion(0).front())
+    interpreter.run(&op);
+  visitor.finish();
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Dialect/PPL/IR/Statements.h"
+
+namespace ppl::ir {
+
+/// Lifts a `ppl.model` to tensors: runs its ops in order on abstract ones, and shows the visitor
+/// each statement. This is what the ops mean. Throws an Error at the first op that is at fault.
+void interpret(mlir::Operation *model, ModelVisitor &visitor);
+
+} // namespace ppl::ir

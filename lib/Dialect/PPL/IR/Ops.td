@@ -1,0 +1,3 @@
+include "ModelOps.td"
+include "SiteOps.td"
+include "TensorOps.td"

@@ -1,0 +1,162 @@
+// Distributions, plates and sites. A site has an effect, so no pass merges two or drops one.
+
+include "Dialect.td"
+
+// A constructor call. `literals` holds each argument that is a number or a shape, and a unit
+// attribute for each that is an operand.
+class PPL_CallOp<string mnemonic, Type type> : PPL_BodyOp<mnemonic, [Pure]> {
+  let arguments = (ins StrAttr:$callee, StrArrayAttr:$names, ArrayAttr:$literals,
+                       Variadic<AnyType>:$arguments);
+  let results = (outs type:$result);
+  let assemblyFormat = [{
+    custom<Keyword>($callee) `` custom<Arguments>($names, $literals, $arguments, type($arguments))
+    attr-dict
+  }];
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::verify() {
+      return verifyArguments(*this, getNames(), getLiterals());
+    }
+  }];
+}
+
+def PPL_DistOp : PPL_CallOp<"dist", PPL_DistType> {
+  let summary = "A distribution of a named family";
+  let description = [{
+    Families and parameters have Pyro's names, and parameters broadcast together. It adds nothing to
+    the log density until a site uses it.
+
+    ```mlir
+    %d = ppl.dist Normal(loc = 0.0, scale = %sigma : tensor<?xf64>)
+    %k = ppl.dist Expanded(base = %e : !ppl.dist, batch_shape = [%K, 3])
+    ```
+  }];
+}
+
+def PPL_SupportOp : PPL_CallOp<"support", PPL_SupportType> {
+  let summary = "A set of values";
+  let description = [{
+    ```mlir
+    %s = ppl.support interval(lower_bound = 0.0, upper_bound = %top : tensor<f64>)
+    ```
+  }];
+}
+
+def PPL_TransformOp : PPL_CallOp<"transform", PPL_TransformType> {
+  let summary = "A bijection, for a transformed distribution";
+  let description = [{
+    ```mlir
+    %t = ppl.transform AffineTransform(loc = 1.0, scale = 2.0)
+    ```
+  }];
+}
+
+def PPL_PlateOp : PPL_NamedOp<"plate", [Pure]> {
+  let summary = "An axis of conditionally independent elements, or one iteration along it";
+  let description = [{
+    A plate with a `dim` gives that batch axis its size in each site that is `in` it. One with an
+    `iteration`, counted from 1, is a step of a sequential plate and changes no shape.
+
+    ```mlir
+    %school = ppl.plate "school" size %J dim -1
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, Variadic<PPL_Size>:$size, DenseI64ArrayAttr:$static_size,
+                       OptionalAttr<I64Attr>:$dim, OptionalAttr<I64Attr>:$iteration);
+  let results = (outs PPL_PlateType:$result);
+  let assemblyFormat = [{
+    $name `size` custom<Sizes>($size, $static_size) (`dim` $dim^)? (`iteration` $iteration^)? attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+// A site that adds to the log density.
+class PPL_Scored {
+  dag scoreOperands = (ins Variadic<PPL_PlateType>:$plates, Variadic<TensorOf<[F64]>>:$scales,
+                           Variadic<TensorOf<[I1]>>:$masks, UnitAttr:$unexpanded, UnitAttr:$widens);
+  string plateFormat = "(`in` $plates^)? (`unexpanded` $unexpanded^)? ";
+  string scoreFormat = [{
+    (`scale` `(` $scales^ `:` type($scales) `)`)? (`mask` `(` $masks^ `:` type($masks) `)`)?
+    (`widens` $widens^)? attr-dict
+  }];
+}
+
+def PPL_SampleOp : PPL_NamedOp<"sample", [AttrSizedOperandSegments]>, PPL_Scored {
+  let summary = "A random variable";
+  let description = [{
+    Adds the log density of its value, times every `scale`, wherever every `mask` is true. A masked
+    element adds exactly zero, even if it is NaN.
+
+    The distribution is expanded to the plates, unless the site is `unexpanded`. With no value the
+    site is latent. An `observed` value outside the support is an error, and a `replayed` one gives
+    -inf. Either broadcasts against the distribution, unless it must be `exact`ly of its shape.
+    A `trusted` value lies in the support by construction, and is not tested.
+    A scale or a mask may add elements only to a site that `widens`.
+
+    ```mlir
+    %z = ppl.sample "z" from %normal in %school : tensor<?xf64>
+    %y = ppl.sample "y" from %d in %school observed(%obs : tensor<?xf64>)
+        mask(%seen : tensor<?xi1>) : tensor<?xf64>
+    ```
+  }];
+  let arguments = !con((ins StrAttr:$name, PPL_DistType:$dist, Optional<PPL_Tensor>:$observed,
+                            Optional<PPL_Tensor>:$replayed, UnitAttr:$exact, UnitAttr:$trusted),
+                       scoreOperands);
+  let results = (outs PPL_Tensor:$result);
+  let assemblyFormat = "$name `from` $dist " # plateFormat # [{
+    (`observed` `(` $observed^ `:` type($observed) `)`)?
+    (`replayed` `(` $replayed^ `:` type($replayed) `)`)? (`exact` $exact^)? (`trusted` $trusted^)?
+  }] # scoreFormat # "`:` type($result)";
+  let hasVerifier = 1;
+}
+
+def PPL_FactorOp : PPL_BodyOp<"factor", [AttrSizedOperandSegments]>, PPL_Scored {
+  let summary = "A term of the log density";
+  let description = [{
+    Adds the sum of `value`, with plates, scales and masks as for `ppl.sample`.
+
+    ```mlir
+    ppl.factor "penalty" (%p : tensor<?xf64>) in %edges
+    ```
+  }];
+  let arguments = !con((ins StrAttr:$name, PPL_Reals:$value), scoreOperands);
+  let assemblyFormat = "$name ` ` `(` $value `:` type($value) `)` " # plateFormat # scoreFormat;
+}
+
+def PPL_DeterministicOp : PPL_NamedOp<"deterministic", [AttrSizedOperandSegments]> {
+  let summary = "A named function of other sites";
+  let description = [{
+    Adds nothing to the log density. If a condition replaces the value, the old one stays as `like`,
+    whose shape the new one must have.
+
+    ```mlir
+    %theta = ppl.deterministic "theta" (%t : tensor<?xf64>) in %school : tensor<?xf64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, PPL_Tensor:$value, Optional<PPL_Tensor>:$like,
+                       Variadic<PPL_PlateType>:$plates);
+  let results = (outs PPL_Tensor:$result);
+  let assemblyFormat = [{
+    $name ` ` `(` $value `:` type($value) `)` (`like` `(` $like^ `:` type($like) `)`)?
+    (`in` $plates^)? attr-dict `:` type($result)
+  }];
+}
+
+def PPL_ParamOp : PPL_NamedOp<"param"> {
+  let summary = "A learnable parameter, with its present value";
+  let description = [{
+    Adds nothing to the log density. A `replayed` value takes the place of its own, has the same
+    shape, and is never learned.
+
+    ```mlir
+    %s = ppl.param "s" (%one : tensor<f64>) support %positive : tensor<f64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, PPL_Reals:$value, PPL_SupportType:$support,
+                       Optional<PPL_Tensor>:$replayed);
+  let results = (outs PPL_Reals:$result);
+  let assemblyFormat = [{
+    $name ` ` `(` $value `:` type($value) `)` `support` $support
+    (`replayed` `(` $replayed^ `:` type($replayed) `)`)? attr-dict `:` type($result)
+  }];
+}

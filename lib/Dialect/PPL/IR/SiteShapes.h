@@ -1,0 +1,24 @@
+#pragma once
+
+// The rules that the shapes at a site obey.
+
+#include "Dialect/PPL/IR/Statements.h"
+
+namespace ppl::ir {
+
+void checkPlate(const PlateFrame &plate);
+
+/// Expands the distribution of a site to its plates and sets its support. Throws if the plates, the
+/// value, the scales and the masks do not fit it.
+void resolveShapes(Site &site);
+
+/// The shape of the terms that a sample site or a factor sums, before any scale or mask.
+Shape termShape(const Site &site);
+
+/// Whether a scale or a mask of the site adds elements to its terms.
+bool isWidened(const Site &site);
+
+/// A new Site::result.
+Tensor makeResult(const Site &site, DType dtype);
+
+} // namespace ppl::ir

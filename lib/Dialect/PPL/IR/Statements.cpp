@@ -1,0 +1,125 @@
+#include "Dialect/PPL/IR/Statements.h"
+
+#include "Tensor/Failure.h"
+#include "Tensor/Node.h"
+#include "ppl/Tensor/Elementwise.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+Shape Site::withPlates(const Shape &batch) const {
+  Shape shape = batch;
+  for (const PlateFrame &plate : plates) {
+    if (!plate.dim || unexpanded)
+      continue;
+    while (shape.rank() < -*plate.dim)
+      shape = Shape{1} + shape;
+    if (shape[*plate.dim].peek() != 1 && !compatible(shape[*plate.dim], plate.size))
+      throw Error(
+          ErrorKind::ShapeMismatch,
+          fmt::format("the batch shape {} does not fit plate '{}', which has size {} at dim {}",
+                      batch.str(), plate.name, describe(plate.size), *plate.dim));
+    shape = shape.with(*plate.dim, plate.size);
+  }
+  return shape;
+}
+
+Tensor Site::mask() const {
+  Tensor all;
+  for (const Tensor &mask : masks)
+    all = all.defined() ? all && mask : mask;
+  return all;
+}
+
+void Check::enforce() const {
+  if (auto failure = describeFailure(holds, value, eventRank))
+    throw Error(kind, fmt::format("{}, but {}", statement, *failure), location).atSite(site);
+}
+
+static constexpr std::pair<ErrorKind, std::string_view> checkKeywords[] = {
+    {ErrorKind::BadIndex, "index"},
+    {ErrorKind::BadObservation, "value"},
+    {ErrorKind::BadParameter, "parameter"},
+    {ErrorKind::BadScale, "scale"},
+};
+
+std::string_view checkKeyword(ErrorKind kind) {
+  for (auto [known, keyword] : checkKeywords)
+    if (known == kind)
+      return keyword;
+  return checkKeyword(ErrorKind::BadParameter);
+}
+
+ErrorKind checkKind(std::string_view keyword) {
+  for (auto [kind, known] : checkKeywords)
+    if (known == keyword)
+      return kind;
+  throw Error(
+      ErrorKind::BadProgram,
+      fmt::format("a check is on an index, a value, a parameter or a scale, not on '{}'", keyword));
+}
+
+void Assumption::enforce(const Tensor &actual) const {
+  if (sameValue(actual, expected))
+    return;
+  std::ostringstream change;
+  if (actual.rank() == 0 && expected.rank() == 0)
+    change << "the number " << expected << " out of the data, and this data gives " << actual;
+  else
+    change << "numbers out of the data, and this data gives others";
+  throw Error(ErrorKind::StaleProgram,
+              fmt::format("the program was made by taking {}; lower the model again with this data",
+                          change.str()),
+              location);
+}
+
+Tensor conform(const std::string &key, const Tensor &entry, const DataType &type) {
+  Deferral evaluate(false);
+  Tensor value = valueOf(entry);
+  if (type.sizes && !compatible(value.shape(), Shape(*type.sizes)))
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("the model needs '{}' to have the shape {}, but it has {}", key,
+                            Shape(*type.sizes).str(), value.shape().str()));
+  Tensor converted = cast(value, type.dtype);
+  if (type.dtype < value.dtype())
+    if (auto failure = describeFailure(converted == value, value))
+      throw Error(ErrorKind::BadData,
+                  fmt::format("the model needs '{}' to hold {}, but {}", key,
+                              type.dtype == DType::Int ? "whole numbers" : "booleans, or 0 and 1",
+                              *failure));
+  return converted;
+}
+
+[[noreturn]] static void rejectOpenSize() {
+  throw Error(ErrorKind::BadProgram, "a size is open; run --ppl-specialize with the data first");
+}
+
+const DataType &requireStatic(const DataType &type) {
+  if (!type.sizes || std::ranges::count(*type.sizes, Size::unknown) > 0)
+    rejectOpenSize();
+  return type;
+}
+
+Size requireStatic(const Tensor &size) {
+  if (size.isTracked())
+    rejectOpenSize();
+  return size;
+}
+
+void rejectSite() {
+  throw Error(ErrorKind::BadProgram,
+              "this pass needs a model without sites; run --ppl-unconstrain, "
+              "--ppl-expand-densities and --ppl-sum-factors first");
+}
+
+Tensor ModelVisitor::data(const std::string &key, const DataType &type) {
+  return makeDataLeaf(key, type.dtype, type.sizes.value_or(std::vector<int64_t>()));
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,118 @@
+#pragma once
+
+// The ops of a model that are more than tensor arithmetic, in terms of tensors. The interpreter
+// reads IR into these, and the emitter writes them out, so a pass between the two is tensor code.
+
+#include "ppl/Distributions/Distribution.h"
+
+namespace ppl::ir {
+
+struct PlateFrame {
+  std::string name;
+  Location location;
+  Size size;
+  /// One of the two.
+  std::optional<int64_t> dim;
+  std::optional<int64_t> iteration;
+};
+
+/// See the ops of the same names.
+struct Site {
+  enum class Kind : uint8_t { Sample, Factor, Deterministic, Param };
+
+  /// A sample site with no value, or a param that may be learned.
+  bool isFree() const { return (kind == Kind::Sample || kind == Kind::Param) && !given.defined(); }
+  /// A shape broadcast with the site's vectorised plates, unless the site is unexpanded.
+  Shape withPlates(const Shape &batch) const;
+  /// All masks in one, or an undefined tensor if there are none.
+  Tensor mask() const;
+
+  Kind kind = Kind::Sample;
+  std::string name;
+  Location location;
+  std::vector<PlateFrame> plates;
+  std::vector<Tensor> scales;
+  std::vector<Tensor> masks;
+  bool unexpanded = false;
+  bool widens = false;
+
+  /// Of a sample site, expanded to its plates.
+  Distribution fn;
+  /// Of a sample site or a param.
+  std::optional<Constraint> support;
+  /// A factor's terms, a param's present value, or the value of a deterministic site.
+  Tensor own;
+  /// The value that was observed or replayed, or that a condition put in the place of `own`.
+  Tensor given;
+  bool observed = false;
+  bool exact = false;
+  bool trusted = false;
+
+  /// What the rest of the model sees, unless a visitor says otherwise: a placeholder if the site is
+  /// free, and otherwise an alias of its value. A factor has none.
+  Tensor result;
+};
+
+struct Check {
+  /// Throws an Error that shows the element at fault. The tensors must have values.
+  void enforce() const;
+
+  /// BadParameter, BadObservation, BadIndex or BadScale.
+  ErrorKind kind = ErrorKind::BadParameter;
+  std::string statement;
+  std::string site;
+  Location location;
+  Tensor holds;
+  Tensor value;
+  int64_t eventRank = 0;
+};
+
+/// The keyword of `ppl.check` for a kind, and the reverse.
+std::string_view checkKeyword(ErrorKind kind);
+ErrorKind checkKind(std::string_view keyword);
+
+struct Assumption {
+  /// Throws ErrorKind::StaleProgram unless `actual` is what was expected.
+  void enforce(const Tensor &actual) const;
+
+  Tensor value;
+  Tensor expected;
+  Location location;
+};
+
+/// An entry of the data as a model declares it.
+struct DataType {
+  DType dtype = DType::Real;
+  /// With Size::unknown for each open size. Nothing if even the rank is open.
+  std::optional<std::vector<int64_t>> sizes;
+};
+
+/// An entry in the declared dtype, as a constant. Throws if it does not fit the declaration.
+Tensor conform(const std::string &key, const Tensor &entry, const DataType &type);
+
+/// For the visitors that come late in the pipeline. These throw, and name the pass to run first.
+const DataType &requireStatic(const DataType &type);
+Size requireStatic(const Tensor &size);
+[[noreturn]] void rejectSite();
+
+/// Sees the statements of a model in order. What a method returns is what later statements are
+/// computed from. The defaults see nothing and change nothing.
+class ModelVisitor {
+public:
+  virtual ~ModelVisitor() = default;
+
+  /// By default an abstract leaf, which is a scalar if the rank is open.
+  virtual Tensor data(const std::string &key, const DataType &type);
+  /// A scalar that is about to be used as a size.
+  virtual Size size(const Tensor &scalar) { return scalar; }
+  virtual Tensor input(const std::string &, const Tensor &placeholder) { return placeholder; }
+  virtual Tensor site(const Site &site) { return site.result; }
+  virtual void check(const Check &) {}
+  virtual void assume(const Assumption &) {}
+  virtual void output(const std::string &, const Tensor &) {}
+  virtual void objective(const Tensor &) {}
+  /// After the last statement.
+  virtual void finish() {}
+};
+
+} // namespace ppl::ir

@@ -1,0 +1,38 @@
+#pragma once
+
+// The custom parts of the ops' assembly formats.
+
+#include "mlir/IR/OpImplementation.h"
+
+namespace ppl::ir {
+
+using UnresolvedOperands = llvm::SmallVectorImpl<mlir::OpAsmParser::UnresolvedOperand>;
+
+/// `version 1`, which may be left out. A later version is refused before its ops are parsed.
+mlir::ParseResult parseVersion(mlir::OpAsmParser &parser, mlir::IntegerAttr &version);
+void printVersion(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::IntegerAttr version);
+
+/// A region of one block, which may be empty.
+mlir::ParseResult parseBody(mlir::OpAsmParser &parser, mlir::Region &region);
+void printBody(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::Region &region);
+
+/// A string without its quotes.
+mlir::ParseResult parseKeyword(mlir::OpAsmParser &parser, mlir::StringAttr &keyword);
+void printKeyword(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::StringAttr keyword);
+
+/// `3, %n`: numbers, with ShapedType::kDynamic for each operand.
+mlir::ParseResult parseSizes(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
+                             mlir::DenseI64ArrayAttr &numbers);
+void printSizes(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
+                llvm::ArrayRef<int64_t> numbers);
+
+/// `(loc = 0.0, scale = %s : tensor<f64>, shape = [3, %n])`
+mlir::ParseResult parseArguments(mlir::OpAsmParser &parser, mlir::ArrayAttr &names,
+                                 mlir::ArrayAttr &literals, UnresolvedOperands &operands,
+                                 llvm::SmallVectorImpl<mlir::Type> &types);
+void printArguments(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::ArrayAttr names,
+                    mlir::ArrayAttr literals, mlir::OperandRange operands, mlir::TypeRange);
+mlir::LogicalResult verifyArguments(mlir::Operation *op, mlir::ArrayAttr names,
+                                    mlir::ArrayAttr literals);
+
+} // namespace ppl::ir

@@ -1,0 +1,131 @@
+include "mlir/Pass/PassBase.td"
+
+// The ppl dialect loads the others that these passes need, and a module without it has no model.
+class PPL_Pass<string flag> : Pass<"ppl-" # flag, "::mlir::ModuleOp">;
+
+class PPL_Strict<string refusal> : Option<"strict", "strict", "bool", "true", "Refuse " # refusal>;
+class PPL_Names<string flag, string what>
+    : ListOption<flag, flag, "std::string", what # ", each as NAME or NAME=KEY">;
+
+//===----------------------------------------------------------------------===//
+// Handlers
+//===----------------------------------------------------------------------===//
+
+def Condition : PPL_Pass<"condition"> {
+  let summary = "Observe sites at entries of the data";
+  let description = [{
+    Each sample site that is named becomes observed, even if it was so already, and a deterministic
+    site takes the new value. The entry has the site's name unless a key is given, and must have the
+    site's shape.
+  }];
+  let options = [PPL_Names<"sites", "The sites">, PPL_Strict<"a name that matches no site">];
+}
+
+def Replay : PPL_Pass<"replay"> {
+  let summary = "Give latent sites and params values from the data";
+  let description = [{
+    A replayed site is still scored, but is no longer a coordinate. Observed sites are left alone.
+  }];
+  let options = [PPL_Names<"sites", "The latent sites">, PPL_Names<"params", "The params">,
+                 PPL_Strict<"a name that matches no site">];
+}
+
+def Scale : PPL_Pass<"scale"> {
+  let summary = "Multiply the log density of every site";
+  let options = [
+    Option<"by", "by", "double", "1.0", "A positive number">,
+    Option<"input", "input", "std::string", "", "The key of a tensor, which broadcasts against each site">,
+    PPL_Strict<"a tensor that adds elements to a site">
+  ];
+}
+
+def Mask : PPL_Pass<"mask"> {
+  let summary = "Drop the log density of every site where a mask is false";
+  let options = [
+    Option<"keep", "keep", "bool", "true", "False masks everything">,
+    Option<"input", "input", "std::string", "", "The key of a tensor, which broadcasts against each site">,
+    PPL_Strict<"a tensor that adds elements to a site">
+  ];
+}
+
+//===----------------------------------------------------------------------===//
+// From sites to a function
+//===----------------------------------------------------------------------===//
+
+def Specialize : PPL_Pass<"specialize"> {
+  let summary = "Fix every size from the data";
+  let description = [{
+    Reads the shapes of the entries, and those of their numbers that give sizes, for each of which a
+    `ppl.assume` stays. All other numbers remain inputs.
+  }];
+  let options = [ListOption<"files", "data", "std::string", "JSON files">];
+}
+
+def Unconstrain : PPL_Pass<"unconstrain"> {
+  let summary = "Make each latent site a function of an unconstrained input";
+  let description = [{
+    The site is replayed at the image of a `ppl.input` of its name, under the bijection onto its
+    support. A factor adds the log Jacobian, which no scale or mask touches. A latent `Delta` takes
+    its point, and a discrete latent is an error.
+  }];
+  let options = [
+    Option<"bijections", "bijections", "bool", "true", "Off, each input is its site's own value">,
+    Option<"freeParams", "free-params", "bool", "false", "Make params inputs too, with no Jacobian">,
+    Option<"jacobian", "jacobian", "bool", "true", "Add the log Jacobians">
+  ];
+}
+
+def ExpandDensities : PPL_Pass<"expand-densities"> {
+  let summary = "Replace each sample site by a factor and checks";
+  let description = [{
+    The factor is the family's bare formula, and keeps the site's plates, scales and masks. What the
+    family requires of its parameters and its value becomes `ppl.check`s.
+  }];
+}
+
+def SumFactors : PPL_Pass<"sum-factors"> {
+  let summary = "Add up the factors into the objective";
+  let description = [{
+    A term that does not vary along an axis is multiplied by its size rather than summed along it.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// On the function
+//===----------------------------------------------------------------------===//
+
+def Simplify : PPL_Pass<"simplify"> {
+  let summary = "Share equal values, hoist each to the axes it depends on, and apply identities";
+  let description = [{
+    A matrix product that depends on an input becomes a map and a reduction, so that it can fuse.
+  }];
+  let options = [
+    Option<"reciprocals", "reciprocals", "bool", "false",
+           "Multiply by reciprocals that can be hoisted. Use it only after differentiation">
+  ];
+}
+
+def Differentiate : PPL_Pass<"differentiate"> {
+  let summary = "Add the gradient of the objective by each input as an output";
+  let options = [ListOption<"wrt", "wrt", "std::string", "The inputs; by default, every real one">];
+}
+
+def Guard : PPL_Pass<"guard"> {
+  let summary = "Keep every index in bounds, and fold run-time checks into the objective";
+  let description = [{
+    An index from the data gets a `ppl.check`. One that depends on an input is replaced by zero where
+    it is invalid. The objective becomes -inf if that happens, or if any check that depends on an
+    input fails.
+  }];
+  let options = [
+    Option<"report", "report", "bool", "false", "Add a last output, the number of failures">
+  ];
+}
+
+def SplitData : PPL_Pass<"split-data"> {
+  let summary = "Move the work that depends on data alone to a model that runs at bind";
+  let description = [{
+    The outputs of the new `at_bind` model are the data of what is left. Views stay behind, since
+    they cost nothing there.
+  }];
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+// What the passes share: running on each model of a module.
+
+#include "Bridge/Emitter.h"
+#include "Dialect/PPL/IR/Interpreter.h"
+#include "Dialect/PPL/Transforms/Passes.h"
+
+namespace ppl::ir {
+
+/// Calls `rewrite` on each `ppl.model` that is not `at_bind`, and reports what it throws.
+inline mlir::LogicalResult forEachModel(mlir::ModuleOp module,
+                                        llvm::function_ref<void(mlir::Operation *)> rewrite) {
+  for (mlir::Operation &op : llvm::make_early_inc_range(*module.getBody()))
+    if (op.getName().getStringRef() == "ppl.model" && !op.hasAttr("at_bind") &&
+        mlir::failed(reportErrors(&op, [&] { rewrite(&op); })))
+      return mlir::failure();
+  return mlir::success();
+}
+
+/// Replaces each model by what a new Rewriter, which is an Emitter, writes when it is shown the
+/// old.
+template <class Rewriter, class... Arguments>
+mlir::LogicalResult rewriteModels(mlir::ModuleOp module, const Arguments &...arguments) {
+  return forEachModel(module, [&](mlir::Operation *model) {
+    Rewriter rewriter(module.getContext(), arguments...);
+    interpret(model, rewriter);
+    rewriter.moveInto(model);
+  });
+}
+
+/// An Emitter for the passes that need static sizes and no sites.
+class FunctionEmitter : public Emitter {
+public:
+  using Emitter::Emitter;
+
+  Tensor data(const std::string &key, const DataType &type) override {
+    return Emitter::data(key, requireStatic(type));
+  }
+  Size size(const Tensor &scalar) override { return requireStatic(scalar); }
+  Tensor site(const Site &) override { rejectSite(); }
+};
+
+} // namespace ppl::ir
