@@ -40,12 +40,8 @@ void answer(const Json &request, Suite suite, Mode mode, Writer &reply) {
   if (mode == Mode::Eager)
     return suite == Suite::Programs ? answerProgram(request, reply)
                                     : answerDistribution(request, reply);
-#ifdef PPL_CONFORMANCE_EAGER_ONLY
-  throw Error(ErrorKind::Unsupported, "this build has no compiler");
-#else
   return suite == Suite::Programs ? answerCompiledProgram(request, mode, reply)
                                   : answerCompiledDistribution(request, reply);
-#endif
 }
 
 /// One line of reply: the request's "id", and what `fill` writes.
