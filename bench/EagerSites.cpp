@@ -1,5 +1,5 @@
 // The cost of eager sites: a chain of scalar Normal sites under a dense trace, with logProbSum.
-// Usage: ppl-bench-eager-sites [SITES]
+// Usage: ppl-bench-sites [SITES]
 
 #include "ppl/Distributions/Families.h"
 #include "ppl/Effects/Effects.h"
