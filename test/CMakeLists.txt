@@ -1,4 +1,5 @@
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
 add_subdirectory(unit)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/conformance/CMakeLists.txt)
 add_subdirectory(conformance)
-endif()
+add_subdirectory(lit)

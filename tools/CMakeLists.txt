@@ -1,0 +1,5 @@
+foreach(tool ppl-opt ppl-run)
+  if(TARGET pplc AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${tool}/CMakeLists.txt)
+    add_subdirectory(${tool})
+  endif()
+endforeach()
