@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy in parallel, on the sources that have been rebuilt since they last passed.
+
+Build first. Ninja remakes an object whenever its source, a header or a flag changes, so a pass
+holds for as long as it is newer than the object and than .clang-tidy.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+CONFIGURATION = Path(__file__).resolve().parent.parent / ".clang-tidy"
+
+
+def read_objects(build: Path) -> dict[Path, Path]:
+    """The object file of each source that the build compiles."""
+    objects = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        objects[Path(entry["file"]).resolve()] = Path(
+            entry["directory"], words[words.index("-o") + 1]
+        )
+    return objects
+
+
+def stamp_of(object_file: Path) -> Path:
+    return object_file.with_suffix(".tidy")
+
+
+def has_passed(source: Path, object_file: Path | None) -> bool:
+    if object_file is None or not object_file.exists() or not stamp_of(object_file).exists():
+        return False
+    changed = max(path.stat().st_mtime_ns for path in (source, object_file, CONFIGURATION))
+    return stamp_of(object_file).stat().st_mtime_ns > changed
+
+
+def check(build: Path, source: Path, object_file: Path | None) -> bool:
+    start = time.monotonic()
+    result = subprocess.run(
+        ["clang-tidy-22", "--quiet", "-p", build, source],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    passed = result.returncode == 0
+    report = f"{time.monotonic() - start:5.1f} s  {os.path.relpath(source)}\n"
+    print(report if passed else report + result.stdout, end="", flush=True)
+    if passed and object_file is not None and object_file.exists():
+        stamp_of(object_file).touch()
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("sources", type=Path, nargs="+", help=".cpp files")
+    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    arguments = parser.parse_args()
+
+    objects = read_objects(arguments.build)
+    sources = [source.resolve() for source in arguments.sources]
+    due = [source for source in sources if not has_passed(source, objects.get(source))]
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        passed = list(pool.map(lambda path: check(arguments.build, path, objects.get(path)), due))
+    print(
+        f"{sum(passed)} passed, {passed.count(False)} failed, {len(sources) - len(due)} unchanged"
+    )
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
