@@ -16,6 +16,22 @@ DataEntries &DataEntries::edit(Data &data) {
   return *data.entries_;
 }
 
+void DataEntries::merge(Data &data, const Data &from) {
+  if (!from.entries_)
+    return;
+  std::shared_ptr<const DataEntries> source = from.entries_;
+  DataEntries &target = edit(data);
+  for (const std::string &key : source->keys)
+    if (auto old = target.byKey.find(key);
+        old == target.byKey.end() || !old->second.given.defined())
+      target.keys.push_back(key);
+  for (const auto &[key, entry] : source->byKey) {
+    if (!entry.given.defined())
+      std::erase(target.keys, key);
+    target.byKey[key] = entry;
+  }
+}
+
 void DataEntries::set(const std::string &key, const Tensor &value) {
   if (!value.defined())
     throw Error(ErrorKind::BadUsage, fmt::format("the tensor for key '{}' is undefined", key));

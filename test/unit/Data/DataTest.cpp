@@ -1,4 +1,5 @@
 #include "ppl/Data/Data.h"
+#include "Data/DataEntries.h"
 #include "Data/Throws.h"
 #include "Tensor/Recording.h"
 #include "ppl/Data/Names.h"
@@ -58,6 +59,15 @@ TEST(Data, UnderARecordingOnlyItsOwnDataIsKeyed) {
   EXPECT_FALSE(other.given("x").isTracked());
   Data inner = {{"x", tensor({3, 4})}};
   EXPECT_FALSE(inner["x"].isTracked());
+}
+
+TEST(Data, AMergeReplacesEntriesAndKeepsUnreadableOnesSo) {
+  Data data = Data::parseJson(R"({"a": 1, "b": 2, "c": null})");
+  const Data before = data;
+  detail::DataEntries::merge(data, Data::parseJson(R"({"a": 3, "b": null, "c": 4, "d": 5})"));
+  EXPECT_EQ(data.toJson(), R"({"a": 3, "c": 4, "d": 5})");
+  EXPECT_ERROR(data["b"], BadData, "null");
+  EXPECT_EQ(before.toJson(), R"({"a": 1, "b": 2})");
 }
 
 TEST(Names, TakesEveryBracedForm) {
