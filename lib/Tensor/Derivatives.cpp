@@ -54,6 +54,18 @@ Tensor unreduce(const Tensor &result, const Tensor &x) {
   return x.rank() == 0 ? x : ppl::reshape(x, shape);
 }
 
+/// Which elements of b a live element of the solution of a triangular system is computed from:
+/// those up to the last live one in each column or, with the transpose, from the first on.
+Tensor reachedBySolve(const Adjoint &adjoint, bool transposed) {
+  const Shape &shape = adjoint.value.shape();
+  const Tensor &live = adjoint.live;
+  if (!live.defined() || live.rank() < 2 || isStaticOne(live.size(-2)))
+    return anyLive(adjoint, -2);
+  Tensor rows = unsqueeze(arange(shape[-2]), -1);
+  Tensor order = transposed ? (shape[-2] - 1) - rows : rows;
+  return expand(order <= ppl::max(ppl::where(live, order, -1), -2, keepDims), shape);
+}
+
 } // namespace
 
 Adjoint add(const Adjoint &a, const Adjoint &b) {
@@ -214,13 +226,21 @@ Adjoint cholesky(const Tensor &lower, const Adjoint &adjoint, size_t) {
 
 Adjoint solveTriangular(const Tensor &x, const Adjoint &adjoint, size_t operand) {
   bool transposed = attributeOf(x, 0);
-  Tensor columns = anyLive(adjoint, -2);
-  Tensor b = apply(Op::SolveTriangular, {operandOf(x, 0), adjoint.selected()}, {!transposed});
+  Tensor reached = reachedBySolve(adjoint, transposed);
+  Tensor lower = operandOf(x, 0);
+  // The elements of the triangle that are read on the way. The rest may be NaN.
+  Tensor used = anyLive({x, reached}, {-2, -1});
+  if (reached.defined() && !isStaticOne(reached.size(-2))) {
+    Tensor rows = any(reached, -1, keepDims);
+    used = rows && ppl::transpose(rows);
+    lower = ppl::where(used, lower, eye(lower.size(-1)));
+  }
+  Tensor b = apply(Op::SolveTriangular, {lower, adjoint.selected()}, {!transposed});
   if (operand == 1)
-    return {b, columns};
-  Tensor left = zeroUnless(columns, transposed ? x : b);
-  Tensor right = zeroUnless(columns, transposed ? b : x);
-  return {-tril(ppl::matmul(left, ppl::transpose(right))), anyLive(adjoint, {-2, -1})};
+    return {b, reached};
+  Tensor left = zeroUnless(reached, transposed ? x : b);
+  Tensor right = zeroUnless(reached, transposed ? b : x);
+  return {-tril(ppl::matmul(left, ppl::transpose(right))), used};
 }
 
 } // namespace derivatives

@@ -9,16 +9,6 @@
 
 namespace ppl {
 
-Location::Location(std::source_location source) {
-  // The build spells the library's own files "<pplc>/...".
-  const char *name = source.file_name();
-  if (name[0] == '\0' || name[0] == '<')
-    return;
-  file = name;
-  line = source.line();
-  column = source.column();
-}
-
 std::string Location::str() const { return known() ? fmt::format("{}:{}", file, line) : ""; }
 
 Error::Error(ErrorKind kind, std::string cause, Location location)
@@ -50,17 +40,6 @@ void Error::compose() {
 }
 
 namespace detail {
-
-static thread_local Location currentLocation;
-
-LocationScope::LocationScope(Location location) : outer_(currentLocation) {
-  if (location.known())
-    currentLocation = location;
-}
-
-LocationScope::~LocationScope() { currentLocation = outer_; }
-
-Location LocationScope::current() { return currentLocation; }
 
 Location makeLocation(std::string_view file, uint32_t line, uint32_t column) {
   static std::mutex mutex;

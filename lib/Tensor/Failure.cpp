@@ -2,6 +2,7 @@
 
 #include "Tensor/Node.h"
 #include "Tensor/Recording.h"
+#include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <fmt/format.h>
@@ -59,8 +60,18 @@ std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &va
 }
 
 std::string indexRequirement(int64_t size) {
+  if (size == 0)
+    return "an axis of size 0 takes no index";
   return fmt::format("an index into an axis of size {} must be a whole number from 0 to {}", size,
                      size - 1);
+}
+
+void checkIndex(const Tensor &index, int64_t size) {
+  Deferral now(false);
+  Tensor numbers = valueOf(index);
+  Tensor valid = numbers >= 0 && numbers < size && floor(numbers) == numbers;
+  if (auto failure = describeFailure(valid, numbers))
+    throw Error(ErrorKind::BadIndex, fmt::format("{}, but {}", indexRequirement(size), *failure));
 }
 
 /// The Levenshtein distance, ignoring case.

@@ -19,6 +19,9 @@ std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &va
 /// What an index into an axis of this size must be.
 std::string indexRequirement(int64_t size);
 
+/// Throws ErrorKind::BadIndex, naming the first element of `index` that does not meet that.
+void checkIndex(const Tensor &index, int64_t size);
+
 /// "; did you mean 'nearest'?", or nothing if there are no candidates.
 std::string suggestNearest(const std::string &name, std::span<const std::string> candidates);
 

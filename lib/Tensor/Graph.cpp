@@ -61,6 +61,10 @@ static void promoteOperands(const Node &node, std::vector<Tensor> &operands) {
 
 Tensor reapply(const Node &node, std::vector<Tensor> operands) {
   LocationScope scope(node.location);
+  // A boolean that was made a number for arithmetic must not truncate the reals that replace it.
+  if (node.op == Op::Cast && rawNode(node.operands[0])->dtype == DType::Bool &&
+      operands[0].dtype() == DType::Real)
+    return operands[0];
   auto dtypeOf = [](const Tensor &tensor) { return rawNode(tensor)->dtype; };
   if (!std::ranges::equal(operands, node.operands, {}, &Tensor::dtype, dtypeOf))
     promoteOperands(node, operands);

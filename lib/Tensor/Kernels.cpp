@@ -2,8 +2,7 @@
 
 #include "Tensor/ArrayKernels.h"
 #include "Tensor/Failure.h"
-
-#include <fmt/core.h>
+#include "ppl/Tensor/Shaping.h"
 
 #include <algorithm>
 #include <cmath>
@@ -46,12 +45,13 @@ std::vector<int64_t> checkedIndices(const Node &node, int64_t size) {
   };
   std::vector<int64_t> positions(index.count);
   for (int64_t i = 0; i < index.count; ++i) {
-    if (!isValid(i))
-      throw Error(ErrorKind::BadIndex,
-                  fmt::format("{}, but {}", indexRequirement(size),
-                              index.count == 1
-                                  ? fmt::format("it is {}", index.asReal(i))
-                                  : fmt::format("element [{}] is {}", i, index.asReal(i))));
+    if (!isValid(i)) {
+      // Axes of size 1 were most likely added to fit the table, so the message leaves them out.
+      Deferral now(false);
+      std::vector<int64_t> sizes = index.shape.peek();
+      std::erase(sizes, 1);
+      checkIndex(reshape(valueOf(node.operands[1]), Shape(sizes)), size);
+    }
     positions[i] = static_cast<int64_t>(index.asReal(i));
   }
   return positions;
@@ -69,7 +69,30 @@ void forEachReduced(const Node &node, Visit visit) {
                   [&](const auto &at) { visit(at[0], *in++); });
 }
 
-int64_t productOf(const Shape &shape) { return shape.numel().peek(); }
+/// The number of elements in the axes from `first` up to `last`.
+int64_t countBetween(const Shape &shape, int64_t first, int64_t last) {
+  int64_t count = 1;
+  for (int64_t axis = first; axis < last; ++axis)
+    count *= shape[axis].peek();
+  return count;
+}
+
+/// Adds up the rows of a [rows, width] array by halves, so that the error grows as log(rows).
+void sumRows(const double *x, double *out, int64_t rows, int64_t width) {
+  constexpr int64_t block = 128;
+  if (width == 1) {
+    *out = arrays::pairwiseSum(x, rows);
+  } else if (rows <= block) {
+    std::fill_n(out, width, 0.0);
+    for (int64_t row = 0; row < rows; ++row, x += width)
+      std::transform(out, out + width, x, out, std::plus<>());
+  } else {
+    std::vector<double> rest(width);
+    sumRows(x, out, rows / 2, width);
+    sumRows(x + rows / 2 * width, rest.data(), rows - rows / 2, width);
+    std::transform(out, out + width, rest.begin(), out, std::plus<>());
+  }
+}
 
 double *allocateReals(Node &node) { return &node.allocate()->real; }
 
@@ -103,9 +126,21 @@ void transpose(Node &node) {
 }
 
 void slice(Node &node) {
-  Strides strides = stridesOf(operand(node, 0));
-  int64_t offset = operand(node, 1).integers()[0] * strides[node.attributes[0]];
-  copyStrided(node, operand(node, 0).elements + offset, strides);
+  const Node &x = operand(node, 0);
+  int64_t axis = node.attributes[0];
+  int64_t inner = countBetween(x.shape, axis + 1, x.shape.rank());
+  int64_t outer = countBetween(x.shape, 0, axis);
+  int64_t length = node.shape[axis].peek() * inner;
+  const Element *first = x.elements + (outer ? operand(node, 1).integers()[0] * inner : 0);
+  if (outer == 1 && length > 1) {
+    node.shareElements(x);
+    node.elements = first;
+    node.count = length;
+    return;
+  }
+  Element *out = node.allocate();
+  for (int64_t i = 0; i < outer && length > 0; ++i)
+    std::copy_n(first + i * (x.count / outer), length, out + i * length);
 }
 
 void iota(Node &node) {
@@ -153,13 +188,27 @@ void scatterAdd(Node &node) {
 void sum(Node &node) {
   Element *out = allocateZeros(node);
   const Node &x = operand(node, 0);
-  int64_t reduced = std::ssize(node.attributes);
-  bool trailing = reduced > 0 && node.attributes.front() == x.shape.rank() - reduced;
-  if (node.dtype != DType::Real || !trailing || node.count == 0)
+  if (node.dtype != DType::Real || x.count == 0 || node.attributes.empty())
     return forEachReduced(node, [&](int64_t i, Element term) { addTo(node.dtype, out[i], term); });
-  int64_t length = x.count / node.count;
-  for (int64_t i = 0; i < node.count; ++i)
-    out[i].real = arrays::pairwiseSum(x.reals() + i * length, length);
+
+  // Each run of neighbouring axes is summed at once, from the first run on.
+  const std::vector<int64_t> &axes = node.attributes;
+  const double *in = x.reals();
+  int64_t count = x.count;
+  std::vector<double> partial;
+  for (size_t first = 0, last = 0; first < axes.size(); first = ++last) {
+    while (last + 1 < axes.size() && axes[last + 1] == axes[last] + 1)
+      ++last;
+    int64_t rows = countBetween(x.shape, axes[first], axes[last] + 1);
+    int64_t width = countBetween(x.shape, axes[last] + 1, x.shape.rank());
+    count /= rows;
+    std::vector<double> next(last + 1 < axes.size() ? count : 0);
+    double *sums = next.empty() ? &out->real : next.data();
+    for (int64_t i = 0; i < count; i += width)
+      sumRows(in + i * rows, sums + i, rows, width);
+    partial = std::move(next);
+    in = partial.data();
+  }
 }
 
 void prod(Node &node) {
@@ -189,8 +238,8 @@ void max(Node &node) {
 void cumsum(Node &node) {
   int64_t axis = node.attributes[0];
   auto run = [&](const auto *in, auto *out) {
-    arrays::cumsum(in, out, productOf(node.shape.first(axis)), node.shape[axis].peek(),
-                   productOf(node.shape.last(node.shape.rank() - axis - 1)), node.attributes[1]);
+    arrays::cumsum(in, out, peekCount(node.shape.first(axis)), node.shape[axis].peek(),
+                   peekCount(node.shape.last(node.shape.rank() - axis - 1)), node.attributes[1]);
   };
   if (node.dtype == DType::Real)
     run(operand(node, 0).reals(), allocateReals(node));
@@ -200,18 +249,18 @@ void cumsum(Node &node) {
 
 void matmul(Node &node) {
   arrays::matmul(operand(node, 0).reals(), operand(node, 1).reals(), allocateReals(node),
-                 productOf(node.shape.dropLast(2)), node.shape[-2].peek(),
+                 peekCount(node.shape.dropLast(2)), node.shape[-2].peek(),
                  operand(node, 0).shape[-1].peek(), node.shape[-1].peek());
 }
 
 void cholesky(Node &node) {
-  arrays::cholesky(operand(node, 0).reals(), allocateReals(node), productOf(node.shape.dropLast(2)),
+  arrays::cholesky(operand(node, 0).reals(), allocateReals(node), peekCount(node.shape.dropLast(2)),
                    node.shape[-1].peek());
 }
 
 void solveTriangular(Node &node) {
   arrays::solveTriangular(operand(node, 0).reals(), operand(node, 1).reals(), allocateReals(node),
-                          productOf(node.shape.dropLast(2)), node.shape[-2].peek(),
+                          peekCount(node.shape.dropLast(2)), node.shape[-2].peek(),
                           node.shape[-1].peek(), node.attributes[0]);
 }
 

@@ -23,6 +23,10 @@ void map(Node &node, Function function) {
     flat &= operand.count == 1 || operand.count == node.count;
   }
   [&]<size_t... K>(std::index_sequence<K...>) {
+    if (node.count == 1) {
+      *out = function(*in[K]...);
+      return;
+    }
     if (flat) {
       for (int64_t i = 0, count = node.count; i < count; ++i)
         out[i] = function(in[K][i * step[K]]...);

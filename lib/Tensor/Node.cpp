@@ -4,7 +4,14 @@
 
 #include <fmt/core.h>
 
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <cstdlib>
+#include <limits>
 #include <utility>
 
 namespace ppl::detail {
@@ -27,6 +34,66 @@ Shape staticShape(const Shape &shape) { return Shape(shape.peek()); }
 
 thread_local bool deferring = false;
 
+/// How many destructors of nodes are running on this thread, and the tensors that the deepest have
+/// left for the outermost to release.
+thread_local int destructorDepth = 0;
+thread_local std::vector<Tensor> *leftToRelease = nullptr;
+
+[[noreturn]] void throwTooLarge(const Shape &shape) {
+  throw Error(ErrorKind::ShapeMismatch,
+              fmt::format("a tensor of shape {} is too large", shape.str()));
+}
+
+/// Null if the memory is not to be had.
+std::shared_ptr<Element[]> makeStorage(int64_t count) {
+  constexpr size_t hugePage = size_t{1} << 21;
+  size_t bytes = count * sizeof(Element);
+  if (bytes < 2 * hugePage)
+    return std::make_shared_for_overwrite<Element[]>(count);
+  // With small pages, the faults on a fresh array cost several times the arithmetic that fills it.
+  bytes = (bytes + hugePage - 1) / hugePage * hugePage;
+  void *room = std::aligned_alloc(hugePage, bytes);
+  if (!room)
+    return nullptr;
+#ifdef MADV_HUGEPAGE
+  madvise(room, bytes, MADV_HUGEPAGE);
+#endif
+  return {static_cast<Element *>(room), [](Element *elements) { std::free(elements); }};
+}
+
+/// The numbers that formulas and sizes are full of. Their nodes are never destroyed, so a tensor
+/// points to one without owning it, and threads share no reference count.
+class CommonScalars {
+public:
+  CommonScalars() {
+    for (size_t i = 0; i < reals.size(); ++i)
+      realNodes_[i].allocate()->real = reals[i];
+    for (DType dtype : {DType::Bool, DType::Int})
+      for (int64_t number : {0, 1}) {
+        Node &node = integerNodes_[dtype == DType::Int][number];
+        node.dtype = dtype;
+        node.allocate()->integer = number;
+      }
+  }
+
+  const Node *find(DType dtype, Element element) const {
+    auto bits = std::bit_cast<uint64_t>(element);
+    if (dtype != DType::Real)
+      return bits <= 1 ? &integerNodes_[dtype == DType::Int][bits] : nullptr;
+    for (size_t i = 0; i < reals.size(); ++i)
+      if (bits == std::bit_cast<uint64_t>(reals[i]))
+        return &realNodes_[i];
+    return nullptr;
+  }
+
+private:
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+  static constexpr std::array reals{0.0, 1.0, 2.0, 0.5, -0.5, infinity, -infinity};
+
+  Node realNodes_[reals.size()];
+  Node integerNodes_[2][2];
+};
+
 } // namespace
 
 Deferral::Deferral(bool on) : outer_(std::exchange(deferring, on)) {}
@@ -34,31 +101,33 @@ Deferral::Deferral(bool on) : outer_(std::exchange(deferring, on)) {}
 Deferral::~Deferral() { deferring = outer_; }
 
 Node::~Node() {
-  // Takes over the operands of nodes that die with this one, so that nothing recurses on depth.
-  std::vector<Tensor> dying = std::move(operands);
-  while (!dying.empty()) {
-    Tensor last = std::move(dying.back());
-    dying.pop_back();
-    const auto &pointer = NodeAccess::pointer(last);
-    if (pointer.use_count() != 1)
-      continue;
-    auto &orphans = const_cast<Node &>(*pointer).operands;
-    std::move(orphans.begin(), orphans.end(), std::back_inserter(dying));
-    orphans.clear();
+  constexpr int deepest = 32;
+  if (operands.empty())
+    return;
+  if (destructorDepth == deepest) {
+    std::ranges::move(operands, std::back_inserter(*leftToRelease));
+    return;
   }
+  std::vector<Tensor> left;
+  if (destructorDepth++ == 0)
+    leftToRelease = &left;
+  operands.clear();
+  while (!left.empty()) {
+    Tensor last = std::move(left.back());
+    left.pop_back();
+  }
+  if (--destructorDepth == 0)
+    leftToRelease = nullptr;
 }
 
 Element *Node::allocate() {
   count = 1;
   for (const Size &size : shape)
-    if (__builtin_mul_overflow(count, size.peek(), &count) || count > maxElements)
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("a tensor of shape {} is too large", shape.str()));
-  Element *room = &single;
-  if (count > 1) {
-    storage = std::make_shared_for_overwrite<Element[]>(count);
-    room = storage.get();
-  }
+    if (__builtin_mul_overflow(count, size.peek(), &count))
+      throwTooLarge(shape);
+  if (count < 0 || count > maxElements || (count > 1 && !(storage = makeStorage(count))))
+    throwTooLarge(shape);
+  Element *room = count > 1 ? storage.get() : &single;
   elements = room;
   return room;
 }
@@ -67,18 +136,15 @@ void Node::shareElements(const Node &other) {
   count = other.count;
   storage = other.storage;
   single = other.single;
-  elements = storage ? storage.get() : &single;
+  elements = storage ? other.elements : &single;
 }
 
-const Tensor &resolved(const Tensor &tensor) {
+const Tensor &resolveData(const Tensor &tensor) {
   const Node *node = rawNode(tensor);
   if (!node)
     throw Error(ErrorKind::BadUsage, "a tensor is used before it has been given a value");
-  if (node->dependence & OnData)
-    if (Recording *recording = Recording::current();
-        recording && recording->id() != node->recording)
-      return recording->resolve(tensor);
-  return tensor;
+  Recording *recording = Recording::current();
+  return recording && recording->id() != node->recording ? recording->resolve(tensor) : tensor;
 }
 
 std::optional<double> literalOf(const Tensor &tensor) {
@@ -127,6 +193,9 @@ Tensor makeConstant(DType dtype, const Shape &shape, const std::function<void(El
 }
 
 Tensor makeScalar(DType dtype, Element element) {
+  static const auto &common = *new CommonScalars;
+  if (const Node *shared = common.find(dtype, element))
+    return NodeAccess::wrap({std::shared_ptr<void>(), shared});
   auto node = std::make_shared<Node>();
   node->dtype = dtype;
   *node->allocate() = element;

@@ -69,12 +69,17 @@ struct NodeAccess {
   }
 };
 
-/// The tensor itself or, if it was derived from data before the active Recording began, its
-/// counterpart for the data of that recording. Throws if the tensor is undefined.
-const Tensor &resolved(const Tensor &tensor);
-inline const Node &nodeOf(const Tensor &tensor) { return *NodeAccess::pointer(resolved(tensor)); }
 /// The node as it was made, for walks that must not resolve.
 inline const Node *rawNode(const Tensor &tensor) { return NodeAccess::pointer(tensor).get(); }
+/// resolved() for a tensor that is undefined or derives from data.
+const Tensor &resolveData(const Tensor &tensor);
+/// The tensor itself or, if it was derived from data before the active Recording began, its
+/// counterpart for the data of that recording. Throws if the tensor is undefined.
+inline const Tensor &resolved(const Tensor &tensor) {
+  const Node *node = rawNode(tensor);
+  return node && !(node->dependence & OnData) ? tensor : resolveData(tensor);
+}
+inline const Node &nodeOf(const Tensor &tensor) { return *rawNode(resolved(tensor)); }
 
 inline bool dependsOnLatent(const Tensor &tensor) { return nodeOf(tensor).dependence & OnLatent; }
 /// The number in a constant scalar.
@@ -86,6 +91,7 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
 
 /// A constant whose elements `fill` writes. Symbolic sizes are converted to numbers.
 Tensor makeConstant(DType dtype, const Shape &shape, const std::function<void(Element *)> &fill);
+/// Equal numbers may share one node.
 Tensor makeScalar(DType dtype, Element element);
 Tensor makeVariable(const Tensor &value);
 /// An untracked tensor that shares the elements of one that has some.
@@ -111,7 +117,9 @@ bool broadcastsTo(const Shape &from, const Shape &to);
 bool identical(const Shape &a, const Shape &b);
 /// The present number, or "?".
 std::string describe(const Size &size);
-/// Throws if a size is negative.
+/// The number of elements now, or Size::unknown. Nothing is noted.
+int64_t peekCount(const Shape &shape);
+/// Throws if a size is negative, or if the product of those that are not zero overflows.
 void checkSizes(const Shape &shape);
 /// An axis counted from zero. Throws if a tensor of this rank has no such axis.
 int64_t resolveAxis(int64_t axis, int64_t rank);
@@ -119,15 +127,19 @@ int64_t resolveAxis(int64_t axis, int64_t rank);
 /// While alive, gives a known location to the nodes and errors made on this thread.
 class LocationScope {
 public:
-  explicit LocationScope(Location location);
+  explicit LocationScope(Location location) : outer_(current_) {
+    if (location.known())
+      current_ = location;
+  }
   explicit LocationScope(const Operand &operand) : LocationScope(operand.location()) {}
   LocationScope(const LocationScope &) = delete;
   LocationScope &operator=(const LocationScope &) = delete;
-  ~LocationScope();
+  ~LocationScope() { current_ = outer_; }
 
-  static Location current();
+  static Location current() { return current_; }
 
 private:
+  static inline constinit thread_local Location current_;
   Location outer_;
 };
 

@@ -9,30 +9,39 @@
 
 namespace ppl::detail {
 
-static thread_local Recording *activeRecording = nullptr;
-
 static uint32_t nextRecordingId() {
   static std::atomic<uint32_t> last = 0;
   return ++last;
 }
 
+/// The axes that a primitive names mean nothing for an operand of another rank.
+static void checkRanks(const Node &node) {
+  if (primitive(node.op).kind == OpKind::Elementwise)
+    return;
+  for (const Tensor &operand : node.operands)
+    if (int64_t rank = rawNode(operand)->shape.rank(); operand.rank() != rank)
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("the model holds a tensor that was computed from data of rank {}, "
+                              "but the shape is now {}",
+                              rank, operand.shape().str()),
+                  node.location);
+}
+
 Recording::Recording(const std::map<std::string, Tensor> &data, Captured captured)
-    : outer_(activeRecording), id_(nextRecordingId()), captured_(captured), given_(data) {
+    : outer_(active_), id_(nextRecordingId()), captured_(captured), given_(data) {
   std::map<std::string, Tensor> values;
   for (const auto &[key, tensor] : data)
     values[key] = valueOf(tensor);
-  activeRecording = this;
+  active_ = this;
   for (const auto &[key, value] : values)
     entries_[key] = makeDataLeaf(key, value);
 }
 
-Recording::~Recording() { activeRecording = outer_; }
+Recording::~Recording() { active_ = outer_; }
 
-Recording *Recording::current() { return activeRecording; }
+Recording::Pause::Pause() : paused_(std::exchange(active_, nullptr)) {}
 
-Recording::Pause::Pause() : paused_(std::exchange(activeRecording, nullptr)) {}
-
-Recording::Pause::~Pause() { activeRecording = paused_; }
+Recording::Pause::~Pause() { active_ = paused_; }
 
 bool Recording::wasGiven(const std::string &key, const Tensor &tensor) const {
   auto found = given_.find(key);
@@ -52,8 +61,12 @@ const Tensor &Recording::resolve(const Tensor &earlier) {
   if (!isSettled(*rawNode(earlier)))
     for (const Tensor &tensor : topologicalOrder({&earlier, 1}, isSettled)) {
       const Node &node = *rawNode(tensor);
-      // apply() resolves the operands, which are all settled by now.
-      Tensor current = node.operands.empty() ? resolveLeaf(tensor) : reapply(node, node.operands);
+      // The operands are all settled by now.
+      std::vector<Tensor> operands;
+      for (const Tensor &operand : node.operands)
+        operands.push_back(resolved(operand));
+      checkRanks(node);
+      Tensor current = operands.empty() ? resolveLeaf(tensor) : reapply(node, std::move(operands));
       resolved_.try_emplace(&node, tensor, std::move(current));
     }
   return resolved_.at(rawNode(earlier)).second;

@@ -33,7 +33,7 @@ public:
   ~Recording();
 
   /// The innermost recording of this thread, or null.
-  static Recording *current();
+  static Recording *current() { return active_; }
 
   /// While alive, hides the recordings of this thread.
   class Pause {
@@ -59,6 +59,8 @@ public:
 
 private:
   Tensor resolveLeaf(const Tensor &leaf);
+
+  static inline constinit thread_local Recording *active_ = nullptr;
 
   Recording *outer_;
   uint32_t id_;

@@ -16,8 +16,11 @@ Axes Axes::last(int64_t count) {
 }
 
 std::vector<int64_t> Axes::resolve(int64_t rank) const {
-  if (!list_)
-    return last(rank).resolve(rank);
+  if (!list_) {
+    std::vector<int64_t> all(rank);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
   std::vector<int64_t> axes = *list_;
   for (int64_t &axis : axes)
     axis = resolveAxis(axis, rank);
@@ -47,6 +50,11 @@ Tensor reduce(Op op, const Operand &x, const Axes &axes, ReduceOptions options) 
   return reshape(result, shape);
 }
 
+/// Turns the order of numbers round, and is its own inverse. The least integer has no negative.
+Tensor reverseOrder(const Tensor &x) {
+  return x.dtype() == DType::Real ? -x : x.dtype() == DType::Int ? -1 - x : !x;
+}
+
 /// x less its maximum, where that is finite, and that maximum. No gradient needs the shift.
 std::pair<Tensor, Tensor> shiftToMaximum(const Tensor &x, const Axes &axes) {
   Tensor real = cast(x, DType::Real);
@@ -66,7 +74,7 @@ Tensor mean(const Operand &x, const Axes &axes, ReduceOptions options) {
   Size count = 1;
   for (int64_t axis : axes.resolve(x.rank()))
     count = count * x.size(axis);
-  return sum(x, axes, options) / count;
+  return sum(cast(x, DType::Real), axes, options) / count;
 }
 
 Tensor prod(const Operand &x, const Axes &axes, ReduceOptions options) {
@@ -74,17 +82,19 @@ Tensor prod(const Operand &x, const Axes &axes, ReduceOptions options) {
 }
 
 Tensor max(const Operand &x, const Axes &axes, ReduceOptions options) {
-  return reduce(Op::Max, x, axes, options);
+  LocationScope scope(x);
+  Tensor top = reduce(Op::Max, x, axes, options);
+  return x.dtype() == DType::Bool ? top > 0 : top;
 }
 
 Tensor min(const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
-  return -max(-x, axes, options);
+  return reverseOrder(max(reverseOrder(x), axes, options));
 }
 
 Tensor any(const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
-  return max(cast(x, DType::Bool), axes, options) > 0;
+  return max(cast(x, DType::Bool), axes, options);
 }
 
 Tensor all(const Operand &x, const Axes &axes, ReduceOptions options) {
@@ -114,7 +124,7 @@ Tensor argmax(const Operand &x, int64_t axis) {
 
 Tensor argmin(const Operand &x, int64_t axis) {
   LocationScope scope(x);
-  return argmax(-x, axis);
+  return argmax(reverseOrder(x), axis);
 }
 
 Tensor softmax(const Operand &x, int64_t axis) {

@@ -25,12 +25,20 @@ Size::Size(const Tensor &scalar, std::source_location location) {
       !(floor(scalar) == scalar && abs(scalar) < 0x1p63).item<bool>())
     throw Error(ErrorKind::BadData,
                 fmt::format("a size must be a whole number, but it is {}", node.asReal(0)));
-  Tensor integer = cast(scalar, DType::Int);
-  if (integer.isTracked())
+  Tensor integer = node.dtype == DType::Int ? scalar : cast(scalar, DType::Int);
+  const Node &whole = nodeOf(integer);
+  if (whole.hasValue() && whole.integers()[0] == unknown)
+    throw Error(ErrorKind::BadUsage,
+                fmt::format("{} is too large for a size or a position", unknown));
+  if (whole.dependence != OnNothing)
     origin_ = std::move(integer);
   else
-    number_ = nodeOf(integer).integers()[0];
+    number_ = whole.integers()[0];
 }
+
+Size &Size::operator+=(const Size &other) { return *this = *this + other; }
+Size &Size::operator-=(const Size &other) { return *this = *this - other; }
+Size &Size::operator*=(const Size &other) { return *this = *this * other; }
 
 Size::operator int64_t() const { return isSymbolic() ? origin_.item<int64_t>() : number_; }
 
@@ -43,20 +51,44 @@ static bool isStatic(const Size &size, int64_t number) {
   return !size.isSymbolic() && size.peek() == number;
 }
 
+/// Applies Op::Add, Op::Sub or Op::Mul. Unlike integer tensors, sizes do not wrap round.
+static Size combine(Op op, const Size &a, const Size &b) {
+  int64_t x = a.peek();
+  int64_t y = b.peek();
+  int64_t result = 0;
+  bool overflows = op == Op::Add   ? __builtin_add_overflow(x, y, &result)
+                   : op == Op::Sub ? __builtin_sub_overflow(x, y, &result)
+                                   : __builtin_mul_overflow(x, y, &result);
+  if (overflows && x != Size::unknown && y != Size::unknown)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("the sizes {} and {} give one that is too large", x, y));
+  return a.isSymbolic() || b.isSymbolic() ? Size(apply(op, {a, b})) : Size(result);
+}
+
 Size detail::addSizes(const Size &a, const Size &b) {
   if (isStatic(a, 0) || isStatic(b, 0))
     return isStatic(a, 0) ? b : a;
-  return Tensor(a) + Tensor(b);
+  return combine(Op::Add, a, b);
 }
 
 Size detail::subtractSizes(const Size &a, const Size &b) {
-  return isStatic(b, 0) ? a : Size(Tensor(a) - Tensor(b));
+  return isStatic(b, 0) ? a : combine(Op::Sub, a, b);
 }
 
 Size detail::multiplySizes(const Size &a, const Size &b) {
   if (isStatic(a, 1) || isStatic(b, 1))
     return isStatic(a, 1) ? b : a;
-  return Tensor(a) * Tensor(b);
+  return combine(Op::Mul, a, b);
+}
+
+int64_t detail::peekCount(const Shape &shape) {
+  Size product = 1;
+  for (const Size &size : shape) {
+    if (size.peek() == Size::unknown)
+      return Size::unknown;
+    product *= size.peek();
+  }
+  return product.peek();
 }
 
 Size Shape::numel() const {
@@ -99,7 +131,7 @@ std::vector<int64_t> Shape::peek() const {
 }
 
 std::string detail::describe(const Size &size) {
-  return size.peek() == Size::unknown ? "?" : std::to_string(size.peek());
+  return size.isSymbolic() && size.peek() == Size::unknown ? "?" : std::to_string(size.peek());
 }
 
 std::string Shape::str() const {
@@ -172,10 +204,17 @@ bool detail::identical(const Shape &a, const Shape &b) {
 }
 
 void detail::checkSizes(const Shape &shape) {
-  for (const Size &size : shape)
-    if (size.peek() < 0 && size.peek() != Size::unknown)
+  int64_t product = 1;
+  for (const Size &size : shape) {
+    int64_t number = size.peek();
+    if (number == 0 || (number == Size::unknown && size.isSymbolic()))
+      continue;
+    if (number < 0)
       throw Error(ErrorKind::ShapeMismatch,
                   fmt::format("the shape {} has a negative size", shape.str()));
+    if (__builtin_mul_overflow(product, number, &product))
+      throw Error(ErrorKind::ShapeMismatch, fmt::format("the shape {} is too large", shape.str()));
+  }
 }
 
 int64_t detail::resolveAxis(int64_t axis, int64_t rank) {

@@ -31,6 +31,10 @@ void checkRange(const Size &start, const Size &length, const Size &size) {
   bool beyond = size.peek() != Size::unknown && from > size.peek() - std::max<int64_t>(count, 0);
   if (from >= 0 && count >= 0 && !beyond)
     return;
+  if (count < 0 && from >= 0 && from + count >= 0 &&
+      (size.peek() == Size::unknown || from <= size.peek()))
+    throw Error(ErrorKind::BadIndex,
+                fmt::format("the slice from {} to {} ends before it starts", from, from + count));
   std::string what = count == 1 ? fmt::format("index {}", from)
                                 : fmt::format("the slice from {} to {}", from, from + count);
   throw Error(ErrorKind::BadIndex,
@@ -52,8 +56,7 @@ void checkProduct(const Shape &a, const Shape &b, std::string_view operation) {
 
 void elementwise(Node &node) {
   node.dtype = operand(node, node.operands.size() - 1).dtype;
-  node.shape = operand(node, 0).shape;
-  for (size_t i = 1; i < node.operands.size(); ++i)
+  for (size_t i = 0; i < node.operands.size(); ++i)
     if (const Shape &other = operand(node, i).shape; !other.empty())
       node.shape = broadcastShapes(node.shape, other);
 }
@@ -76,7 +79,8 @@ void broadcast(Node &node) {
 
 void reshape(Node &node) {
   takeSizes(node, 1);
-  if (const Shape &from = operand(node, 0).shape; !compatible(from.numel(), node.shape.numel()))
+  if (const Shape &from = operand(node, 0).shape;
+      !compatible(Size(peekCount(from)), Size(peekCount(node.shape))))
     mismatch("the shape {} cannot be reshaped to {}", from.str(), node.shape.str());
 }
 
@@ -89,9 +93,10 @@ void transpose(Node &node) {
 void slice(Node &node) {
   const Node &x = operand(node, 0);
   int64_t axis = node.attributes[0];
-  checkRange(node.operands[1], node.operands[2], x.shape[axis]);
+  Size length = node.operands[2];
+  checkRange(node.operands[1], length, x.shape[axis]);
   node.dtype = x.dtype;
-  node.shape = x.shape.with(axis, node.operands[2]);
+  node.shape = x.shape.with(axis, length);
 }
 
 void iota(Node &node) { takeSizes(node, 0); }

@@ -1,5 +1,6 @@
 #include "ppl/Tensor/Shaping.h"
 
+#include "Tensor/Failure.h"
 #include "Tensor/Node.h"
 #include "ppl/Tensor/Elementwise.h"
 
@@ -30,47 +31,91 @@ bool isNegativeNumber(const Size &size) { return !size.isSymbolic() && size.peek
 
 /// Counts a negative number from the end. One before the start stays as it is, for the error.
 Size fromEnd(const Size &position, const Size &size) {
-  bool reaches = size.peek() == Size::unknown || position.peek() + size.peek() >= 0;
-  return isNegativeNumber(position) && reaches ? size + position : position;
+  if (!isNegativeNumber(position))
+    return position;
+  return size.peek() == Size::unknown || position.peek() + size.peek() >= 0 ? size + position
+                                                                            : position;
 }
 
 Tensor asIndex(const Tensor &index) {
   return index.dtype() == DType::Bool ? cast(index, DType::Int) : index;
 }
 
+/// Runs an operation that reshapes an index into an axis of this size. An error still names the
+/// element by its place in the index as it was given.
+template <class Operation>
+Tensor indexing(const Tensor &index, const Size &size, Operation operation) {
+  try {
+    return operation();
+  } catch (const Error &error) {
+    if (error.kind() == ErrorKind::BadIndex && !index.isAbstract())
+      checkIndex(index, size.peek());
+    throw;
+  }
+}
+
+Shape withoutAxis(const Shape &shape, int64_t axis) {
+  Shape rest = shape.first(axis);
+  for (int64_t later = axis + 1; later < shape.rank(); ++later)
+    rest.append(shape[later]);
+  return rest;
+}
+
 } // namespace
 
-Tensor zeros(const Shape &shape) { return expand(0.0, shape); }
-Tensor ones(const Shape &shape) { return expand(1.0, shape); }
-Tensor arange(const Size &stop) { return apply(Op::Iota, {stop}); }
-Tensor arange(const Size &start, const Size &stop) { return arange(stop - start) + start; }
+Tensor zeros(const Shape &shape, std::source_location location) {
+  return expand({0.0, location}, shape);
+}
 
-Tensor eye(const Size &size) {
+Tensor ones(const Shape &shape, std::source_location location) {
+  return expand({1.0, location}, shape);
+}
+
+Tensor arange(const Size &stop, std::source_location location) {
+  LocationScope scope{Location(location)};
+  return apply(Op::Iota, {stop});
+}
+
+Tensor arange(const Size &start, const Size &stop, std::source_location location) {
+  LocationScope scope{Location(location)};
+  Size count = stop - start;
+  if (count.peek() < 0 && count.peek() != Size::unknown)
+    throw Error(
+        ErrorKind::ShapeMismatch,
+        fmt::format("the range from {} to {} ends before it starts", start.peek(), stop.peek()));
+  return arange(count) + start;
+}
+
+Tensor eye(const Size &size, std::source_location location) {
+  LocationScope scope{Location(location)};
   Tensor positions = arange(size);
   return cast(unsqueeze(positions, -1) == positions, DType::Real);
 }
 
 Tensor expand(const Operand &x, const Shape &shape) {
+  LocationScope scope(x);
   if (identical(x.shape(), shape))
     return x;
-  LocationScope scope(x);
   return withSizes(Op::Broadcast, {x}, shape);
 }
 
 Tensor reshape(const Operand &x, const Shape &shape) {
+  LocationScope scope(x);
   if (identical(x.shape(), shape))
     return x;
-  LocationScope scope(x);
-  auto open = std::ranges::find_if(
-      shape, [](const Size &size) { return isNegativeNumber(size) && size.peek() == -1; });
+  auto isOpen = [](const Size &size) { return isNegativeNumber(size) && size.peek() == -1; };
+  auto open = std::ranges::find_if(shape, isOpen);
   if (open == shape.end())
     return withSizes(Op::Reshape, {x}, shape);
 
   int64_t axis = open - shape.begin();
   Shape rest = shape.with(axis, 1);
+  if (std::ranges::any_of(rest, isOpen))
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("only one size of the shape {} can be inferred", shape.str()));
   checkSizes(rest);
-  int64_t total = x.numel().peek();
-  int64_t others = rest.numel().peek();
+  int64_t total = peekCount(x.shape());
+  int64_t others = peekCount(rest);
   if (others == 0 || (total != Size::unknown && others != Size::unknown && total % others != 0))
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("the shape {} cannot be reshaped to {}", x.shape().str(), shape.str()));
@@ -80,7 +125,10 @@ Tensor reshape(const Operand &x, const Shape &shape) {
   return withSizes(Op::Reshape, {x}, shape.with(axis, inferred));
 }
 
-Tensor flatten(const Operand &x) { return reshape(x, {x.numel()}); }
+Tensor flatten(const Operand &x) {
+  LocationScope scope(x);
+  return reshape(x, {x.numel()});
+}
 
 Tensor unsqueeze(const Operand &x, int64_t axis) {
   LocationScope scope(x);
@@ -94,7 +142,7 @@ Tensor squeeze(const Operand &x, int64_t axis) {
   if (!compatible(x.size(axis), Size(1)))
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("axis {} of the shape {} is not of size 1", axis, x.shape().str()));
-  return reshape(x, x.shape().first(axis) + x.shape().last(x.rank() - axis - 1));
+  return reshape(x, withoutAxis(x.shape(), axis));
 }
 
 Tensor transpose(const Operand &x, int64_t first, int64_t second) {
@@ -139,14 +187,16 @@ Tensor slice(const Operand &x, int64_t axis, const Size &start, const std::optio
   Tensor range = apply(Op::Slice, {x, from, length}, {axis});
   if (step == 1)
     return range;
-  Size count = cast(Tensor(length + (step - 1)) / step, DType::Int);
+  Size count = cast(ceil(Tensor(length) / step), DType::Int);
   return take(range, axis, arange(count) * step);
 }
 
 Tensor select(const Operand &x, int64_t axis, const Size &position) {
   LocationScope scope(x);
-  axis = resolveAxis(axis, x.rank());
-  return squeeze(apply(Op::Slice, {x, fromEnd(position, x.size(axis)), 1}, {axis}), axis);
+  const Shape &shape = x.shape();
+  axis = resolveAxis(axis, shape.rank());
+  Tensor layer = apply(Op::Slice, {x, fromEnd(position, shape[axis]), 1}, {axis});
+  return withSizes(Op::Reshape, {std::move(layer)}, withoutAxis(shape, axis));
 }
 
 Tensor cat(const std::vector<Tensor> &parts, int64_t axis, std::source_location location) {
@@ -169,8 +219,13 @@ Tensor stack(const std::vector<Tensor> &parts, int64_t axis, std::source_locatio
   LocationScope scope{Location(location)};
   std::vector<Tensor> layers;
   layers.reserve(parts.size());
-  for (const Tensor &part : parts)
+  for (const Tensor &part : parts) {
+    if (!compatible(part.shape(), parts.front().shape()))
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("stack needs equal shapes, but tensor 0 has {} and tensor {} has {}",
+                              parts.front().shape().str(), layers.size(), part.shape().str()));
     layers.push_back(unsqueeze(part, axis));
+  }
   return cat(layers, axis);
 }
 
@@ -179,32 +234,37 @@ Tensor index(const Operand &x, const std::vector<Tensor> &indices) {
   if (std::ssize(indices) > x.rank())
     throw Error(ErrorKind::ShapeMismatch, fmt::format("a tensor of shape {} cannot take {} indices",
                                                       x.shape().str(), indices.size()));
-  int64_t rank = 0;
+  Shape common;
   for (const Tensor &next : indices) {
     if (next.dtype() == DType::Bool && next.rank() > 0)
       throw Error(ErrorKind::BadIndex, "a boolean array does not select elements, as it would in "
                                        "NumPy; use where() or a mask, or cast it to integers");
-    rank = std::max(rank, next.rank());
+    common = broadcastShapes(common, next.shape());
   }
+  int64_t rank = common.rank();
   // The result so far has `rank` axes of indices, then those of x that are left.
   Tensor result = withRank(x, rank + x.rank());
   for (const Tensor &next : indices) {
     Shape shape = withRank(next, rank).shape() + unitShape(result.rank() - rank);
-    result = squeeze(gather(result, rank, reshape(next, shape)), rank);
+    result = indexing(next, result.size(rank),
+                      [&] { return squeeze(gather(result, rank, reshape(next, shape)), rank); });
   }
   return result;
 }
 
 Tensor Tensor::operator[](const Operand &position) const {
   LocationScope scope(position);
-  if (!position.isTracked() && position.rank() == 0 && position.dtype() == DType::Int)
-    return select(*this, 0, position);
+  const Node &node = nodeOf(position);
+  if (node.dependence == OnNothing && node.shape.empty() && node.dtype == DType::Int && rank() > 0)
+    return select(*this, 0, node.integers()[0]);
   return index(*this, {position});
 }
 
 Tensor gather(const Operand &x, int64_t axis, const Operand &index) {
   LocationScope scope(x);
-  return apply(Op::Gather, {x, asIndex(index)}, {resolveAxis(axis, x.rank())});
+  axis = resolveAxis(axis, x.rank());
+  return indexing(index, x.size(axis),
+                  [&] { return apply(Op::Gather, {x, asIndex(index)}, {axis}); });
 }
 
 Tensor scatterAdd(const Operand &x, int64_t axis, const Operand &index, const Operand &source) {
@@ -213,8 +273,10 @@ Tensor scatterAdd(const Operand &x, int64_t axis, const Operand &index, const Op
   Shape shape =
       broadcastShapes(broadcastShapes(source.shape(), index.shape()), x.shape().with(axis, 1));
   Tensor terms = expand(cast(source, std::max(source.dtype(), DType::Int)), shape);
-  return x +
-         withSizes(Op::ScatterAdd, {terms, withRank(asIndex(index), x.rank())}, x.shape(), {axis});
+  return x + indexing(index, x.size(axis), [&] {
+           return withSizes(Op::ScatterAdd, {terms, withRank(asIndex(index), x.rank())}, x.shape(),
+                            {axis});
+         });
 }
 
 } // namespace ppl

@@ -18,6 +18,7 @@ namespace {
 
 /// The node of a tensor whose numbers C++ is about to see.
 const Node &reveal(const Tensor &tensor, Location location) {
+  LocationScope scope(location);
   const Node &node = nodeOf(tensor);
   if (node.dependence & OnLatent)
     throw Error(ErrorKind::LatentBranch,
@@ -43,9 +44,10 @@ const Node &revealOne(const Tensor &tensor, Location location) {
 }
 
 template <class Range>
-Tensor fromElements(const Range &elements, DType dtype, const std::optional<Shape> &given) {
-  Shape shape = given.value_or(Shape{elements.size()});
-  if (shape.numel().peek() != std::ssize(elements))
+Tensor fromElements(const Range &elements, DType dtype, const Shape &shape, Location location) {
+  LocationScope scope(location);
+  checkSizes(shape);
+  if (peekCount(shape) != std::ssize(elements))
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("{} elements do not fill the shape {}", elements.size(), shape.str()));
   return makeConstant(dtype, shape, [&](Element *out) {
@@ -92,8 +94,12 @@ bool Tensor::isTracked() const { return nodeOf(*this).dependence != OnNothing; }
 DType Tensor::dtype() const { return nodeOf(*this).dtype; }
 const Shape &Tensor::shape() const { return nodeOf(*this).shape; }
 int64_t Tensor::rank() const { return shape().rank(); }
-Size Tensor::size(int64_t axis) const { return shape()[axis]; }
 Size Tensor::numel() const { return shape().numel(); }
+
+Size Tensor::size(int64_t axis, std::source_location location) const {
+  LocationScope scope{Location(location)};
+  return shape()[axis];
+}
 
 double Tensor::realItem(Location location) const { return revealOne(*this, location).asReal(0); }
 
@@ -123,37 +129,49 @@ Tensor constant(const Operand &x) {
   return valueOf(x);
 }
 
-Tensor tensor(std::initializer_list<double> elements) {
-  return fromElements(elements, DType::Real, {});
-}
-
-Tensor tensor(std::initializer_list<std::initializer_list<double>> rows) {
-  size_t columns = rows.size() ? rows.begin()->size() : 0;
+Tensor tensor(std::initializer_list<std::initializer_list<double>> rows,
+              std::source_location location) {
+  if (rows.size() == 0)
+    return tensor(std::span<const double>());
+  size_t columns = rows.begin()->size();
   std::vector<double> elements;
   for (auto row : rows) {
     if (row.size() != columns)
       throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("a matrix has rows of {} and of {} elements", columns, row.size()));
+                  fmt::format("a matrix has rows of {} and of {} elements", columns, row.size()),
+                  location);
     elements.insert(elements.end(), row);
   }
-  return fromElements(elements, DType::Real, Shape{rows.size(), columns});
+  return tensor(elements, {rows.size(), columns}, location);
 }
 
-Tensor tensor(std::span<const double> elements, const std::optional<Shape> &shape) {
-  return fromElements(elements, DType::Real, shape);
+Tensor tensor(std::initializer_list<double> elements, const Shape &shape,
+              std::source_location location) {
+  return fromElements(elements, DType::Real, shape, location);
 }
 
-Tensor tensor(std::span<const int64_t> elements, const std::optional<Shape> &shape) {
-  return fromElements(elements, DType::Int, shape);
+Tensor tensor(std::span<const double> elements, const Shape &shape, std::source_location location) {
+  return fromElements(elements, DType::Real, shape, location);
 }
 
-Tensor tensor(std::span<const int> elements, const std::optional<Shape> &shape) {
-  return fromElements(elements, DType::Int, shape);
+Tensor tensor(std::span<const int64_t> elements, const Shape &shape,
+              std::source_location location) {
+  return fromElements(elements, DType::Int, shape, location);
 }
 
-Tensor tensor(const std::vector<bool> &elements, const std::optional<Shape> &shape) {
-  return fromElements(elements, DType::Bool, shape);
+Tensor tensor(std::span<const int> elements, const Shape &shape, std::source_location location) {
+  return fromElements(elements, DType::Int, shape, location);
 }
+
+Tensor tensor(const std::vector<bool> &elements, const Shape &shape,
+              std::source_location location) {
+  return fromElements(elements, DType::Bool, shape, location);
+}
+
+Tensor tensor(std::span<const double> elements) { return tensor(elements, {elements.size()}); }
+Tensor tensor(std::span<const int64_t> elements) { return tensor(elements, {elements.size()}); }
+Tensor tensor(std::span<const int> elements) { return tensor(elements, {elements.size()}); }
+Tensor tensor(const std::vector<bool> &elements) { return tensor(elements, {elements.size()}); }
 
 std::ostream &operator<<(std::ostream &stream, const Tensor &tensor) {
   if (!tensor.defined())

@@ -10,6 +10,7 @@ namespace ppl {
 Tensor cast(const Operand &x, DType dtype);
 
 /// Integer arithmetic wraps round. Division is always true division.
+Tensor operator+(const Operand &x);
 Tensor operator-(const Operand &x);
 Tensor operator+(const Operand &a, const Operand &b);
 Tensor operator-(const Operand &a, const Operand &b);
@@ -77,6 +78,16 @@ Tensor lgamma(const Operand &x);
 Tensor digamma(const Operand &x);
 /// The derivative of digamma of the given order, which is at least 0.
 Tensor polygamma(int64_t order, const Operand &x);
+
+/// Of a size these give a tensor, which stays symbolic. The C library's would fit equally well.
+template <std::same_as<Size> S>
+Tensor sqrt(const S &size, std::source_location location = std::source_location::current()) {
+  return sqrt(Operand(size, location));
+}
+template <std::same_as<Size> S>
+Tensor log(const S &size, std::source_location location = std::source_location::current()) {
+  return log(Operand(size, location));
+}
 
 /// a * b, but zero wherever a is zero, whatever b and its derivative are.
 Tensor mulOrZero(const Operand &a, const Operand &b);

@@ -10,7 +10,15 @@ namespace ppl {
 /// A line of the user's C++ or IR. Lines inside pplc itself count as unknown.
 struct Location {
   Location() = default;
-  Location(std::source_location source);
+  Location(std::source_location source) {
+    // The build spells the library's own files "<pplc>/...".
+    const char *name = source.file_name();
+    if (name[0] == '\0' || name[0] == '<')
+      return;
+    file = name;
+    line = source.line();
+    column = source.column();
+  }
 
   bool known() const { return file != nullptr; }
   /// "file:line", or nothing if the location is unknown.

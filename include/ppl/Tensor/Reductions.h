@@ -27,12 +27,20 @@ struct ReduceOptions {
   bool keepDims = false;
 };
 
+/// Booleans are summed and multiplied as integers. A mean is real.
 Tensor sum(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 Tensor mean(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 Tensor prod(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
-/// These propagate NaN, and ties share the gradient. Over no elements, reals give -inf and inf.
+/// These propagate NaN, and ties share the gradient. Over no elements, they give the least and the
+/// greatest value of the dtype, which for reals are -inf and inf.
 Tensor max(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 Tensor min(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
+template <class T>
+  requires std::floating_point<T> || std::derived_from<T, Tensor>
+void max(const Operand &, const T &) = delete; // The greater of two is maximum(a, b).
+template <class T>
+  requires std::floating_point<T> || std::derived_from<T, Tensor>
+void min(const Operand &, const T &) = delete; // The lesser of two is minimum(a, b).
 Tensor any(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 Tensor all(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 /// Where every element is -inf, the result is -inf and the gradient is zero.

@@ -6,12 +6,25 @@
 
 namespace ppl {
 
-Tensor zeros(const Shape &shape);
-Tensor ones(const Shape &shape);
-/// The integers from 0, or from `start`, up to but not including `stop`.
-Tensor arange(const Size &stop);
-Tensor arange(const Size &start, const Size &stop);
-Tensor eye(const Size &size);
+/// Real arrays.
+Tensor zeros(const Shape &shape, std::source_location location = std::source_location::current());
+Tensor ones(const Shape &shape, std::source_location location = std::source_location::current());
+Tensor eye(const Size &size, std::source_location location = std::source_location::current());
+/// Real vectors.
+template <class T>
+  requires std::integral<T> || std::same_as<T, Size>
+Tensor zeros(const T &size, std::source_location location = std::source_location::current()) {
+  return zeros(Shape{size}, location);
+}
+template <class T>
+  requires std::integral<T> || std::same_as<T, Size>
+Tensor ones(const T &size, std::source_location location = std::source_location::current()) {
+  return ones(Shape{size}, location);
+}
+/// The integers from 0, or from `start`, up to but not including `stop`, which must not be less.
+Tensor arange(const Size &stop, std::source_location location = std::source_location::current());
+Tensor arange(const Size &start, const Size &stop,
+              std::source_location location = std::source_location::current());
 
 /// Broadcasts to a shape.
 Tensor expand(const Operand &x, const Shape &shape);

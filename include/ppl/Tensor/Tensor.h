@@ -2,6 +2,7 @@
 
 #include "ppl/Tensor/Error.h"
 
+#include <compare>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
@@ -65,7 +66,7 @@ public:
   const Shape &shape() const;
   int64_t rank() const;
   /// The extent of an axis. Here and everywhere, negative axes count from the end.
-  Size size(int64_t axis) const;
+  Size size(int64_t axis, std::source_location location = std::source_location::current()) const;
   Size numel() const;
 
   /// The number in a tensor of one element. An integer type takes whole numbers only.
@@ -101,7 +102,7 @@ private:
 
 /// The extent of an axis. One that came from data stays symbolic in a plate, in a shape and under
 /// `+`, `-` and `*`, so that a lowered model fits data of other lengths. Converting it to a number
-/// is noted, as Tensor::item() is.
+/// is noted, as Tensor::item() is; every other operator converts it, so `size / 2` is an integer.
 class Size {
 public:
   /// What peek() gives for a size that an IR file leaves open.
@@ -114,6 +115,10 @@ public:
   Size(const Tensor &scalar, std::source_location location = std::source_location::current());
 
   operator int64_t() const;
+  Size &operator+=(const Size &other);
+  Size &operator-=(const Size &other);
+  Size &operator*=(const Size &other);
+
   bool isSymbolic() const { return origin_.defined(); }
   /// The present number, without noting it. Use it to check or to print, never to choose what a
   /// model computes.
@@ -150,6 +155,24 @@ template <class A, class B>
   requires detail::SizeOperands<A, B>
 Size operator*(const A &a, const B &b) {
   return detail::multiplySizes(a, b);
+}
+
+// Without these, the operators of integers and those of tensors would fit sizes equally well.
+template <std::same_as<Size> S>
+bool operator==(const S &a, const S &b) {
+  return int64_t{a} == int64_t{b};
+}
+template <std::same_as<Size> S>
+std::strong_ordering operator<=>(const S &a, const S &b) {
+  return int64_t{a} <=> int64_t{b};
+}
+template <std::same_as<Size> S>
+int64_t operator/(const S &a, const S &b) {
+  return int64_t{a} / int64_t{b};
+}
+template <std::same_as<Size> S>
+int64_t operator-(const S &size) {
+  return -int64_t{size};
 }
 
 /// The sizes of a tensor's axes, outermost first.
@@ -212,14 +235,32 @@ private:
   std::source_location location_;
 };
 
-/// A real vector, matrix or array of any shape from its elements, in row-major order.
-Tensor tensor(std::initializer_list<double> elements);
-Tensor tensor(std::initializer_list<std::initializer_list<double>> rows);
-Tensor tensor(std::span<const double> elements, const std::optional<Shape> &shape = {});
+/// A real matrix from its rows. With no rows, it is an empty vector.
+Tensor tensor(std::initializer_list<std::initializer_list<double>> rows,
+              std::source_location location = std::source_location::current());
+/// A real array of any shape from its elements, in row-major order.
+Tensor tensor(std::initializer_list<double> elements, const Shape &shape,
+              std::source_location location = std::source_location::current());
+Tensor tensor(std::span<const double> elements, const Shape &shape,
+              std::source_location location = std::source_location::current());
 /// Integer and boolean arrays.
-Tensor tensor(std::span<const int64_t> elements, const std::optional<Shape> &shape = {});
-Tensor tensor(std::span<const int> elements, const std::optional<Shape> &shape = {});
-Tensor tensor(const std::vector<bool> &elements, const std::optional<Shape> &shape = {});
+Tensor tensor(std::span<const int64_t> elements, const Shape &shape,
+              std::source_location location = std::source_location::current());
+Tensor tensor(std::span<const int> elements, const Shape &shape,
+              std::source_location location = std::source_location::current());
+Tensor tensor(const std::vector<bool> &elements, const Shape &shape,
+              std::source_location location = std::source_location::current());
+
+/// Vectors. A braced list gives reals, even if it is written in integers.
+Tensor tensor(std::span<const double> elements);
+Tensor tensor(std::span<const int64_t> elements);
+Tensor tensor(std::span<const int> elements);
+Tensor tensor(const std::vector<bool> &elements);
+// Being a template, this yields to the matrix in tensor({{5}, {400}}), which fits both.
+template <class = void>
+Tensor tensor(std::initializer_list<double> elements) {
+  return tensor(std::span(elements.begin(), elements.size()));
+}
 
 /// Prints nested lists, as JSON does; for an abstract tensor, its shape.
 std::ostream &operator<<(std::ostream &stream, const Tensor &tensor);
