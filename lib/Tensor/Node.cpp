@@ -111,7 +111,9 @@ Node::~Node() {
   std::vector<Tensor> left;
   if (destructorDepth++ == 0)
     leftToRelease = &left;
-  operands.clear();
+  // Last first, which is mostly the reverse of the order in memory.
+  while (!operands.empty())
+    operands.pop_back();
   while (!left.empty()) {
     Tensor last = std::move(left.back());
     left.pop_back();
@@ -164,8 +166,8 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
     node->dependence |= source.dependence;
     concrete &= source.hasValue();
   }
-  node->operands = std::move(operands);
-  node->attributes = std::move(attributes);
+  node->operands.swap(operands);
+  node->attributes.swap(attributes);
   rules.infer(*node);
   if (concrete && deferring && !node->shape.empty())
     node->dependence |= OnData;
@@ -175,8 +177,9 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
     node->dependence &= ~OnVariable;
   if (node->dependence == OnNothing) {
     node->op = Op::Constant;
-    node->operands = std::vector<Tensor>();
-    node->attributes.clear();
+    // The arguments are empty by now.
+    node->operands.swap(operands);
+    node->attributes.swap(attributes);
   }
   return NodeAccess::wrap(std::move(node));
 }
