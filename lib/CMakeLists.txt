@@ -1,6 +1,19 @@
+# Each layer uses only those before it, and the first five know no LLVM.
 foreach(layer Tensor Data Distributions Effects Model Dialect/PPL/IR Dialect/Loop/IR Bridge
     Dialect/PPL/Transforms Dialect/Loop/Transforms Codegen JIT)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
+
+# Users link one shared library, which holds every layer and keeps its dependencies to itself.
+get_property(layers GLOBAL PROPERTY PPL_LAYERS)
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+add_library(pplc SHARED ${objects})
+add_library(pplc::pplc ALIAS pplc)
+set_target_properties(pplc PROPERTIES
+  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_features(pplc PUBLIC cxx_std_20)
+target_include_directories(pplc INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(pplc PRIVATE $<BUILD_INTERFACE:ppl-mlir> $<BUILD_INTERFACE:fmt::fmt>)
+target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)

@@ -22,13 +22,11 @@ Distribution withoutPlates(const Site &site) {
 
 } // namespace
 
-Emitter::Emitter(mlir::MLIRContext *context)
+Emitter::Emitter(mlir::MLIRContext *context, const core::Recording *recording)
     : body_(std::make_unique<mlir::Block>()),
-      values_(std::make_unique<ValueEmitter>(context, body_.get())) {}
+      values_(std::make_unique<ValueEmitter>(context, body_.get(), recording)) {}
 
 Emitter::~Emitter() = default;
-
-void Emitter::knowData(const Tensor &leaf) { values_->knowData(leaf); }
 
 Value Emitter::emit(const Tensor &tensor) { return values_->emit(tensor); }
 
@@ -37,8 +35,7 @@ Tensor Emitter::data(const std::string &key, const DataType &type) {
     throw Error(ErrorKind::BadProgram,
                 "the rank of '" + key + "' is open; run --ppl-specialize with the data first");
   Tensor leaf = ModelVisitor::data(key, type);
-  knowData(leaf);
-  emit(leaf);
+  values_->declareData(leaf);
   return leaf;
 }
 

@@ -11,6 +11,10 @@ class Operation;
 class Value;
 } // namespace mlir
 
+namespace ppl::detail {
+class Recording;
+} // namespace ppl::detail
+
 namespace ppl::ir {
 
 class ValueEmitter;
@@ -19,7 +23,8 @@ class ValueEmitter;
 /// copies what interpret() shows it; a pass derives from it and overrides what it changes.
 class Emitter : public ModelVisitor {
 public:
-  explicit Emitter(mlir::MLIRContext *context);
+  /// A recording is needed for tensors that were made in it, whose entries are declared when used.
+  explicit Emitter(mlir::MLIRContext *context, const ppl::detail::Recording *recording = nullptr);
   ~Emitter() override;
 
   /// Declares the entry, whether or not anything uses it.
@@ -31,8 +36,6 @@ public:
   void output(const std::string &name, const Tensor &value) override;
   void objective(const Tensor &value) override;
 
-  /// Makes an entry known, so that its sizes can be emitted. It is declared once it is used.
-  void knowData(const Tensor &leaf);
   mlir::Value emit(const Tensor &tensor);
 
   /// Replaces the body of a `ppl.model` by what has been written.

@@ -16,7 +16,7 @@ namespace {
 /// The op just made or, if an equal one was made before, that one.
 Value reuseEqual(std::map<std::vector<const void *>, Value> &made, mlir::Operation *op) {
   std::vector<const void *> key{op->getName().getAsOpaquePointer(),
-                                op->getAttrDictionary().getAsOpaquePointer()};
+                                op->getAttrDictionary().getAsOpaquePointer(), op->getResult(0).getType().getAsOpaquePointer()};
   for (Value operand : op->getOperands())
     key.push_back(operand.getAsOpaquePointer());
   auto [entry, isNew] = made.try_emplace(key, op->getResult(0));
@@ -51,7 +51,7 @@ bool isDataAsReal(const Node &node) {
 
 } // namespace
 
-ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block) : builder_(context) {
+ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block, const core::Recording *recording) : builder_(context), recording_(recording) {
   builder_.setInsertionPointToEnd(block);
 }
 
@@ -68,7 +68,10 @@ void ValueEmitter::bind(const Tensor &tensor, Value value) {
   values_[&nodeOf(tensor)] = {core::resolved(tensor), value};
 }
 
-void ValueEmitter::knowData(const Tensor &leaf) { entries_[nodeOf(leaf).key] = leaf; }
+void ValueEmitter::declareData(const Tensor &leaf) {
+  entries_[nodeOf(leaf).key] = leaf;
+  emit(leaf);
+}
 
 Value ValueEmitter::emit(const Tensor &tensor) {
   if (!tensor.defined())
@@ -117,7 +120,7 @@ Value ValueEmitter::emitLeaf(const Tensor &leaf) {
   if (node.op == Op::Data)
     return emitData(node, node.dtype);
   if (node.op == Op::DataSize) {
-    const Tensor &entry = entries_.at(node.key);
+    const Tensor &entry = (recording_ ? recording_->entries() : entries_).at(node.key);
     Value operand =
         values_.contains(&nodeOf(entry)) ? emit(entry) : emitData(nodeOf(entry), DType::Real);
     return SizeOp::create(builder_, locate(), operand, node.attributes[0]);

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Dialect/PPL/IR/Statements.h"
+#include "Tensor/Recording.h"
 #include "ppl/Distributions/Description.h"
 
 #include <map>
@@ -18,7 +19,7 @@ public:
     llvm::SmallVector<mlir::Value> operands;
   };
 
-  ValueEmitter(mlir::MLIRContext *context, mlir::Block *block);
+  ValueEmitter(mlir::MLIRContext *context, mlir::Block *block, const core::Recording *recording);
 
   mlir::OpBuilder &builder() { return builder_; }
   /// The given location or, if that is unknown, the user's line that is being served.
@@ -26,7 +27,7 @@ public:
   mlir::RankedTensorType typeOf(const Tensor &tensor);
 
   void bind(const Tensor &tensor, mlir::Value value);
-  void knowData(const Tensor &leaf);
+  void declareData(const Tensor &leaf);
 
   /// Null for an undefined tensor.
   mlir::Value emit(const Tensor &tensor);
@@ -46,6 +47,7 @@ private:
   mlir::Value emitCall(const Description &description, mlir::Type type);
 
   mlir::OpBuilder builder_;
+  const core::Recording *recording_;
   /// Holds each tensor too, so that its address is not reused.
   std::unordered_map<const core::Node *, std::pair<Tensor, mlir::Value>> values_;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants_;

@@ -222,6 +222,11 @@ Tensor Simplifier::add(const Tensor &a, const Tensor &b, double sign) {
   // Opposite terms stay, since inf - inf is not 0.
   if (same(x, y) && first == second)
     return scale(2 * first, x);
+  // (p + y) + y, as the adjoint of a square arrives.
+  if (is(a, Op::Add) && sign == 1 && same(operand(a, 1), b) && isMovable(2 * second))
+    return add(operand(a), scale(2, b), 1);
+  if (is(a, Op::Sub) && second == -1 && same(operand(a, 1), y))
+    return add(operand(a), scale(-2, y), 1);
   if (first == -1 && std::abs(second) == 1)
     return second == 1 ? intern(Op::Sub, {y, x}) : scale(-1, intern(Op::Add, {x, y}));
   if (std::abs(second) == 1)

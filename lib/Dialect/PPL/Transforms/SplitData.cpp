@@ -22,7 +22,13 @@ public:
   void check(const Check &condition) override {
     if (core::dependsOnLatent(condition.holds))
       throw Error(ErrorKind::BadProgram, "a check depends on an input; run --ppl-guard first");
-    atBind_.check(condition);
+    // The error can show only what is known at bind.
+    Check known = condition;
+    if (core::dependsOnLatent(condition.value)) {
+      known.value = condition.holds;
+      known.eventRank = 0;
+    }
+    atBind_.check(known);
   }
 
   void assume(const Assumption &assumption) override { atBind_.assume(assumption); }

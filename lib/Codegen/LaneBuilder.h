@@ -1,0 +1,67 @@
+#pragma once
+
+#include "Dialect/Loop/IR/Ops.h"
+
+namespace ppl::codegen {
+
+/// A position in a flat memref: `constant + variable`, where the latter is an index or null.
+struct Position {
+  mlir::Value memory;
+  int64_t constant = 0;
+  mlir::Value variable;
+
+  Position operator+(int64_t step) const { return {memory, constant + step, variable}; }
+};
+
+/// Builds ops that work alike on scalars and on vectors of any number of lanes. One lane means a
+/// scalar. All memory holds f64, and integers pass through it by their bits.
+class LaneBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  using Combine = loop::Combine;
+  using Value = mlir::Value;
+
+  static int64_t lanesOf(Value value);
+  static mlir::Type widen(mlir::Type element, int64_t lanes);
+
+  /// Constants go at the start of this block.
+  void setEntry(mlir::Block *entry);
+  Value index(int64_t number);
+  Value splat(mlir::TypedAttr element, int64_t lanes);
+  /// True in the first `count` lanes.
+  Value firstLanes(int64_t count, int64_t lanes);
+  Value identity(Combine combine, mlir::Type element, int64_t lanes);
+
+  Value broadcast(Value value, int64_t lanes);
+  /// `count` lanes from `first` on; of a scalar, itself.
+  Value extract(Value value, int64_t first, int64_t count = 1);
+  Value join(mlir::ValueRange scalars);
+  Value select(Value condition, Value a, Value b);
+  Value combine(Combine combine, Value a, Value b);
+  /// Combines all lanes, in halves.
+  Value fold(Combine combine, Value value);
+  /// A scalar op of arith, math or ppl, on operands of any lanes.
+  Value elementwise(mlir::Operation *op, mlir::ValueRange operands);
+
+  /// Moves a position by `stride` times an index or an i64.
+  Position advance(Position position, Value steps, int64_t stride);
+  /// Consecutive elements. With a mask, the other lanes are not touched, and load as zero.
+  Value load(const Position &position, mlir::Type element, int64_t lanes, Value mask = {});
+  void store(const Position &position, Value value, Value mask = {});
+  Value pointerTo(const Position &position);
+
+  /// A loop of `count` iterations whose index goes up by `step`. A single one needs no loop, and
+  /// has a null index.
+  void repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body);
+
+private:
+  Value constant(mlir::TypedAttr value);
+  Value indexOf(const Position &position);
+  Value asType(Value value, mlir::Type element);
+  Value truncate(Value real);
+
+  mlir::Block *entry_ = nullptr;
+  llvm::DenseMap<mlir::Attribute, Value> constants_;
+};
+
+} // namespace ppl::codegen

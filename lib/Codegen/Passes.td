@@ -1,0 +1,25 @@
+include "mlir/Pass/PassBase.td"
+
+def LowerLoops : Pass<"ppl-lower-loops", "::mlir::ModuleOp"> {
+  let summary = "Turn each kernel into a function of scf loops over vectors";
+  let description = [{
+    A loop with lanes becomes one over whole vectors, and one masked iteration for what is left. The
+    function's arguments are the prepared data, the scratch space, the inputs and the outputs.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+                           "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def InlineMath : Pass<"ppl-inline-math", "::mlir::ModuleOp"> {
+  let summary = "Expand exp, log and the other special functions into arithmetic";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+                           "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+  let options = [Option<"avx512", "avx512", "bool", "false", "Use AVX-512 instructions">];
+}
+
+def ConvertToLLVM : Pass<"ppl-convert-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Convert the functions to the LLVM dialect, and drop the models that run at bind";
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"];
+}

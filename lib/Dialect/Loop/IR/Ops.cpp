@@ -1,0 +1,139 @@
+#include "Dialect/Loop/IR/Ops.h"
+
+#include "Dialect/PPL/IR/Dialect.h"
+
+#include "Dialect/Loop/IR/Dialect.cpp.inc"
+#include "Dialect/Loop/IR/Enums.cpp.inc"
+
+using namespace mlir;
+
+namespace ppl::loop {
+
+/// `[3 + 5 * %i + 1 * %k]`
+static ParseResult parseAddress(OpAsmParser &parser, IntegerAttr &offset, DenseI64ArrayAttr &strides,
+                                SmallVectorImpl<OpAsmParser::UnresolvedOperand> &indices) {
+  int64_t start = 0;
+  SmallVector<int64_t> list;
+  if (parser.parseLSquare() || parser.parseInteger(start))
+    return failure();
+  while (succeeded(parser.parseOptionalPlus()))
+    if (parser.parseInteger(list.emplace_back()) || parser.parseStar() ||
+        parser.parseOperand(indices.emplace_back()))
+      return failure();
+  offset = parser.getBuilder().getI64IntegerAttr(start);
+  strides = parser.getBuilder().getDenseI64ArrayAttr(list);
+  return parser.parseRSquare();
+}
+
+static void printAddress(OpAsmPrinter &printer, Operation *, IntegerAttr offset,
+                         ArrayRef<int64_t> strides, ValueRange indices) {
+  printer << '[' << offset.getInt();
+  for (auto [stride, index] : llvm::zip(strides, indices))
+    printer << " + " << stride << " * " << index;
+  printer << ']';
+}
+
+} // namespace ppl::loop
+
+#define GET_OP_CLASSES
+#include "Dialect/Loop/IR/Ops.cpp.inc"
+
+namespace ppl::loop {
+
+void LoopDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Loop/IR/Ops.cpp.inc"
+      >();
+}
+
+void ForOp::build(OpBuilder &builder, OperationState &state, int64_t extent) {
+  state.getOrAddProperties<Properties>().extent = builder.getI64IntegerAttr(extent);
+  state.addRegion()->emplaceBlock().addArgument(builder.getI64Type(), state.location);
+}
+
+ForOp ForOp::of(Value index) {
+  auto argument = dyn_cast<BlockArgument>(index);
+  return argument ? dyn_cast<ForOp>(argument.getOwner()->getParentOp()) : ForOp();
+}
+
+ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
+  Builder &builder = parser.getBuilder();
+  auto &properties = state.getOrAddProperties<Properties>();
+  OpAsmParser::Argument index;
+  index.type = builder.getI64Type();
+  if (parser.parseArgument(index) || parser.parseLess() ||
+      parser.parseAttribute(properties.extent, index.type))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("lanes")) &&
+      parser.parseAttribute(properties.lanes, index.type))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("unrolled")))
+    properties.unrolled = builder.getUnitAttr();
+  return parser.parseRegion(*state.addRegion(), index);
+}
+
+void ForOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << getIndex() << " < " << getExtent();
+  if (getLanes() > 1)
+    printer << " lanes " << getLanes();
+  printer << (getUnrolled() ? " unrolled " : " ");
+  printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
+}
+
+LogicalResult ForOp::verify() {
+  if (getBody()->getNumArguments() != 1 || !getIndex().getType().isSignlessInteger(64))
+    return emitOpError("needs one index, of type i64");
+  for (auto outer = (*this)->getParentOfType<ForOp>(); outer; outer = outer->getParentOfType<ForOp>())
+    if (outer.getLanes() > 1 && getLanes() > 1)
+      return emitOpError("cannot have lanes inside a loop that has them");
+  return success();
+}
+
+SmallVector<int64_t> Address::strides() const {
+  return llvm::to_vector(llvm::map_range(terms, [](const Term &term) { return term.stride; }));
+}
+
+SmallVector<Value> Address::indices() const {
+  return llvm::to_vector(llvm::map_range(terms, [](const Term &term) { return term.index; }));
+}
+
+std::optional<int64_t> Address::strideAlong(ForOp loop) const {
+  int64_t stride = 0;
+  for (const Term &term : terms) {
+    if (!ForOp::of(term.index) && loop.defines(term.index))
+      return std::nullopt;
+    stride += term.index == loop.getIndex() ? term.stride : 0;
+  }
+  return stride;
+}
+
+Value Address::load(OpBuilder &builder, mlir::Location location) const {
+  return LoadOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
+                        buffer, offset, strides(), indices());
+}
+
+Value Address::fold(OpBuilder &builder, mlir::Location location) const {
+  return FoldOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
+                        buffer, offset, strides(), indices());
+}
+
+static CombineAttr toAttribute(Builder &builder, std::optional<Combine> combine) {
+  return combine ? CombineAttr::get(builder.getContext(), *combine) : CombineAttr();
+}
+
+void Address::store(OpBuilder &builder, mlir::Location location, Value value,
+                    std::optional<Combine> combine) const {
+  StoreOp::create(builder, location, value, toAttribute(builder, combine), buffer, offset, strides(),
+                  indices());
+}
+
+Value createLocal(OpBuilder &builder, mlir::Location location, Type element, int64_t size,
+                  std::optional<Combine> combine, int64_t lanes) {
+  return LocalOp::create(builder, location, MemRefType::get({size}, element),
+                         toAttribute(builder, combine), lanes, IntegerAttr());
+}
+
+int64_t sizeOf(Value buffer) { return cast<MemRefType>(buffer.getType()).getNumElements(); }
+
+} // namespace ppl::loop

@@ -1,0 +1,143 @@
+//   for %i { store %x, %sum[0] by add }
+//     =>    %own = local for add lanes 8
+//           for %i lanes 8 { store %x, %own[0] by add }
+//           store (fold %own[0]), %sum[0] by add
+
+#include "Dialect/Loop/Transforms/Costs.h"
+#include "Dialect/Loop/Transforms/Passes.h"
+
+namespace ppl::loop {
+
+#define GEN_PASS_DEF_CHOOSELANES
+#include "Dialect/Loop/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t longestUnrolled = 32;
+/// In instructions.
+constexpr int64_t unrollBudget = 160;
+
+static int64_t knob(const char *name, int64_t value) { const char *text = getenv(name); return text ? atoi(text) : value; }
+
+/// Appends the loops of a nest that should have lanes, and returns what the nest then costs.
+double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
+  size_t before = chosen.size();
+  double iteration = scalarCost(loop);
+  for (ForOp inner : loop.getOps<ForOp>())
+    iteration += chooseLoops(inner, width, chosen);
+  double without = static_cast<double>(loop.getExtent()) * iteration;
+  double with = vectorCost(loop, std::min<int64_t>(width, llvm::PowerOf2Ceil(loop.getExtent())));
+  if (with >= without)
+    return without;
+  chosen.truncate(before);
+  chosen.push_back(loop);
+  return with;
+}
+
+/// Inner loops first, as the walk goes.
+void unrollIfSmall(ForOp loop) {
+  auto extent = static_cast<int64_t>(loop.getExtent());
+  bool hasLoops = llvm::any_of(loop.getOps<ForOp>(), [](ForOp inner) { return !inner.getUnrolled(); });
+  loop.setUnrolled(loop.getLanes() == 1 && !hasLoops && extent <= longestUnrolled &&
+                   extent * codeSize(loop) <= unrollBudget);
+}
+
+/// A long loop takes several registers an iteration, whose independent chains hide each other's
+/// latency. The smaller its body, the more it can afford.
+int64_t chooseLaneCount(ForOp loop, int64_t width) {
+  auto extent = static_cast<int64_t>(loop.getExtent());
+  int64_t size = codeSize(loop);
+  int64_t registers = size <= knob("K4", 16) ? 4 : size <= knob("K2", 400) ? 2 : 1;
+  constexpr int64_t fewestIterations = 8;
+  while (registers > 1 && extent < fewestIterations * registers * width)
+    registers /= 2;
+  return std::min<int64_t>(registers * width, llvm::PowerOf2Ceil(extent));
+}
+
+/// The outermost loop round `loop` across which a store keeps combining into the same elements.
+ForOp outermostRepeating(const Address &address, ForOp loop) {
+  for (;;) {
+    auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp());
+    auto movesIt = [&](const Address::Term &term) {
+      return outer.defines(term.index) && !loop.defines(term.index);
+    };
+    if (!outer || outer.defines(address.buffer) || llvm::any_of(address.terms, movesIt))
+      return loop;
+    loop = outer;
+  }
+}
+
+void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t lanes) {
+  Address shared = Address::of(store);
+  ForOp outermost = outermostRepeating(shared, loop);
+  mlir::OpBuilder builder(outermost);
+  mlir::Location location = store.getLoc();
+  mlir::Value own = createLocal(builder, location, store.getValue().getType(), size, store.getCombine(), lanes);
+  builder.setInsertionPointAfter(outermost);
+  auto openLoop = [&](int64_t extent) {
+    auto opened = ForOp::create(builder, location, extent);
+    builder.setInsertionPointToEnd(opened.getBody());
+    return opened.getIndex();
+  };
+
+  Address during{own, 0, {}};
+  Address after = during;
+  if (!shared.strideAlong(loop)) {
+    // The copies of a whole table.
+    during = {own, shared.offset, shared.terms};
+    after.terms = {{1, openLoop(size)}};
+    shared = {shared.buffer, 0, after.terms};
+  } else {
+    int64_t stride = size;
+    for (Address::Term &term : shared.terms) {
+      if (!loop.defines(term.index))
+        continue;
+      auto extent = static_cast<int64_t>(ForOp::of(term.index).getExtent());
+      stride /= extent;
+      during.terms.push_back({stride, term.index});
+      term.index = openLoop(extent);
+      after.terms.push_back({stride, term.index});
+    }
+  }
+  during.assignTo(store);
+  shared.store(builder, location, after.fold(builder, location), store.getCombine());
+}
+
+void giveLanes(ForOp loop, int64_t width) {
+  loop.getBody()->walk(unrollIfSmall);
+  int64_t lanes = chooseLaneCount(loop, width);
+  loop.setLanes(lanes);
+  loop.walk([&](LocalOp local) { local.setLanes(lanes); });
+  // A small body would wait on one register's chain of additions. A large one needs the registers.
+  int64_t ownLanes = codeSize(loop) <= knob("KA", 32) ? lanes : std::min(lanes, width);
+  loop.walk([&](StoreOp store) {
+    if (std::optional<int64_t> size = laneAccumulatorSize(store, loop))
+      giveEachLaneAnAccumulator(store, loop, *size, *size == 1 ? ownLanes : std::min(lanes, width));
+  });
+}
+
+struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (width < 1 || width > 16 || !llvm::isPowerOf2_64(width)) {
+      getOperation().emitError("the vector width must be 1, 2, 4, 8 or 16");
+      return signalPassFailure();
+    }
+    if (width == 1)
+      return;
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      llvm::SmallVector<ForOp> chosen;
+      for (ForOp nest : kernel.getOps<ForOp>())
+        if (!nest.walk([](ForOp loop) { return mlir::WalkResult(mlir::success(loop.getLanes() == 1)); })
+                 .wasInterrupted())
+          chooseLoops(nest, width, chosen);
+      for (ForOp loop : chosen)
+        giveLanes(loop, width);
+      kernel.walk(unrollIfSmall);
+    }
+  }
+};
+
+} // namespace
+} // namespace ppl::loop

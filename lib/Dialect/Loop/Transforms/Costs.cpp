@@ -1,0 +1,111 @@
+#include "Dialect/Loop/Transforms/Costs.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+namespace ppl::loop {
+
+namespace {
+
+/// At eight lanes these accumulators fill 256 KiB and 32 KiB.
+constexpr int64_t largestAccumulator = 4096;
+constexpr int64_t largestCachedAccumulator = 512;
+/// To clear an accumulator and to fold its lanes.
+constexpr double accumulatorOverhead = 8;
+/// A table of sums is worth a copy for each lane if it has this many rows for each element.
+constexpr int64_t rowsPerTableElement = 16;
+
+double accessCost(const Address &address, ForOp loop, int64_t lanes) {
+  std::optional<int64_t> stride = address.strideAlong(loop);
+  bool contiguous = stride && (*stride <= 1 || address.buffer.getDefiningOp<DataOp>());
+  return contiguous ? 1 : 1.5 * static_cast<double>(lanes);
+}
+
+double storeCost(StoreOp store, ForOp loop, int64_t lanes, double &overhead) {
+  Address address = Address::of(store);
+  double cost = accessCost(address, loop, lanes) * (store.getCombine() ? 2 : 1);
+  if (address.strideAlong(loop) != 0 || loop.defines(address.buffer))
+    return cost;
+  std::optional<int64_t> size = laneAccumulatorSize(store, loop);
+  if (!size)
+    return accumulatorOverhead;
+  overhead += accumulatorOverhead * static_cast<double>(*size);
+  return *size > largestCachedAccumulator ? 3 * cost : cost;
+}
+
+double iterationCost(ForOp inner, ForOp loop, int64_t lanes, double &overhead) {
+  double cost = 0;
+  for (mlir::Operation &op : *inner.getBody()) {
+    if (auto nested = llvm::dyn_cast<ForOp>(op))
+      cost += static_cast<double>(nested.getExtent()) * iterationCost(nested, loop, lanes, overhead);
+    else if (auto load = llvm::dyn_cast<LoadOp>(op))
+      cost += accessCost(Address::of(load), loop, lanes);
+    else if (auto store = llvm::dyn_cast<StoreOp>(op))
+      cost += storeCost(store, loop, lanes, overhead);
+    else
+      cost += static_cast<double>(instructionCount(&op));
+  }
+  return cost;
+}
+
+} // namespace
+
+int64_t instructionCount(mlir::Operation *op) {
+  llvm::StringRef name = op->getName().getStringRef();
+  bool isFunction = name.starts_with("math.") || name.starts_with("ppl.");
+  return llvm::StringSwitch<int64_t>(name)
+      .Cases({"math.absf", "math.floor", "ppl.mul_or_zero"}, 1)
+      .Cases({"arith.divf", "math.sqrt"}, 6)
+      .Cases({"ppl.lgamma", "ppl.digamma", "ppl.log_ndtr", "math.powf"}, 70)
+      .Default(isFunction ? 25 : 1);
+}
+
+int64_t codeSize(ForOp loop) {
+  int64_t size = 0;
+  for (mlir::Operation &op : *loop.getBody())
+    if (auto inner = llvm::dyn_cast<ForOp>(op))
+      size += codeSize(inner) * (inner.getUnrolled() ? static_cast<int64_t>(inner.getExtent()) : 1);
+    else
+      size += instructionCount(&op);
+  return size;
+}
+
+std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop) {
+  Address address = Address::of(store);
+  if (!store.getCombine() || loop.defines(address.buffer))
+    return std::nullopt;
+  std::optional<int64_t> stride = address.strideAlong(loop);
+  if (!stride) {
+    // A scatter. Without copies, rows with one index would each wait for the last one's store.
+    int64_t size = sizeOf(address.buffer);
+    bool walked = llvm::any_of(address.terms, [&](const Address::Term &term) {
+      ForOp owner = ForOp::of(term.index);
+      return owner && !loop->isProperAncestor(owner);
+    });
+    bool pays = size <= largestCachedAccumulator &&
+                size * rowsPerTableElement <= static_cast<int64_t>(loop.getExtent());
+    return pays && !walked ? std::optional(size) : std::nullopt;
+  }
+  int64_t size = 1;
+  for (const Address::Term &term : address.terms)
+    if (loop.defines(term.index))
+      size *= static_cast<int64_t>(ForOp::of(term.index).getExtent());
+  return stride == 0 && size <= largestAccumulator ? std::optional(size) : std::nullopt;
+}
+
+double vectorCost(ForOp loop, int64_t lanes) {
+  double overhead = 0;
+  double iteration = iterationCost(loop, loop, lanes, overhead);
+  return static_cast<double>(llvm::divideCeil(loop.getExtent(), lanes)) * iteration + overhead;
+}
+
+double scalarCost(ForOp loop) {
+  int64_t cost = 0;
+  for (mlir::Operation &op : *loop.getBody())
+    if (auto store = llvm::dyn_cast<StoreOp>(op))
+      cost += store.getCombine() ? 2 : 1;
+    else if (!llvm::isa<ForOp>(op))
+      cost += instructionCount(&op);
+  return static_cast<double>(cost);
+}
+
+} // namespace ppl::loop

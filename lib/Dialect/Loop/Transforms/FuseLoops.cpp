@@ -1,0 +1,264 @@
+// Writes scheduled steps as a loop.kernel. See Steps.h and Schedule.h for how they come about.
+
+#include "Dialect/Loop/IR/Ops.h"
+#include "Dialect/Loop/Transforms/Passes.h"
+#include "Dialect/Loop/Transforms/Schedule.h"
+#include "Dialect/PPL/Transforms/Rewrite.h"
+
+#include <map>
+
+namespace ppl::loop {
+
+#define GEN_PASS_DEF_FUSELOOPS
+#include "Dialect/Loop/Transforms/Passes.h.inc"
+
+namespace {
+
+using mlir::Value;
+using Path = std::vector<Schedule::Binding>;
+
+size_t commonDepth(const Path &a, const Path &b) {
+  auto loop = &Schedule::Binding::loop;
+  return std::ranges::mismatch(a, b, {}, loop, loop).in1 - a.begin();
+}
+
+std::optional<Combine> combineOf(const Array &array) {
+  if (!array.combine)
+    return std::nullopt;
+  return array.combine == Primitive::Sum    ? Combine::Add
+         : array.combine == Primitive::Prod ? Combine::Mul
+                                            : Combine::Max;
+}
+
+class KernelWriter {
+public:
+  KernelWriter(const Steps &program, const Schedule &schedule, KernelOp kernel)
+      : program_(program), schedule_(schedule), kernel_(kernel), builder_(kernel.getContext()),
+        places_(program.arrays.size()) {}
+
+  void write() {
+    findScopes();
+    builder_.setInsertionPointToEnd(&kernel_.getBodyRegion().emplaceBlock());
+    writeBody(0);
+    ReturnOp::create(builder_, kernel_.getLoc(),
+                     program_.result ? places_[*program_.result].value : constant(0.0));
+  }
+
+private:
+  /// Where an array lives.
+  struct Place {
+    /// The loops round all its uses. It keeps only the elements of their present iteration.
+    size_t depth = 0;
+    std::optional<int> firstUser;
+    bool takenWhole = false;
+    /// A buffer or, for an array that needs none, its one element.
+    Value value;
+  };
+
+  void findScopes() {
+    for (int i = 0; i < std::ssize(program_.steps); ++i) {
+      auto use = [&](const Access &access) {
+        Place &place = places_[access.array];
+        const Array &array = program_.arrays[access.array];
+        place.takenWhole |= program_.steps[i].isKernel;
+        if (array.home != Array::Home::Local || array.writers.empty())
+          return;
+        const Path &path = schedule_.paths[i];
+        place.depth = place.firstUser
+                          ? std::min(place.depth, commonDepth(schedule_.paths[*place.firstUser], path))
+                          : path.size();
+        place.firstUser = place.firstUser.value_or(i);
+      };
+      llvm::for_each(program_.steps[i].reads, use);
+      use(program_.steps[i].write);
+    }
+  }
+
+  mlir::Location locate(const Step &step) { return ir::toLocation(builder_.getContext(), step.location); }
+
+  /// Until the guard ends, ops go into the first `depth` of the open loops, before the others.
+  [[nodiscard]] mlir::OpBuilder::InsertionGuard moveOutTo(size_t depth) {
+    mlir::OpBuilder::InsertionGuard guard(builder_);
+    if (depth < open_.size())
+      builder_.setInsertionPoint(open_[depth]);
+    return guard;
+  }
+
+  Value constant(const Tensor &scalar) {
+    auto attribute = ir::toAttribute(builder_.getContext(), scalar).getSplatValue<mlir::TypedAttr>();
+    Value &value = constants_[attribute];
+    if (!value) {
+      auto guard = moveOutTo(0);
+      value = ir::createConstant(builder_, kernel_.getLoc(), attribute);
+    }
+    return value;
+  }
+
+  /// The number of elements that an array keeps, given a step that uses it.
+  int64_t keptCount(const Access &access, int step) const {
+    int64_t count = program_.arrays[access.array].count();
+    for (size_t depth = 0; depth < places_[access.array].depth; ++depth)
+      count /= schedule_.loops[schedule_.paths[step][depth].loop].extent;
+    return count;
+  }
+
+  bool needsBuffer(const Access &access, int step) const {
+    const Array &array = program_.arrays[access.array];
+    return array.home != Array::Home::Local || array.combine || array.writers.size() != 1 ||
+           places_[access.array].takenWhole || keptCount(access, step) != 1;
+  }
+
+  Value bufferOf(const Access &access, int step) {
+    const Array &array = program_.arrays[access.array];
+    Place &place = places_[access.array];
+    if (place.value)
+      return place.value;
+    auto guard = moveOutTo(place.depth);
+    mlir::Location location = locate(program_.steps[step]);
+    mlir::Type element = ir::toType(builder_.getContext(), std::max(array.dtype, DType::Int));
+    int64_t count = keptCount(access, step);
+    auto type = mlir::MemRefType::get({count}, element);
+    if (array.home == Array::Home::Input)
+      return place.value = InputOp::create(builder_, location, type, array.offset);
+    if (array.home == Array::Home::Output)
+      return place.value = OutputOp::create(builder_, location, type, array.offset);
+    if (array.home == Array::Home::Data)
+      return place.value = DataOp::create(builder_, location, type, ir::core::nodeOf(array.leaf).key, 0,
+                                          Integers{count}, Integers{1}, mlir::IntegerAttr());
+    return place.value = createLocal(builder_, location, element, count, combineOf(array));
+  }
+
+  /// The address in what the array keeps, which lacks the axes that the loops round it walk.
+  Address addressOf(const Access &access, int step, Value index) {
+    const Array &array = program_.arrays[access.array];
+    const Path &path = schedule_.paths[step];
+    size_t depth = places_[access.array].depth;
+    std::vector<int> dropped;
+    for (size_t i = 0; i < depth; ++i)
+      dropped.push_back(access.walks[path[i].axis]);
+    llvm::sort(dropped);
+    auto compact = [&](int64_t distance) {
+      for (int axis : dropped) {
+        int64_t stride = array.stride(axis);
+        distance = distance / (stride * array.sizes[axis]) * stride + distance % stride;
+      }
+      return distance;
+    };
+
+    Address address{bufferOf(access, step), compact(access.offset), {}};
+    for (size_t i = depth; i < path.size(); ++i)
+      if (int64_t stride = access.strides[path[i].axis])
+        address.terms.push_back({compact(stride), open_[i].getIndex()});
+    if (access.indexStride)
+      address.terms.push_back({compact(access.indexStride), index});
+    return address;
+  }
+
+  /// Loads an element once, in the outermost loop in which it is fixed and finished.
+  Value read(const Access &access, int step, Value index) {
+    const Array &array = program_.arrays[access.array];
+    if (array.home == Array::Home::Literal)
+      return constant(array.leaf);
+    if (!needsBuffer(access, step))
+      return places_[access.array].value;
+
+    const Path &path = schedule_.paths[step];
+    size_t depth = access.indexStride ? path.size() : 0;
+    for (size_t i = depth; i < path.size(); ++i)
+      if (access.strides[path[i].axis] != 0)
+        depth = i + 1;
+    Address address = addressOf(access, step, index);
+    auto guard = moveOutTo(depth);
+    Integers key{reinterpret_cast<intptr_t>(builder_.getBlock()), access.array, address.offset};
+    for (const Address::Term &term : address.terms)
+      key.insert(key.end(), {term.stride, reinterpret_cast<intptr_t>(term.index.getAsOpaquePointer())});
+    Value &value = loads_[key];
+    if (value)
+      return value;
+    mlir::Location location = locate(program_.steps[step]);
+    value = address.load(builder_, location);
+    if (array.dtype == DType::Bool)
+      value = ir::createElementwise(builder_, location, Primitive::Less, {}, {constant(0), value});
+    return value;
+  }
+
+  void writeCall(int i) {
+    const Step &step = program_.steps[i];
+    llvm::SmallVector<Value> buffers;
+    for (const Access &access : step.reads)
+      buffers.push_back(bufferOf(access, i));
+    buffers.push_back(bufferOf(step.write, i));
+    std::string callee(ir::core::primitive(*step.op).name);
+    if (program_.arrays[step.write.array].dtype == DType::Int)
+      callee += "_int";
+    CallOp::create(builder_, locate(step), callee, buffers, step.attributes);
+  }
+
+  void writeStep(int i) {
+    const Step &step = program_.steps[i];
+    if (step.isKernel)
+      return writeCall(i);
+    mlir::Location location = locate(step);
+    llvm::SmallVector<Value> operands;
+    for (const Access &access : step.reads)
+      operands.push_back(read(access, i, operands.empty() ? Value() : operands.front()));
+    bool isIndexed = step.write.indexSize > 0 || step.reads.back().indexSize > 0;
+    if (isIndexed && ir::dtypeOf(operands.front().getType()) != DType::Int)
+      throw Error(ErrorKind::BadProgram, "an index is not an integer; run --ppl-guard first", step.location);
+    Value value = step.op ? ir::createElementwise(builder_, location, *step.op, step.attributes, operands)
+                          : operands.back();
+    if (!needsBuffer(step.write, i)) {
+      places_[step.write.array].value = value;
+      return;
+    }
+    const Array &array = program_.arrays[step.write.array];
+    if (array.dtype == DType::Bool)
+      value = ir::createElementwise(builder_, location, Primitive::Cast,
+                                    Integers{static_cast<int64_t>(DType::Int)}, value);
+    addressOf(step.write, i, operands.front()).store(builder_, location, value, combineOf(array));
+  }
+
+  void writeBody(int loop) {
+    for (Schedule::Item item : schedule_.loops[loop].body) {
+      if (!item.isLoop) {
+        writeStep(item.index);
+        continue;
+      }
+      open_.push_back(ForOp::create(builder_, kernel_.getLoc(), schedule_.loops[item.index].extent));
+      builder_.setInsertionPointToEnd(open_.back().getBody());
+      writeBody(item.index);
+      builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
+    }
+  }
+
+  const Steps &program_;
+  const Schedule &schedule_;
+  KernelOp kernel_;
+  mlir::OpBuilder builder_;
+  std::vector<Place> places_;
+  llvm::SmallVector<ForOp> open_;
+  llvm::DenseMap<mlir::Attribute, Value> constants_;
+  std::map<Integers, Value> loads_;
+};
+
+struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto replace = [&](mlir::Operation *model) {
+      Steps program;
+      ir::interpret(model, program);
+      mlir::OpBuilder builder(model);
+      auto kernel = KernelOp::create(builder, model->getLoc(), mlir::SymbolTable::getSymbolName(model),
+                                     program.inputSize, program.outputSize, mlir::IntegerAttr(),
+                                     mlir::IntegerAttr());
+      KernelWriter(program, scheduleSteps(program, fuse), kernel).write();
+      model->erase();
+    };
+    if (mlir::failed(ir::forEachModel(getOperation(), replace)))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace ppl::loop

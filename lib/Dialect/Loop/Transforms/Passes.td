@@ -1,0 +1,29 @@
+include "mlir/Pass/PassBase.td"
+
+def FuseLoops : Pass<"ppl-fuse-loops", "::mlir::ModuleOp"> {
+  let summary = "Turn a model into a kernel of fused loop nests";
+  let description = [{
+    Operations that walk the same axis, as seen through their operands, share a loop unless one
+    reads a finished reduction over that axis or another iteration's element. Only values that cross
+    from one loop to another get buffers.
+  }];
+  let dependentDialects = ["::ppl::loop::LoopDialect"];
+  let options = [Option<"fuse", "fuse", "bool", "true", "Off, each operation has loops of its own">];
+}
+
+def ChooseLanes : Pass<"ppl-choose-lanes", "::mlir::ModuleOp"> {
+  let summary = "Pick the loop of each nest that runs in vector lanes, and unroll small ones";
+  let description = [{
+    The choice is by estimated cost. A reduction across the lanes gets an accumulator for each lane,
+    and these are folded after the loop.
+  }];
+  let options = [Option<"width", "width", "int64_t", "8", "Doubles in a vector register">];
+}
+
+def PackData : Pass<"ppl-pack-data", "::mlir::ModuleOp"> {
+  let summary = "Lay out prepared arrays in the order in which vector loops read them";
+}
+
+def PlanMemory : Pass<"ppl-plan-memory", "::mlir::ModuleOp"> {
+  let summary = "Give each buffer its place among the prepared data, in scratch space or in registers";
+}

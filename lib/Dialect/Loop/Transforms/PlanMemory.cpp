@@ -1,0 +1,57 @@
+//   %t = loop.local : memref<100xf64>    =>    %t = loop.local at 104 : memref<100xf64>
+
+#include "Dialect/Loop/IR/Ops.h"
+#include "Dialect/Loop/Transforms/Passes.h"
+#include "Model/Abi.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace ppl::loop {
+
+#define GEN_PASS_DEF_PLANMEMORY
+#include "Dialect/Loop/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Moves `end` past a new buffer, and returns where that starts.
+int64_t allocate(int64_t &end, int64_t size) {
+  return std::exchange(end, end + llvm::alignTo(size, ppl::detail::bufferAlignment));
+}
+
+/// Whether every use names its element by a constant, once small loops are unrolled.
+bool fitsRegisters(LocalOp local) {
+  auto isUnrolled = [](mlir::Value index) { return ForOp::of(index) && ForOp::of(index).getUnrolled(); };
+  return llvm::all_of(local->getUsers(), [&](mlir::Operation *user) {
+    return llvm::TypeSwitch<mlir::Operation *, bool>(user)
+        .Case<LoadOp, StoreOp, FoldOp>([&](auto access) { return llvm::all_of(access.getIndices(), isUnrolled); })
+        .Default(false);
+  }) && sizeOf(local) <= 64;
+}
+
+/// Places the locals of a block from `end` on, and returns the most space that is ever in use. What
+/// is local to a loop is free again after it.
+int64_t placeLocals(mlir::Block &block, int64_t end) {
+  int64_t peak = end;
+  for (mlir::Operation &op : block) {
+    if (auto local = llvm::dyn_cast<LocalOp>(op); local && !fitsRegisters(local))
+      local.setOffset(allocate(end, sizeOf(local) * static_cast<int64_t>(local.getLanes())));
+    auto loop = llvm::dyn_cast<ForOp>(op);
+    peak = std::max(peak, loop ? placeLocals(*loop.getBody(), end) : end);
+  }
+  return peak;
+}
+
+struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      int64_t end = 0;
+      for (DataOp data : kernel.getOps<DataOp>())
+        data.setOffset(allocate(end, sizeOf(data)));
+      kernel.setPreparedSize(end);
+      kernel.setScratchSize(placeLocals(*kernel.getBody(), 0));
+    }
+  }
+};
+
+} // namespace
+} // namespace ppl::loop

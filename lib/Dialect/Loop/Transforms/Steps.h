@@ -1,0 +1,105 @@
+#pragma once
+
+// A tensor graph as steps over arrays. Every step is "for each point of a grid, read some elements,
+// compute, and write or combine one element", so maps, reductions, gathers and scatters all fuse by
+// one rule. Broadcasts, reshapes, transposes and slices leave no step, only strides.
+
+#include "Dialect/PPL/IR/Statements.h"
+#include "Tensor/Node.h"
+
+#include <unordered_map>
+
+namespace ppl::loop {
+
+using Integers = std::vector<int64_t>;
+using Primitive = ppl::detail::Op;
+
+/// Where a step reads or writes, in the row-major elements of an array.
+struct Access {
+  static constexpr int none = -1;
+
+  int array = 0;
+  int64_t offset = 0;
+  /// For each axis of the step.
+  Integers strides;
+  /// The stride by which the step's first read, an index below `indexSize`, moves the access.
+  int64_t indexStride = 0;
+  int64_t indexSize = 0;
+  /// For each axis of the step, the axis of the array that it alone walks, from end to end.
+  std::vector<int> walks;
+};
+
+struct Array {
+  enum class Home : uint8_t { Local, Literal, Data, Input, Output };
+
+  int64_t count() const;
+  int64_t stride(int axis) const;
+
+  Home home = Home::Local;
+  DType dtype = DType::Real;
+  /// Without the axes of size 1.
+  Integers sizes;
+  /// Of a literal or of data.
+  Tensor leaf;
+  /// Of an input or an output.
+  int64_t offset = 0;
+  /// Sum, Prod or Max, if writes combine.
+  std::optional<Primitive> combine;
+  std::vector<int> writers;
+};
+
+struct Step {
+  /// An elementwise primitive or an array kernel. With none, the step writes its last read.
+  std::optional<Primitive> op;
+  /// The primitive's attributes, or the kernel's sizes.
+  Integers attributes;
+  Location location;
+  /// The grid, without axes of size 1. A kernel has none, and takes its arrays whole.
+  Integers extents;
+  std::vector<Access> reads;
+  Access write;
+  bool isKernel = false;
+};
+
+/// Collects the steps of a model whose sizes are static, and whose data-only work is split off.
+class Steps : public ir::ModelVisitor {
+public:
+  Tensor data(const std::string &key, const ir::DataType &type) override;
+  Size size(const Tensor &scalar) override { return ir::requireStatic(scalar); }
+  Tensor input(const std::string &name, const Tensor &placeholder) override;
+  Tensor site(const ir::Site &) override { ir::rejectSite(); }
+  void check(const ir::Check &) override;
+  void assume(const ir::Assumption &) override;
+  void output(const std::string &name, const Tensor &value) override;
+  void objective(const Tensor &value) override;
+
+  std::vector<Array> arrays;
+  /// Writers come before readers.
+  std::vector<Step> steps;
+  int64_t inputSize = 0;
+  int64_t outputSize = 0;
+  /// The scalar array that holds the objective, if there is one.
+  std::optional<int> result;
+
+private:
+  /// A tensor as a strided window on an array.
+  struct View {
+    int array = 0;
+    int64_t offset = 0;
+    Integers sizes;
+    Integers strides;
+  };
+
+  View viewOf(const Tensor &tensor);
+  View lower(const Tensor &tensor);
+  View lowerReshape(const View &x, const Integers &sizes, Location location);
+  View lowerKernel(const Tensor &tensor);
+  View addArray(Array array, const Integers &sizes);
+  View copy(const View &x, Location location);
+  void addStep(Step step, const Integers &grid, const std::vector<View> &reads, const View &write);
+
+  /// Holds each tensor too, so that its address is not reused.
+  std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, View>> views_;
+};
+
+} // namespace ppl::loop

@@ -1,0 +1,142 @@
+#include "ppl/JIT/CompiledModel.h"
+
+#include "Dialect/PPL/IR/Interpreter.h"
+#include "JIT/Executable.h"
+#include "JIT/Lowering.h"
+#include "JIT/SiteMaps.h"
+
+#include <fmt/core.h>
+
+namespace ppl {
+
+using namespace detail;
+
+namespace {
+
+/// What a model is compiled from, again if other data needs other code.
+struct Source {
+  Source(std::variant<Model, Program> form, CompileOptions options) : form(std::move(form)), options(options) {}
+
+  std::variant<Model, Program> form;
+  CompileOptions options;
+  /// Held while the model runs, which may change it, and which fills `params` the first time.
+  std::mutex mutex;
+  ir::ParamValues params;
+};
+
+struct Code {
+  explicit Code(bool bijections) : maps(bijections) {}
+
+  SiteMaps maps;
+  std::optional<Executable> executable;
+};
+
+std::shared_ptr<const Code> generate(Session &session, const Data &data, const CompileOptions &options) {
+  PipelineOptions pipeline{.data = data,
+                           .bijections = options.unconstrained,
+                           .freeParams = options.freeParams,
+                           .jacobian = options.jacobian,
+                           .fuse = options.fuse,
+                           .target = codegen::Target::host(options.vectorWidth)};
+  auto code = std::make_shared<Code>(options.unconstrained);
+  mlir::Operation *model = session.model();
+  session.run(pipeline, Stage::Model, Stage::Unconstrained);
+  ir::interpret(model, code->maps);
+  code->executable.emplace(session, pipeline, Stage::Unconstrained);
+  return code;
+}
+
+} // namespace
+
+struct CompiledModel::State {
+  /// Compiles the source for the data, unless it is given code that fits.
+  State(std::shared_ptr<Source> from, Data given, std::shared_ptr<const Code> earlier)
+      : source(std::move(from)), data(std::move(given)), code(std::move(earlier)) {
+    Recording::Pause pause;
+    if (!code || !code->executable->fits(data))
+      compile();
+    kernel = code->executable->bind(data);
+    dimension = code->maps.layout().dimension();
+  }
+
+  void compile() {
+    if (const auto *program = std::get_if<Program>(&source->form)) {
+      Session session(*program);
+      code = generate(session, data, source->options);
+      return;
+    }
+    Session session;
+    {
+      std::scoped_lock lock(source->mutex);
+      auto captured = code ? Recording::Captured::Replaced : Recording::Captured::MustAgree;
+      data = lowerModel(session, std::get<Model>(source->form), data, captured, source->options.strict,
+                        source->params);
+    }
+    code = generate(session, data, source->options);
+  }
+
+  std::shared_ptr<Source> source;
+  Data data;
+  std::shared_ptr<const Code> code;
+  std::unique_ptr<BoundKernel> kernel;
+  size_t dimension = 0;
+};
+
+CompiledModel::CompiledModel(const Model &model, const Data &data, CompileOptions options)
+    : state_(std::make_shared<State>(std::make_shared<Source>(model, options), data, nullptr)) {}
+
+CompiledModel::CompiledModel(const Program &program, const Data &data, CompileOptions options)
+    : state_(std::make_shared<State>(std::make_shared<Source>(program, options), data, nullptr)) {}
+
+CompiledModel CompiledModel::bind(const Data &data) const {
+  return CompiledModel(std::make_shared<State>(state_->source, data, state_->code));
+}
+
+size_t CompiledModel::dimension() const { return state_->dimension; }
+const Layout &CompiledModel::layout() const { return state_->code->maps.layout(); }
+
+[[noreturn]] static void rejectSpans(size_t dimension, size_t point, size_t gradient) {
+  if (point == dimension && gradient == dimension)
+    throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
+  throw Error(ErrorKind::ShapeMismatch,
+              fmt::format("the model has {} coordinates, but the {} has {}", dimension,
+                          point != dimension ? "point" : "gradient", point != dimension ? point : gradient));
+}
+
+double CompiledModel::logDensity(std::span<const double> q, std::span<double> gradient) const {
+  size_t size = state_->dimension;
+  std::less<const double *> before;
+  if (q.size() != size || gradient.size() != size ||
+      (before(q.data(), gradient.data() + size) && before(gradient.data(), q.data() + size)))
+    rejectSpans(size, q.size(), gradient.size());
+  return (*state_->kernel)(q.data(), gradient.data());
+}
+
+double CompiledModel::logDensity(std::span<const double> q) const {
+  std::vector<double> gradient(dimension());
+  return logDensity(q, gradient);
+}
+
+Data CompiledModel::constrain(std::span<const double> q) const {
+  Recording::Pause pause;
+  return state_->code->maps.constrain(q, state_->data);
+}
+
+std::vector<double> CompiledModel::unconstrain(const Data &values) const {
+  Recording::Pause pause;
+  return state_->code->maps.unconstrain(values, state_->data);
+}
+
+CompiledModel compile(const Model &model, const Data &data, CompileOptions options) {
+  return {model, data, options};
+}
+
+CompiledModel compile(const Program &program, const Data &data, CompileOptions options) {
+  return {program, data, options};
+}
+
+CompiledModel compileFile(const std::filesystem::path &path, const Data &data, CompileOptions options) {
+  return compile(Program::load(path), data, options);
+}
+
+} // namespace ppl

@@ -1,0 +1,28 @@
+#include "JIT/Executable.h"
+
+#include "Dialect/Loop/IR/Ops.h"
+#include "Dialect/PPL/IR/Interpreter.h"
+#include "JIT/Session.h"
+
+namespace ppl::detail {
+
+static MemoryPlan readPlan(loop::KernelOp kernel) {
+  MemoryPlan plan{.preparedSize = static_cast<int64_t>(*kernel.getPreparedSize()),
+                  .scratchSize = static_cast<int64_t>(*kernel.getScratchSize())};
+  for (loop::DataOp data : kernel.getOps<loop::DataOp>())
+    plan.arrays.push_back({data.getKey().str(), static_cast<int64_t>(*data.getOffset()),
+                           static_cast<int64_t>(data.getStart()), data.getExtents().vec(),
+                           data.getStrides().vec()});
+  return plan;
+}
+
+Executable::Executable(Session &session, const PipelineOptions &options, Stage from) {
+  session.run(options, from, Stage::Loops);
+  if (getenv("KL")) session.module()->dump();
+  ir::interpret(session.model(/*atBind=*/true), atBind_);
+  plan_ = readPlan(*session.module().getOps<loop::KernelOp>().begin());
+  session.run(options, Stage::Loops, Stage::LLVM);
+  code_.emplace(session, options.target);
+}
+
+} // namespace ppl::detail

@@ -1,0 +1,171 @@
+#include "JIT/Lowering.h"
+
+#include "Bridge/Lower.h"
+#include "Dialect/PPL/Transforms/Handlers.h"
+#include "Effects/ConditionObserver.h"
+#include "Tensor/Failure.h"
+#include "ppl/Tensor/Elementwise.h"
+
+namespace ppl::detail {
+
+namespace {
+
+/// Whether a pass can put a value in the place of a site's without changing what follows from it.
+bool fitsInPlace(const Tensor &value, const Message &node) {
+  if (node.kind == SiteKind::Factor || node.kind == SiteKind::PlateIndices)
+    return false;
+  if (node.kind == SiteKind::Deterministic && value.dtype() > node.value.dtype())
+    return false;
+  bool sameShape = compatible(value.shape(), node.value.shape());
+  return sameShape && (node.type == MessageType::Param || node.kind == SiteKind::Deterministic ||
+                       compatible(value.shape(), node.fn.shape()));
+}
+
+/// Lowers a model that was recorded without its outermost handlers, and applies those as passes.
+class HandlerPasses {
+public:
+  HandlerPasses(const Trace &trace, ir::Emitter &emitter, bool strict)
+      : trace_(trace), emitter_(emitter), strict_(strict) {}
+
+  /// Emits the handler's tensors, which must come before the first site. Returns false if its pass
+  /// would not do what the handler does.
+  bool prepare(const ConditionMessenger &condition) {
+    ConditionObserver::current()->entered(condition);
+    Values values;
+    for (const std::string &name : condition.values().names()) {
+      const Message *node = trace_.find(name);
+      if (!node || node->type != MessageType::Sample)
+        continue;
+      ConditionObserver::current()->matched(name);
+      if (!add(values, condition.values().find(name), *node))
+        return false;
+    }
+    rewrites_.emplace_back([values](ir::ModelOp model) { ir::conditionSites(model, values); });
+    return true;
+  }
+
+  bool prepare(const ReplayMessenger &replay) {
+    Values values;
+    Values params;
+    for (const Message &node : trace_) {
+      if (node.type == MessageType::Param && replay.params().contains(node.name) &&
+          !add(params, replay.params().given(node.name), node))
+        return false;
+      if (node.type != MessageType::Sample || node.isObserved)
+        continue;
+      const Trace *source = replay.values().trace();
+      const Message *recorded = source ? source->find(node.name) : nullptr;
+      if (recorded && (recorded->type != MessageType::Sample || recorded->isObserved))
+        return false;
+      if (Tensor value = replay.values().find(node.name); value.defined() && !add(values, value, node))
+        return false;
+    }
+    rewrites_.emplace_back([values, params](ir::ModelOp model) { ir::replaySites(model, values, params); });
+    return true;
+  }
+
+  bool prepare(const ScaleMessenger &scale) {
+    rewrites_.emplace_back(std::bind(ir::scaleSites, std::placeholders::_1, emitter_.emit(scale.scale()), strict_));
+    return true;
+  }
+
+  bool prepare(const MaskMessenger &mask) {
+    rewrites_.emplace_back(std::bind(ir::maskSites, std::placeholders::_1, emitter_.emit(mask.mask()), strict_));
+    return true;
+  }
+
+  void apply(mlir::Operation *model) const {
+    for (const auto &rewrite : rewrites_)
+      rewrite(llvm::cast<ir::ModelOp>(model));
+  }
+
+private:
+  struct Values : llvm::StringMap<mlir::Value> {
+    mlir::Value operator()(llvm::StringRef name, mlir::RankedTensorType) const { return lookup(name); }
+  };
+
+  bool add(Values &values, const Tensor &value, const Message &node) {
+    if (!fitsInPlace(value, node))
+      return false;
+    values[node.name] = emitter_.emit(cast(value, std::max(value.dtype(), node.value.dtype())));
+    return true;
+  }
+
+  const Trace &trace_;
+  ir::Emitter &emitter_;
+  bool strict_;
+  std::vector<std::function<void(ir::ModelOp)>> rewrites_;
+};
+
+void requireMatched(const ConditionObserver &conditions, const Trace &trace) {
+  for (const ConditionObserver::GivenName &given : conditions.unmatched()) {
+    std::vector<std::string> names;
+    for (const Message &node : trace)
+      if (node.type == MessageType::Sample && node.kind != SiteKind::PlateIndices)
+        names.push_back(node.name);
+    throw Error(ErrorKind::UnknownSite,
+                "condition is given '" + given.name + "', which is no sample site of the model" +
+                    suggestNearest(given.name, names),
+                given.location);
+  }
+}
+
+/// Returns nothing, and leaves the module empty, if `asPasses` and the handlers cannot run so.
+std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &data, Recording::Captured captured,
+                              bool strict, ir::ParamValues &params, bool asPasses) {
+  Data all = data;
+  {
+    Recording recording(entriesOf(data), captured);
+    ConditionObserver conditions;
+    Data inside = data;
+    for (const auto &[key, leaf] : recording.entries())
+      inside.set(key, leaf);
+
+    ir::RecordedModel recorded;
+    try {
+      recorded = ir::recordModel([&] { asPasses ? model.body()(inside) : model(inside); }, params);
+    } catch (const Error &) {
+      if (asPasses)
+        return std::nullopt;
+      throw;
+    }
+
+    ir::Emitter emitter(session.context(), &recording);
+    HandlerPasses passes(recorded.trace, emitter, strict);
+    auto prepare = [&](const auto &handler) { return passes.prepare(handler); };
+    auto runsAsPass = [&](const Model::OuterHandler &handler) { return std::visit(prepare, handler); };
+    if (asPasses && (recorded.hasObservers || !std::ranges::all_of(model.handlers(), runsAsPass)))
+      return std::nullopt;
+    if (strict)
+      requireMatched(conditions, recorded.trace);
+
+    ir::lowerSites(recorded.sites, recording, strict, emitter);
+    mlir::Operation *op = ir::createModel(session.module(), "model");
+    emitter.moveInto(op);
+    passes.apply(op);
+    for (const auto &[key, leaf] : recording.entries())
+      if (!data.contains(key))
+        all.set(key, valueOf(leaf));
+  }
+  session.verify();
+  return all;
+}
+
+} // namespace
+
+std::map<std::string, Tensor> entriesOf(const Data &data) {
+  std::map<std::string, Tensor> entries;
+  for (const std::string &key : data.keys())
+    entries[key] = data[key];
+  return entries;
+}
+
+Data lowerModel(Session &session, const Model &model, const Data &data, Recording::Captured captured,
+                bool strict, ir::ParamValues &params) {
+  if (!model.handlers().empty())
+    if (auto all = lowerOnce(session, model, data, captured, strict, params, true))
+      return *all;
+  return *lowerOnce(session, model, data, captured, strict, params, false);
+}
+
+} // namespace ppl::detail

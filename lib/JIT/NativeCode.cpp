@@ -1,0 +1,114 @@
+#include "JIT/NativeCode.h"
+
+#include "Codegen/Runtime.h"
+#include "JIT/Session.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <mutex>
+
+namespace orc = llvm::orc;
+
+namespace ppl::detail {
+
+namespace {
+
+constexpr llvm::StringLiteral entryName = "ppl_eval";
+
+/// The loops arrive fused, vectorised and unrolled, so LLVM has only to tidy them.
+constexpr llvm::StringLiteral optimisations =
+    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-rotate,"
+    "loop-mssa(licm),early-cse<memssa>,adce)";
+
+void check(llvm::Error error) {
+  if (error)
+    throw Error(ErrorKind::Unsupported, "LLVM cannot compile the model: " + llvm::toString(std::move(error)));
+}
+
+template <class T>
+T take(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::move(*result);
+}
+
+orc::JITTargetMachineBuilder describeMachine(const codegen::Target &target) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+  orc::JITTargetMachineBuilder machine{llvm::Triple(llvm::sys::getProcessTriple())};
+  machine.setCPU(target.cpu).addFeatures(target.features);
+  machine.setCodeModel(llvm::CodeModel::Small).setRelocationModel(llvm::Reloc::PIC_);
+  return machine;
+}
+
+std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &context, const codegen::Target &target) {
+  mlir::registerBuiltinDialectTranslation(*session.context());
+  mlir::registerLLVMDialectTranslation(*session.context());
+  std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(session.module(), context);
+  session.check(mlir::success(module != nullptr));
+  for (llvm::Function &function : *module) {
+    function.setDoesNotThrow();
+    if (function.isDeclaration())
+      continue;
+    function.setName(entryName);
+    // Some processors' tuning would otherwise split 512-bit vectors in two.
+    std::string bits = std::to_string(std::max<int64_t>(128, target.width * 64));
+    function.addFnAttr("prefer-vector-width", bits);
+    function.addFnAttr("min-legal-vector-width", bits);
+  }
+  return module;
+}
+
+void optimise(llvm::Module &module, llvm::TargetMachine &machine) {
+  module.setDataLayout(machine.createDataLayout());
+  module.setTargetTriple(machine.getTargetTriple());
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  check(builder.parsePassPipeline(passes, getenv("KP") ? llvm::StringRef(getenv("KP")) : llvm::StringRef(optimisations)));
+  passes.run(module, modules);
+  if (getenv("KD")) module.print(llvm::errs(), nullptr);
+}
+
+} // namespace
+
+NativeCode::NativeCode(Session &session, const codegen::Target &target) {
+  orc::JITTargetMachineBuilder machine = describeMachine(target);
+  auto context = std::make_unique<llvm::LLVMContext>();
+  context->setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> module = translate(session, *context, target);
+  optimise(*module, *take(machine.createTargetMachine()));
+
+  jit_ = take(orc::LLJITBuilder()
+                  .setJITTargetMachineBuilder(machine)
+                  .setPlatformSetUp(orc::setUpInactivePlatform)
+                  .create());
+  orc::SymbolMap symbols;
+  for (const codegen::RuntimeSymbol &symbol : codegen::runtimeSymbols())
+    symbols[jit_->mangleAndIntern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
+                                                   llvm::JITSymbolFlags::Exported | llvm::JITSymbolFlags::Callable};
+  check(jit_->getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols))));
+  check(jit_->addIRModule({std::move(module), std::move(context)}));
+  eval_ = take(jit_->lookup(entryName)).toPtr<EvalFunction>();
+}
+
+NativeCode::~NativeCode() = default;
+
+} // namespace ppl::detail

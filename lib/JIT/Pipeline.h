@@ -1,0 +1,55 @@
+#pragma once
+
+#include "Codegen/Target.h"
+#include "ppl/Data/Data.h"
+
+namespace mlir {
+class DialectRegistry;
+class OpPassManager;
+} // namespace mlir
+
+namespace ppl::detail {
+
+/// The forms that a module passes through, in order.
+enum class Stage : uint8_t {
+  /// Sites, with open sizes.
+  Model,
+  /// Sites with static sizes, each latent one a function of an input.
+  Unconstrained,
+  /// An objective and outputs, with no sites.
+  Function,
+  /// A model that runs at bind, and a kernel of loops with its memory planned.
+  Loops,
+  /// The kernel as a function of scf loops over vectors.
+  Vectors,
+  LLVM,
+};
+
+struct PipelineOptions {
+  /// What fixes the sizes: data in memory, or else JSON files.
+  std::optional<Data> data;
+  std::vector<std::string> dataFiles;
+
+  bool bijections = true;
+  bool freeParams = false;
+  bool jacobian = true;
+
+  /// The inputs to differentiate by, or nothing for all of them.
+  std::optional<std::vector<std::string>> wrt;
+  /// For a function whose inputs are taken as they are: every quotient is rounded as it is eagerly,
+  /// and a last output counts the invalid indices.
+  bool verbatim = false;
+
+  bool fuse = true;
+  codegen::Target target;
+};
+
+/// Adds the passes that take a module from one stage to a later one. Every tool compiles with these.
+void buildPipeline(mlir::OpPassManager &passes, const PipelineOptions &options, Stage from, Stage to);
+
+/// The dialects that a file may hold at any stage.
+void registerDialects(mlir::DialectRegistry &registry);
+/// Makes pplc's passes, and --ppl-compile, known by name. It may be called any number of times.
+void registerPasses();
+
+} // namespace ppl::detail

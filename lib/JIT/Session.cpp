@@ -1,0 +1,111 @@
+#include "JIT/Session.h"
+
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Dialect/PPL/IR/Ops.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/StringSaver.h"
+
+namespace ppl::detail {
+
+struct ProgramAccess {
+  static const std::string &bytecode(const Program &program) { return *program.bytecode_; }
+  static Program wrap(std::string bytecode) {
+    Program program;
+    program.bytecode_ = std::make_shared<const std::string>(std::move(bytecode));
+    return program;
+  }
+};
+
+/// `--a="x=1" --b` as `a{x=1},b`. The pass manager's own syntax stays as it is.
+static std::string toPassList(llvm::StringRef pipeline) {
+  pipeline = pipeline.trim();
+  if (pipeline.starts_with("builtin.module(") && pipeline.ends_with(")"))
+    return pipeline.split('(').second.drop_back().str();
+  if (!pipeline.starts_with("-"))
+    return pipeline.str();
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char *> flags;
+  llvm::cl::TokenizeGNUCommandLine(pipeline, saver, flags);
+  std::vector<std::string> passes;
+  for (llvm::StringRef flag : flags) {
+    auto [name, options] = flag.ltrim('-').split('=');
+    passes.push_back(name == "pass-pipeline" ? toPassList(options) : (name + "{" + options + "}").str());
+  }
+  return llvm::join(passes, ",");
+}
+
+Session::Session() : context_(mlir::MLIRContext::Threading::DISABLED) {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  context_.appendDialectRegistry(registry);
+  context_.loadDialect<ir::PPLDialect>();
+  context_.printOpOnDiagnostic(false);
+  context_.getDiagEngine().registerHandler([this](mlir::Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error && !firstError_)
+      firstError_ = context_.getLoadedDialect<ir::PPLDialect>()->lastError.value_or(
+          Error(ErrorKind::BadProgram, diagnostic.str(), ir::fromLocation(diagnostic.getLocation())));
+  });
+  module_ = mlir::ModuleOp::create(mlir::UnknownLoc::get(&context_));
+}
+
+Session::Session(const Program &program) : Session() {
+  parse(ProgramAccess::bytecode(program), "<program>");
+}
+
+void Session::check(mlir::LogicalResult result) {
+  if (mlir::failed(result))
+    throw firstError_.value_or(Error(ErrorKind::BadProgram, "a pass has failed"));
+}
+
+mlir::Operation *Session::model(bool atBind) {
+  auto models = llvm::filter_to_vector(module().getOps<ir::ModelOp>(),
+                                       [&](ir::ModelOp model) { return model.getAtBind() == atBind; });
+  if (models.size() != 1)
+    throw Error(ErrorKind::BadProgram, "a program needs one ppl.model, but this has " + std::to_string(models.size()));
+  return models.front();
+}
+
+void Session::parse(std::string_view text, const std::string &source) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, source), {});
+  module_ = mlir::parseSourceFile<mlir::ModuleOp>(sources, &context_);
+  check(mlir::success(static_cast<bool>(module_)));
+}
+
+void Session::verify() { check(mlir::verify(module())); }
+
+void Session::run(const PipelineOptions &options, Stage from, Stage to) {
+  auto passes = mlir::PassManager::on<mlir::ModuleOp>(&context_);
+  // Each pass on tensors verifies its input in reading it, and the tests verify what they write.
+  passes.enableVerifier(false);
+  buildPipeline(passes, options, from, to);
+  check(passes.run(module()));
+}
+
+void Session::run(std::string_view pipeline) {
+  registerPasses();
+  auto passes = mlir::PassManager::on<mlir::ModuleOp>(&context_);
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  if (mlir::failed(mlir::parsePassPipeline(toPassList(pipeline), passes, stream)))
+    throw Error(ErrorKind::BadProgram, "the pipeline does not parse: " + llvm::StringRef(problem).trim().str());
+  check(passes.run(module()));
+}
+
+Program Session::save() {
+  std::string bytecode;
+  llvm::raw_string_ostream stream(bytecode);
+  check(mlir::writeBytecodeToFile(module(), stream));
+  return ProgramAccess::wrap(std::move(bytecode));
+}
+
+} // namespace ppl::detail
