@@ -1,0 +1,45 @@
+#pragma once
+
+// The arguments that every subcommand takes, and what they name.
+
+#include "Outline.h"
+
+#include <stdexcept>
+
+namespace ppl::run {
+
+/// A fault of the command line rather than of the model or the data.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Prints a line to standard error.
+void warn(const std::string &message);
+
+/// A file's name in messages.
+std::string displayName(const std::string &path);
+/// Reads a JSON file. Here and for a model, "-" is standard input, which can be read only once.
+Data loadData(const std::string &path);
+
+struct InputOptions {
+  /// Where a key is given twice, the later file wins.
+  std::vector<std::string> data;
+  std::string model;
+  /// Each is SITE or SITE=KEY.
+  std::vector<std::string> observe;
+  /// Each is KEY=VALUE, and wins over the files.
+  std::vector<std::string> set;
+};
+
+struct Inputs {
+  /// Warns of data that is likely not to do what the user meant.
+  static Inputs load(const InputOptions &options);
+
+  /// With the sites of `observe` conditioned.
+  Program program;
+  Data data;
+  /// With every size fixed, if any data was given.
+  Outline outline;
+};
+
+} // namespace ppl::run
