@@ -45,7 +45,8 @@ mlir::DenseElementsAttr toAttribute(mlir::MLIRContext *context, const Tensor &te
     return mlir::DenseElementsAttr::get(type, llvm::ArrayRef<double>(node.reals(), node.count));
   if (node.dtype == DType::Int)
     return mlir::DenseElementsAttr::get(type, integers);
-  return mlir::DenseElementsAttr::get(type, llvm::ArrayRef(llvm::to_vector_of<bool>(integers)));
+  llvm::SmallVector<bool> flags(integers.begin(), integers.end());
+  return mlir::DenseElementsAttr::get(type, llvm::ArrayRef<bool>(flags));
 }
 
 Tensor toTensor(mlir::Attribute attribute) {
