@@ -27,7 +27,7 @@ step "clang-format"
 { sources .cpp && sources .h; } | xargs clang-format-22 --dry-run --Werror
 
 step "shellcheck"
-shellcheck --external-sources .ci/run tools/*.sh
+sources .sh | xargs shellcheck --external-sources .ci/run
 
 step "ruff"
 sources .py | xargs build/venv/bin/ruff check --no-cache

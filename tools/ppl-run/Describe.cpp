@@ -156,7 +156,7 @@ std::string dimensionName(const Outline &outline) {
 } // namespace
 
 std::string describe(const Inputs &inputs) {
-  const Outline &outline = inputs.outline;
+  const Outline outline = inputs.sizedOutline();
   return fmt::format("model: {}\ndimension: {}\n{}{}{}", printable(outline.name),
                      dimensionName(outline), siteTable(outline), plateTable(outline),
                      dataTable(outline));

@@ -160,7 +160,7 @@ private:
 } // namespace
 
 std::string graph(const Inputs &inputs) {
-  const Outline &outline = inputs.outline;
+  const Outline outline = inputs.sizedOutline();
   return fmt::format("digraph \"{}\" {{\n  labeljust=r; labelloc=b;\n{}{}}}\n",
                      escape(outline.name), Clusters(outline).str(), formatEdges(outline.sites));
 }

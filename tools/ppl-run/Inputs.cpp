@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 #include <sstream>
 
@@ -32,6 +33,8 @@ Data parseSetting(const std::string &setting) {
 Program observeSites(const Program &program, const std::vector<std::string> &sites) {
   if (sites.empty())
     return program;
+  if (std::ranges::count(sites, "") > 0)
+    throw UsageError("--observe needs the name of a site");
   return program.run(fmt::format("ppl-condition{{sites={{{}}}}}", fmt::join(sites, ",")));
 }
 
@@ -81,9 +84,8 @@ Inputs Inputs::load(const InputOptions &options) {
   detail::DataEntries::merge(data, settings);
   warnOfUnobservedSites(outline, data);
 
-  if (!options.data.empty() || !options.set.empty())
-    outline = Outline::of(program, &data);
-  return {std::move(program), std::move(data), std::move(outline)};
+  bool hasData = !options.data.empty() || !options.set.empty();
+  return {std::move(program), std::move(data), hasData, std::move(outline)};
 }
 
 } // namespace ppl::run

@@ -35,10 +35,14 @@ struct Inputs {
   /// Warns of data that is likely not to do what the user meant.
   static Inputs load(const InputOptions &options);
 
+  /// The outline with every size fixed, if any data was given.
+  Outline sizedOutline() const { return hasData ? Outline::of(program, &data) : outline; }
+
   /// With the sites of `observe` conditioned.
   Program program;
   Data data;
-  /// With every size fixed, if any data was given.
+  bool hasData = false;
+  /// With the sizes as open as the program leaves them.
   Outline outline;
 };
 
