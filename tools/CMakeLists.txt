@@ -1,5 +1,2 @@
-foreach(tool ppl-opt ppl-run)
-  if(TARGET pplc AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${tool}/CMakeLists.txt)
-    add_subdirectory(${tool})
-  endif()
-endforeach()
+add_subdirectory(ppl-opt)
+add_subdirectory(ppl-run)

@@ -1,0 +1,17 @@
+# Installs the library, its public headers, ppl-opt, ppl-run, and a relocatable CMake package.
+include(CMakePackageConfigHelpers)
+
+# The tools find libpplc beside them, and libMLIR in LLVM's folder, which the loader does not search.
+file(RELATIVE_PATH PPL_BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(ppl-opt ppl-run PROPERTIES
+  INSTALL_RPATH "$ORIGIN/${PPL_BIN_TO_LIB}" INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS pplc EXPORT pplcTargets)
+install(TARGETS ppl-opt ppl-run)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ppl TYPE INCLUDE)
+
+# The public headers need no other package, so the exported target is the whole configuration.
+set(PPL_PACKAGE_DIR ${CMAKE_INSTALL_LIBDIR}/cmake/pplc)
+install(EXPORT pplcTargets NAMESPACE pplc:: FILE pplcConfig.cmake DESTINATION ${PPL_PACKAGE_DIR})
+write_basic_package_version_file(pplcConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/pplcConfigVersion.cmake DESTINATION ${PPL_PACKAGE_DIR})
