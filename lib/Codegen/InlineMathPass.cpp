@@ -63,8 +63,9 @@ struct InlineMathPass : impl::InlineMathBase<InlineMathPass> {
     for (mlir::Operation *op : calls) {
       mlir::OpBuilder builder(op);
       auto order = op->getAttrOfType<mlir::IntegerAttr>("order");
-      op->getResult(0).replaceAllUsesWith(expandMath(builder, op->getLoc(), *functionOf(op), op->getOperands(),
-                                                     {.avx512 = avx512}, order ? order.getInt() : 0));
+      op->getResult(0).replaceAllUsesWith(expandMath(builder, op->getLoc(), *functionOf(op),
+                                                     op->getOperands(), {.avx512 = avx512},
+                                                     order ? order.getInt() : 0));
       op->erase();
     }
   }

@@ -62,7 +62,8 @@ Value LaneBuilder::identity(Combine combine, Type element, int64_t lanes) {
   bool least = combine == Combine::Max;
   int64_t unit = combine == Combine::Mul ? 1 : 0;
   if (element.isF64())
-    return splat(getF64FloatAttr(least ? -std::numeric_limits<double>::infinity() : double(unit)), lanes);
+    return splat(getF64FloatAttr(least ? -std::numeric_limits<double>::infinity() : double(unit)),
+                 lanes);
   return splat(getI64IntegerAttr(least ? INT64_MIN : unit), lanes);
 }
 
@@ -79,11 +80,13 @@ Value LaneBuilder::extract(Value value, int64_t first, int64_t count) {
     return value;
   if (count == 1)
     return vector::ExtractOp::create(*this, value, first);
-  return vector::ShuffleOp::create(*this, value, value, llvm::to_vector(llvm::seq(first, first + count)));
+  return vector::ShuffleOp::create(*this, value, value,
+                                   llvm::to_vector(llvm::seq(first, first + count)));
 }
 
 Value LaneBuilder::join(mlir::ValueRange scalars) {
-  return vector::FromElementsOp::create(*this, widen(scalars.front().getType(), std::ssize(scalars)), scalars);
+  return vector::FromElementsOp::create(
+      *this, widen(scalars.front().getType(), std::ssize(scalars)), scalars);
 }
 
 Value LaneBuilder::select(Value condition, Value a, Value b) {
@@ -94,11 +97,13 @@ Value LaneBuilder::combine(Combine combine, Value a, Value b) {
   bool real = mlir::getElementTypeOrSelf(a).isF64();
   switch (combine) {
   case Combine::Add:
-    return real ? Value(arith::AddFOp::create(*this, a, b, contract)) : arith::AddIOp::create(*this, a, b);
+    return real ? Value(arith::AddFOp::create(*this, a, b, contract))
+                : arith::AddIOp::create(*this, a, b);
   case Combine::Mul:
     return real ? Value(arith::MulFOp::create(*this, a, b)) : arith::MulIOp::create(*this, a, b);
   case Combine::Max:
-    return real ? Value(arith::MaximumFOp::create(*this, a, b)) : arith::MaxSIOp::create(*this, a, b);
+    return real ? Value(arith::MaximumFOp::create(*this, a, b))
+                : arith::MaxSIOp::create(*this, a, b);
   }
   llvm_unreachable("there is no other way to combine");
 }
@@ -114,7 +119,8 @@ Value LaneBuilder::fold(Combine how, Value value) {
 /// As an eager cast: what does not fit is the least integer, where fptosi would give poison.
 Value LaneBuilder::truncate(Value real) {
   int64_t lanes = lanesOf(real);
-  Value below = arith::CmpFOp::create(*this, arith::CmpFPredicate::OLT, real, splat(getF64FloatAttr(0x1p63), lanes));
+  Value below = arith::CmpFOp::create(*this, arith::CmpFPredicate::OLT, real,
+                                      splat(getF64FloatAttr(0x1p63), lanes));
   Value least = splat(getF64FloatAttr(-0x1p63), lanes);
   Value above = arith::CmpFOp::create(*this, arith::CmpFPredicate::OGT, real, least);
   return arith::FPToSIOp::create(*this, widen(getI64Type(), lanes),
@@ -151,7 +157,8 @@ Position LaneBuilder::advance(Position position, Value steps, int64_t stride) {
     steps = arith::IndexCastOp::create(*this, getIndexType(), steps);
   if (stride != 1)
     steps = arith::MulIOp::create(*this, steps, index(stride));
-  position.variable = position.variable ? arith::AddIOp::create(*this, position.variable, steps) : steps;
+  position.variable =
+      position.variable ? arith::AddIOp::create(*this, position.variable, steps) : steps;
   return position;
 }
 
@@ -176,7 +183,8 @@ Value LaneBuilder::load(const Position &position, Type element, int64_t lanes, V
   if (!mask)
     return asType(vector::LoadOp::create(*this, type, position.memory, at), element);
   Value zero = identity(Combine::Add, getF64Type(), lanes);
-  return asType(vector::MaskedLoadOp::create(*this, type, position.memory, at, mask, zero), element);
+  return asType(vector::MaskedLoadOp::create(*this, type, position.memory, at, mask, zero),
+                element);
 }
 
 void LaneBuilder::store(const Position &position, Value value, Value mask) {
@@ -190,11 +198,16 @@ void LaneBuilder::store(const Position &position, Value value, Value mask) {
     vector::MaskedStoreOp::create(*this, position.memory, at, mask, value);
 }
 
+void LaneBuilder::prefetch(const Position &position) {
+  mlir::LLVM::Prefetch::create(*this, pointerTo(position), /*rw=*/0, /*hint=*/3, /*cache=*/1);
+}
+
 Value LaneBuilder::pointerTo(const Position &position) {
   Value base = mlir::memref::ExtractAlignedPointerAsIndexOp::create(*this, position.memory);
   Value address = indexOf(advance({{}, 0, base}, indexOf(position), sizeof(double)));
-  return mlir::LLVM::IntToPtrOp::create(*this, getType<mlir::LLVM::LLVMPointerType>(),
-                                        arith::IndexCastOp::create(*this, getI64Type(), address).getResult());
+  return mlir::LLVM::IntToPtrOp::create(
+      *this, getType<mlir::LLVM::LLVMPointerType>(),
+      arith::IndexCastOp::create(*this, getI64Type(), address).getResult());
 }
 
 void LaneBuilder::repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body) {

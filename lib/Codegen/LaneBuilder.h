@@ -48,6 +48,8 @@ public:
   /// Consecutive elements. With a mask, the other lanes are not touched, and load as zero.
   Value load(const Position &position, mlir::Type element, int64_t lanes, Value mask = {});
   void store(const Position &position, Value value, Value mask = {});
+  /// The position may be out of bounds.
+  void prefetch(const Position &position);
   Value pointerTo(const Position &position);
 
   /// A loop of `count` iterations whose index goes up by `step`. A single one needs no loop, and

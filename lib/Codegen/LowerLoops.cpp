@@ -1,4 +1,5 @@
-// A value is a vector if it depends on the index of a loop with lanes, and otherwise stays a scalar.
+// A value is a vector if it depends on the index of a loop with lanes, and otherwise stays a
+// scalar.
 
 #include "Codegen/LaneBuilder.h"
 #include "Codegen/Passes.h"
@@ -25,12 +26,13 @@ using mlir::Value;
 
 class KernelLowering {
 public:
-  explicit KernelLowering(loop::KernelOp kernel) : kernel_(kernel), build_(kernel.getLoc(), kernel) {}
+  explicit KernelLowering(loop::KernelOp kernel)
+      : kernel_(kernel), build_(kernel.getLoc(), kernel) {}
 
   void run() {
     llvm::SmallVector<mlir::Type> arguments;
-    for (uint64_t size : {*kernel_.getPreparedSize(), *kernel_.getScratchSize(), kernel_.getInputSize(),
-                          kernel_.getOutputSize()})
+    for (uint64_t size : {*kernel_.getPreparedSize(), *kernel_.getScratchSize(),
+                          kernel_.getInputSize(), kernel_.getOutputSize()})
       arguments.push_back(memoryType(static_cast<int64_t>(size)));
     function_ = mlir::func::FuncOp::create(build_, kernel_.getSymName(),
                                            build_.getFunctionType(arguments, build_.getF64Type()));
@@ -68,7 +70,8 @@ private:
   }
 
   void place(Value buffer, Argument argument, uint64_t offset, int64_t copies = 1) {
-    buffers_[buffer] = {{function_.getArgument(argument), static_cast<int64_t>(offset), {}}, copies};
+    buffers_[buffer] = {{function_.getArgument(argument), static_cast<int64_t>(offset), {}},
+                        copies};
   }
 
   void lowerBlock(mlir::Block &block) {
@@ -78,13 +81,14 @@ private:
           .Case([&](loop::DataOp data) { place(data, Prepared, data.getOffset().value_or(0)); })
           .Case([&](loop::InputOp input) { place(input, Inputs, input.getOffset()); })
           .Case([&](loop::OutputOp output) { place(output, Outputs, output.getOffset()); })
-          .Case<loop::LocalOp, loop::ForOp, loop::LoadOp, loop::StoreOp, loop::FoldOp, loop::CallOp>(
-              [&](auto known) { lower(known); })
+          .Case<loop::LocalOp, loop::ForOp, loop::LoadOp, loop::StoreOp, loop::FoldOp,
+                loop::CallOp>([&](auto known) { lower(known); })
           .Case([&](loop::ReturnOp result) {
             mlir::func::ReturnOp::create(build_, values_.lookup(result.getValue()));
           })
           .Default([&](mlir::Operation *) {
-            auto operands = llvm::map_to_vector(op.getOperands(), [&](Value x) { return values_.lookup(x); });
+            auto operands =
+                llvm::map_to_vector(op.getOperands(), [&](Value x) { return values_.lookup(x); });
             values_[op.getResult(0)] = build_.elementwise(&op, operands);
           });
     }
@@ -112,7 +116,8 @@ private:
       for (int64_t i = 0; i < count; ++i)
         build_.store(start + i * lanes, identity);
     else
-      build_.repeat(count, lanes, [&](Value i) { build_.store({start.memory, start.constant, i}, identity); });
+      build_.repeat(count, lanes,
+                    [&](Value i) { build_.store({start.memory, start.constant, i}, identity); });
   }
 
   void lower(loop::ForOp loop) {
@@ -147,7 +152,8 @@ private:
     LaneAddress result{buffer.start + address.offset * buffer.copies, buffer.copies};
     for (auto [elements, index] : address.terms) {
       int64_t stride = elements * buffer.copies;
-      LoopIndex known = loop::ForOp::of(index) ? indices_.at(index) : LoopIndex{0, values_.lookup(index)};
+      LoopIndex known =
+          loop::ForOp::of(index) ? indices_.at(index) : LoopIndex{0, values_.lookup(index)};
       result.first.constant += stride * known.constant;
       if (known.variable && LaneBuilder::lanesOf(known.variable) > 1)
         result.indices.push_back({stride, index});
@@ -180,6 +186,9 @@ private:
     } else if (address.indices.empty() && (address.stride == 1 || load.getPacked())) {
       value = build_.load(address.first, type, lanes_, mask_);
       sources_[load] = address.first;
+      if (load.getPrefetch() && !mask_)
+        for (int64_t lane = 0; lane < lanes_; lane += ppl::detail::bufferAlignment)
+          build_.prefetch(address.first + (static_cast<int64_t>(*load.getPrefetch()) + lane));
     } else {
       llvm::SmallVector<Value> elements(lanes_, build_.identity(Combine::Add, type, 1));
       for (int64_t lane = 0; lane < liveLanes_; ++lane)
@@ -190,7 +199,8 @@ private:
   }
 
   /// Writes consecutive elements. Lanes beyond the first `width` combine into those again.
-  void write(const Position &position, Value value, std::optional<Combine> combine, int64_t width, Value mask = {}) {
+  void write(const Position &position, Value value, std::optional<Combine> combine, int64_t width,
+             Value mask = {}) {
     if (combine) {
       Value total = build_.load(position, mlir::getElementTypeOrSelf(value), width, mask);
       for (int64_t first = 0; first < LaneBuilder::lanesOf(value); first += width)
@@ -206,7 +216,8 @@ private:
     Value value = build_.broadcast(values_.lookup(store.getValue()), lanes_);
     if (address.isUniform()) {
       if (combine && mask_)
-        value = build_.select(mask_, value, build_.identity(*combine, store.getValue().getType(), lanes_));
+        value = build_.select(mask_, value,
+                              build_.identity(*combine, store.getValue().getType(), lanes_));
       if (address.copies == 1)
         value = combine ? build_.fold(*combine, value) : build_.extract(value, liveLanes_ - 1);
       write(address.first, value, combine, address.copies);
@@ -221,7 +232,8 @@ private:
   void lower(loop::FoldOp fold) {
     LaneAddress address = resolve(Address::of(fold));
     auto local = fold.getBuffer().getDefiningOp<loop::LocalOp>();
-    values_[fold] = build_.fold(*local.getCombine(), build_.load(address.first, fold.getType(), address.copies));
+    values_[fold] = build_.fold(*local.getCombine(),
+                                build_.load(address.first, fold.getType(), address.copies));
   }
 
   void lower(loop::CallOp call) {
@@ -231,13 +243,13 @@ private:
     for (int64_t size : call.getSizes())
       arguments.push_back(build_.splat(build_.getI64IntegerAttr(size), 1));
     std::string name = "ppl_" + call.getCallee().str();
-    auto callee = mlir::SymbolTable::lookupNearestSymbolFrom<mlir::func::FuncOp>(kernel_->getParentOp(),
-                                                                                 build_.getStringAttr(name));
+    auto callee = mlir::SymbolTable::lookupNearestSymbolFrom<mlir::func::FuncOp>(
+        kernel_->getParentOp(), build_.getStringAttr(name));
     if (!callee) {
       mlir::OpBuilder::InsertionGuard guard(build_);
       build_.setInsertionPoint(function_);
-      callee = mlir::func::FuncOp::create(build_, name,
-                                          build_.getFunctionType(mlir::ValueRange(arguments).getTypes(), {}));
+      callee = mlir::func::FuncOp::create(
+          build_, name, build_.getFunctionType(mlir::ValueRange(arguments).getTypes(), {}));
       callee.setPrivate();
     }
     mlir::func::CallOp::create(build_, callee, arguments);

@@ -9,7 +9,8 @@ namespace ppl::codegen {
 
 Target Target::host(int width) {
   if (width != 0 && width != 1 && width != 2 && width != 4 && width != 8)
-    throw Error(ErrorKind::BadUsage, "the vector width must be 0, 1, 2, 4 or 8, but it is " + std::to_string(width));
+    throw Error(ErrorKind::BadUsage,
+                "the vector width must be 0, 1, 2, 4 or 8, but it is " + std::to_string(width));
   static const llvm::StringMap<bool> has = llvm::sys::getHostCPUFeatures();
   bool avx512 = has.lookup("avx512f") && has.lookup("avx512dq") && has.lookup("avx512vl");
 

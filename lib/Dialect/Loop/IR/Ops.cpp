@@ -10,7 +10,8 @@ using namespace mlir;
 namespace ppl::loop {
 
 /// `[3 + 5 * %i + 1 * %k]`
-static ParseResult parseAddress(OpAsmParser &parser, IntegerAttr &offset, DenseI64ArrayAttr &strides,
+static ParseResult parseAddress(OpAsmParser &parser, IntegerAttr &offset,
+                                DenseI64ArrayAttr &strides,
                                 SmallVectorImpl<OpAsmParser::UnresolvedOperand> &indices) {
   int64_t start = 0;
   SmallVector<int64_t> list;
@@ -84,7 +85,8 @@ void ForOp::print(OpAsmPrinter &printer) {
 LogicalResult ForOp::verify() {
   if (getBody()->getNumArguments() != 1 || !getIndex().getType().isSignlessInteger(64))
     return emitOpError("needs one index, of type i64");
-  for (auto outer = (*this)->getParentOfType<ForOp>(); outer; outer = outer->getParentOfType<ForOp>())
+  for (auto outer = (*this)->getParentOfType<ForOp>(); outer;
+       outer = outer->getParentOfType<ForOp>())
     if (outer.getLanes() > 1 && getLanes() > 1)
       return emitOpError("cannot have lanes inside a loop that has them");
   return success();
@@ -110,7 +112,7 @@ std::optional<int64_t> Address::strideAlong(ForOp loop) const {
 
 Value Address::load(OpBuilder &builder, mlir::Location location) const {
   return LoadOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
-                        buffer, offset, strides(), indices());
+                        buffer, offset, strides(), indices(), false, IntegerAttr());
 }
 
 Value Address::fold(OpBuilder &builder, mlir::Location location) const {
@@ -124,8 +126,8 @@ static CombineAttr toAttribute(Builder &builder, std::optional<Combine> combine)
 
 void Address::store(OpBuilder &builder, mlir::Location location, Value value,
                     std::optional<Combine> combine) const {
-  StoreOp::create(builder, location, value, toAttribute(builder, combine), buffer, offset, strides(),
-                  indices());
+  StoreOp::create(builder, location, value, toAttribute(builder, combine), buffer, offset,
+                  strides(), indices());
 }
 
 Value createLocal(OpBuilder &builder, mlir::Location location, Type element, int64_t size,

@@ -13,11 +13,14 @@ namespace ppl::loop {
 
 namespace {
 
-constexpr int64_t longestUnrolled = 32;
-/// In instructions.
+/// Unrolling more makes LLVM hold a whole row in registers from its first use to its last, and
+/// spill.
+constexpr int64_t longestUnrolled = 8;
+constexpr int64_t fewestIterations = 8;
+// In instructions.
 constexpr int64_t unrollBudget = 160;
-
-static int64_t knob(const char *name, int64_t value) { const char *text = getenv(name); return text ? atoi(text) : value; }
+constexpr int64_t smallBody = 32;
+constexpr int64_t largeBody = 400;
 
 /// Appends the loops of a nest that should have lanes, and returns what the nest then costs.
 double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
@@ -34,11 +37,14 @@ double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chos
   return with;
 }
 
+bool hasRolledLoops(ForOp loop) {
+  return llvm::any_of(loop.getOps<ForOp>(), [](ForOp inner) { return !inner.getUnrolled(); });
+}
+
 /// Inner loops first, as the walk goes.
 void unrollIfSmall(ForOp loop) {
   auto extent = static_cast<int64_t>(loop.getExtent());
-  bool hasLoops = llvm::any_of(loop.getOps<ForOp>(), [](ForOp inner) { return !inner.getUnrolled(); });
-  loop.setUnrolled(loop.getLanes() == 1 && !hasLoops && extent <= longestUnrolled &&
+  loop.setUnrolled(loop.getLanes() == 1 && !hasRolledLoops(loop) && extent <= longestUnrolled &&
                    extent * codeSize(loop) <= unrollBudget);
 }
 
@@ -47,8 +53,7 @@ void unrollIfSmall(ForOp loop) {
 int64_t chooseLaneCount(ForOp loop, int64_t width) {
   auto extent = static_cast<int64_t>(loop.getExtent());
   int64_t size = codeSize(loop);
-  int64_t registers = size <= knob("K4", 16) ? 4 : size <= knob("K2", 400) ? 2 : 1;
-  constexpr int64_t fewestIterations = 8;
+  int64_t registers = size <= smallBody ? 4 : size <= largeBody ? 2 : 1;
   while (registers > 1 && extent < fewestIterations * registers * width)
     registers /= 2;
   return std::min<int64_t>(registers * width, llvm::PowerOf2Ceil(extent));
@@ -72,7 +77,8 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
   ForOp outermost = outermostRepeating(shared, loop);
   mlir::OpBuilder builder(outermost);
   mlir::Location location = store.getLoc();
-  mlir::Value own = createLocal(builder, location, store.getValue().getType(), size, store.getCombine(), lanes);
+  mlir::Value own =
+      createLocal(builder, location, store.getValue().getType(), size, store.getCombine(), lanes);
   builder.setInsertionPointAfter(outermost);
   auto openLoop = [&](int64_t extent) {
     auto opened = ForOp::create(builder, location, extent);
@@ -109,7 +115,7 @@ void giveLanes(ForOp loop, int64_t width) {
   loop.setLanes(lanes);
   loop.walk([&](LocalOp local) { local.setLanes(lanes); });
   // A small body would wait on one register's chain of additions. A large one needs the registers.
-  int64_t ownLanes = codeSize(loop) <= knob("KA", 32) ? lanes : std::min(lanes, width);
+  int64_t ownLanes = codeSize(loop) <= smallBody ? lanes : std::min(lanes, width);
   loop.walk([&](StoreOp store) {
     if (std::optional<int64_t> size = laneAccumulatorSize(store, loop))
       giveEachLaneAnAccumulator(store, loop, *size, *size == 1 ? ownLanes : std::min(lanes, width));
@@ -129,7 +135,9 @@ struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       llvm::SmallVector<ForOp> chosen;
       for (ForOp nest : kernel.getOps<ForOp>())
-        if (!nest.walk([](ForOp loop) { return mlir::WalkResult(mlir::success(loop.getLanes() == 1)); })
+        if (!nest.walk([](ForOp loop) {
+                   return mlir::WalkResult(mlir::success(loop.getLanes() == 1));
+                 })
                  .wasInterrupted())
           chooseLoops(nest, width, chosen);
       for (ForOp loop : chosen)

@@ -14,6 +14,17 @@ constexpr double accumulatorOverhead = 8;
 /// A table of sums is worth a copy for each lane if it has this many rows for each element.
 constexpr int64_t rowsPerTableElement = 16;
 
+/// A gather or a scatter is a few instructions for each lane.
+constexpr int64_t indexedAccessSize = 16;
+
+bool hasComputedIndex(mlir::Operation *op) {
+  auto isComputed = [](mlir::Value index) { return !ForOp::of(index); };
+  if (auto load = llvm::dyn_cast<LoadOp>(op))
+    return llvm::any_of(load.getIndices(), isComputed);
+  auto store = llvm::dyn_cast<StoreOp>(op);
+  return store && llvm::any_of(store.getIndices(), isComputed);
+}
+
 double accessCost(const Address &address, ForOp loop, int64_t lanes) {
   std::optional<int64_t> stride = address.strideAlong(loop);
   bool contiguous = stride && (*stride <= 1 || address.buffer.getDefiningOp<DataOp>());
@@ -36,7 +47,8 @@ double iterationCost(ForOp inner, ForOp loop, int64_t lanes, double &overhead) {
   double cost = 0;
   for (mlir::Operation &op : *inner.getBody()) {
     if (auto nested = llvm::dyn_cast<ForOp>(op))
-      cost += static_cast<double>(nested.getExtent()) * iterationCost(nested, loop, lanes, overhead);
+      cost +=
+          static_cast<double>(nested.getExtent()) * iterationCost(nested, loop, lanes, overhead);
     else if (auto load = llvm::dyn_cast<LoadOp>(op))
       cost += accessCost(Address::of(load), loop, lanes);
     else if (auto store = llvm::dyn_cast<StoreOp>(op))
@@ -65,7 +77,7 @@ int64_t codeSize(ForOp loop) {
     if (auto inner = llvm::dyn_cast<ForOp>(op))
       size += codeSize(inner) * (inner.getUnrolled() ? static_cast<int64_t>(inner.getExtent()) : 1);
     else
-      size += instructionCount(&op);
+      size += hasComputedIndex(&op) ? indexedAccessSize : instructionCount(&op);
   return size;
 }
 

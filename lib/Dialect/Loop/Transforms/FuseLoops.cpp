@@ -64,9 +64,10 @@ private:
         if (array.home != Array::Home::Local || array.writers.empty())
           return;
         const Path &path = schedule_.paths[i];
-        place.depth = place.firstUser
-                          ? std::min(place.depth, commonDepth(schedule_.paths[*place.firstUser], path))
-                          : path.size();
+        place.depth =
+            place.firstUser
+                ? std::min(place.depth, commonDepth(schedule_.paths[*place.firstUser], path))
+                : path.size();
         place.firstUser = place.firstUser.value_or(i);
       };
       llvm::for_each(program_.steps[i].reads, use);
@@ -74,7 +75,9 @@ private:
     }
   }
 
-  mlir::Location locate(const Step &step) { return ir::toLocation(builder_.getContext(), step.location); }
+  mlir::Location locate(const Step &step) {
+    return ir::toLocation(builder_.getContext(), step.location);
+  }
 
   /// Until the guard ends, ops go into the first `depth` of the open loops, before the others.
   [[nodiscard]] mlir::OpBuilder::InsertionGuard moveOutTo(size_t depth) {
@@ -85,7 +88,8 @@ private:
   }
 
   Value constant(const Tensor &scalar) {
-    auto attribute = ir::toAttribute(builder_.getContext(), scalar).getSplatValue<mlir::TypedAttr>();
+    auto attribute =
+        ir::toAttribute(builder_.getContext(), scalar).getSplatValue<mlir::TypedAttr>();
     Value &value = constants_[attribute];
     if (!value) {
       auto guard = moveOutTo(0);
@@ -123,8 +127,9 @@ private:
     if (array.home == Array::Home::Output)
       return place.value = OutputOp::create(builder_, location, type, array.offset);
     if (array.home == Array::Home::Data)
-      return place.value = DataOp::create(builder_, location, type, ir::core::nodeOf(array.leaf).key, 0,
-                                          Integers{count}, Integers{1}, mlir::IntegerAttr());
+      return place.value =
+                 DataOp::create(builder_, location, type, ir::core::nodeOf(array.leaf).key, 0,
+                                Integers{count}, Integers{1}, mlir::IntegerAttr());
     return place.value = createLocal(builder_, location, element, count, combineOf(array));
   }
 
@@ -171,7 +176,8 @@ private:
     auto guard = moveOutTo(depth);
     Integers key{reinterpret_cast<intptr_t>(builder_.getBlock()), access.array, address.offset};
     for (const Address::Term &term : address.terms)
-      key.insert(key.end(), {term.stride, reinterpret_cast<intptr_t>(term.index.getAsOpaquePointer())});
+      key.insert(key.end(),
+                 {term.stride, reinterpret_cast<intptr_t>(term.index.getAsOpaquePointer())});
     Value &value = loads_[key];
     if (value)
       return value;
@@ -204,9 +210,11 @@ private:
       operands.push_back(read(access, i, operands.empty() ? Value() : operands.front()));
     bool isIndexed = step.write.indexSize > 0 || step.reads.back().indexSize > 0;
     if (isIndexed && ir::dtypeOf(operands.front().getType()) != DType::Int)
-      throw Error(ErrorKind::BadProgram, "an index is not an integer; run --ppl-guard first", step.location);
-    Value value = step.op ? ir::createElementwise(builder_, location, *step.op, step.attributes, operands)
-                          : operands.back();
+      throw Error(ErrorKind::BadProgram, "an index is not an integer; run --ppl-guard first",
+                  step.location);
+    Value value =
+        step.op ? ir::createElementwise(builder_, location, *step.op, step.attributes, operands)
+                : operands.back();
     if (!needsBuffer(step.write, i)) {
       places_[step.write.array].value = value;
       return;
@@ -224,7 +232,8 @@ private:
         writeStep(item.index);
         continue;
       }
-      open_.push_back(ForOp::create(builder_, kernel_.getLoc(), schedule_.loops[item.index].extent));
+      open_.push_back(
+          ForOp::create(builder_, kernel_.getLoc(), schedule_.loops[item.index].extent));
       builder_.setInsertionPointToEnd(open_.back().getBody());
       writeBody(item.index);
       builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
@@ -249,9 +258,9 @@ struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {
       Steps program;
       ir::interpret(model, program);
       mlir::OpBuilder builder(model);
-      auto kernel = KernelOp::create(builder, model->getLoc(), mlir::SymbolTable::getSymbolName(model),
-                                     program.inputSize, program.outputSize, mlir::IntegerAttr(),
-                                     mlir::IntegerAttr());
+      auto kernel = KernelOp::create(builder, model->getLoc(),
+                                     mlir::SymbolTable::getSymbolName(model), program.inputSize,
+                                     program.outputSize, mlir::IntegerAttr(), mlir::IntegerAttr());
       KernelWriter(program, scheduleSteps(program, fuse), kernel).write();
       model->erase();
     };

@@ -14,6 +14,10 @@ namespace ppl::loop {
 
 namespace {
 
+/// In elements: 512 KiB, and 8 KiB.
+constexpr int64_t largestCachedArray = 65536;
+constexpr int64_t prefetchDistance = 1024;
+
 /// The copies made so far, by source, start, extents and strides.
 using Copies = std::map<std::vector<int64_t>, mlir::Value>;
 
@@ -22,7 +26,8 @@ void pack(LoadOp load, ForOp loop, Copies &copies) {
   auto source = address.buffer.getDefiningOp<DataOp>();
   auto isLoopIndex = [](const Address::Term &term) { return ForOp::of(term.index) != nullptr; };
   if (!source || load.getPacked() || source.getStart() != 0 ||
-      source.getStrides() != llvm::ArrayRef<int64_t>{1} || !llvm::all_of(address.terms, isLoopIndex))
+      source.getStrides() != llvm::ArrayRef<int64_t>{1} ||
+      !llvm::all_of(address.terms, isLoopIndex))
     return;
   int64_t laneStride = *address.strideAlong(loop);
   // Terms come outermost first, so this is a row that is read from end to end.
@@ -52,6 +57,9 @@ void pack(LoadOp load, ForOp loop, Copies &copies) {
   }
   Address{copy, 0, address.terms}.assignTo(load);
   load.setPacked(true);
+  // The processor's own prefetcher stops while a block is read for the second time.
+  if (size > largestCachedArray)
+    load.setPrefetch(prefetchDistance);
 }
 
 struct PackDataPass : impl::PackDataBase<PackDataPass> {

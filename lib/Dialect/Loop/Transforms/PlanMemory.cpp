@@ -20,12 +20,18 @@ int64_t allocate(int64_t &end, int64_t size) {
 
 /// Whether every use names its element by a constant, once small loops are unrolled.
 bool fitsRegisters(LocalOp local) {
-  auto isUnrolled = [](mlir::Value index) { return ForOp::of(index) && ForOp::of(index).getUnrolled(); };
-  return llvm::all_of(local->getUsers(), [&](mlir::Operation *user) {
-    return llvm::TypeSwitch<mlir::Operation *, bool>(user)
-        .Case<LoadOp, StoreOp, FoldOp>([&](auto access) { return llvm::all_of(access.getIndices(), isUnrolled); })
-        .Default(false);
-  }) && sizeOf(local) <= 64;
+  auto isUnrolled = [](mlir::Value index) {
+    return ForOp::of(index) && ForOp::of(index).getUnrolled();
+  };
+  return llvm::all_of(local->getUsers(),
+                      [&](mlir::Operation *user) {
+                        return llvm::TypeSwitch<mlir::Operation *, bool>(user)
+                            .Case<LoadOp, StoreOp, FoldOp>([&](auto access) {
+                              return llvm::all_of(access.getIndices(), isUnrolled);
+                            })
+                            .Default(false);
+                      }) &&
+         sizeOf(local) <= 64;
 }
 
 /// Places the locals of a block from `end` on, and returns the most space that is ever in use. What

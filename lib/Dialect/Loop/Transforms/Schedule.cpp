@@ -105,7 +105,8 @@ private:
             join(user, candidate);
     };
     join(seed, axis);
-    for (size_t next = 0; next < reached.size(); ++next) { // NOLINT(modernize-loop-convert): it grows.
+    for (size_t next = 0; next < reached.size();
+         ++next) { // NOLINT(modernize-loop-convert): it grows.
       int i = reached[next];
       cross(step(i).write, nodes_[i].axis);
       for (const Access &read : step(i).reads)
@@ -122,7 +123,8 @@ private:
       bool inside = nodes_[i].family == family;
       work[stages[i]] += inside ? nodes_[i].volume : 0;
       for (auto [reader, read] : nodes_[i].readers)
-        stages[reader] = std::max(stages[reader], stages[i] + (inside && !sharesLoop(i, reader, *read)));
+        stages[reader] =
+            std::max(stages[reader], stages[i] + (inside && !sharesLoop(i, reader, *read)));
     }
     return std::ranges::max(work);
   }
@@ -211,7 +213,8 @@ private:
 };
 
 /// Recurses on the depth of the nest, which is at most the rank of a tensor.
-void scheduleBody(const Steps &program, bool fuse, std::vector<int> members, int loop, Schedule &schedule) {
+void scheduleBody(const Steps &program, bool fuse, std::vector<int> members, int loop,
+                  Schedule &schedule) {
   for (const Level::Group &group : Level(program, schedule, std::move(members)).group(fuse)) {
     auto [first, firstAxis] = group.members.front();
     if (!group.isLoop) {

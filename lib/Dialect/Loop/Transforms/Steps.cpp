@@ -26,7 +26,8 @@ Integers rowMajor(const Integers &sizes) { return broadcastStrides(sizes, sizes.
 
 /// The strides under which a strided array has another shape, if there are any. Runs of old axes
 /// that are contiguous with each other can be cut anew.
-std::optional<Integers> restride(const Integers &sizes, const Integers &strides, const Integers &wanted) {
+std::optional<Integers> restride(const Integers &sizes, const Integers &strides,
+                                 const Integers &wanted) {
   Integers result(wanted.size(), 0);
   size_t next = sizes.size();
   int64_t stride = 0;
@@ -51,12 +52,15 @@ std::optional<Integers> restride(const Integers &sizes, const Integers &strides,
 }
 
 /// Whether one axis of a step walks an axis of the array, and nothing else moves along that axis.
-bool walksAlone(const Access &access, const Integers &extents, size_t walker, int64_t stride, int64_t size) {
+bool walksAlone(const Access &access, const Integers &extents, size_t walker, int64_t stride,
+                int64_t size) {
   if (access.strides[walker] != stride || extents[walker] != size)
     return false;
   int64_t period = stride * size;
   int64_t reach = access.offset % period;
-  auto add = [&](int64_t step, int64_t count) { reach += step % period == 0 ? 0 : step * (count - 1); };
+  auto add = [&](int64_t step, int64_t count) {
+    reach += step % period == 0 ? 0 : step * (count - 1);
+  };
   for (size_t other = 0; other < extents.size(); ++other)
     if (other != walker)
       add(access.strides[other], extents[other]);
@@ -82,8 +86,9 @@ Tensor Steps::data(const std::string &key, const ir::DataType &type) {
 }
 
 Tensor Steps::input(const std::string &, const Tensor &placeholder) {
-  View view = addArray({.home = Array::Home::Input, .dtype = placeholder.dtype(), .offset = inputSize},
-                       placeholder.shape().peek());
+  View view =
+      addArray({.home = Array::Home::Input, .dtype = placeholder.dtype(), .offset = inputSize},
+               placeholder.shape().peek());
   inputSize += product(view.sizes);
   views_.try_emplace(rawNode(placeholder), placeholder, view);
   return placeholder;
@@ -94,13 +99,15 @@ void Steps::assume(const ir::Assumption &) { rejectUnsplit(); }
 
 void Steps::output(const std::string &, const Tensor &value) {
   View source = viewOf(value);
-  View target = addArray({.home = Array::Home::Output, .dtype = value.dtype(), .offset = outputSize},
-                         source.sizes);
+  View target = addArray(
+      {.home = Array::Home::Output, .dtype = value.dtype(), .offset = outputSize}, source.sizes);
   outputSize += product(source.sizes);
   addStep({.location = LocationScope::current()}, source.sizes, {source}, target);
 }
 
-void Steps::objective(const Tensor &value) { result = copy(viewOf(value), LocationScope::current()).array; }
+void Steps::objective(const Tensor &value) {
+  result = copy(viewOf(value), LocationScope::current()).array;
+}
 
 Steps::View Steps::viewOf(const Tensor &tensor) {
   auto skip = [&](const Node &node) { return views_.contains(&node); };
@@ -126,7 +133,8 @@ Steps::View Steps::copy(const View &x, Location location) {
 
 /// Views are aligned with the last axes of the grid. The step's last read and its write may already
 /// have an index stride.
-void Steps::addStep(Step step, const Integers &grid, const std::vector<View> &reads, const View &write) {
+void Steps::addStep(Step step, const Integers &grid, const std::vector<View> &reads,
+                    const View &write) {
   if (product(grid) == 0)
     return;
   step.extents = grid;
@@ -248,7 +256,8 @@ Steps::View Steps::lower(const Tensor &tensor) {
   case Op::ScatterAdd: {
     View target = addArray({.dtype = node.dtype, .combine = Op::Sum}, sizes);
     View table = target;
-    step.write = {.indexStride = table.strides[axis], .indexSize = std::exchange(table.sizes[axis], 1)};
+    step.write = {.indexStride = table.strides[axis],
+                  .indexSize = std::exchange(table.sizes[axis], 1)};
     addStep(std::move(step), view(0).sizes, {view(1), view(0)}, table);
     return target;
   }
