@@ -18,7 +18,6 @@ static MemoryPlan readPlan(loop::KernelOp kernel) {
 
 Executable::Executable(Session &session, const PipelineOptions &options, Stage from) {
   session.run(options, from, Stage::Loops);
-  if (getenv("KL")) session.module()->dump();
   ir::interpret(session.model(/*atBind=*/true), atBind_);
   plan_ = readPlan(*session.module().getOps<loop::KernelOp>().begin());
   session.run(options, Stage::Loops, Stage::LLVM);

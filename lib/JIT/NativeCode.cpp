@@ -29,7 +29,8 @@ constexpr llvm::StringLiteral optimisations =
 
 void check(llvm::Error error) {
   if (error)
-    throw Error(ErrorKind::Unsupported, "LLVM cannot compile the model: " + llvm::toString(std::move(error)));
+    throw Error(ErrorKind::Unsupported,
+                "LLVM cannot compile the model: " + llvm::toString(std::move(error)));
 }
 
 template <class T>
@@ -50,7 +51,8 @@ orc::JITTargetMachineBuilder describeMachine(const codegen::Target &target) {
   return machine;
 }
 
-std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &context, const codegen::Target &target) {
+std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &context,
+                                        const codegen::Target &target) {
   mlir::registerBuiltinDialectTranslation(*session.context());
   mlir::registerLLVMDialectTranslation(*session.context());
   std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(session.module(), context);
@@ -82,9 +84,8 @@ void optimise(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager passes;
-  check(builder.parsePassPipeline(passes, getenv("KP") ? llvm::StringRef(getenv("KP")) : llvm::StringRef(optimisations)));
+  check(builder.parsePassPipeline(passes, optimisations));
   passes.run(module, modules);
-  if (getenv("KD")) module.print(llvm::errs(), nullptr);
 }
 
 } // namespace
@@ -103,7 +104,8 @@ NativeCode::NativeCode(Session &session, const codegen::Target &target) {
   orc::SymbolMap symbols;
   for (const codegen::RuntimeSymbol &symbol : codegen::runtimeSymbols())
     symbols[jit_->mangleAndIntern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
-                                                   llvm::JITSymbolFlags::Exported | llvm::JITSymbolFlags::Callable};
+                                                   llvm::JITSymbolFlags::Exported |
+                                                       llvm::JITSymbolFlags::Callable};
   check(jit_->getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols))));
   check(jit_->addIRModule({std::move(module), std::move(context)}));
   eval_ = take(jit_->lookup(entryName)).toPtr<EvalFunction>();

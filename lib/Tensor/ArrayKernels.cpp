@@ -16,12 +16,13 @@ using ConstMatrix = Eigen::Map<const RowMajor>;
 template <class T>
 void accumulate(const T *x, T *out, int64_t outer, int64_t length, int64_t inner, bool backwards) {
   int64_t step = backwards ? -inner : inner;
-  for (int64_t block = 0; block < outer; ++block) {
-    int64_t row = (block * length + (backwards ? length - 1 : 0)) * inner;
-    for (int64_t i = 0; i < length; ++i, row += step)
-      for (int64_t j = row; j < row + inner; ++j)
-        out[j] = i == 0 ? x[j] : x[j] + out[j - step];
-  }
+  for (int64_t block = 0; block < outer; ++block)
+    for (int64_t column = 0; column < inner; ++column) {
+      int64_t at = (block * length + (backwards ? length - 1 : 0)) * inner + column;
+      T total = 0;
+      for (int64_t i = 0; i < length; ++i, at += step)
+        out[at] = total += x[at];
+    }
 }
 
 // Eigen's blocked factorisation and solver take their work space from the heap, so these two go

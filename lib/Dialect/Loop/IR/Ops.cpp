@@ -2,6 +2,8 @@
 
 #include "Dialect/PPL/IR/Dialect.h"
 
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
 #include "Dialect/Loop/IR/Dialect.cpp.inc"
 #include "Dialect/Loop/IR/Enums.cpp.inc"
 
@@ -34,6 +36,27 @@ static void printAddress(OpAsmPrinter &printer, Operation *, IntegerAttr offset,
   printer << ']';
 }
 
+static LogicalResult verifyAddress(Operation *op, const Address &address) {
+  auto local = address.buffer.getDefiningOp<LocalOp>();
+  if (isa<FoldOp>(op) && !(local && local.getCombine()))
+    return op->emitOpError("needs a local whose stores combine");
+  // Computed indices are the business of --ppl-guard.
+  double last = static_cast<double>(address.offset);
+  for (auto [stride, index] : address.terms) {
+    if (stride < 0)
+      return op->emitOpError("cannot have a negative stride");
+    if (ForOp loop = ForOp::of(index); loop && loop.getExtent() > 0) {
+      uint64_t steps = loop.getExtent() - 1;
+      // A packed load's index moves by whole blocks.
+      steps -= op->hasAttr("packed") ? steps % loop.getLanes() : 0;
+      last += static_cast<double>(stride) * static_cast<double>(steps);
+    }
+  }
+  if (last >= static_cast<double>(sizeOf(address.buffer)))
+    return op->emitOpError("reaches past the end of its buffer");
+  return success();
+}
+
 } // namespace ppl::loop
 
 #define GET_OP_CLASSES
@@ -46,6 +69,23 @@ void LoopDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/Loop/IR/Ops.cpp.inc"
       >();
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  auto isScalar = [](Type type) {
+    return type.isF64() || type.isSignlessInteger(64) || type.isSignlessInteger(1);
+  };
+  auto verifyOp = [&](Operation *op) -> WalkResult {
+    if (op->getDialect() == (*this)->getDialect() ||
+        (op->getNumRegions() == 0 && op->getNumResults() == 1 &&
+         isScalar(op->getResult(0).getType()) && llvm::all_of(op->getOperandTypes(), isScalar) &&
+         isPure(op)))
+      return success();
+    return op->emitOpError("cannot be in a kernel, whose arithmetic is on scalars");
+  };
+  if (getBody()->empty() || !isa<ReturnOp>(getBody()->back()))
+    return emitOpError("must end in a loop.return");
+  return failure(getBody()->walk(verifyOp).wasInterrupted());
 }
 
 void ForOp::build(OpBuilder &builder, OperationState &state, int64_t extent) {

@@ -26,6 +26,8 @@ def Loop_Buffer : Type<And<[MemRefRankOf<[F64, I64], [1]>.predicate, HasStaticSh
 defvar Loop_Count = ConfinedAttr<I64Attr, [IntNonNegative]>;
 defvar Loop_Lanes = ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPowerOf2, IntMaxValue<64>]>;
 
+defvar Loop_InKernel = ParentOneOf<["KernelOp", "ForOp"]>;
+
 class Loop_Op<string mnemonic, list<Trait> traits = []> : Op<Loop_Dialect, mnemonic, traits>;
 
 def Loop_KernelOp : Loop_Op<"kernel", [IsolatedFromAbove, NoRegionArguments, SingleBlock, Symbol]> {
@@ -37,6 +39,7 @@ def Loop_KernelOp : Loop_Op<"kernel", [IsolatedFromAbove, NoRegionArguments, Sin
     $sym_name `inputs` $input_size `outputs` $output_size (`prepared` $prepared_size^)?
     (`scratch` $scratch_size^)? attr-dict-with-keyword $bodyRegion
   }];
+  let hasRegionVerifier = 1;
 }
 
 def Loop_ReturnOp : Loop_Op<"return", [Terminator, HasParent<"KernelOp">]> {
@@ -70,7 +73,7 @@ def Loop_DataOp : Loop_BufferOp<"data", "An array that bind prepares", [HasParen
   }];
 }
 
-def Loop_LocalOp : Loop_BufferOp<"local", "A temporary array"> {
+def Loop_LocalOp : Loop_BufferOp<"local", "A temporary array", [Loop_InKernel]> {
   let description = [{
     One that is to `combine` starts as that operation's identity. With `lanes`, each lane has a copy
     of its own. One without an offset in the scratch space lives in registers.
@@ -82,7 +85,7 @@ def Loop_LocalOp : Loop_BufferOp<"local", "A temporary array"> {
   }];
 }
 
-def Loop_ForOp : Loop_Op<"for", [NoTerminator, SingleBlock]> {
+def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
   let summary = "A loop from zero to below an extent";
   let description = [{
     With `lanes`, that many iterations run at once as a vector. No loop inside it has lanes too.
@@ -109,7 +112,7 @@ def Loop_ForOp : Loop_Op<"for", [NoTerminator, SingleBlock]> {
 // An op on the element at `offset` plus the sum of `strides` times `indices`. An index is that of a
 // loop, or any integer known to be in range.
 class Loop_AccessOp<string mnemonic, string text, string element>
-    : Loop_Op<mnemonic, [TypesMatchWith<"the element is the buffer's", "buffer", element,
+    : Loop_Op<mnemonic, [Loop_InKernel, TypesMatchWith<"the element is the buffer's", "buffer", element,
                                         "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
   let summary = text;
   dag address = (ins Loop_Buffer:$buffer, Loop_Count:$offset, DenseI64ArrayAttr:$strides,
@@ -120,7 +123,7 @@ class Loop_AccessOp<string mnemonic, string text, string element>
     ::llvm::LogicalResult $cppClass::verify() {
       if (getStrides().size() != getIndices().size())
         return emitOpError("needs one stride for each index");
-      return ::mlir::success();
+      return verifyAddress(*this, Address::of(*this));
     }
   }];
 }
