@@ -42,6 +42,13 @@ void lowerSites(std::vector<Site> sites, const Recording &recording, bool strict
     }
   }
   emitAssumptions(true);
+  for (const Recording::Check &check : recording.checks())
+    emitter.check({.kind = check.kind,
+                   .statement = check.statement,
+                   .location = check.location,
+                   .holds = check.holds,
+                   .value = check.value,
+                   .eventRank = check.eventRank});
 }
 
 } // namespace ppl::ir

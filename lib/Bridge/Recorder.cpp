@@ -54,7 +54,7 @@ public:
   }
 
   void processSample(Message &message) override {
-    if (message.value.defined() || message.isObserved ||
+    if (message.value.defined() || message.isObserved || message.infer.doNotTrace ||
         (message.kind == SiteKind::PlateIndices && takesAllIndices(message.fn)))
       return;
     message.value = makePlaceholder(message.fn.dtype(), message.fn.shape());
@@ -70,7 +70,8 @@ public:
   }
 
   void postprocessSample(Message &message) override {
-    if (message.kind == SiteKind::PlateIndices && !sites.contains(message.name))
+    if (message.infer.doNotTrace ||
+        (message.kind == SiteKind::PlateIndices && !sites.contains(message.name)))
       return;
     Site &site = sites[message.name];
     if (rawNode(site.result) == rawNode(message.value))

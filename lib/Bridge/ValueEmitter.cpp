@@ -16,7 +16,8 @@ namespace {
 /// The op just made or, if an equal one was made before, that one.
 Value reuseEqual(std::map<std::vector<const void *>, Value> &made, mlir::Operation *op) {
   std::vector<const void *> key{op->getName().getAsOpaquePointer(),
-                                op->getAttrDictionary().getAsOpaquePointer(), op->getResult(0).getType().getAsOpaquePointer()};
+                                op->getAttrDictionary().getAsOpaquePointer(),
+                                op->getResult(0).getType().getAsOpaquePointer()};
   for (Value operand : op->getOperands())
     key.push_back(operand.getAsOpaquePointer());
   auto [entry, isNew] = made.try_emplace(key, op->getResult(0));
@@ -51,7 +52,9 @@ bool isDataAsReal(const Node &node) {
 
 } // namespace
 
-ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block, const core::Recording *recording) : builder_(context), recording_(recording) {
+ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block,
+                           const core::Recording *recording)
+    : builder_(context), recording_(recording) {
   builder_.setInsertionPointToEnd(block);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Distributions/Axes.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Recording.h"
 
 #include <fmt/format.h>
 
@@ -25,6 +26,8 @@ void Requirement::enforce() const {
     return;
   if (auto failure = detail::describeFailure(holds, value, eventRank))
     throw Error(kind(), fmt::format("{}, but {}", statement(), *failure));
+  if (detail::Recording *recording = detail::Recording::current())
+    recording->repeatAtBind({kind(), statement(), holds, value, eventRank});
 }
 
 } // namespace ppl

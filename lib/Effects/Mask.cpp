@@ -1,7 +1,7 @@
 #include "ppl/Effects/Mask.h"
 
 #include "Tensor/Failure.h"
-#include "Tensor/Node.h"
+#include "Tensor/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>
@@ -12,11 +12,13 @@ MaskMessenger::MaskMessenger(const Operand &mask) : mask_(mask), location_(mask.
   detail::LocationScope scope(location_);
   if (mask_.dtype() == DType::Bool)
     return;
-  if (auto failure = detail::describeFailure((mask_ == 0) | (mask_ == 1), mask_))
+  const char *statement = "a mask must hold booleans, or zeros and ones";
+  Tensor valid = (mask_ == 0) | (mask_ == 1);
+  if (auto failure = detail::describeFailure(valid, mask_))
     throw Error(ErrorKind::BadUsage,
-                fmt::format("a mask must hold booleans, or zeros and ones, but {}; use scale to "
-                            "weight terms",
-                            *failure));
+                fmt::format("{}, but {}; use scale to weight terms", statement, *failure));
+  if (detail::Recording *recording = detail::Recording::current())
+    recording->repeatAtBind({ErrorKind::BadUsage, statement, valid, mask_});
   mask_ = mask_ != 0;
 }
 

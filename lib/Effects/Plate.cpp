@@ -4,6 +4,7 @@
 #include "Effects/PlateState.h"
 #include "Effects/Site.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -70,6 +71,10 @@ Tensor checkedIndices(const Tensor &indices, const Size &size, const std::option
     throw Error(ErrorKind::BadIndex,
                 fmt::format("the subsample must hold whole numbers from 0 to below {}, but {}",
                             size.peek(), *failure));
+  if (detail::Recording *recording = detail::Recording::current())
+    recording->repeatAtBind(
+        {ErrorKind::BadIndex,
+         "the subsample must hold whole numbers from 0 to below the plate's size", valid, indices});
   return integers;
 }
 

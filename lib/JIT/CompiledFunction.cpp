@@ -3,13 +3,13 @@
 #include "Bridge/Emitter.h"
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Effects/Stack.h"
+#include "JIT/Entries.h"
 #include "JIT/Executable.h"
-#include "JIT/Lowering.h"
+#include "JIT/Session.h"
 #include "Tensor/Graph.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
-
 
 namespace ppl {
 
@@ -31,7 +31,9 @@ Slot slotFor(const std::string &name, const Tensor &tensor) {
 /// Puts the arguments in the place of the entries that a function was traced on.
 class ArgumentRewriter : public GraphRewriter {
 public:
-  explicit ArgumentRewriter(const std::map<std::string, Tensor> &arguments) : arguments_(arguments) {}
+  ArgumentRewriter(const std::map<std::string, Tensor> &arguments,
+                   std::vector<ir::Assumption> &assumptions)
+      : arguments_(arguments), assumptions_(assumptions) {}
 
 private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
@@ -44,22 +46,22 @@ private:
     for (size_t i = 0; i < operands.size(); ++i)
       if (operandRole(node.op, i) == OperandRole::Size) {
         if (operands[i].isTracked())
-          assumptions.push_back({node.operands[i], valueOf(node.operands[i]), node.location});
+          assumptions_.push_back({node.operands[i], valueOf(node.operands[i]), node.location});
         operands[i] = valueOf(node.operands[i]);
       }
     return reapply(node, std::move(operands));
   }
 
   const std::map<std::string, Tensor> &arguments_;
-
-public:
-  std::vector<ir::Assumption> assumptions;
+  std::vector<ir::Assumption> &assumptions_;
 };
 
 /// The code for inputs of one set of shapes.
 class Specialization {
 public:
-  Specialization(const CompiledFunction::Function &function, const Data &inputs, const FunctionOptions &options) {
+  Specialization(const CompiledFunction::Function &function, const Data &inputs,
+                 const FunctionOptions &options)
+      : keys_(inputs.keys()) {
     Session session;
     std::map<std::string, Tensor> arguments;
     for (const std::string &key : inputs.keys()) {
@@ -68,13 +70,14 @@ public:
       if (options.wrt.contains(key))
         gradients_.push_back(slot);
     }
-    Data results = trace(function, inputs, arguments, options.wrt);
+    std::vector<Recording::Check> checks;
+    Data results = trace(function, inputs, arguments, options.wrt, checks);
     chooseResult(results, options);
 
     ir::Emitter emitter(session.context());
     for (const Slot &slot : inputs_)
       emitter.input(slot.name, arguments[slot.name]);
-    ArgumentRewriter rewrite(arguments);
+    ArgumentRewriter rewrite(arguments, assumptions_);
     Deferral defer;
     for (const std::string &name : results.keys()) {
       Tensor result = rewrite(results.given(name));
@@ -83,22 +86,30 @@ public:
       if (name == chosen_ && !options.wrt.empty())
         emitter.objective(cast(result, DType::Real));
     }
-    assumptions_.insert(assumptions_.end(), rewrite.assumptions.begin(), rewrite.assumptions.end());
+    for (const Recording::Check &check : checks) {
+      Tensor holds = rewrite(check.holds);
+      emitter.check(
+          {.kind = check.kind, .statement = check.statement, .holds = holds, .value = holds});
+    }
     emitter.moveInto(ir::createModel(session.module(), "function"));
 
-    executable_.emplace(session,
-                        PipelineOptions{.wrt = std::vector<std::string>(options.wrt.begin(), options.wrt.end()),
-                                        .verbatim = true,
-                                        .fuse = options.fuse,
-                                        .target = codegen::Target::host(options.vectorWidth)},
-                        Stage::Function);
+    executable_.emplace(
+        session,
+        PipelineOptions{.wrt = std::vector<std::string>(options.wrt.begin(), options.wrt.end()),
+                        .verbatim = true,
+                        .fuse = options.fuse,
+                        .target = codegen::Target::host(options.vectorWidth)},
+        Stage::Function);
     Deferral now(false);
     kernel_ = executable_->bind({});
   }
 
   bool fits(const Data &inputs) const {
+    if (!hasKeys(inputs, keys_))
+      return false;
     for (const Slot &slot : inputs_)
-      if (Tensor given = inputs[slot.name]; given.dtype() != slot.dtype || !compatible(given.shape(), slot.shape))
+      if (Tensor given = inputs[slot.name];
+          given.dtype() != slot.dtype || !compatible(given.shape(), slot.shape))
         return false;
     auto valueOfLeaf = [&](const Tensor &leaf) {
       return rawNode(leaf)->op == Op::Data ? lookUp(leaf, inputs) : valueOf(leaf);
@@ -108,7 +119,7 @@ public:
     });
   }
 
-  /// Nothing if an index was invalid.
+  /// Nothing if an index was invalid or a check has failed.
   std::optional<FunctionResult> run(const Data &inputs) const {
     std::vector<Element> in;
     for (const Slot &slot : inputs_) {
@@ -130,7 +141,8 @@ public:
 private:
   /// The inputs to differentiate by are abstract. C++ may look at the others, which is noted.
   Data trace(const CompiledFunction::Function &function, const Data &inputs,
-             const std::map<std::string, Tensor> &arguments, const Names &wrt) {
+             const std::map<std::string, Tensor> &arguments, const Names &wrt,
+             std::vector<Recording::Check> &checks) {
     FreshStack fresh;
     Recording recording(entriesOf(inputs), Recording::Captured::Constant);
     Data inside;
@@ -142,6 +154,7 @@ private:
       results.set(name, resolved(returned.given(name)));
     for (const auto &[tensor, location] : recording.assumptions())
       assumptions_.push_back({tensor, valueOf(tensor), location});
+    checks = recording.checks();
     return results;
   }
 
@@ -151,8 +164,8 @@ private:
     chosen_ = options.of.empty() ? results.keys().front() : options.of;
     if (Tensor chosen = results[chosen_]; !options.wrt.empty() && chosen.rank() != 0)
       throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("only a scalar has a gradient, but the result '{}' has the shape {}", chosen_,
-                              chosen.shape().str()));
+                  fmt::format("only a scalar has a gradient, but the result '{}' has the shape {}",
+                              chosen_, chosen.shape().str()));
   }
 
   static int64_t countOf(const std::vector<Slot> &slots) {
@@ -166,12 +179,14 @@ private:
     Data tensors;
     for (const Slot &slot : slots) {
       int64_t count = slot.shape.numel().peek();
-      tensors.set(slot.name, makeConstant(slot.dtype, slot.shape, [&](Element *out) { std::copy_n(next, count, out); }));
+      tensors.set(slot.name, makeConstant(slot.dtype, slot.shape,
+                                          [&](Element *out) { std::copy_n(next, count, out); }));
       next += count;
     }
     return tensors;
   }
 
+  std::vector<std::string> keys_;
   std::vector<Slot> inputs_;
   std::vector<Slot> outputs_;
   std::vector<Slot> gradients_;
@@ -216,11 +231,14 @@ CompiledFunction::CompiledFunction(Function function, const Data &inputs, Functi
 }
 
 FunctionResult CompiledFunction::operator()(const Data &given) const {
+  revealed(given);
   Recording::Pause pause;
   Data inputs = state_->normalise(given);
   if (std::optional<FunctionResult> result = state_->codeFor(inputs)->run(inputs))
     return *std::move(result);
-  // An eager run says which index it is, and where.
+  // An eager run says what is wrong, and where. It needs variables if it calls grad().
+  for (const std::string &key : state_->options.wrt)
+    inputs.set(key, variable(inputs[key]));
   FreshStack fresh;
   std::scoped_lock lock(state_->mutex);
   state_->function(inputs);

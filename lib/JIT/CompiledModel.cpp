@@ -1,6 +1,7 @@
 #include "ppl/JIT/CompiledModel.h"
 
 #include "Dialect/PPL/IR/Interpreter.h"
+#include "JIT/Entries.h"
 #include "JIT/Executable.h"
 #include "JIT/Lowering.h"
 #include "JIT/SiteMaps.h"
@@ -15,31 +16,34 @@ namespace {
 
 /// What a model is compiled from, again if other data needs other code.
 struct Source {
-  Source(std::variant<Model, Program> form, CompileOptions options) : form(std::move(form)), options(options) {}
+  Source(std::variant<Model, Program> form, CompileOptions options)
+      : form(std::move(form)), options(options) {}
 
   std::variant<Model, Program> form;
   CompileOptions options;
-  /// Held while the model runs, which may change it, and which fills `params` the first time.
+  /// Held while the model runs, which may change it and its history.
   std::mutex mutex;
-  ir::ParamValues params;
+  TraceHistory history;
 };
 
 struct Code {
-  explicit Code(bool bijections) : maps(bijections) {}
+  Code(const Data &data, bool bijections) : keys(data.keys()), maps(bijections) {}
 
+  std::vector<std::string> keys;
   SiteMaps maps;
   std::optional<Executable> executable;
 };
 
-std::shared_ptr<const Code> generate(Session &session, const Data &data, const CompileOptions &options) {
+std::shared_ptr<const Code> generate(Session &session, const Data &data,
+                                     const CompileOptions &options) {
   PipelineOptions pipeline{.data = data,
                            .bijections = options.unconstrained,
                            .freeParams = options.freeParams,
                            .jacobian = options.jacobian,
                            .fuse = options.fuse,
                            .target = codegen::Target::host(options.vectorWidth)};
-  auto code = std::make_shared<Code>(options.unconstrained);
-  mlir::Operation *model = session.model();
+  auto code = std::make_shared<Code>(data, options.unconstrained);
+  mlir::Operation *model = session.onlyModel();
   session.run(pipeline, Stage::Model, Stage::Unconstrained);
   ir::interpret(model, code->maps);
   code->executable.emplace(session, pipeline, Stage::Unconstrained);
@@ -50,13 +54,18 @@ std::shared_ptr<const Code> generate(Session &session, const Data &data, const C
 
 struct CompiledModel::State {
   /// Compiles the source for the data, unless it is given code that fits.
-  State(std::shared_ptr<Source> from, Data given, std::shared_ptr<const Code> earlier)
-      : source(std::move(from)), data(std::move(given)), code(std::move(earlier)) {
+  State(std::shared_ptr<Source> from, const Data &given, std::shared_ptr<const Code> earlier)
+      : source(std::move(from)), data(revealed(given)), code(std::move(earlier)) {
     Recording::Pause pause;
-    if (!code || !code->executable->fits(data))
+    if (!code || !fits())
       compile();
     kernel = code->executable->bind(data);
     dimension = code->maps.layout().dimension();
+  }
+
+  bool fits() const {
+    return (std::holds_alternative<Program>(source->form) || hasKeys(data, code->keys)) &&
+           code->executable->fits(data);
   }
 
   void compile() {
@@ -68,9 +77,8 @@ struct CompiledModel::State {
     Session session;
     {
       std::scoped_lock lock(source->mutex);
-      auto captured = code ? Recording::Captured::Replaced : Recording::Captured::MustAgree;
-      data = lowerModel(session, std::get<Model>(source->form), data, captured, source->options.strict,
-                        source->params);
+      data = lowerModel(session, std::get<Model>(source->form), data, source->options.strict,
+                        source->history);
     }
     code = generate(session, data, source->options);
   }
@@ -100,7 +108,8 @@ const Layout &CompiledModel::layout() const { return state_->code->maps.layout()
     throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
   throw Error(ErrorKind::ShapeMismatch,
               fmt::format("the model has {} coordinates, but the {} has {}", dimension,
-                          point != dimension ? "point" : "gradient", point != dimension ? point : gradient));
+                          point != dimension ? "point" : "gradient",
+                          point != dimension ? point : gradient));
 }
 
 double CompiledModel::logDensity(std::span<const double> q, std::span<double> gradient) const {
@@ -123,6 +132,7 @@ Data CompiledModel::constrain(std::span<const double> q) const {
 }
 
 std::vector<double> CompiledModel::unconstrain(const Data &values) const {
+  revealed(values);
   Recording::Pause pause;
   return state_->code->maps.unconstrain(values, state_->data);
 }
@@ -135,7 +145,8 @@ CompiledModel compile(const Program &program, const Data &data, CompileOptions o
   return {program, data, options};
 }
 
-CompiledModel compileFile(const std::filesystem::path &path, const Data &data, CompileOptions options) {
+CompiledModel compileFile(const std::filesystem::path &path, const Data &data,
+                          CompileOptions options) {
   return compile(Program::load(path), data, options);
 }
 

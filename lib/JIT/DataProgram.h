@@ -14,7 +14,8 @@ public:
   void assume(const ir::Assumption &assumption) override { assumptions_.push_back(assumption); }
   void output(const std::string &name, const Tensor &value) override;
 
-  /// Whether the data has the shapes, the dtypes and the assumed numbers. A missing key is an error.
+  /// Whether the data has the shapes, the dtypes and the assumed numbers. A missing key is an
+  /// error.
   bool fits(const Data &data) const;
   /// The outputs by name, for data that fits. Throws if a check fails.
   Data run(const Data &data) const;

@@ -3,6 +3,7 @@
 #include "Bridge/Lower.h"
 #include "Dialect/PPL/Transforms/Handlers.h"
 #include "Effects/ConditionObserver.h"
+#include "JIT/Entries.h"
 #include "Tensor/Failure.h"
 #include "ppl/Tensor/Elementwise.h"
 
@@ -57,20 +58,24 @@ public:
       const Message *recorded = source ? source->find(node.name) : nullptr;
       if (recorded && (recorded->type != MessageType::Sample || recorded->isObserved))
         return false;
-      if (Tensor value = replay.values().find(node.name); value.defined() && !add(values, value, node))
+      if (Tensor value = replay.values().find(node.name);
+          value.defined() && !add(values, value, node))
         return false;
     }
-    rewrites_.emplace_back([values, params](ir::ModelOp model) { ir::replaySites(model, values, params); });
+    rewrites_.emplace_back(
+        [values, params](ir::ModelOp model) { ir::replaySites(model, values, params); });
     return true;
   }
 
   bool prepare(const ScaleMessenger &scale) {
-    rewrites_.emplace_back(std::bind(ir::scaleSites, std::placeholders::_1, emitter_.emit(scale.scale()), strict_));
+    rewrites_.emplace_back(
+        std::bind(ir::scaleSites, std::placeholders::_1, emitter_.emit(scale.scale()), strict_));
     return true;
   }
 
   bool prepare(const MaskMessenger &mask) {
-    rewrites_.emplace_back(std::bind(ir::maskSites, std::placeholders::_1, emitter_.emit(mask.mask()), strict_));
+    rewrites_.emplace_back(
+        std::bind(ir::maskSites, std::placeholders::_1, emitter_.emit(mask.mask()), strict_));
     return true;
   }
 
@@ -81,7 +86,9 @@ public:
 
 private:
   struct Values : llvm::StringMap<mlir::Value> {
-    mlir::Value operator()(llvm::StringRef name, mlir::RankedTensorType) const { return lookup(name); }
+    mlir::Value operator()(llvm::StringRef name, mlir::RankedTensorType) const {
+      return lookup(name);
+    }
   };
 
   bool add(Values &values, const Tensor &value, const Message &node) {
@@ -111,11 +118,14 @@ void requireMatched(const ConditionObserver &conditions, const Trace &trace) {
 }
 
 /// Returns nothing, and leaves the module empty, if `asPasses` and the handlers cannot run so.
-std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &data, Recording::Captured captured,
-                              bool strict, ir::ParamValues &params, bool asPasses) {
+std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &data, bool strict,
+                              TraceHistory &history, bool asPasses) {
   Data all = data;
   {
-    Recording recording(entriesOf(data), captured);
+    Recording recording(entriesOf(data),
+                        history.firstData ? Recording::Captured::Replaced
+                                          : Recording::Captured::MustAgree,
+                        entriesOf(history.firstData.value_or(Data())));
     ConditionObserver conditions;
     Data inside = data;
     for (const auto &[key, leaf] : recording.entries())
@@ -123,7 +133,8 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
 
     ir::RecordedModel recorded;
     try {
-      recorded = ir::recordModel([&] { asPasses ? model.body()(inside) : model(inside); }, params);
+      recorded =
+          ir::recordModel([&] { asPasses ? model.body()(inside) : model(inside); }, history.params);
     } catch (const Error &) {
       if (asPasses)
         return std::nullopt;
@@ -133,7 +144,9 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
     ir::Emitter emitter(session.context(), &recording);
     HandlerPasses passes(recorded.trace, emitter, strict);
     auto prepare = [&](const auto &handler) { return passes.prepare(handler); };
-    auto runsAsPass = [&](const Model::OuterHandler &handler) { return std::visit(prepare, handler); };
+    auto runsAsPass = [&](const Model::OuterHandler &handler) {
+      return std::visit(prepare, handler);
+    };
     if (asPasses && (recorded.hasObservers || !std::ranges::all_of(model.handlers(), runsAsPass)))
       return std::nullopt;
     if (strict)
@@ -153,19 +166,16 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
 
 } // namespace
 
-std::map<std::string, Tensor> entriesOf(const Data &data) {
-  std::map<std::string, Tensor> entries;
-  for (const std::string &key : data.keys())
-    entries[key] = data[key];
-  return entries;
-}
-
-Data lowerModel(Session &session, const Model &model, const Data &data, Recording::Captured captured,
-                bool strict, ir::ParamValues &params) {
+Data lowerModel(Session &session, const Model &model, const Data &data, bool strict,
+                TraceHistory &history) {
+  std::optional<Data> all;
   if (!model.handlers().empty())
-    if (auto all = lowerOnce(session, model, data, captured, strict, params, true))
-      return *all;
-  return *lowerOnce(session, model, data, captured, strict, params, false);
+    all = lowerOnce(session, model, data, strict, history, /*asPasses=*/true);
+  if (!all)
+    all = lowerOnce(session, model, data, strict, history, /*asPasses=*/false);
+  if (!history.firstData)
+    history.firstData = data;
+  return *all;
 }
 
 } // namespace ppl::detail

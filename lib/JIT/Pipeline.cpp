@@ -30,7 +30,8 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
   case Stage::Unconstrained:
     passes.addPass(options.data ? ir::createSpecialize(*options.data)
                                 : ir::createSpecialize({llvm::to_vector(options.dataFiles)}));
-    passes.addPass(ir::createUnconstrain({options.bijections, options.freeParams, options.jacobian}));
+    passes.addPass(
+        ir::createUnconstrain({options.bijections, options.freeParams, options.jacobian}));
     break;
   case Stage::Function:
     passes.addPass(ir::createExpandDensities());
@@ -63,7 +64,8 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
 
 struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
   ListOption<std::string> data{*this, "data", llvm::cl::desc("JSON files that fix the sizes")};
-  Option<bool> fuse{*this, "fuse", llvm::cl::desc("Merge operations into shared loops"), llvm::cl::init(true)};
+  Option<bool> fuse{*this, "fuse", llvm::cl::desc("Merge operations into shared loops"),
+                    llvm::cl::init(true)};
   Option<Stage> until{
       *this, "until", llvm::cl::desc("The last stage"), llvm::cl::init(Stage::LLVM),
       llvm::cl::values(clEnumValN(Stage::Unconstrained, "unconstrained", "Sites, on inputs"),
@@ -89,15 +91,17 @@ void buildCompilePipeline(mlir::OpPassManager &passes, const CompileFlags &flags
 
 } // namespace
 
-void buildPipeline(mlir::OpPassManager &passes, const PipelineOptions &options, Stage from, Stage to) {
+void buildPipeline(mlir::OpPassManager &passes, const PipelineOptions &options, Stage from,
+                   Stage to) {
   for (int stage = static_cast<int>(from) + 1; stage <= static_cast<int>(to); ++stage)
     addStage(passes, options, static_cast<Stage>(stage));
 }
 
 void registerDialects(mlir::DialectRegistry &registry) {
-  registry.insert<ir::PPLDialect, loop::LoopDialect, mlir::arith::ArithDialect, mlir::cf::ControlFlowDialect,
-                  mlir::func::FuncDialect, mlir::LLVM::LLVMDialect, mlir::math::MathDialect,
-                  mlir::memref::MemRefDialect, mlir::scf::SCFDialect, mlir::vector::VectorDialect>();
+  registry.insert<ir::PPLDialect, loop::LoopDialect, mlir::arith::ArithDialect,
+                  mlir::cf::ControlFlowDialect, mlir::func::FuncDialect, mlir::LLVM::LLVMDialect,
+                  mlir::math::MathDialect, mlir::memref::MemRefDialect, mlir::scf::SCFDialect,
+                  mlir::vector::VectorDialect>();
 }
 
 void registerPasses() {

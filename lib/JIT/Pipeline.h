@@ -44,8 +44,10 @@ struct PipelineOptions {
   codegen::Target target;
 };
 
-/// Adds the passes that take a module from one stage to a later one. Every tool compiles with these.
-void buildPipeline(mlir::OpPassManager &passes, const PipelineOptions &options, Stage from, Stage to);
+/// Adds the passes that take a module from one stage to a later one. Every tool compiles with
+/// these.
+void buildPipeline(mlir::OpPassManager &passes, const PipelineOptions &options, Stage from,
+                   Stage to);
 
 /// The dialects that a file may hold at any stage.
 void registerDialects(mlir::DialectRegistry &registry);

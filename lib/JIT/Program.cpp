@@ -25,7 +25,8 @@ Program Program::parse(std::string_view text, const std::string &source) {
 Program Program::load(const std::filesystem::path &path) {
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path.string());
   if (!file)
-    throw Error(ErrorKind::BadProgram, "cannot read '" + path.string() + "': " + file.getError().message());
+    throw Error(ErrorKind::BadProgram,
+                "cannot read '" + path.string() + "': " + file.getError().message());
   llvm::StringRef text = (*file)->getBuffer();
   text.consume_front("\xEF\xBB\xBF");
   return parse(text, path == "-" ? "<stdin>" : path.string());
@@ -42,16 +43,19 @@ std::string Program::str(PrintOptions options) const {
   std::string text;
   llvm::raw_string_ostream stream(text);
   session.module().print(
-      stream, mlir::OpPrintingFlags().assumeVerified().enableDebugInfo(options.locations).useLocalScope());
+      stream,
+      mlir::OpPrintingFlags().assumeVerified().enableDebugInfo(options.locations).useLocalScope());
   return text + "\n";
 }
 
-std::ostream &operator<<(std::ostream &stream, const Program &program) { return stream << program.str(); }
+std::ostream &operator<<(std::ostream &stream, const Program &program) {
+  return stream << program.str();
+}
 
 Program lower(const Model &model, const Data &data, LowerOptions options) {
   Session session;
-  ir::ParamValues params;
-  detail::lowerModel(session, model, data, detail::Recording::Captured::MustAgree, options.strict, params);
+  detail::TraceHistory history;
+  detail::lowerModel(session, model, data, options.strict, history);
   return session.save();
 }
 
@@ -61,13 +65,14 @@ std::string toMlir(const Model &model, const Data &data, LowerOptions options) {
 
 std::string detail::inspect(const Program &program, ir::ModelVisitor &visitor, const Data *data) {
   Session session(program);
+  mlir::Operation *model = session.onlyModel();
   if (data) {
     auto passes = mlir::PassManager::on<mlir::ModuleOp>(session.context());
     passes.addPass(ir::createSpecialize(*data));
     session.check(passes.run(session.module()));
   }
-  ir::interpret(session.model(), visitor);
-  return mlir::SymbolTable::getSymbolName(session.model()).str();
+  ir::interpret(model, visitor);
+  return mlir::SymbolTable::getSymbolName(model).str();
 }
 
 } // namespace ppl

@@ -38,7 +38,8 @@ static std::string toPassList(llvm::StringRef pipeline) {
   std::vector<std::string> passes;
   for (llvm::StringRef flag : flags) {
     auto [name, options] = flag.ltrim('-').split('=');
-    passes.push_back(name == "pass-pipeline" ? toPassList(options) : (name + "{" + options + "}").str());
+    passes.push_back(name == "pass-pipeline" ? toPassList(options)
+                                             : (name + "{" + options + "}").str());
   }
   return llvm::join(passes, ",");
 }
@@ -51,8 +52,8 @@ Session::Session() : context_(mlir::MLIRContext::Threading::DISABLED) {
   context_.printOpOnDiagnostic(false);
   context_.getDiagEngine().registerHandler([this](mlir::Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error && !firstError_)
-      firstError_ = context_.getLoadedDialect<ir::PPLDialect>()->lastError.value_or(
-          Error(ErrorKind::BadProgram, diagnostic.str(), ir::fromLocation(diagnostic.getLocation())));
+      firstError_ = context_.getLoadedDialect<ir::PPLDialect>()->lastError.value_or(Error(
+          ErrorKind::BadProgram, diagnostic.str(), ir::fromLocation(diagnostic.getLocation())));
   });
   module_ = mlir::ModuleOp::create(mlir::UnknownLoc::get(&context_));
 }
@@ -67,11 +68,24 @@ void Session::check(mlir::LogicalResult result) {
 }
 
 mlir::Operation *Session::model(bool atBind) {
-  auto models = llvm::filter_to_vector(module().getOps<ir::ModelOp>(),
-                                       [&](ir::ModelOp model) { return model.getAtBind() == atBind; });
+  auto models = llvm::filter_to_vector(module().getOps<ir::ModelOp>(), [&](ir::ModelOp model) {
+    return model.getAtBind() == atBind;
+  });
   if (models.size() != 1)
-    throw Error(ErrorKind::BadProgram, "a program needs one ppl.model, but this has " + std::to_string(models.size()));
+    throw Error(ErrorKind::BadProgram,
+                "a program needs one ppl.model, but this has " + std::to_string(models.size()));
   return models.front();
+}
+
+mlir::Operation *Session::onlyModel() {
+  mlir::Operation *only = model();
+  for (mlir::Operation &op : *module().getBody())
+    if (&op != only)
+      throw Error(ErrorKind::BadProgram,
+                  "a program must hold nothing but its model, but this also has a " +
+                      op.getName().getStringRef().str(),
+                  ir::fromLocation(op.getLoc()));
+  return only;
 }
 
 void Session::parse(std::string_view text, const std::string &source) {
@@ -97,7 +111,8 @@ void Session::run(std::string_view pipeline) {
   std::string problem;
   llvm::raw_string_ostream stream(problem);
   if (mlir::failed(mlir::parsePassPipeline(toPassList(pipeline), passes, stream)))
-    throw Error(ErrorKind::BadProgram, "the pipeline does not parse: " + llvm::StringRef(problem).trim().str());
+    throw Error(ErrorKind::BadProgram,
+                "the pipeline does not parse: " + llvm::StringRef(problem).trim().str());
   check(passes.run(module()));
 }
 

@@ -22,6 +22,8 @@ public:
   mlir::ModuleOp module() { return *module_; }
   /// The one `ppl.model` of the module that is, or is not, `at_bind`.
   mlir::Operation *model(bool atBind = false);
+  /// The same, for a module that comes from a user and must hold nothing else.
+  mlir::Operation *onlyModel();
 
   /// Replaces the module by text or bytecode, which is verified.
   void parse(std::string_view text, const std::string &source);

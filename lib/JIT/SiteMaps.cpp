@@ -3,6 +3,7 @@
 #include "JIT/DataProgram.h"
 #include "Tensor/Graph.h"
 #include "ppl/Distributions/Transform.h"
+#include "ppl/Tensor/Operations.h"
 
 namespace ppl::detail {
 
@@ -27,7 +28,9 @@ Tensor SiteMaps::site(const ir::Site &site) {
   if (hasCoordinates) {
     Tensor value = makePlaceholder(DType::Real, site.result.shape());
     placeholders_[rawNode(value)] = {value, site.name};
-    inverses_.push_back({site.name, value, bijections_ ? bijectTo(*site.support).inverse(value) : value,
+    inverses_.push_back({site.name,
+                         value,
+                         bijections_ ? bijectTo(*site.support).inverse(value) : value,
                          {.kind = ErrorKind::BadObservation,
                           .statement = "the value must be " + site.support->phrase(),
                           .site = site.name,
@@ -42,7 +45,8 @@ std::vector<Tensor> SiteMaps::evaluateAt(std::span<const Tensor> roots, const Da
                                          const Data &data) const {
   return evaluate(roots, [&](const Tensor &leaf) {
     auto known = placeholders_.find(rawNode(leaf));
-    return known == placeholders_.end() ? lookUp(leaf, data) : coordinates.given(known->second.second);
+    return known == placeholders_.end() ? lookUp(leaf, data)
+                                        : coordinates.given(known->second.second);
   });
 }
 
@@ -61,11 +65,18 @@ std::vector<double> SiteMaps::unconstrain(const Data &values, const Data &data) 
   // Each entry turns from a site's value into its coordinates, which later sites' supports may use.
   Data point = constrained.unpack(constrained.pack(values));
   for (const Inverse &inverse : inverses_) {
-    std::vector<Tensor> results = evaluateAt(std::array{inverse.inSupport.holds, inverse.coordinates}, point, data);
+    std::vector<Tensor> results =
+        evaluateAt(std::array{inverse.inSupport.holds, inverse.coordinates}, point, data);
     ir::Check check = inverse.inSupport;
     check.holds = results[0];
     check.value = point.given(inverse.name);
     check.enforce();
+    if (bijections_ && !all(isFinite(results[1])).item<bool>())
+      throw Error(ErrorKind::BadObservation,
+                  "the value lies on the boundary of the support, where it has no unconstrained "
+                  "coordinates; move it into the interior",
+                  check.location)
+          .atSite(inverse.name);
     point.set(inverse.name, results[1]);
   }
   return layout_.pack(point);

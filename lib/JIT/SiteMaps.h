@@ -28,7 +28,8 @@ private:
     ir::Check inSupport;
   };
 
-  std::vector<Tensor> evaluateAt(std::span<const Tensor> roots, const Data &coordinates, const Data &data) const;
+  std::vector<Tensor> evaluateAt(std::span<const Tensor> roots, const Data &coordinates,
+                                 const Data &data) const;
 
   bool bijections_;
   Layout layout_;

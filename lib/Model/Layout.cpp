@@ -38,8 +38,8 @@ std::vector<double> Layout::pack(const Data &coordinates) const {
     bool bothEmpty = entry.size == 0 && value.numel().peek() == 0;
     if (!bothEmpty && !detail::compatible(value.shape(), entry.shape))
       throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("the point has the shape {} for it, but needs {}", value.shape().str(),
-                              entry.shape.str()))
+                  fmt::format("the point has the shape {} for it, but needs {}",
+                              value.shape().str(), entry.shape.str()))
           .atSite(entry.name);
     std::vector<double> numbers = value.toVector();
     flat.insert(flat.end(), numbers.begin(), numbers.end());

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -27,8 +28,11 @@ static void checkRanks(const Node &node) {
                   node.location);
 }
 
-Recording::Recording(const std::map<std::string, Tensor> &data, Captured captured)
-    : outer_(active_), id_(nextRecordingId()), captured_(captured), given_(data) {
+Recording::Recording(const std::map<std::string, Tensor> &data, Captured captured,
+                     const std::map<std::string, Tensor> &first)
+    : outer_(active_), id_(nextRecordingId()), captured_(captured),
+      given_(data.begin(), data.end()) {
+  given_.insert(first.begin(), first.end());
   std::map<std::string, Tensor> values;
   for (const auto &[key, tensor] : data)
     values[key] = valueOf(tensor);
@@ -44,14 +48,24 @@ Recording::Pause::Pause() : paused_(std::exchange(active_, nullptr)) {}
 Recording::Pause::~Pause() { active_ = paused_; }
 
 bool Recording::wasGiven(const std::string &key, const Tensor &tensor) const {
-  auto found = given_.find(key);
-  return found != given_.end() && rawNode(found->second) == rawNode(tensor);
+  auto [begin, end] = given_.equal_range(key);
+  return std::any_of(begin, end,
+                     [&](const auto &entry) { return rawNode(entry.second) == rawNode(tensor); });
 }
 
 void Recording::assume(const Tensor &tensor, Location location) {
   const Tensor &current = resolved(tensor);
   if ((rawNode(current)->dependence & OnData) && assumed_.insert(rawNode(current)).second)
     assumptions_.push_back({current, location.known() ? location : LocationScope::current()});
+}
+
+void Recording::repeatAtBind(Check check) {
+  if (const Node &holds = nodeOf(check.holds); !(holds.dependence & OnData) || !holds.hasValue())
+    return;
+  check.holds = resolved(check.holds);
+  check.value = resolved(check.value);
+  check.location = LocationScope::current();
+  checks_.push_back(std::move(check));
 }
 
 const Tensor &Recording::resolve(const Tensor &earlier) {

@@ -18,6 +18,17 @@ public:
     Location location;
   };
 
+  /// A condition that the library found the data to meet, and that other data must meet too. Its
+  /// fields are the arguments of describeFailure() and of the Error that a failure makes.
+  struct Check {
+    ErrorKind kind;
+    std::string statement;
+    Tensor holds;
+    Tensor value;
+    int64_t eventRank = 0;
+    Location location;
+  };
+
   /// What becomes of a tensor that was read from some Data before the recording began.
   enum class Captured {
     /// It must equal the entry of the same key. If there is none, it becomes that entry.
@@ -27,7 +38,9 @@ public:
     Constant,
   };
 
-  Recording(const std::map<std::string, Tensor> &data, Captured captured);
+  /// A model that is traced again may hold the data of its first tracing, `first`, as a table.
+  Recording(const std::map<std::string, Tensor> &data, Captured captured,
+            const std::map<std::string, Tensor> &first = {});
   Recording(const Recording &) = delete;
   Recording &operator=(const Recording &) = delete;
   ~Recording();
@@ -50,11 +63,14 @@ public:
   uint32_t id() const { return id_; }
   /// The leaf for each key, with those that captured tensors added.
   const std::map<std::string, Tensor> &entries() const { return entries_; }
-  /// Whether `tensor` is the very tensor that the recording was given for this key.
+  /// Whether `tensor` is the very tensor that was given for this key, now or at first.
   bool wasGiven(const std::string &key, const Tensor &tensor) const;
   const std::vector<Assumption> &assumptions() const { return assumptions_; }
+  const std::vector<Check> &checks() const { return checks_; }
 
   void assume(const Tensor &tensor, Location location);
+  /// Notes a check that has passed, unless it could not fail on other data or was left undecided.
+  void repeatAtBind(Check check);
   const Tensor &resolve(const Tensor &earlier);
 
 private:
@@ -65,9 +81,10 @@ private:
   Recording *outer_;
   uint32_t id_;
   Captured captured_;
-  std::map<std::string, Tensor> given_;
+  std::multimap<std::string, Tensor> given_;
   std::map<std::string, Tensor> entries_;
   std::vector<Assumption> assumptions_;
+  std::vector<Check> checks_;
   std::unordered_set<const Node *> assumed_;
   /// Holds the earlier tensor too, so that its address is not reused.
   std::unordered_map<const Node *, std::pair<Tensor, Tensor>> resolved_;

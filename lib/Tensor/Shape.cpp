@@ -131,7 +131,7 @@ std::vector<int64_t> Shape::peek() const {
 }
 
 std::string detail::describe(const Size &size) {
-  return size.isSymbolic() && size.peek() == Size::unknown ? "?" : std::to_string(size.peek());
+  return size.peek() == Size::unknown ? "?" : std::to_string(size.peek());
 }
 
 std::string Shape::str() const {

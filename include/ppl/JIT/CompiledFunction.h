@@ -34,8 +34,8 @@ public:
 
   CompiledFunction(Function function, const Data &inputs, FunctionOptions options = {});
 
-  /// Inputs are taken as they are, with no bijection. If they differ from the last ones in a shape,
-  /// or in a number that C++ looked at, the function is traced and compiled again.
+  /// Inputs are taken as they are, with no bijection. If they differ from the last ones in a key, a
+  /// shape, a dtype or a number that C++ looked at, the function is traced and compiled again.
   FunctionResult operator()(const Data &inputs) const;
 
 private:
@@ -43,9 +43,9 @@ private:
   std::shared_ptr<State> state_;
 };
 
-/// Compiles a function from `const Data &` to a Tensor, or to a Data of several. It may trace models
-/// inside, but must draw nothing. Every entry of `inputs` is an argument of the compiled code, and
-/// any other tensor that the function holds is a constant.
+/// Compiles a function from `const Data &` to a Tensor, or to a Data of several. It may trace
+/// models inside, but must draw nothing. Every entry of `inputs` is an argument of the compiled
+/// code, and any other tensor that the function holds is a constant.
 template <std::invocable<const Data &> F>
 CompiledFunction compileFunction(F function, const Data &inputs, FunctionOptions options = {}) {
   if constexpr (std::same_as<std::decay_t<std::invoke_result_t<F &, const Data &>>, Data>)

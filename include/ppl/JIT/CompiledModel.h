@@ -7,9 +7,11 @@
 namespace ppl {
 
 struct CompileOptions {
-  /// Makes params coordinates too. Otherwise they are constants, with the values that they have now.
+  /// Makes params coordinates too. Otherwise they are constants, with the values that they have
+  /// now.
   bool freeParams = false;
-  /// Merges operations into shared loops. Off, and at a vector width of 1, the code is slow and plain.
+  /// Merges operations into shared loops. Off, and at a vector width of 1, the code is slow and
+  /// plain.
   bool fuse = true;
   /// Adds the log Jacobians of the bijections to the density.
   bool jacobian = true;
@@ -37,16 +39,17 @@ public:
   /// A point outside a support, or at which a parameter or an index is invalid, gives -inf. Nothing
   /// is allocated, unless more threads are in here at once than ever before.
   double logDensity(std::span<const double> q, std::span<double> gradient) const override;
+  /// The same without the gradient, for which it allocates room.
   double logDensity(std::span<const double> q) const;
 
   /// The values at q of the sites in the layout and of the deterministic sites.
   Data constrain(std::span<const double> q) const;
   /// The point at which the sites in the layout have these values. Other keys are ignored, and a
-  /// value outside its site's support is an ErrorKind::BadObservation.
+  /// value outside the interior of its site's support is an ErrorKind::BadObservation.
   std::vector<double> unconstrain(const Data &values) const;
 
   /// The same model on other data, which must have every key that the model reads. The code is
-  /// reused unless a shape differs, or a number that C++ looked at.
+  /// reused unless the keys differ, or a shape, or a number that C++ looked at.
   [[nodiscard]] CompiledModel bind(const Data &data) const;
 
 private:

@@ -34,7 +34,9 @@ private:
   template <class F>
   void peel(F model) {
     if constexpr (std::invocable<F &, const Data &>)
-      body_ = [model = std::move(model)](const Data &data) mutable { static_cast<void>(model(data)); };
+      body_ = [model = std::move(model)](const Data &data) mutable {
+        static_cast<void>(model(data));
+      };
     else
       body_ = [model = std::move(model)](const Data &) mutable { static_cast<void>(model()); };
   }

@@ -1,0 +1,99 @@
+// Every family, compiled, against its eager density.
+
+#include "JIT/Support.h"
+
+namespace ppl::test {
+namespace {
+
+/// Distributions in terms of a real `a` and a positive `b`, both of shape [5].
+std::vector<Distribution> continuous(const Tensor &a, const Tensor &b) {
+  Tensor factor = tril(outer(a, b), -1) + diag(b);
+  return {Normal(a, b),
+          Cauchy(a, b),
+          Laplace(a, b),
+          StudentT(b + 1, a, b),
+          HalfNormal(b),
+          HalfCauchy(b),
+          LogNormal(a, b),
+          Exponential(b),
+          Gamma(b, exp(a)),
+          InverseGamma(b + 1, exp(a)),
+          Uniform(-1 - square(a), 2 + square(b - 1)),
+          Beta(b, exp(a)),
+          Dirichlet(b),
+          MultivariateNormal(a, scaleTril(factor)),
+          MultivariateNormal(a, covariance(matmul(factor, transpose(factor)))),
+          LKJCholesky(3, b),
+          TransformedDistribution(Normal(a, b), {AffineTransform(a, -b), SigmoidTransform()}),
+          FoldedDistribution(StudentT(4, a, b)),
+          Normal(a, b).withSupport(ordered),
+          Normal(a, b).mask(arange(5) != 2)};
+}
+
+std::vector<Distribution> discrete(const Tensor &a, const Tensor &b) {
+  return {Bernoulli(sigmoid(a)),
+          Bernoulli(logits(a)),
+          Binomial(9, sigmoid(a)),
+          Binomial(9, logits(a)),
+          Poisson(b),
+          NegativeBinomial(b, sigmoid(a)),
+          Categorical(b),
+          NegativeBinomial(b, logits(a)),
+          Categorical(logits(a))};
+}
+
+using Families = std::vector<Distribution>(const Tensor &, const Tensor &);
+
+void checkEach(Families &families, bool asLikelihood) {
+  std::vector<Distribution> examples = families(zeros(5), ones(5));
+  auto seeded = with(seed(1));
+  for (size_t i = 0; i < examples.size(); ++i) {
+    auto model = [&](const Data &data) {
+      Tensor a = sample("a", flat({5}));
+      Tensor b = sample("b", ImproperUniform(positive, {}, {5}));
+      sample("x", families(a, b)[i], {.obs = asLikelihood ? data["x"] : Tensor()});
+    };
+    EXPECT_TRUE(compilesFaithfully(model, {{"x", examples[i].sample({3})}}))
+        << i << ": " << examples[i].name();
+  }
+}
+
+TEST(Families, CompileAsLatents) { checkEach(continuous, false); }
+
+TEST(Families, CompileAsLikelihoods) {
+  checkEach(continuous, true);
+  checkEach(discrete, true);
+}
+
+TEST(Families, KeepTheirEdgesAndTails) {
+  struct Case {
+    Distribution (*family)(const Tensor &);
+    double parameter;
+    double value;
+    double logDensity;
+    double slope;
+  };
+  const Case cases[] = {
+      {[](const Tensor &p) -> Distribution { return Bernoulli(p); }, 0, 1, -INFINITY, 0},
+      {[](const Tensor &p) -> Distribution { return Bernoulli(p); }, 0, 0, 0, -1},
+      {[](const Tensor &p) -> Distribution { return Binomial(1, logits(p)); }, 90.5229, 1,
+       -std::exp(-90.5229), std::exp(-90.5229)},
+      {[](const Tensor &p) -> Distribution { return Binomial(7, logits(p)); }, 0, 2,
+       std::log(21.0 / 128), -1.5},
+      {[](const Tensor &p) -> Distribution { return Poisson(p); }, 0, 0, 0, -1},
+      {[](const Tensor &p) -> Distribution { return Uniform(0, p); }, 5, 7, -INFINITY, 0},
+      {[](const Tensor &p) -> Distribution { return Beta(1, p); }, 8, 0, std::log(8), 0.125},
+      {[](const Tensor &p) -> Distribution { return StudentT(1e15, p, 1); }, 0, 1, -1.4189385332,
+       1},
+  };
+  for (const Case &edge : cases) {
+    auto model = [&] { observe("x", edge.family(sample("p", flat())), edge.value); };
+    Evaluation at = evaluate(compile(model), {{"p", edge.parameter}});
+    SCOPED_TRACE(&edge - cases);
+    EXPECT_TRUE(near(at.logDensity, edge.logDensity, 1e-10));
+    EXPECT_TRUE(std::isinf(edge.logDensity) || near(at.gradient["p"], edge.slope, 1e-10));
+  }
+}
+
+} // namespace
+} // namespace ppl::test

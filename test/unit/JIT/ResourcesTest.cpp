@@ -1,0 +1,116 @@
+// Threads, memory and the stack.
+
+#include "JIT/Support.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <thread>
+
+namespace {
+thread_local int64_t allocations = 0;
+} // namespace
+
+// Every operator new ends in one of these. They count, and call the C library's own.
+#define COUNT_CALLS(name, parameters, arguments)                                                   \
+  extern "C" void *name parameters noexcept {                                                      \
+    static auto *const next = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name));          \
+    ++allocations;                                                                                 \
+    return next arguments;                                                                         \
+  }
+COUNT_CALLS(malloc, (size_t size), (size))
+COUNT_CALLS(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+
+namespace ppl::test {
+namespace {
+
+void groups(const Data &data) {
+  Tensor factor = sample("factor", LKJCholesky(4));
+  Tensor effects =
+      sample("effects", MultivariateNormal(zeros(4), scaleTril(factor)).expand({data["K"]}));
+  Tensor predictor = sum(effects[data["g"]] * data["X"], -1);
+  observe("y", Bernoulli(logits(predictor - logsumexp(predictor))), data["y"]);
+}
+
+Data groupsData(int rows, int count, double shift = 0) {
+  return {{"K", count},
+          {"X", reshape(sin(arange(4 * rows) + shift), {rows, 4})},
+          {"g", floor(abs(cos(arange(rows) + 1)) * count)},
+          {"y", sin(arange(rows)) > 0}};
+}
+
+TEST(Resources, AGradientAllocatesNothing) {
+  for (const Data &data : {groupsData(5, 2), groupsData(20'000, 600)}) {
+    int64_t before = allocations;
+    CompiledModel compiled = compile(groups, data);
+    ASSERT_GT(allocations, before);
+    std::vector<double> q = somePoint(compiled), gradient(q.size());
+    before = allocations;
+    double logDensity = compiled.logDensity(q, gradient) + compiled.logDensity(q, gradient);
+    EXPECT_EQ(allocations, before);
+    EXPECT_TRUE(std::isfinite(logDensity));
+  }
+}
+
+TEST(Resources, ThreadsEvaluateBindAndCompileAtOnce) {
+  const Data data = groupsData(3000, 300);
+  const CompiledModel shared = compile(groups, data);
+  const std::vector<double> q = somePoint(shared);
+  const double expected = shared.logDensity(q);
+  const CompiledFunction total =
+      compileFunction([](const Data &in) { return sum(in["x"]); }, {{"x", ones(1)}});
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 6; ++i)
+    threads.emplace_back([&, i] {
+      Data mine = groupsData(i % 3 == 0 ? 10 + i : 3000, 300, i);
+      CompiledModel own = i == 1 ? compile(groups, mine) : shared.bind(mine);
+      EXPECT_TRUE(matchesEager(own, groups, mine));
+      for (int repeat = 0; repeat < 100; ++repeat)
+        ASSERT_EQ(shared.logDensity(q), expected);
+      EXPECT_TRUE(near(tensor(shared.unconstrain(shared.constrain(q))), tensor(q)));
+      EXPECT_EQ(total({{"x", ones(1 + i % 2)}}).value.item(), 1 + i % 2);
+    });
+}
+
+TEST(Resources, ACompiledModelOutlivesWhatItCameFrom) {
+  std::optional<CompiledModel> bound;
+  std::jthread([&] { bound = compile(groups, groupsData(5, 2)).bind(groupsData(5, 2, 1)); }).join();
+  EXPECT_TRUE(matchesEager(*bound, groups, groupsData(5, 2, 1)));
+  EXPECT_TRUE(matchesEager(bound->bind(groupsData(6, 3)), groups, groupsData(6, 3)));
+}
+
+/// Recursion to the depth of a long chain overflows a stack this small.
+void runOnSmallStack(std::function<void()> action) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
+  auto run = [](void *argument) -> void * {
+    (*static_cast<std::function<void()> *>(argument))();
+    return nullptr;
+  };
+  pthread_t thread;
+  ASSERT_EQ(pthread_create(&thread, &attributes, run, &action), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+TEST(Resources, NothingRecursesOnDepth) {
+  auto chain = [](const Data &data) {
+    Tensor state = sample("x", Normal(0, 1));
+    Tensor known = data["y"];
+    for (int i = 0; i < 1500; ++i) {
+      state = state * 0.999 + 0.25;
+      known = sin(known + 1);
+    }
+    observe("y", Normal(deterministic("last", state), 1), known);
+  };
+  runOnSmallStack([&] {
+    Data data{{"y", 1.0}};
+    CompiledModel compiled = compile(lower(chain, data), data);
+    EXPECT_TRUE(matchesEager(compiled, chain, data));
+    EXPECT_TRUE(compiled.constrain(somePoint(compiled)).contains("last"));
+  });
+}
+
+} // namespace
+} // namespace ppl::test

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ppl/ppl.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace ppl::test {
+
+/// The seeds of a property test: `count` from zero, or as PPL_TEST_SEEDS says, "500" or "500:900".
+std::vector<uint64_t> seeds(uint64_t count);
+
+/// The flat prior on real arrays of a shape.
+Distribution flat(const Shape &shape = {});
+
+/// Equal shapes, and elements that differ by at most `tolerance` times the largest of them, or
+/// of 1.
+testing::AssertionResult near(const Tensor &actual, const Tensor &expected,
+                              double tolerance = 1e-11);
+
+struct Evaluation {
+  double logDensity;
+  Data gradient;
+};
+
+/// At the given coordinates, by site name.
+Evaluation evaluate(const CompiledModel &compiled, const Data &coordinates = {});
+
+/// A fixed point, with no two coordinates alike.
+std::vector<double> somePoint(const CompiledModel &compiled);
+
+/// Whether, at somePoint(), the compiled model has the density and gradient of an eager trace of
+/// `model`, with the Jacobians of the bijections.
+testing::AssertionResult matchesEager(const CompiledModel &compiled, const Model &model,
+                                      const Data &data = {});
+testing::AssertionResult compilesFaithfully(const Model &model, const Data &data = {},
+                                            CompileOptions options = {});
+
+/// Whether an action throws an Error of this kind whose text has every fragment, and leaves no
+/// handler or recording behind.
+testing::AssertionResult fails(ErrorKind kind, const std::vector<std::string> &fragments,
+                               const std::function<void()> &action);
+
+/// How an error names a line of the calling file.
+std::string line(uint32_t number, std::source_location caller = std::source_location::current());
+
+} // namespace ppl::test
+
+#define EXPECT_FAILS(statement, kind, ...)                                                         \
+  EXPECT_TRUE(fails(ErrorKind::kind, {__VA_ARGS__}, [&] { static_cast<void>(statement); }))
