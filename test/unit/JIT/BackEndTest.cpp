@@ -90,7 +90,7 @@ RandomProgram minimise(const RandomProgram &program, BackEnd backEnd) {
 }
 
 TEST(BackEnd, AgreesWithEagerOnRandomPrograms) {
-  for (uint64_t seed : seeds(60)) {
+  for (uint64_t seed : seeds(80)) {
     RandomProgram program(seed);
     bool even = seed % 2 == 0;
     for (BackEnd backEnd : {BackEnd{even, false, 1}, {even, true, 4}, {!even, true, 8}}) {
@@ -102,6 +102,61 @@ TEST(BackEnd, AgreesWithEagerOnRandomPrograms) {
                     << "\n"
                     << least.str() << disagreement(least, backEnd);
       break;
+    }
+  }
+}
+
+TEST(BackEnd, AgreesWithEagerAtTiesZerosAndInfinities) {
+  using Function = Tensor (*)(const Tensor &);
+#define CASE(expression)                                                                           \
+  {                                                                                                \
+    #expression, [](const Tensor &x) { return expression; }                                        \
+  }
+  const std::pair<std::string, Function> cases[] = {
+      CASE(max(x, 1)),
+      CASE(min(x * 0.3 + 0.1, 0)),
+      CASE(max(expand(x * x + x, Shape{3} + x.shape()), {0, 2})),
+      CASE(prod(x, 1)),
+      CASE(prod(x, 0)),
+      CASE(maximum(x, flip(x, 1)) + minimum(0, x) + abs(x)),
+      CASE(argmax(x, 1) + argmin(transpose(x), 0) * select(x, 1, 0)),
+      CASE(logsumexp(where(x > 0, x, -INFINITY), 1)),
+      CASE(softmax(where(x >= 0, x, -INFINITY), 0)),
+      CASE(logaddexp(where(x > 0, x, -INFINITY), where(x > 1, x, -INFINITY))),
+      CASE(logsumexp(800 * x, 1) + sum(softplus(800 * x) * sigmoid(-800 * x), 1)),
+      CASE(xlogy(x, abs(x)) + mulOrZero(x, 1 / x) + pow(abs(x), 2.5)),
+      CASE(where(x > 0, sqrt(x), 0) + where(x != 0, 1 / x, 0)),
+      CASE(where(x > 0, cumsum(log(x), 1), 0)),
+      CASE(max(log(x), 1)),
+      CASE(sum(log(abs(x) * 1e-200), 1)),
+      CASE(log(x) * 0),
+      CASE(log(x) - log(x)),
+      CASE(exp(log(x))),
+      CASE(square(sqrt(x))),
+      CASE(x / x),
+      CASE(cholesky(diag(x))),
+  };
+#undef CASE
+  // Rows without zeros, with one, with several, and with nothing positive.
+  Tensor rows = tensor({{1, 2, 2}, {0, 1, 3}, {0, 0, 2}, {-1, -2, -1}});
+  Tensor table = cat({rows, 1 + 0 * rows, rows * rows * rows}, 1);
+  Data inputs{{"x", table}};
+  for (const auto &[text, function] : cases) {
+    auto both = [&](const Data &in) {
+      Tensor y = function(in["x"]);
+      return Data{{"total", sum(where(isFinite(y), y, 0))}, {"y", y}};
+    };
+    Tensor x = variable(table);
+    Data expected = both({{"x", x}});
+    Tensor slope = grad(expected["total"], {x})[0];
+    for (int width : {1, 8}) {
+      FunctionResult actual =
+          compileFunction(both, inputs, {.vectorWidth = width, .wrt = {"x"}})(inputs);
+      auto marked = [](const Tensor &t) { return where(isNan(t), -12.345, t); };
+      EXPECT_TRUE(near(marked(actual.values["y"]), marked(expected["y"])))
+          << text << ", width " << width;
+      EXPECT_TRUE(near(where(isFinite(slope), actual.gradients["x"] - slope, 0), zeros(x.shape())))
+          << "the gradient of " << text << ", width " << width;
     }
   }
 }

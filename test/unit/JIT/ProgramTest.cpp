@@ -86,7 +86,8 @@ TEST(Program, RefusesBadTextAndPipelinesQuietly) {
   EXPECT_FAILS(program.run("--ppl-nonsense"), BadProgram, "ppl-nonsense");
   EXPECT_FAILS(program.run("ppl-scale{"), BadProgram, "pipeline");
   EXPECT_FAILS(program.run("--ppl-scale=bye=2"), BadProgram, "bye");
-  EXPECT_FAILS(program.run("--ppl-scale=by=-1"), BadScale, "positive");
+  EXPECT_FAILS(program.run("--ppl-scale=by=-1"), BadProgram, "positive");
+  EXPECT_FAILS(program.run("--ppl-scale=by=much"), BadProgram, "much");
   EXPECT_FAILS(program.run("--ppl-condition=sites=y"), UnknownSite, "'y'");
   EXPECT_FAILS(compile(program.run("--ppl-compile")), BadProgram);
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
