@@ -1,4 +1,4 @@
-// The cost of eager sites: a chain of scalar Normal sites under a dense trace, with logProbSum.
+// The cost of eager sites: scalar Normal sites under a dense trace, with logProbSum.
 // Usage: ppl-bench-sites [SITES]
 
 #include "ppl/Distributions/Families.h"
@@ -20,26 +20,38 @@ static void chain(int64_t sites) {
     x = sample("x_" + std::to_string(i), Normal(x, 1.0));
 }
 
+/// Sites that are observed, with a scale and a value from the data.
+static void rows(const Data &data) {
+  Tensor mu = sample("mu", Normal(0, 1));
+  Tensor y = data["y"], sigma = data["sigma"];
+  for (int64_t i = 0, sites = y.size(0); i < sites; ++i)
+    observe("y_" + std::to_string(i), Normal(mu, sigma[i]), y[i]);
+}
+
+/// Prints the best time of several traces, and the process's peak memory so far.
+template <class Model, class Argument>
+static void measure(const char *kind, Model model, const Argument &argument, int64_t sites) {
+  auto traced = trace(seed(model, 1), {.graphType = GraphType::Dense});
+  double best = INFINITY;
+  for (int64_t repeat = 0; repeat < std::max<int64_t>(5, 200000 / sites); ++repeat) {
+    auto start = std::chrono::steady_clock::now();
+    traced.getTrace(argument).logProbSum();
+    std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
+    best = std::min(best, elapsed.count());
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("%-8s %6.0f ns a site, peak %.0f MB\n", kind, best / static_cast<double>(sites),
+              static_cast<double>(usage.ru_maxrss) * 1024 / 1e6);
+}
+
 int main(int argc, char **argv) {
   int64_t sites = argc > 1 ? std::atoll(argv[1]) : 100000;
   if (argc > 2 || sites < 1) {
     std::fprintf(stderr, "usage: %s [SITES]\n", argv[0]);
     return 2;
   }
-
-  constexpr int repeats = 5;
-  auto model = trace(seed(chain, 1), {.graphType = GraphType::Dense});
-  double best = INFINITY, logJoint = 0;
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    auto start = std::chrono::steady_clock::now();
-    logJoint = model.getTrace(sites).logProbSum().item();
-    std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
-    best = std::min(best, elapsed.count());
-  }
-
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("sites        %lld\nlog joint    %.6f\nns per site  %.0f\npeak MB      %.1f\n",
-              static_cast<long long>(sites), logJoint, best / static_cast<double>(sites),
-              static_cast<double>(usage.ru_maxrss) * 1024 / 1e6);
+  measure("drawn", chain, sites, sites);
+  Data data{{"y", Normal(0, 1).sample({sites})}, {"sigma", LogNormal(0, 1).sample({sites})}};
+  measure("observed", rows, data, sites);
 }

@@ -3,6 +3,7 @@
 #include "Effects/NameIndex.h"
 #include "Effects/Site.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>
@@ -19,6 +20,10 @@ namespace {
 bool isSample(const Message &node) { return node.type == MessageType::Sample; }
 bool isStochastic(const Message &node) { return isSample(node) && !node.isObserved; }
 bool isScored(const Message &node) { return isSample(node) && node.kind != SiteKind::PlateIndices; }
+
+void accumulate(Tensor &total, const Tensor &term) {
+  total = total.defined() ? total + term : term;
+}
 
 /// Whether a dense trace has an edge between two of its nodes.
 bool linked(const Message &a, const Message &b) {
@@ -136,13 +141,31 @@ std::vector<Trace::Edge> Trace::edges() const {
 }
 
 Tensor Trace::logProbSum(const SiteFilter &filter) const {
+  // The graph of a score is several times the size of its site. If it depends on data alone it is
+  // seldom needed, so a long trace keeps only the number, and itself as the way to the graph.
+  constexpr size_t longTrace = 64;
+  const bool forgets = size() >= longTrace && !detail::Recording::current();
   Tensor total;
+  double forgottenTotal = 0;
+  std::vector<const Message *> forgotten;
   for (const Message &node : nodes()) {
     if (!isScored(node) || (filter && !filter(node)))
       continue;
     Tensor term = node.logProbSum();
-    total = total.defined() ? total + term : term;
+    if (forgets && detail::nodeOf(term).dependence == detail::OnData && !term.isAbstract()) {
+      forgottenTotal += term.item();
+      forgotten.push_back(&node);
+    } else {
+      accumulate(total, term);
+    }
   }
+  if (!forgotten.empty())
+    accumulate(total, detail::makeRecipe(forgottenTotal, [owner = nodes_, forgotten] {
+                 Tensor again;
+                 for (const Message *node : forgotten)
+                   accumulate(again, node->logProbSum());
+                 return again;
+               }));
   return total.defined() ? total : 0.0;
 }
 

@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include <unordered_map>
@@ -49,6 +50,26 @@ private:
 bool passesGradient(const Node &node, size_t operand) {
   return node.dtype == DType::Real && primitive(node.op).derivative &&
          operandRole(node.op, operand) == OperandRole::Elements;
+}
+
+bool dependsOnData(const Tensor &x) { return nodeOf(x).dependence == OnData; }
+bool isRecipe(const Tensor &x) { return rawNode(x)->op == Op::Recipe; }
+
+class RecipeExpander : public GraphRewriter {
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    const Node &node = nodeOf(tensor);
+    if (isRecipe(tensor))
+      return (*this)((*node.recipe)());
+    bool unchanged = std::ranges::equal(operands, node.operands, {}, rawNode, rawNode);
+    return unchanged ? tensor : reapply(node, std::move(operands));
+  }
+};
+
+std::vector<Tensor> gradThroughRecipes(const Tensor &y, std::vector<Tensor> xs) {
+  RecipeExpander expand;
+  for (Tensor &x : xs)
+    x = expand(x);
+  return grad(expand(y), xs);
 }
 
 void checkArguments(const Tensor &y, const std::vector<Tensor> &xs) {
@@ -93,6 +114,8 @@ std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs) {
   }
 
   std::vector<Tensor> order = topologicalOrder({&resolved(y), 1});
+  if (std::ranges::any_of(xs, dependsOnData) && std::ranges::any_of(order, isRecipe))
+    return gradThroughRecipes(y, xs);
   for (const Tensor &tensor : order) {
     const Node &node = *rawNode(tensor);
     for (size_t i = 0; i < node.operands.size(); ++i)

@@ -223,6 +223,12 @@ Tensor valueOf(const Tensor &tensor) {
   return NodeAccess::wrap(makeLeaf(Op::Constant, OnNothing, tensor));
 }
 
+Tensor makeRecipe(const Tensor &value, std::function<Tensor()> recipe) {
+  std::shared_ptr<Node> node = makeLeaf(Op::Recipe, OnData, value);
+  node->recipe = std::make_unique<std::function<Tensor()>>(std::move(recipe));
+  return NodeAccess::wrap(std::move(node));
+}
+
 Tensor makeVariable(const Tensor &value) {
   return NodeAccess::wrap(makeLeaf(Op::Variable, OnVariable, value));
 }

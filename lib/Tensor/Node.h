@@ -52,6 +52,8 @@ struct Node {
   std::vector<int64_t> attributes;
   /// Of Op::Data and Op::DataSize.
   std::string key;
+  /// Of Op::Recipe.
+  std::unique_ptr<std::function<Tensor()>> recipe;
 
   /// `count` elements in row-major order, or null if the node is abstract.
   const Element *elements = nullptr;
@@ -94,6 +96,9 @@ Tensor makeConstant(DType dtype, const Shape &shape, const std::function<void(El
 /// Equal numbers may share one node.
 Tensor makeScalar(DType dtype, Element element);
 Tensor makeVariable(const Tensor &value);
+/// Stands for what `recipe` computes, which must depend on data alone and equal `value`. The recipe
+/// runs only if the graph is needed, by grad or by a Recording.
+Tensor makeRecipe(const Tensor &value, std::function<Tensor()> recipe);
 /// An untracked tensor that shares the elements of one that has some.
 Tensor valueOf(const Tensor &tensor);
 /// The elements of `value` as the entry `key` of some Data, with symbolic sizes.

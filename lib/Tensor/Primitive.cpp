@@ -133,6 +133,7 @@ constexpr Primitive table[] = {
   leaf(Op::Constant, "constant"),
   leaf(Op::Data, "data"),
   leaf(Op::DataSize, "data size"),
+  leaf(Op::Recipe, "recipe"),
   leaf(Op::Variable, "variable"),
   leaf(Op::Placeholder, "placeholder"),
 

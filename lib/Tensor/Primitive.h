@@ -18,6 +18,8 @@ enum class Op : uint8_t {
   Data,
   /// attributes: the axis, and the rank of the entry.
   DataSize,
+  /// A value that derives from data, and keeps the way to make its graph in place of the graph.
+  Recipe,
   Variable,
   Placeholder,
 

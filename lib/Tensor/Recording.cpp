@@ -95,6 +95,8 @@ Tensor Recording::resolveLeaf(const Tensor &leaf) {
   }
   if (captured_ == Captured::Constant)
     return value;
+  if (node.op == Op::Recipe)
+    return resolved((*node.recipe)());
 
   auto entry = entries_.find(node.key);
   if (entry == entries_.end()) {

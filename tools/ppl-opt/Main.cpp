@@ -1,14 +1,78 @@
-// mlir-opt, with pplc's dialects and passes.
+// mlir-opt, with pplc's dialects and passes, and the exit statuses of ppl-run.
 
 #include "JIT/Pipeline.h"
 
-#include "mlir/IR/DialectRegistry.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
+
+namespace cl = llvm::cl;
+
+namespace {
+
+constexpr int badModel = 1;
+constexpr int badUsage = 2;
+
+/// Without the byte order mark that some editors write.
+std::unique_ptr<llvm::MemoryBuffer> readModel(llvm::StringRef path, std::string &problem) {
+  std::unique_ptr<llvm::MemoryBuffer> file = mlir::openInputFile(path, &problem);
+  if (llvm::StringRef text = file ? file->getBuffer() : ""; text.consume_front("\xEF\xBB\xBF"))
+    return llvm::MemoryBuffer::getMemBufferCopy(text, file->getBufferIdentifier());
+  return file;
+}
+
+int run(llvm::StringRef inputPath, llvm::StringRef outputPath, mlir::DialectRegistry &registry) {
+  const auto flags = mlir::MlirOptMainConfig::createFromCLOptions();
+  bool readsNothing = flags.shouldShowDialects() || flags.shouldListPasses();
+  std::string problem;
+  auto input = readsNothing ? llvm::MemoryBuffer::getMemBuffer("") : readModel(inputPath, problem);
+  auto output = input ? mlir::openOutputFile(outputPath, &problem) : nullptr;
+  if (!output) {
+    llvm::errs() << "ppl-opt: error: " << problem << "\n";
+    return badModel;
+  }
+
+  int failure = badModel;
+  mlir::MlirOptMainConfig config = flags;
+  config.setPassPipelineSetupFn([&](mlir::PassManager &passes) {
+    mlir::LogicalResult result = flags.setupPassPipeline(passes);
+    if (mlir::failed(result))
+      failure = badUsage;
+    return result;
+  });
+  if (mlir::failed(mlir::MlirOptMain(output->os(), std::move(input), registry, config)))
+    return failure;
+  output->keep();
+  return 0;
+}
+
+} // namespace
 
 int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  // The LLVM library has registered hundreds of options that mean nothing here.
+  for (auto &[name, option] : cl::getRegisteredOptions())
+    if (name != "help" && name != "help-hidden")
+      option->setHiddenFlag(cl::ReallyHidden);
+
   mlir::DialectRegistry registry;
   ppl::detail::registerDialects(registry);
+  // An error shows the line that the user wrote, which says more than the op in generic form.
+  registry.addExtension(+[](mlir::MLIRContext *context, mlir::BuiltinDialect *) {
+    context->printOpOnDiagnostic(false);
+  });
   ppl::detail::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Rewrites and compiles probabilistic models\n", registry));
+
+  cl::opt<std::string> input(cl::Positional, cl::desc("<model.mlir>"), cl::init("-"));
+  cl::opt<std::string> output("o", cl::desc("The file to write"), cl::value_desc("path"),
+                              cl::init("-"));
+  std::string overview =
+      mlir::registerCLIOptions("Rewrites and compiles probabilistic models\n", registry);
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+    return badUsage;
+  return run(input, output, registry);
 }

@@ -38,7 +38,8 @@ public:
     return standIn(value, shape, OnLatent);
   }
   Tensor evaluate(const Tensor &root) const {
-    return detail::evaluate({&root, 1}, [&](const Tensor &leaf) { return values_.at(rawNode(leaf)); })[0];
+    return detail::evaluate({&root, 1},
+                            [&](const Tensor &leaf) { return values_.at(rawNode(leaf)); })[0];
   }
 
 private:

@@ -29,6 +29,27 @@ testing::AssertionResult followsData(const Model &model, const Data &first,
   return matchesEager(compiled, model, first);
 }
 
+TEST(Bind, FollowsTheScoreOfALongEagerTrace) {
+  constexpr int sites = 100;
+  auto oneByOne = [](const Data &data, const Tensor &loc) {
+    for (int i = 0; i < sites; ++i)
+      observe("y" + std::to_string(i), Normal(i == 0 ? loc : 0.0, 1), data["y"][i]);
+  };
+  Data first = rows(sites), second = rows(sites, 1);
+  Tensor loc = variable(0.5);
+  Tensor score = trace(oneByOne).getTrace(first, loc).logProbSum();
+
+  Tensor residuals = first["y"] - where(arange(sites) == 0, 0.5, 0.0);
+  std::vector<Tensor> gradients = grad(2 * score, {first["y"], loc});
+  EXPECT_TRUE(near(gradients[0], -2 * residuals));
+  EXPECT_TRUE(near(gradients[1], 2 * residuals[0]));
+
+  CompiledModel compiled = compile([&] { factor("score", score); }, first);
+  EXPECT_TRUE(near(evaluate(compiled).logDensity, score));
+  EXPECT_TRUE(near(evaluate(compiled.bind(second)).logDensity,
+                   trace(oneByOne).getTrace(second, 0.5).logProbSum()));
+}
+
 TEST(Bind, ReusesTheCodeForTheSameShapes) {
   int runs = 0;
   auto model = [&](const Data &data) {

@@ -54,6 +54,10 @@ Tensor toTensor(mlir::Attribute attribute) {
   if (!elements || !llvm::isa<mlir::RankedTensorType>(elements.getType()))
     throw Error(ErrorKind::BadProgram,
                 "a constant in a model is a dense tensor, such as dense<1.0> : tensor<f64>");
+  // Upstream folds x == x, and the like, to such a constant if the sizes of x are open.
+  if (!elements.getType().hasStaticShape())
+    throw Error(ErrorKind::BadProgram, "a constant cannot have open sizes; if --canonicalize has "
+                                       "made this one, run --ppl-specialize first");
   DType dtype = dtypeOf(elements.getType());
   Shape shape(elements.getType().getShape().vec());
   bool splat = elements.isSplat() && !elements.empty();

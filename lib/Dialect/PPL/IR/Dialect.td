@@ -32,10 +32,13 @@ def PPL_SupportType : PPL_Type<"Support", "support", "a set of values">;
 def PPL_TransformType : PPL_Type<"Transform", "transform", "a bijection">;
 def PPL_PlateType : PPL_Type<"Plate", "plate", "a plate">;
 
-def PPL_Tensor : RankedTensorOf<[F64, I64, I1]>;
-def PPL_Numbers : RankedTensorOf<[F64, I64]>;
-def PPL_Reals : RankedTensorOf<[F64]>;
-def PPL_Booleans : RankedTensorOf<[I1]>;
+// An upstream constraint, under words that read well after "must be" in an error.
+class PPL_Reworded<Type type, string words> : Type<type.predicate, words, type.cppType>;
+
+def PPL_Tensor : PPL_Reworded<RankedTensorOf<[F64, I64, I1]>, "a ranked tensor of f64, i64 or i1">;
+def PPL_Numbers : PPL_Reworded<RankedTensorOf<[F64, I64]>, "a ranked tensor of f64 or i64">;
+def PPL_Reals : PPL_Reworded<RankedTensorOf<[F64]>, "a ranked tensor of f64">;
+def PPL_Booleans : PPL_Reworded<RankedTensorOf<[I1]>, "a ranked tensor of i1">;
 def PPL_Size : Type<0DTensorOf<[I64]>.predicate, "a size, tensor<i64>", "::mlir::RankedTensorType">,
                BuildableType<"::mlir::RankedTensorType::get({}, $_builder.getI64Type())">;
 

@@ -68,7 +68,7 @@ Tensor signExtended(const Tensor &x) { return x.dtype() == DType::Bool ? -x : x;
 
 Tensor unsignedToReal(const Tensor &x) { return where(x < 0, x + 0x1p64, x); }
 
-/// Ops that a person may write, and that are composed from primitives.
+/// Ops that are composed from primitives. A person may write them, or --canonicalize.
 const llvm::StringMap<Tensor (*)(Operands)> &composedOps() {
   static const llvm::StringMap<Tensor (*)(Operands)> ops = {
       {"arith.select", [](Operands x) { return where(x[0], x[1], x[2]); }},
@@ -81,6 +81,13 @@ const llvm::StringMap<Tensor (*)(Operands)> &composedOps() {
        }},
       {"arith.fptosi", [](Operands x) { return cast(x[0], DType::Int); }},
       {"arith.extui", [](Operands x) { return cast(x[0], DType::Int); }},
+      {"arith.extsi", [](Operands x) { return cast(signExtended(x[0]), DType::Int); }},
+      {"arith.maxsi",
+       [](Operands x) { return where(signExtended(x[0]) < signExtended(x[1]), x[1], x[0]); }},
+      {"arith.minsi",
+       [](Operands x) { return where(signExtended(x[1]) < signExtended(x[0]), x[1], x[0]); }},
+      {"math.isnan", [](Operands x) { return isNan(x[0]); }},
+      {"math.isfinite", [](Operands x) { return isFinite(x[0]); }},
       {"math.ceil", [](Operands x) { return ceil(x[0]); }},
       {"math.fma", [](Operands x) { return x[0] * x[1] + x[2]; }},
       {"math.log10", [](Operands x) { return log(x[0]) * std::numbers::log10e; }},
@@ -91,29 +98,48 @@ const llvm::StringMap<Tensor (*)(Operands)> &composedOps() {
   return ops;
 }
 
+/// `relation` is eq, ne, lt, le, gt or ge.
 Tensor compare(llvm::StringRef relation, const Tensor &a, const Tensor &b) {
   if (relation == "eq" || relation == "ne")
     return relation == "eq" ? a == b : a != b;
   if (relation == "lt" || relation == "le")
     return relation == "lt" ? a < b : a <= b;
-  if (relation == "gt" || relation == "ge")
-    return relation == "gt" ? a > b : a >= b;
-  return {};
+  return relation == "gt" ? a > b : a >= b;
 }
 
-Tensor interpretComparison(arith::CmpFOp op, const Tensor &a, const Tensor &b) {
+Tensor compare(arith::CmpFPredicate predicate, const Tensor &a, const Tensor &b) {
   using enum arith::CmpFPredicate;
-  switch (op.getPredicate()) {
+  switch (predicate) {
+  case AlwaysFalse:
+  case AlwaysTrue:
+    return expand(Tensor(predicate == AlwaysTrue), a.shape());
   case UNE:
     return a != b;
   case ONE:
     return a < b || b < a;
   case UNO:
     return isNan(a) || isNan(b);
+  case ORD:
+    return !compare(UNO, a, b);
+  case UEQ:
+    return !compare(ONE, a, b);
   default:
-    llvm::StringRef name = arith::stringifyCmpFPredicate(op.getPredicate());
-    return name.consume_front("o") ? compare(name, a, b) : Tensor();
+    // An unordered comparison also holds if an operand is NaN.
+    llvm::StringRef name = arith::stringifyCmpFPredicate(predicate);
+    Tensor ordered = compare(name.drop_front(), a, b);
+    return name.starts_with("o") ? ordered : ordered || compare(UNO, a, b);
   }
+}
+
+Tensor compare(arith::CmpIPredicate predicate, const Tensor &a, const Tensor &b) {
+  llvm::StringRef relation = arith::stringifyCmpIPredicate(predicate);
+  Tensor x = signExtended(a);
+  Tensor y = signExtended(b);
+  // Without a sign, the negative numbers come after the others.
+  if (relation.consume_front("u"))
+    return where((x < 0) == (y < 0), compare(relation, x, y), compare(relation, y, x));
+  relation.consume_front("s");
+  return compare(relation, x, y);
 }
 
 mlir::Type withElement(mlir::Type type, DType dtype) {
@@ -198,12 +224,9 @@ Tensor interpretElementwise(mlir::Operation *op, Operands operands) {
     return core::apply(plain.op, {operands.begin(), operands.end()}, attributes);
   }
   if (auto real = llvm::dyn_cast<arith::CmpFOp>(op))
-    return interpretComparison(real, operands[0], operands[1]);
-  if (auto integer = llvm::dyn_cast<arith::CmpIOp>(op)) {
-    llvm::StringRef relation = arith::stringifyCmpIPredicate(integer.getPredicate());
-    relation.consume_front("s");
-    return compare(relation, signExtended(operands[0]), signExtended(operands[1]));
-  }
+    return compare(real.getPredicate(), operands[0], operands[1]);
+  if (auto integer = llvm::dyn_cast<arith::CmpIOp>(op))
+    return compare(integer.getPredicate(), operands[0], operands[1]);
   auto composed = composedOps().lookup(name);
   return composed ? composed(operands) : Tensor();
 }

@@ -17,6 +17,9 @@ namespace {
 using mlir::Value;
 using mlir::ValueRange;
 
+/// A distribution that wraps another calls it, so the depth of wrapping is one of recursion.
+constexpr int deepestWrapping = 1000;
+
 [[noreturn]] void reject(const std::string &cause) { throw Error(ErrorKind::BadProgram, cause); }
 
 bool mayBeSize(const Tensor &x) {
@@ -30,6 +33,12 @@ public:
   void run(mlir::Operation *op) {
     location_ = fromLocation(op->getLoc());
     core::LocationScope scope(location_);
+    // One with a dialect's prefix is a note for another tool. Any other was meant to have an
+    // effect.
+    for (mlir::NamedAttribute attribute : op->getDiscardableAttrs())
+      if (!attribute.getName().strref().contains('.'))
+        reject(llvm::formatv("'{0}' has no attribute '{1}'", op->getName(),
+                             attribute.getName().strref()));
     llvm::TypeSwitch<mlir::Operation *>(op)
         .Case<DataOp, InputOp, OutputOp, ObjectiveOp, CheckOp, AssumeOp, DistOp, SupportOp,
               TransformOp, PlateOp>([&](auto known) { runStatement(known); })
@@ -59,7 +68,9 @@ private:
   Shape sizes(llvm::ArrayRef<int64_t> numbers, ValueRange operands) {
     size_t open = llvm::count(numbers, Size::unknown);
     if (open != operands.size())
-      reject(llvm::formatv("{0} sizes are open, but {1} are given", open, operands.size()));
+      reject(llvm::formatv("there must be one size operand for each ?, as in sizes(%n), but there "
+                           "are {0} for {1}",
+                           operands.size(), open));
     Shape shape;
     auto next = operands.begin();
     for (int64_t number : numbers)
@@ -68,7 +79,9 @@ private:
   }
   template <class OpType>
   Shape resultShape(OpType op) {
-    return sizes(op.getType().getShape(), op.getSizes());
+    Shape shape = sizes(op.getType().getShape(), op.getSizes());
+    core::checkSizes(shape);
+    return shape;
   }
 
   void define(mlir::Operation *op, const Tensor &result) {
@@ -82,10 +95,14 @@ private:
 
   Tensor compute(mlir::Operation *op) {
     auto isTensor = [](mlir::Type type) { return llvm::isa<mlir::RankedTensorType>(type); };
-    if (op->getNumResults() != 1 || !llvm::all_of(op->getResultTypes(), isTensor) ||
-        !llvm::all_of(op->getOperandTypes(), isTensor))
-      reject(llvm::formatv("'{0}' cannot be in a model, whose arithmetic is on ranked tensors",
-                           op->getName()));
+    if (op->getNumResults() != 1 || op->getNumRegions() > 0)
+      reject(llvm::formatv("a model cannot use '{0}'", op->getName()));
+    for (mlir::TypeRange types :
+         {mlir::TypeRange(op->getOperands()), mlir::TypeRange(op->getResults())})
+      if (auto other = llvm::find_if_not(types, isTensor); other != types.end())
+        reject(llvm::formatv("'{0}' has a value of type {1}, but a model computes on tensors of "
+                             "known rank; a scalar is a tensor<f64>",
+                             op->getName(), *other));
     if (op->getName().getStringRef() == "arith.constant")
       return toTensor(op->getAttr("value"));
 
@@ -145,7 +162,8 @@ private:
                                   op->getName(), operands[0].shape().str(), operand.shape().str()));
     Tensor result = operands.empty() ? Tensor() : interpretElementwise(op, operands);
     if (!result.defined())
-      reject(llvm::formatv("a model cannot use this form of '{0}'", op->getName()));
+      reject(llvm::formatv("a model cannot use '{0}' to make a {1}", op->getName(),
+                           op->getResult(0).getType()));
     return result;
   }
 
@@ -157,10 +175,10 @@ private:
   }
 
   void runStatement(InputOp op) {
-    Shape shape = resultShape(op);
-    core::checkSizes(shape);
-    define(op,
-           visitor_.input(op.getName().str(), core::makePlaceholder(dtypeOf(op.getType()), shape)));
+    if (!inputNames_.insert(op.getName()).second)
+      reject(llvm::formatv("an earlier input also has the name '{0}'", op.getName()));
+    Tensor placeholder = makeUnknown(dtypeOf(op.getType()), resultShape(op));
+    define(op, visitor_.input(op.getName().str(), placeholder));
   }
 
   void runStatement(OutputOp op) { visitor_.output(op.getName().str(), tensor(op.getValue())); }
@@ -179,6 +197,9 @@ private:
                 tensor(op.getHolds()),
                 tensor(op.getValue()),
                 static_cast<int64_t>(op.getEventRank())};
+    if (check.eventRank > check.value.rank())
+      reject(llvm::formatv("the event_rank is {0}, but the value has the rank {1}", check.eventRank,
+                           check.value.rank()));
     broadcastShapes(check.holds.shape(), check.value.shape().dropLast(check.eventRank));
     visitor_.check(check);
   }
@@ -196,6 +217,13 @@ private:
   Description describe(CallOp op) {
     Description description{op.getCallee().str(), {}};
     ValueRange operands = op.getArguments();
+    int depth = 0;
+    for (Value operand : operands)
+      depth = std::max(depth, depths_.lookup(operand));
+    if (depth == deepestWrapping)
+      reject(llvm::formatv("distributions and supports nest at most {0} deep", deepestWrapping));
+    depths_[op] = depth + 1;
+
     auto take = [&](size_t count) {
       return std::exchange(operands, operands.drop_front(count)).take_front(count);
     };
@@ -228,7 +256,9 @@ private:
       argument.value =
           mayBeSize(tensor(value)) ? Tensor(visitor_.size(tensor(value))) : tensor(value);
     else
-      reject(llvm::formatv("the argument '{0}' cannot be of type {1}", argument.name, type));
+      reject(llvm::formatv("the argument '{0}' is of type {1}, but must be a tensor of known rank, "
+                           "a distribution, a support or a transform",
+                           argument.name, type));
   }
 
   void runStatement(DistOp op) { meanings_.try_emplace(op, core::makeDistribution(describe(op))); }
@@ -316,7 +346,9 @@ private:
   ModelVisitor &visitor_;
   Location location_;
   llvm::DenseMap<Value, Meaning> meanings_;
+  llvm::DenseMap<Value, int> depths_;
   llvm::StringSet<> siteNames_;
+  llvm::StringSet<> inputNames_;
   bool hasObjective_ = false;
 };
 

@@ -25,6 +25,7 @@ def PPL_ModelOp : PPL_Op<"model", [IsolatedFromAbove, NoRegionArguments, NoTermi
   let extraClassDeclaration = [{
     static constexpr int64_t currentVersion = 1;
   }];
+  let hasVerifier = 1;
   let hasRegionVerifier = 1;
 }
 
@@ -39,7 +40,7 @@ def PPL_DataOp : PPL_NamedOp<"data", [Pure]> {
     ```
   }];
   let arguments = (ins StrAttr:$name);
-  let results = (outs TensorOf<[F64, I64, I1]>:$result);
+  let results = (outs PPL_Reworded<TensorOf<[F64, I64, I1]>, "a tensor of f64, i64 or i1">:$result);
   let assemblyFormat = "$name attr-dict `:` type($result)";
 }
 
@@ -73,13 +74,13 @@ def PPL_OutputOp : PPL_BodyOp<"output"> {
 def PPL_ObjectiveOp : PPL_BodyOp<"objective"> {
   let summary = "The scalar that compiled code returns, and that is differentiated";
   let description = [{
-    A model has at most one.
+    A model has at most one. The log density of any sites is added to it.
 
     ```mlir
     ppl.objective %log_density : tensor<f64>
     ```
   }];
-  let arguments = (ins 0DTensorOf<[F64]>:$value);
+  let arguments = (ins PPL_Reworded<0DTensorOf<[F64]>, "a scalar, tensor<f64>">:$value);
   let assemblyFormat = "$value attr-dict `:` type($value)";
 }
 
@@ -89,6 +90,7 @@ def PPL_CheckOp : PPL_BodyOp<"check"> {
     One that depends on data alone is tested at bind, and fails with an error that shows the element
     of `value` at fault. One that depends on an input is tested in each evaluation, and makes the
     objective -inf. Each element of `holds` speaks for the last `event_rank` axes of `value`.
+    The keyword gives the kind of the error: `index`, `value`, `parameter`, `scale` or `mask`.
 
     ```mlir
     ppl.check parameter "Normal: scale must be positive" at "y"

@@ -30,11 +30,13 @@ void PPLDialect::initialize() {
       >();
 }
 
+mlir::LogicalResult ModelOp::verify() {
+  return verifyVersion(getVersionAttr().getInt(), [&] { return emitOpError(); });
+}
+
 // Shapes, families and names are verified by running the model on abstract tensors, so each rule is
 // the one that the eager library applies.
 mlir::LogicalResult ModelOp::verifyRegions() {
-  if (getVersion() < 1 || getVersion() > currentVersion)
-    return emitOpError("has an unknown format version");
   ModelVisitor nothing;
   return reportErrors(*this, [&] { interpret(*this, nothing); });
 }
@@ -43,13 +45,17 @@ mlir::LogicalResult PlateOp::verify() {
   if (getStaticSize().size() != 1)
     return emitOpError("needs one size");
   if (getDim().has_value() == getIteration().has_value())
-    return emitOpError("needs either a dim or an iteration");
+    return emitOpError("needs either a dim, such as dim -1, or an iteration");
+  if (getIteration() && getIterationAttr().getInt() < 1)
+    return emitOpError("counts its iterations from 1");
   return mlir::success();
 }
 
 mlir::LogicalResult SampleOp::verify() {
   if (getObserved() && getReplayed())
     return emitOpError("cannot be both observed and replayed");
+  if ((getExact() || getTrusted()) && !getObserved() && !getReplayed())
+    return emitOpError("can be exact or trusted only if it is observed or replayed");
   return mlir::success();
 }
 

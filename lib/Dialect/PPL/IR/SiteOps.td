@@ -36,6 +36,8 @@ def PPL_DistOp : PPL_CallOp<"dist", PPL_DistType> {
 def PPL_SupportOp : PPL_CallOp<"support", PPL_SupportType> {
   let summary = "A set of values";
   let description = [{
+    One of Pyro's constraints, for a `ppl.param` or as an argument of a distribution.
+
     ```mlir
     %s = ppl.support interval(lower_bound = 0.0, upper_bound = %top : tensor<f64>)
     ```
@@ -45,6 +47,8 @@ def PPL_SupportOp : PPL_CallOp<"support", PPL_SupportType> {
 def PPL_TransformOp : PPL_CallOp<"transform", PPL_TransformType> {
   let summary = "A bijection, for a transformed distribution";
   let description = [{
+    The `transform` argument of the family `Transformed`.
+
     ```mlir
     %t = ppl.transform AffineTransform(loc = 1.0, scale = 2.0)
     ```
@@ -72,12 +76,15 @@ def PPL_PlateOp : PPL_NamedOp<"plate", [Pure]> {
 
 // A site that adds to the log density.
 class PPL_Scored {
-  dag scoreOperands = (ins Variadic<PPL_PlateType>:$plates, Variadic<TensorOf<[F64]>>:$scales,
-                           Variadic<TensorOf<[I1]>>:$masks, UnitAttr:$unexpanded, UnitAttr:$widens);
-  string plateFormat = "(`in` $plates^)? (`unexpanded` $unexpanded^)? ";
-  string scoreFormat = [{
-    (`scale` `(` $scales^ `:` type($scales) `)`)? (`mask` `(` $masks^ `:` type($masks) `)`)?
-    (`widens` $widens^)? attr-dict
+  dag scoreOperands = (ins Variadic<PPL_PlateType>:$plates,
+                           Variadic<PPL_Reworded<TensorOf<[F64]>, "scales, tensors of f64">>:$scales,
+                           Variadic<PPL_Reworded<TensorOf<[I1]>, "masks, tensors of i1">>:$masks,
+                           UnitAttr:$unexpanded, UnitAttr:$widens);
+  // Clauses of an oilist, so that they may be written in any order.
+  string plateClauses = "`in` $plates | `unexpanded` $unexpanded | ";
+  string scoreClauses = [{
+    `scale` `(` $scales `:` type($scales) `)` | `mask` `(` $masks `:` type($masks) `)` |
+    `widens` $widens
   }];
 }
 
@@ -91,7 +98,7 @@ def PPL_SampleOp : PPL_NamedOp<"sample", [AttrSizedOperandSegments]>, PPL_Scored
     site is latent. An `observed` value outside the support is an error, and a `replayed` one gives
     -inf. Either broadcasts against the distribution, unless it must be `exact`ly of its shape.
     A `trusted` value lies in the support by construction, and is not tested.
-    A scale or a mask may add elements only to a site that `widens`.
+    A scale or a mask may add elements only to a site that `widens`. Clauses come in any order.
 
     ```mlir
     %z = ppl.sample "z" from %normal in %school : tensor<?xf64>
@@ -103,10 +110,10 @@ def PPL_SampleOp : PPL_NamedOp<"sample", [AttrSizedOperandSegments]>, PPL_Scored
                             Optional<PPL_Tensor>:$replayed, UnitAttr:$exact, UnitAttr:$trusted),
                        scoreOperands);
   let results = (outs PPL_Tensor:$result);
-  let assemblyFormat = "$name `from` $dist " # plateFormat # [{
-    (`observed` `(` $observed^ `:` type($observed) `)`)?
-    (`replayed` `(` $replayed^ `:` type($replayed) `)`)? (`exact` $exact^)? (`trusted` $trusted^)?
-  }] # scoreFormat # "`:` type($result)";
+  let assemblyFormat = "$name `from` $dist oilist(" # plateClauses # [{
+    `observed` `(` $observed `:` type($observed) `)` |
+    `replayed` `(` $replayed `:` type($replayed) `)` | `exact` $exact | `trusted` $trusted |
+  }] # scoreClauses # ") attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
 
@@ -120,7 +127,8 @@ def PPL_FactorOp : PPL_BodyOp<"factor", [AttrSizedOperandSegments]>, PPL_Scored 
     ```
   }];
   let arguments = !con((ins StrAttr:$name, PPL_Reals:$value), scoreOperands);
-  let assemblyFormat = "$name ` ` `(` $value `:` type($value) `)` " # plateFormat # scoreFormat;
+  let assemblyFormat = "$name ` ` `(` $value `:` type($value) `)` oilist(" # plateClauses #
+                       scoreClauses # ") attr-dict";
 }
 
 def PPL_DeterministicOp : PPL_NamedOp<"deterministic", [AttrSizedOperandSegments]> {

@@ -12,6 +12,7 @@ using namespace ppl::detail;
 namespace {
 
 constexpr int64_t deepestPlateDim = -64;
+constexpr double mostUnknowns = 0x1p32;
 
 /// The shape of a site's value, if no handler gave it another.
 Shape naturalShape(const Site &site) {
@@ -76,8 +77,8 @@ Shape termShape(const Site &site) {
   }
   throw Error(
       ErrorKind::ShapeMismatch,
-      fmt::format("a value of shape {} does not fit {} of batch shape {} and event shape {}",
-                  value.str(), site.fn.name(), site.fn.batchShape().str(), event.str()));
+      fmt::format("a value of shape {} does not fit the batch shape {} and the event shape {}",
+                  value.str(), site.fn.batchShape().str(), event.str()));
 }
 
 bool isWidened(const Site &site) { return findWidening(site).has_value(); }
@@ -94,6 +95,11 @@ void resolveShapes(Site &site) {
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("the value given has the shape {}, but the site has {}",
                             site.given.shape().str(), naturalShape(site).str()));
+  if (site.kind == Site::Kind::Param && site.own.rank() < site.support->eventRank())
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("the support {} needs {} or more axes, but the value has the shape {}",
+                            site.support->name(), site.support->eventRank(),
+                            site.own.shape().str()));
   if (site.kind != Site::Kind::Sample && site.kind != Site::Kind::Factor)
     return;
   if (auto widening = findWidening(site); widening && !site.widens)
@@ -104,11 +110,33 @@ void resolveShapes(Site &site) {
                             *widening, termShape(site).str()));
 }
 
+Tensor makeUnknown(DType dtype, const Shape &shape) {
+  double count = 1;
+  for (const Size &size : shape)
+    count *= size.peek() == Size::unknown ? 1 : static_cast<double>(size.peek());
+  if (count > mostUnknowns)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("the shape {} is too large: a latent has at most {} elements",
+                            shape.str(), mostUnknowns));
+  return makePlaceholder(dtype, shape);
+}
+
 Tensor makeResult(const Site &site, DType dtype) {
   if (site.isFree())
-    return makePlaceholder(site.kind == Site::Kind::Sample ? site.fn.dtype() : DType::Real,
-                           naturalShape(site));
-  return makeAlias(cast(site.given.defined() ? site.given : site.own, dtype));
+    return makeUnknown(site.kind == Site::Kind::Sample ? site.fn.dtype() : DType::Real,
+                       naturalShape(site));
+  const Tensor &value = site.given.defined() ? site.given : site.own;
+  // The values of a discrete distribution are whole numbers, whatever type they arrive in.
+  DType narrowest = value.dtype();
+  if (site.kind == Site::Kind::Sample)
+    narrowest =
+        std::min(narrowest, site.support->isDiscrete() ? std::min(site.fn.dtype(), DType::Int)
+                                                       : site.fn.dtype());
+  if (dtype < narrowest)
+    throw Error(ErrorKind::BadProgram,
+                fmt::format("the result's element type cannot hold the value; declare it as {}",
+                            narrowest == DType::Real ? "f64" : "i64"));
+  return makeAlias(cast(value, dtype));
 }
 
 } // namespace ppl::ir

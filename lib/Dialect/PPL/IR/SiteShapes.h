@@ -18,6 +18,9 @@ Shape termShape(const Site &site);
 /// Whether a scale or a mask of the site adds elements to its terms.
 bool isWidened(const Site &site);
 
+/// A placeholder for a free site or an input. Throws if no memory could hold its values.
+Tensor makeUnknown(DType dtype, const Shape &shape);
+
 /// A new Site::result.
 Tensor makeResult(const Site &site, DType dtype);
 

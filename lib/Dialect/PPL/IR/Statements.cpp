@@ -43,10 +43,9 @@ void Check::enforce() const {
 }
 
 static constexpr std::pair<ErrorKind, std::string_view> checkKeywords[] = {
-    {ErrorKind::BadIndex, "index"},
-    {ErrorKind::BadObservation, "value"},
-    {ErrorKind::BadParameter, "parameter"},
-    {ErrorKind::BadScale, "scale"},
+    {ErrorKind::BadIndex, "index"},         {ErrorKind::BadObservation, "value"},
+    {ErrorKind::BadParameter, "parameter"}, {ErrorKind::BadScale, "scale"},
+    {ErrorKind::BadUsage, "mask"},
 };
 
 std::string_view checkKeyword(ErrorKind kind) {
@@ -62,7 +61,8 @@ ErrorKind checkKind(std::string_view keyword) {
       return kind;
   throw Error(
       ErrorKind::BadProgram,
-      fmt::format("a check is on an index, a value, a parameter or a scale, not on '{}'", keyword));
+      fmt::format("a check is on an index, a value, a parameter, a scale or a mask, not on '{}'",
+                  keyword));
 }
 
 void Assumption::enforce(const Tensor &actual) const {

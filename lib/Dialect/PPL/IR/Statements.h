@@ -57,7 +57,7 @@ struct Check {
   /// Throws an Error that shows the element at fault. The tensors must have values.
   void enforce() const;
 
-  /// BadParameter, BadObservation, BadIndex or BadScale.
+  /// BadParameter, BadObservation, BadIndex, BadScale or, for a mask, BadUsage.
   ErrorKind kind = ErrorKind::BadParameter;
   std::string statement;
   std::string site;

@@ -7,20 +7,29 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <limits>
 
 using namespace mlir;
 
 namespace ppl::ir {
+
+LogicalResult verifyVersion(int64_t version, function_ref<InFlightDiagnostic()> emitError) {
+  if (version < 1)
+    return emitError() << "is of format version " << version << ", but versions count from 1";
+  if (version > ModelOp::currentVersion)
+    return emitError() << "is of format version " << version
+                       << ", but this release of pplc reads versions up to "
+                       << ModelOp::currentVersion;
+  return success();
+}
 
 ParseResult parseVersion(OpAsmParser &parser, IntegerAttr &version) {
   int64_t number = 1;
   SMLoc position = parser.getCurrentLocation();
   if (succeeded(parser.parseOptionalKeyword("version")) && parser.parseInteger(number))
     return failure();
-  if (number < 1 || number > ModelOp::currentVersion)
-    return parser.emitError(position)
-           << "is of format version " << number
-           << ", but this release of pplc reads versions up to " << ModelOp::currentVersion;
+  if (failed(verifyVersion(number, [&] { return parser.emitError(position); })))
+    return failure();
   version = parser.getBuilder().getI64IntegerAttr(number);
   return success();
 }
@@ -60,21 +69,28 @@ static OptionalParseResult parseOptionalOperand(OpAsmParser &parser, UnresolvedO
   return result;
 }
 
-static ParseResult parseSizeList(OpAsmParser &parser, AsmParser::Delimiter delimiter,
-                                 UnresolvedOperands &operands, DenseI64ArrayAttr &numbers) {
-  SmallVector<int64_t> list;
-  ParseResult result = parser.parseCommaSeparatedList(delimiter, [&] {
-    list.push_back(ShapedType::kDynamic);
-    OptionalParseResult operand = parseOptionalOperand(parser, operands);
-    return operand.has_value() ? *operand : parser.parseInteger(list.back());
-  });
-  numbers = parser.getBuilder().getDenseI64ArrayAttr(list);
-  return result;
+static ParseResult parseSize(OpAsmParser &parser, UnresolvedOperands &operands, int64_t &number) {
+  number = ShapedType::kDynamic;
+  if (OptionalParseResult operand = parseOptionalOperand(parser, operands); operand.has_value())
+    return *operand;
+  SMLoc position = parser.getCurrentLocation();
+  OptionalParseResult integer = parser.parseOptionalInteger(number);
+  if (!integer.has_value())
+    return parser.emitError(position, "needs a size here: a whole number, or a tensor<i64> value");
+  if (failed(*integer))
+    return failure();
+  if (number < 0)
+    return parser.emitError(position) << "cannot have the negative size or position " << number;
+  return success();
 }
 
 ParseResult parseSizes(OpAsmParser &parser, UnresolvedOperands &operands,
                        DenseI64ArrayAttr &numbers) {
-  return parseSizeList(parser, AsmParser::Delimiter::None, operands, numbers);
+  SmallVector<int64_t> list;
+  ParseResult result = parser.parseCommaSeparatedList(
+      [&] { return parseSize(parser, operands, list.emplace_back()); });
+  numbers = parser.getBuilder().getDenseI64ArrayAttr(list);
+  return result;
 }
 
 void printSizes(OpAsmPrinter &printer, Operation *, ValueRange operands,
@@ -88,15 +104,66 @@ void printSizes(OpAsmPrinter &printer, Operation *, ValueRange operands,
   });
 }
 
+ParseResult parseRange(OpAsmParser &parser, UnresolvedOperands &operands,
+                       DenseI64ArrayAttr &numbers) {
+  int64_t start = 0;
+  int64_t length = 0;
+  if (parser.parseKeyword("from") || parseSize(parser, operands, start) ||
+      parser.parseKeyword("length") || parseSize(parser, operands, length))
+    return failure();
+  numbers = parser.getBuilder().getDenseI64ArrayAttr({start, length});
+  return success();
+}
+
+void printRange(OpAsmPrinter &printer, Operation *op, ValueRange operands,
+                ArrayRef<int64_t> numbers) {
+  printer << "from ";
+  printSizes(printer, op, operands, numbers.take_front());
+  printer << " length ";
+  printSizes(printer, op, operands.drop_front(ShapedType::isDynamic(numbers[0])),
+             numbers.drop_front());
+}
+
+/// Unlike MLIR's own numbers, these include `inf`, and a large integer does not wrap round.
+static ParseResult parseLiteral(OpAsmParser &parser, Attribute &literal) {
+  SMLoc position = parser.getCurrentLocation();
+  bool negative = succeeded(parser.parseOptionalMinus());
+  if (succeeded(parser.parseOptionalKeyword("inf")))
+    literal = parser.getBuilder().getF64FloatAttr(std::numeric_limits<double>::infinity());
+  else if (parser.parseAttribute(literal))
+    return failure();
+
+  auto real = dyn_cast<FloatAttr>(literal);
+  auto integer = dyn_cast<IntegerAttr>(literal);
+  if (integer && integer.getType().isSignlessInteger(64)) {
+    if (StringRef exponent; succeeded(parser.parseOptionalKeyword(&exponent)))
+      return parser.emitError(position, "needs a point in a number with an exponent, as in 1.0e3");
+    if (integer.getInt() < 0)
+      return parser.emitError(position, "has an integer that is too large; write it with a point");
+    literal =
+        parser.getBuilder().getI64IntegerAttr(negative ? -integer.getInt() : integer.getInt());
+  } else if (real && negative) {
+    literal = FloatAttr::get(real.getType(), -real.getValue());
+  } else if (negative) {
+    return parser.emitError(position, "needs a number after the minus sign");
+  }
+  return success();
+}
+
 static ParseResult parseArgument(OpAsmParser &parser, Attribute &literal,
                                  UnresolvedOperands &operands, SmallVectorImpl<Type> &types) {
   Builder &builder = parser.getBuilder();
   if (OptionalParseResult operand = parseOptionalOperand(parser, operands); operand.has_value()) {
     literal = builder.getUnitAttr();
-    return failure(failed(*operand) || parser.parseColonType(types.emplace_back()));
+    if (failed(*operand))
+      return failure();
+    if (failed(parser.parseOptionalColon()))
+      return parser.emitError(operands.back().location)
+             << "needs the type of the value, as in " << operands.back().name << " : tensor<f64>";
+    return parser.parseType(types.emplace_back());
   }
   if (failed(parser.parseOptionalLSquare()))
-    return parser.parseAttribute(literal);
+    return parseLiteral(parser, literal);
 
   DenseI64ArrayAttr shape = builder.getDenseI64ArrayAttr({});
   if (failed(parser.parseOptionalRSquare()) &&
@@ -112,10 +179,11 @@ ParseResult parseArguments(OpAsmParser &parser, ArrayAttr &names, ArrayAttr &lit
   SmallVector<Attribute> nameList;
   SmallVector<Attribute> literalList;
   ParseResult result = parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, [&] {
-    StringAttr name;
-    if (parseKeyword(parser, name) || parser.parseEqual())
-      return ParseResult(failure());
-    nameList.push_back(name);
+    std::string name;
+    SMLoc position = parser.getCurrentLocation();
+    if (failed(parser.parseOptionalKeywordOrString(&name)) || failed(parser.parseOptionalEqual()))
+      return ParseResult(parser.emitError(position, "takes arguments by name, as in loc = 0.0"));
+    nameList.push_back(parser.getBuilder().getStringAttr(name));
     return parseArgument(parser, literalList.emplace_back(), operands, types);
   });
   if (failed(result))
@@ -125,10 +193,10 @@ ParseResult parseArguments(OpAsmParser &parser, ArrayAttr &names, ArrayAttr &lit
   return success();
 }
 
-/// The shortest text that reads back as the same finite number, with the point that MLIR needs.
+/// The shortest text that reads back as the same number, with the point that MLIR needs.
 static std::string spell(double number) {
   std::string text = fmt::format("{}", number);
-  if (text.find('.') == std::string::npos)
+  if (std::isfinite(number) && text.find('.') == std::string::npos)
     text.insert(std::min(text.find('e'), text.size()), ".0");
   return text;
 }
@@ -155,7 +223,7 @@ void printArguments(OpAsmPrinter &printer, Operation *op, ArrayAttr names, Array
       printer << ']';
     } else if (!real) {
       printer.printAttributeWithoutType(literal);
-    } else if (std::isfinite(real.getValueAsDouble())) {
+    } else if (!real.getValue().isNaN()) {
       printer << spell(real.getValueAsDouble());
     } else {
       printer << real;

@@ -8,6 +8,10 @@ namespace ppl::ir {
 
 using UnresolvedOperands = llvm::SmallVectorImpl<mlir::OpAsmParser::UnresolvedOperand>;
 
+/// Fails, with the error that `emitError` begins, unless this release reads that format version.
+mlir::LogicalResult verifyVersion(int64_t version,
+                                  llvm::function_ref<mlir::InFlightDiagnostic()> emitError);
+
 /// `version 1`, which may be left out. A later version is refused before its ops are parsed.
 mlir::ParseResult parseVersion(mlir::OpAsmParser &parser, mlir::IntegerAttr &version);
 void printVersion(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::IntegerAttr version);
@@ -24,6 +28,12 @@ void printKeyword(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::StringAt
 mlir::ParseResult parseSizes(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
                              mlir::DenseI64ArrayAttr &numbers);
 void printSizes(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
+                llvm::ArrayRef<int64_t> numbers);
+
+/// `from 1 length %n`, kept as two sizes.
+mlir::ParseResult parseRange(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
+                             mlir::DenseI64ArrayAttr &numbers);
+void printRange(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
                 llvm::ArrayRef<int64_t> numbers);
 
 /// `(loc = 0.0, scale = %s : tensor<f64>, shape = [3, %n])`

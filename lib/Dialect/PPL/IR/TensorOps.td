@@ -1,5 +1,5 @@
-// The tensor primitives that upstream has no op for. Axes count from zero, and `sizes` gives each
-// `?` of the result.
+// The tensor primitives that upstream has no op for. Axes count from zero, or from -1 at the end,
+// and `sizes` gives each `?` of the result.
 
 include "Dialect.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
@@ -21,10 +21,25 @@ def PPL_LogNdtrOp : PPL_ElementwiseOp<"log_ndtr", "The logarithm of the normal d
 def PPL_LogNdtrSlopeOp : PPL_ElementwiseOp<"log_ndtr_slope", "The derivative of log_ndtr">;
 def PPL_DetachOp : PPL_ElementwiseOp<"detach", "The operand, with no gradient">;
 def PPL_MulOrZeroOp : PPL_ElementwiseOp<"mul_or_zero", "lhs * rhs, but zero wherever lhs is"> {
+  let description = [{
+    The result is zero there even if `rhs` is infinite or NaN, as `x log y` needs at `x = 0`.
+
+    ```mlir
+    %t = ppl.mul_or_zero %count, %log_rate : tensor<?xf64>
+    ```
+  }];
   let arguments = (ins FloatLike:$lhs, FloatLike:$rhs);
 }
 def PPL_PolygammaOp : PPL_ElementwiseOp<"polygamma", "A derivative of digamma"> {
-  let arguments = (ins FloatLike:$operand, ConfinedAttr<I64Attr, [IntPositive]>:$order);
+  let description = [{
+    The work grows with the order, which is at most 1000.
+
+    ```mlir
+    %trigamma = ppl.polygamma %x order 1 : tensor<f64>
+    ```
+  }];
+  let arguments = (ins FloatLike:$operand,
+                       ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<1000>]>:$order);
   let assemblyFormat = "$operand `order` $order attr-dict `:` type($result)";
 }
 
@@ -37,6 +52,11 @@ class PPL_TensorOp<string mnemonic, string text, list<Trait> traits = []>
 }
 
 def PPL_SizeOp : PPL_TensorOp<"size", "The size of an axis"> {
+  let description = [{
+    ```mlir
+    %rows = ppl.size %X[0] : tensor<?x3xf64>
+    ```
+  }];
   let arguments = (ins PPL_Tensor:$operand, I64Attr:$axis);
   let results = (outs PPL_Size:$result);
   let assemblyFormat = "$operand `[` $axis `]` attr-dict `:` type($operand)";
@@ -46,10 +66,31 @@ class PPL_ResizeOp<string mnemonic, string text> : PPL_TensorOp<mnemonic, text> 
   let arguments = (ins PPL_Tensor:$operand, Variadic<PPL_Size>:$sizes);
   let assemblyFormat = "$operand " # sizesFormat # unaryTypes;
 }
-def PPL_BroadcastOp : PPL_ResizeOp<"broadcast", "Repeats a tensor, by NumPy's rules">;
-def PPL_ReshapeOp : PPL_ResizeOp<"reshape", "The same elements in another shape">;
+def PPL_BroadcastOp : PPL_ResizeOp<"broadcast", "Repeats a tensor, by NumPy's rules"> {
+  let description = [{
+    Axes are matched from the right. New ones, and those of size 1, repeat.
+
+    ```mlir
+    %means = ppl.broadcast %mu sizes(%n) : tensor<f64> -> tensor<?xf64>
+    ```
+  }];
+}
+def PPL_ReshapeOp : PPL_ResizeOp<"reshape", "The same elements in another shape"> {
+  let description = [{
+    Elements are in row-major order.
+
+    ```mlir
+    %column = ppl.reshape %x sizes(%n) : tensor<?xf64> -> tensor<?x1xf64>
+    ```
+  }];
+}
 
 def PPL_TransposeOp : PPL_TensorOp<"transpose", "Axis i of the result is axis order[i] of the operand"> {
+  let description = [{
+    ```mlir
+    %t = ppl.transpose %m order [1, 0] : tensor<2x3xf64> -> tensor<3x2xf64>
+    ```
+  }];
   let arguments = (ins PPL_Tensor:$operand, DenseI64ArrayAttr:$order);
   let assemblyFormat = "$operand `order` $order " # unaryTypes;
 }
@@ -57,17 +98,22 @@ def PPL_TransposeOp : PPL_TensorOp<"transpose", "Axis i of the result is axis or
 def PPL_SliceOp : PPL_TensorOp<"slice", "A range of one axis"> {
   let description = [{
     ```mlir
-    %tail = ppl.slice %x axis 0 range 1, %length : tensor<?xf64> -> tensor<?xf64>
+    %tail = ppl.slice %x axis 0 from 1 length %n : tensor<?xf64> -> tensor<?xf64>
     ```
   }];
   let arguments = (ins PPL_Tensor:$operand, I64Attr:$axis, Variadic<PPL_Size>:$range,
                        ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$static_range);
-  let assemblyFormat = "$operand `axis` $axis `range` custom<Sizes>($range, $static_range) " # unaryTypes;
+  let assemblyFormat = "$operand `axis` $axis custom<Range>($range, $static_range) " # unaryTypes;
 }
 
 def PPL_IotaOp : PPL_TensorOp<"iota", "The integers from 0 to below a size"> {
+  let description = [{
+    ```mlir
+    %i = ppl.iota sizes(%n) : tensor<?xi64>
+    ```
+  }];
   let arguments = (ins Variadic<PPL_Size>:$sizes);
-  let results = (outs 1DTensorOf<[I64]>:$result);
+  let results = (outs PPL_Reworded<1DTensorOf<[I64]>, "a vector of i64">:$result);
   let assemblyFormat = sizesFormat # "attr-dict `:` type($result)";
 }
 
@@ -82,7 +128,8 @@ def PPL_AssembleOp : PPL_TensorOp<"assemble", "The sum of parts, each placed alo
   }];
   let arguments = (ins Variadic<PPL_Numbers>:$parts, I64Attr:$axis, Variadic<PPL_Size>:$starts,
                        DenseI64ArrayAttr:$static_starts, Variadic<PPL_Size>:$sizes);
-  let assemblyFormat = "$parts `axis` $axis `at` custom<Sizes>($starts, $static_starts) " # sizesFormat # "attr-dict `:` type($parts) `->` type($result)";
+  let assemblyFormat = "$parts `axis` $axis `at` custom<Sizes>($starts, $static_starts) " #
+                       sizesFormat # "attr-dict `:` type($parts) `->` type($result)";
 }
 
 def PPL_GatherOp : PPL_TensorOp<"gather", "The elements that an index picks along one axis"> {
@@ -103,6 +150,10 @@ def PPL_GatherOp : PPL_TensorOp<"gather", "The elements that an index picks alon
 def PPL_ScatterAddOp : PPL_TensorOp<"scatter_add", "The transpose of gather: sums by index"> {
   let description = [{
     The index broadcasts to the operand. Other axes that have size 1 in the result are summed too.
+
+    ```mlir
+    %totals = ppl.scatter_add %y[%group] axis 0 : tensor<?xf64>[tensor<?xi64>] -> tensor<4xf64>
+    ```
   }];
   let arguments = (ins PPL_Numbers:$operand, PPL_Numbers:$index, I64Attr:$axis,
                        Variadic<PPL_Size>:$sizes);
@@ -114,26 +165,60 @@ class PPL_ReductionOp<string mnemonic, string text> : PPL_TensorOp<mnemonic, tex
   let arguments = (ins PPL_Numbers:$operand, DenseI64ArrayAttr:$axes);
   let assemblyFormat = "$operand `over` $axes " # unaryTypes;
 }
-def PPL_SumOp : PPL_ReductionOp<"sum", "The sum over some axes, which are dropped">;
+def PPL_SumOp : PPL_ReductionOp<"sum", "The sum over some axes, which are dropped"> {
+  let description = [{
+    ```mlir
+    %totals = ppl.sum %m over [1] : tensor<2x3xf64> -> tensor<2xf64>
+    ```
+  }];
+}
 def PPL_ProdOp : PPL_ReductionOp<"prod", "The product over some axes, which are dropped">;
 def PPL_MaxOp : PPL_ReductionOp<"max", "The maximum over some axes, which are dropped">;
 
 def PPL_CumsumOp : PPL_TensorOp<"cumsum", "Running sums along an axis"> {
+  let description = [{
+    Element i is the sum of those up to i or, `backwards`, of those from i on.
+
+    ```mlir
+    %walk = ppl.cumsum %steps axis 0 : tensor<?xf64> -> tensor<?xf64>
+    ```
+  }];
   let arguments = (ins PPL_Numbers:$operand, I64Attr:$axis, UnitAttr:$backwards);
   let assemblyFormat = "$operand `axis` $axis (`backwards` $backwards^)? " # unaryTypes;
 }
 
 def PPL_MatmulOp : PPL_TensorOp<"matmul", "NumPy's matrix product"> {
+  let description = [{
+    A vector is a row on the left and a column on the right. Leading axes broadcast together.
+
+    ```mlir
+    %eta = ppl.matmul %X, %beta : tensor<?x3xf64>, tensor<3xf64> -> tensor<?xf64>
+    ```
+  }];
   let arguments = (ins PPL_Reals:$lhs, PPL_Reals:$rhs);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
 }
 
 def PPL_CholeskyOp : PPL_TensorOp<"cholesky", "The lower Cholesky factor, or NaN if there is none"> {
+  let description = [{
+    The matrices are the last two axes.
+
+    ```mlir
+    %L = ppl.cholesky %covariance : tensor<3x3xf64> -> tensor<3x3xf64>
+    ```
+  }];
   let arguments = (ins PPL_Reals:$operand);
   let assemblyFormat = "$operand " # unaryTypes;
 }
 
 def PPL_SolveTriangularOp : PPL_TensorOp<"solve_triangular", "The x with lower x = rhs"> {
+  let description = [{
+    Both operands are matrices. With `transposed`, it solves with the transpose of `lower`.
+
+    ```mlir
+    %x = ppl.solve_triangular %L, %b : tensor<3x3xf64>, tensor<3x1xf64> -> tensor<3x1xf64>
+    ```
+  }];
   let arguments = (ins PPL_Reals:$lower, PPL_Reals:$rhs, UnitAttr:$transposed);
   let assemblyFormat = [{
     $lower (`transposed` $transposed^)? `,` $rhs attr-dict `:` type($lower) `,` type($rhs) `->` type($result)

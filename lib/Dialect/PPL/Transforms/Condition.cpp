@@ -1,7 +1,6 @@
 //   %y = ppl.sample "y" from %d    =>    %y = ppl.sample "y" from %d observed(%value) exact
 
-#include "Dialect/PPL/Transforms/Handlers.h"
-#include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/HandlerPass.h"
 
 namespace ppl::ir {
 
@@ -33,19 +32,20 @@ void conditionSites(ModelOp model, ValueSource values) {
 
 namespace {
 
-struct ConditionPass : impl::ConditionBase<ConditionPass> {
-  using Base::Base;
+class ConditionPass : public HandlerPass<impl::ConditionBase<ConditionPass>> {
+public:
+  using HandlerPass::HandlerPass;
 
-  void runOnOperation() override {
-    auto rewrite = [&](mlir::Operation *op) {
-      auto model = llvm::cast<ModelOp>(op);
-      NamedEntries entries(model, *sites);
-      if (strict)
-        entries.requireSites();
-      conditionSites(model, entries);
-    };
-    if (mlir::failed(forEachModel(getOperation(), rewrite)))
-      signalPassFailure();
+private:
+  std::string findMisuse() const override {
+    return strict && sites.empty() ? "needs sites=NAME" : "";
+  }
+
+  void apply(ModelOp model) override {
+    NamedEntries entries(model, *sites);
+    conditionSites(model, entries);
+    if (strict)
+      entries.requireAllUsed();
   }
 };
 

@@ -33,6 +33,10 @@ public:
   void objective(const Tensor &value) override { objective_ = (*this)(value); }
 
   void finish() override {
+    if (!objective_.defined() && !report_ && core::dependsOnLatent(failures_))
+      throw Error(ErrorKind::BadProgram,
+                  "an index or a check can fail, and there is no objective to show it; run "
+                  "--ppl-sum-factors first, or set report to true");
     if (objective_.defined())
       Emitter::objective(
           where(failures_ == 0, objective_, -std::numeric_limits<double>::infinity()));

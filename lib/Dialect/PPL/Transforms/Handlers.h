@@ -4,9 +4,6 @@
 // gives them any value that is defined before the first site.
 
 #include "Dialect/PPL/IR/Ops.h"
-#include "ppl/Tensor/Tensor.h"
-
-#include "llvm/ADT/StringMap.h"
 
 namespace ppl::ir {
 
@@ -38,31 +35,5 @@ void forEachScoredSite(ModelOp model, bool strict, Rewrite rewrite) {
     visit(llvm::dyn_cast<FactorOp>(op));
   }
 }
-
-/// An entry of the data, declared at the start of the model unless it is already.
-mlir::Value declareData(ModelOp model, llvm::StringRef key, mlir::Type type);
-/// The same with an open rank.
-mlir::Value declareData(ModelOp model, llvm::StringRef key, DType dtype);
-mlir::Value declareConstant(ModelOp model, const Tensor &value);
-
-/// The list in a pass's option, `y,z=key`, as a ValueSource.
-class NamedEntries {
-public:
-  NamedEntries(ModelOp model, llvm::ArrayRef<std::string> list);
-
-  mlir::Value operator()(llvm::StringRef site, mlir::RankedTensorType type) const;
-
-  /// Throws ErrorKind::UnknownSite unless each name is that of one of the model's params, or of one
-  /// of its other sites.
-  void requireParams() const { require(true); }
-  void requireSites() const { require(false); }
-
-private:
-  void require(bool params) const;
-
-  mutable ModelOp model_;
-  std::vector<std::string> names_;
-  llvm::StringMap<std::string> keys_;
-};
 
 } // namespace ppl::ir

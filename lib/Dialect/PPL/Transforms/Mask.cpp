@@ -1,7 +1,6 @@
 //   ppl.sample "y" from %d mask(%a)    =>    ppl.sample "y" from %d mask(%a, %mask)
 
-#include "Dialect/PPL/Transforms/Handlers.h"
-#include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/HandlerPass.h"
 
 namespace ppl::ir {
 
@@ -14,21 +13,20 @@ void maskSites(ModelOp model, mlir::Value mask, bool strict) {
 
 namespace {
 
-struct MaskPass : impl::MaskBase<MaskPass> {
-  using Base::Base;
+class MaskPass : public HandlerPass<impl::MaskBase<MaskPass>> {
+public:
+  using HandlerPass::HandlerPass;
 
-  void runOnOperation() override {
-    auto rewrite = [&](mlir::Operation *op) {
-      auto model = llvm::cast<ModelOp>(op);
-      if (!keep.hasValue() && input.empty())
-        throw Error(ErrorKind::BadUsage, "--ppl-mask needs keep=false or input=KEY");
-      if (!keep)
-        maskSites(model, declareConstant(model, false), true);
-      if (!input.empty())
-        maskSites(model, declareData(model, input, DType::Bool), strict);
-    };
-    if (mlir::failed(forEachModel(getOperation(), rewrite)))
-      signalPassFailure();
+private:
+  std::string findMisuse() const override {
+    return keep.hasValue() == !input.empty() ? "needs either keep=BOOLEAN or input=KEY" : "";
+  }
+
+  void apply(ModelOp model) override {
+    if (!keep)
+      maskSites(model, declareConstant(model, false), true);
+    if (!input.empty())
+      maskSites(model, declareData(model, input, DType::Bool), strict);
   }
 };
 

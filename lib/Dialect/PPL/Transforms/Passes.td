@@ -8,7 +8,7 @@ class PPL_Names<string flag, string what>
     : ListOption<flag, flag, "std::string", what # ", each as NAME or NAME=KEY">;
 
 //===----------------------------------------------------------------------===//
-// Handlers
+// Handlers. Each refuses a model that has inputs or an objective already.
 //===----------------------------------------------------------------------===//
 
 def Condition : PPL_Pass<"condition"> {
@@ -18,7 +18,7 @@ def Condition : PPL_Pass<"condition"> {
     site takes the new value. The entry has the site's name unless a key is given, and must have the
     site's shape.
   }];
-  let options = [PPL_Names<"sites", "The sites">, PPL_Strict<"a name that matches no site">];
+  let options = [PPL_Names<"sites", "The sites">, PPL_Strict<"a name that would have no effect">];
 }
 
 def Replay : PPL_Pass<"replay"> {
@@ -27,7 +27,7 @@ def Replay : PPL_Pass<"replay"> {
     A replayed site is still scored, but is no longer a coordinate. Observed sites are left alone.
   }];
   let options = [PPL_Names<"sites", "The latent sites">, PPL_Names<"params", "The params">,
-                 PPL_Strict<"a name that matches no site">];
+                 PPL_Strict<"a name that would have no effect">];
 }
 
 def Scale : PPL_Pass<"scale"> {

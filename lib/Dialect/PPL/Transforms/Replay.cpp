@@ -1,7 +1,6 @@
 //   %z = ppl.sample "z" from %d    =>    %z = ppl.sample "z" from %d replayed(%value) exact
 
-#include "Dialect/PPL/Transforms/Handlers.h"
-#include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/HandlerPass.h"
 
 namespace ppl::ir {
 
@@ -27,22 +26,23 @@ void replaySites(ModelOp model, ValueSource values, ValueSource params) {
 
 namespace {
 
-struct ReplayPass : impl::ReplayBase<ReplayPass> {
-  using Base::Base;
+class ReplayPass : public HandlerPass<impl::ReplayBase<ReplayPass>> {
+public:
+  using HandlerPass::HandlerPass;
 
-  void runOnOperation() override {
-    auto rewrite = [&](mlir::Operation *op) {
-      auto model = llvm::cast<ModelOp>(op);
-      NamedEntries siteEntries(model, *sites);
-      NamedEntries paramEntries(model, *params);
-      if (strict) {
-        siteEntries.requireSites();
-        paramEntries.requireParams();
-      }
-      replaySites(model, siteEntries, paramEntries);
-    };
-    if (mlir::failed(forEachModel(getOperation(), rewrite)))
-      signalPassFailure();
+private:
+  std::string findMisuse() const override {
+    return strict && sites.empty() && params.empty() ? "needs sites=NAME or params=NAME" : "";
+  }
+
+  void apply(ModelOp model) override {
+    NamedEntries siteEntries(model, *sites);
+    NamedEntries paramEntries(model, *params);
+    replaySites(model, siteEntries, paramEntries);
+    if (strict) {
+      siteEntries.requireAllUsed();
+      paramEntries.requireAllUsed();
+    }
   }
 };
 

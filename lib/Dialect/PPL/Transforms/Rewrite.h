@@ -8,12 +8,18 @@
 
 namespace ppl::ir {
 
-/// Calls `rewrite` on each `ppl.model` that is not `at_bind`, and reports what it throws.
+/// Calls `rewrite` on each `ppl.model` that is not `at_bind`, and reports what it throws. It is an
+/// error if there is none.
 inline mlir::LogicalResult forEachModel(mlir::ModuleOp module,
                                         llvm::function_ref<void(mlir::Operation *)> rewrite) {
-  for (mlir::Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (op.getName().getStringRef() == "ppl.model" && !op.hasAttr("at_bind") &&
-        mlir::failed(reportErrors(&op, [&] { rewrite(&op); })))
+  llvm::SmallVector<mlir::Operation *> models;
+  for (mlir::Operation &op : *module.getBody())
+    if (op.getName().getStringRef() == "ppl.model" && !op.hasAttr("at_bind"))
+      models.push_back(&op);
+  if (models.empty())
+    return mlir::emitError(module.getLoc(), "there is no ppl.model to work on");
+  for (mlir::Operation *model : models)
+    if (mlir::failed(reportErrors(model, [&] { rewrite(model); })))
       return mlir::failure();
   return mlir::success();
 }

@@ -1,7 +1,8 @@
 //   ppl.sample "y" from %d scale(%a)    =>    ppl.sample "y" from %d scale(%a, %scale)
 
-#include "Dialect/PPL/Transforms/Handlers.h"
-#include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/HandlerPass.h"
+
+#include <cmath>
 
 namespace ppl::ir {
 
@@ -14,23 +15,22 @@ void scaleSites(ModelOp model, mlir::Value scale, bool strict) {
 
 namespace {
 
-struct ScalePass : impl::ScaleBase<ScalePass> {
-  using Base::Base;
+class ScalePass : public HandlerPass<impl::ScaleBase<ScalePass>> {
+public:
+  using HandlerPass::HandlerPass;
 
-  void runOnOperation() override {
-    auto rewrite = [&](mlir::Operation *op) {
-      auto model = llvm::cast<ModelOp>(op);
-      if (!by.hasValue() && input.empty())
-        throw Error(ErrorKind::BadScale, "--ppl-scale needs by=NUMBER or input=KEY");
-      if (!(by > 0) || std::isinf(by))
-        throw Error(ErrorKind::BadScale, "a scale must be positive and finite");
-      if (by != 1)
-        scaleSites(model, declareConstant(model, by.getValue()), true);
-      if (!input.empty())
-        scaleSites(model, declareData(model, input, DType::Real), strict);
-    };
-    if (mlir::failed(forEachModel(getOperation(), rewrite)))
-      signalPassFailure();
+private:
+  std::string findMisuse() const override {
+    if (by.hasValue() == !input.empty())
+      return "needs either by=NUMBER or input=KEY";
+    return by > 0 && std::isfinite(by) ? "" : "needs a number that is positive and finite";
+  }
+
+  void apply(ModelOp model) override {
+    if (by != 1)
+      scaleSites(model, declareConstant(model, by.getValue()), true);
+    if (!input.empty())
+      scaleSites(model, declareData(model, input, DType::Real), strict);
   }
 };
 

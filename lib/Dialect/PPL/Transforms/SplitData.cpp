@@ -69,11 +69,14 @@ struct SplitDataPass : impl::SplitDataBase<SplitDataPass> {
 
   void runOnOperation() override {
     auto split = [&](mlir::Operation *model) {
+      std::string name = mlir::SymbolTable::getSymbolName(model).str() + "_bind";
+      if (getOperation().lookupSymbol(name))
+        throw Error(ErrorKind::BadProgram,
+                    "there is a @" + name + " already; run --ppl-split-data only once");
       Emitter atBind(&getContext());
       Splitter splitter(&getContext(), atBind);
       interpret(model, splitter);
       splitter.moveInto(model);
-      std::string name = mlir::SymbolTable::getSymbolName(model).str() + "_bind";
       atBind.moveInto(createModel(getOperation(), name, true));
     };
     if (mlir::failed(forEachModel(getOperation(), split)))

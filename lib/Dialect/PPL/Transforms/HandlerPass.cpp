@@ -1,0 +1,92 @@
+#include "Dialect/PPL/Transforms/HandlerPass.h"
+
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Tensor/Failure.h"
+
+namespace ppl::ir {
+
+void requireUnlowered(ModelOp model) {
+  if (!model.getOps<InputOp>().empty())
+    throw Error(ErrorKind::BadProgram,
+                "the model has inputs already; run the handlers before --ppl-unconstrain");
+  if (!model.getOps<ObjectiveOp>().empty())
+    throw Error(ErrorKind::BadProgram,
+                "the model has an objective already; run the handlers before --ppl-sum-factors");
+}
+
+mlir::Value declareData(ModelOp model, llvm::StringRef key, mlir::Type type) {
+  auto builder = mlir::OpBuilder::atBlockBegin(model.getBody());
+  for (mlir::Operation &op : *model.getBody()) {
+    auto data = llvm::dyn_cast<DataOp>(op);
+    if (!data)
+      break;
+    if (data.getName() == key && data.getType() == type)
+      return data;
+  }
+  return DataOp::create(builder, model.getLoc(), type, key);
+}
+
+mlir::Value declareData(ModelOp model, llvm::StringRef key, DType dtype) {
+  return declareData(model, key, mlir::UnrankedTensorType::get(toType(model.getContext(), dtype)));
+}
+
+mlir::Value declareConstant(ModelOp model, const Tensor &value) {
+  auto builder = mlir::OpBuilder::atBlockBegin(model.getBody());
+  return createConstant(builder, model.getLoc(), toAttribute(model.getContext(), value));
+}
+
+NamedEntries::NamedEntries(ModelOp model, llvm::ArrayRef<std::string> list) : model_(model) {
+  for (mlir::Operation &op : *model.getBody())
+    if (llvm::isa<SampleOp, DeterministicOp, FactorOp, ParamOp>(op))
+      sites_[op.getAttrOfType<mlir::StringAttr>("name")] = &op;
+
+  for (llvm::StringRef item : list) {
+    // A name may itself hold a '=', so the longest that the model has is the one meant.
+    llvm::StringRef name = item;
+    while (name.contains('=') && !sites_.contains(name))
+      name = name.rsplit('=').first;
+    std::string key = (name == item ? name : item.substr(name.size() + 1)).str();
+    if (key.empty() && name != item)
+      throw Error(ErrorKind::BadUsage, "'" + item.str() + "' needs a key after the '='");
+    auto [entry, isNew] = keys_.try_emplace(name, key);
+    if (isNew)
+      unused_.push_back(name.str());
+    else if (entry->second != key)
+      throw Error(ErrorKind::BadUsage, "'" + name.str() + "' is given two keys, '" + entry->second +
+                                           "' and '" + key + "'");
+  }
+}
+
+mlir::Value NamedEntries::operator()(llvm::StringRef site, mlir::RankedTensorType type) {
+  auto key = keys_.find(site);
+  if (key == keys_.end())
+    return {};
+  std::erase(unused_, site);
+  return declareData(model_, key->second, type);
+}
+
+/// Why a handler has passed over a site that it was given.
+static const char *explainUnused(mlir::Operation *site) {
+  if (llvm::isa<FactorOp>(site))
+    return "it is a factor, which has no value to set";
+  if (llvm::isa<ParamOp>(site))
+    return "it is a param; set it with params= of --ppl-replay";
+  if (auto sample = llvm::dyn_cast<SampleOp>(site); sample && !sample.getObserved())
+    return "it is not a param; set it with sites= of --ppl-replay";
+  return "it is not latent, so replay leaves it alone; set it with --ppl-condition";
+}
+
+void NamedEntries::requireAllUsed() const {
+  if (unused_.empty())
+    return;
+  const std::string &name = unused_.front();
+  if (mlir::Operation *site = sites_.lookup(name))
+    throw Error(ErrorKind::UnknownSite, explainUnused(site), fromLocation(site->getLoc()))
+        .atSite(name);
+  std::vector<std::string> known(sites_.keys().begin(), sites_.keys().end());
+  llvm::sort(known);
+  throw Error(ErrorKind::UnknownSite,
+              "the model has no site '" + name + "'" + core::suggestNearest(name, known));
+}
+
+} // namespace ppl::ir

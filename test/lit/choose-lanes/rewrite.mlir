@@ -1,0 +1,51 @@
+// How many lanes a loop gets is a matter of tuning, so only the choice of loop is checked.
+
+// RUN: ppl-opt %s --ppl-choose-lanes=width=8 | FileCheck %s
+// RUN: ppl-opt %s --ppl-choose-lanes=width=4 | FileCheck %s
+// RUN: ppl-opt %s --ppl-choose-lanes=width=1 | FileCheck %s --check-prefix=SCALAR
+// SCALAR-NOT: lanes
+
+// RUN: not ppl-opt %s --ppl-choose-lanes=width=3 2>&1 | FileCheck %s --check-prefix=WIDTH
+// WIDTH: error: the vector width must be 1, 2, 4, 8 or 16
+
+// A sum across the lanes has an accumulator for each, which are folded afterwards.
+// CHECK-LABEL: @tall
+// CHECK:       %[[PARTS:.+]] = loop.local for add lanes
+// CHECK:       loop.for %{{.+}} < 1000 lanes
+// CHECK:       loop.for %{{.+}} < 3 unrolled
+// CHECK:       loop.store %{{.+}}, %[[PARTS]][0] by add
+// CHECK:       loop.fold %[[PARTS]][0]
+loop.kernel @tall inputs 3 outputs 0 {
+  %beta = loop.input at 0 : memref<3xf64>
+  %X = loop.data "X" from 0 extents [3000] strides [1] : memref<3000xf64>
+  %total = loop.local for add : memref<1xf64>
+  loop.for %row < 1000 {
+    loop.for %column < 3 {
+      %x = loop.load %X[0 + 3 * %row + 1 * %column] : memref<3000xf64>
+      %b = loop.load %beta[0 + 1 * %column] : memref<3xf64>
+      %term = arith.mulf %x, %b : f64
+      loop.store %term, %total[0] by add : memref<1xf64>
+    }
+  }
+  %result = loop.load %total[0] : memref<1xf64>
+  loop.return %result
+}
+
+// CHECK-LABEL: @wide
+// CHECK:       loop.for %{{.+}} < 2 {{(unrolled )?}}{
+// CHECK:       loop.for %{{.+}} < 1000 lanes
+loop.kernel @wide inputs 1000 outputs 0 {
+  %beta = loop.input at 0 : memref<1000xf64>
+  %X = loop.data "X" from 0 extents [2000] strides [1] : memref<2000xf64>
+  %total = loop.local for add : memref<1xf64>
+  loop.for %row < 2 {
+    loop.for %column < 1000 {
+      %x = loop.load %X[0 + 1000 * %row + 1 * %column] : memref<2000xf64>
+      %b = loop.load %beta[0 + 1 * %column] : memref<1000xf64>
+      %term = arith.mulf %x, %b : f64
+      loop.store %term, %total[0] by add : memref<1xf64>
+    }
+  }
+  %result = loop.load %total[0] : memref<1xf64>
+  loop.return %result
+}

@@ -1,0 +1,79 @@
+// RUN: ppl-opt %s -split-input-file -verify-diagnostics
+
+loop.kernel @loop_without_index inputs 0 outputs 0 {
+  // expected-error @below {{needs one index, of type i64}}
+  "loop.for"() <{extent = 3}> ({ ^body: }) : () -> ()
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @lanes_in_lanes inputs 0 outputs 0 {
+  loop.for %i < 8 lanes 4 {
+    // expected-error @below {{cannot have lanes inside a loop that has them}}
+    loop.for %j < 8 lanes 4 {
+    }
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @stride_without_index inputs 1 outputs 0 {
+  %input = loop.input at 0 : memref<1xf64>
+  // expected-error @below {{needs one stride for each index}}
+  %x = "loop.load"(%input) <{offset = 0, strides = array<i64: 1>}> : (memref<1xf64>) -> f64
+  loop.return %x
+}
+
+// -----
+
+loop.kernel @fold_of_an_input inputs 1 outputs 0 {
+  %input = loop.input at 0 : memref<1xf64>
+  // expected-error @below {{needs a local whose stores combine}}
+  %x = loop.fold %input[0] : memref<1xf64>
+  loop.return %x
+}
+
+// -----
+
+loop.kernel @backwards inputs 3 outputs 0 {
+  %input = loop.input at 0 : memref<3xf64>
+  loop.for %i < 3 {
+    // expected-error @below {{cannot have a negative stride}}
+    %x = loop.load %input[2 + -1 * %i] : memref<3xf64>
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @past_the_end inputs 3 outputs 0 {
+  %input = loop.input at 0 : memref<3xf64>
+  loop.for %i < 3 {
+    // expected-error @below {{reaches past the end of its buffer}}
+    %x = loop.load %input[1 + 1 * %i] : memref<3xf64>
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @tensor inputs 0 outputs 0 {
+  // expected-error @below {{cannot be in a kernel, whose arithmetic is on scalars}}
+  %ones = arith.constant dense<1.0> : tensor<3xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+// expected-error @below {{must end in a loop.return}}
+loop.kernel @no_return inputs 0 outputs 0 {
+  %zero = arith.constant 0.0 : f64
+  llvm.unreachable
+}

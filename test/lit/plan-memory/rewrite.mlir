@@ -1,0 +1,35 @@
+// RUN: ppl-opt %s --ppl-plan-memory | FileCheck %s
+
+// CHECK-LABEL: @data_is_aligned inputs 0 outputs 0 prepared 24 scratch 0
+// CHECK:       loop.data "a" {{.+}} at 0 :
+// CHECK:       loop.data "b" {{.+}} at 16 :
+loop.kernel @data_is_aligned inputs 0 outputs 0 {
+  %a = loop.data "a" from 0 extents [9] strides [1] : memref<9xf64>
+  %b = loop.data "b" from 0 extents [2] strides [1] : memref<2xi64>
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// CHECK-LABEL: @constant_addresses_are_registers {{.+}} scratch 0
+// CHECK:       loop.local for add : memref<2xf64>
+loop.kernel @constant_addresses_are_registers inputs 0 outputs 0 {
+  %pair = loop.local for add : memref<2xf64>
+  %second = loop.load %pair[1] : memref<2xf64>
+  loop.return %second
+}
+
+// CHECK-LABEL: @space_is_free_after_a_loop {{.+}} scratch 3000
+// CHECK:       loop.local at 0 : memref<1000xf64>
+// CHECK:       loop.local at 1000 : memref<2000xf64>
+// CHECK:       loop.local at 1000 : memref<1000xf64>
+loop.kernel @space_is_free_after_a_loop inputs 0 outputs 0 {
+  %outer = loop.local : memref<1000xf64>
+  loop.for %i < 2 {
+    %first = loop.local : memref<2000xf64>
+  }
+  loop.for %i < 2 {
+    %second = loop.local : memref<1000xf64>
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
