@@ -1,6 +1,7 @@
 #include "Codegen/Runtime.h"
 
 #include "Tensor/ArrayKernels.h"
+#include "Tensor/ChainKernel.h"
 
 namespace ppl::codegen {
 
@@ -14,6 +15,7 @@ static void *cumsumOf() {
 
 std::vector<RuntimeSymbol> runtimeSymbols() {
   std::vector<RuntimeSymbol> symbols = {
+      {"ppl_chain_sweep", reinterpret_cast<void *>(arrays::chainSweep)},
       {"ppl_cholesky", reinterpret_cast<void *>(arrays::cholesky)},
       {"ppl_cumsum", cumsumOf<double>()},
       {"ppl_cumsum_int", cumsumOf<int64_t>()},

@@ -14,6 +14,10 @@ Rule reshape, transpose, slice, assemble, gather, scatterAdd;
 Rule sum, prod, max, cumsum;
 Rule matmul, cholesky, solveTriangular;
 
+/// The adjoint of each of `xs`, given that of y. There is none for one that y does not derive from.
+std::vector<std::optional<Adjoint>> pullBack(const Tensor &y, const Adjoint &adjoint,
+                                             const std::vector<Tensor> &xs);
+
 Adjoint add(const Adjoint &a, const Adjoint &b);
 /// Sums an adjoint over the axes along which a tensor of this shape was broadcast.
 Adjoint sumTo(const Adjoint &adjoint, const Shape &shape);

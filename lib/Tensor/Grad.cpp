@@ -5,6 +5,7 @@
 #include "Tensor/Derivatives.h"
 #include "Tensor/Graph.h"
 #include "Tensor/Recording.h"
+#include "Tensor/Recurrence.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -48,8 +49,28 @@ private:
 };
 
 bool passesGradient(const Node &node, size_t operand) {
-  return node.dtype == DType::Real && primitive(node.op).derivative &&
+  return node.dtype == DType::Real && primitive(node.op).isDifferentiable() &&
          operandRole(node.op, operand) == OperandRole::Elements;
+}
+
+/// Adds to the adjoint of each operand of a tensor that is active.
+void sendBack(const Tensor &tensor, const Adjoint &adjoint,
+              std::unordered_map<const Node *, Accumulator> &active) {
+  const Node &node = *rawNode(tensor);
+  std::vector<std::optional<Adjoint>> ofLoop;
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    auto operand = active.find(rawNode(node.operands[i]));
+    if (operand == active.end() || !passesGradient(node, i))
+      continue;
+    if (node.op == Op::Slice) {
+      operand->second.addSlice(tensor, adjoint);
+      continue;
+    }
+    if (node.body && ofLoop.empty())
+      ofLoop = derivatives::recurrence(tensor, adjoint);
+    if (auto own = node.body ? ofLoop[i] : primitive(node.op).derivative(tensor, adjoint, i))
+      operand->second.add(derivatives::sumTo(*own, node.operands[i].shape()));
+  }
 }
 
 bool dependsOnData(const Tensor &x) { return nodeOf(x).dependence == OnData; }
@@ -103,19 +124,15 @@ Tensor detach(const Operand &x) {
                                                    : static_cast<const Tensor &>(x);
 }
 
-std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs) {
-  LocationScope scope(y);
-  checkArguments(y, xs);
-  std::unordered_map<const Node *, Tensor> gradients;
+std::vector<std::optional<Adjoint>> derivatives::pullBack(const Tensor &y, const Adjoint &adjoint,
+                                                          const std::vector<Tensor> &xs) {
+  std::unordered_map<const Node *, std::optional<Adjoint>> wanted;
   std::unordered_map<const Node *, Accumulator> active;
   for (const Tensor &x : xs) {
-    gradients[&nodeOf(x)];
+    wanted[&nodeOf(x)];
     active[&nodeOf(x)];
   }
-
   std::vector<Tensor> order = topologicalOrder({&resolved(y), 1});
-  if (std::ranges::any_of(xs, dependsOnData) && std::ranges::any_of(order, isRecipe))
-    return gradThroughRecipes(y, xs);
   for (const Tensor &tensor : order) {
     const Node &node = *rawNode(tensor);
     for (size_t i = 0; i < node.operands.size(); ++i)
@@ -124,36 +141,35 @@ std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs) {
   }
 
   if (auto root = active.find(&nodeOf(y)); root != active.end())
-    root->second.add({1.0});
+    root->second.add(adjoint);
   for (auto next = order.rbegin(); next != order.rend(); ++next) {
-    const Tensor &tensor = *next;
-    const Node &node = *rawNode(tensor);
+    const Node &node = *rawNode(*next);
     auto own = active.find(&node);
     if (own == active.end())
       continue;
-    LocationScope nodeScope(node.location);
-    std::optional<Adjoint> adjoint = own->second.finish();
-    if (!adjoint)
-      continue;
-    if (auto wanted = gradients.find(&node); wanted != gradients.end())
-      wanted->second = adjoint->selected();
-    for (size_t i = 0; i < node.operands.size(); ++i) {
-      auto operand = active.find(rawNode(node.operands[i]));
-      if (operand == active.end() || !passesGradient(node, i))
-        continue;
-      if (node.op == Op::Slice)
-        operand->second.addSlice(tensor, *adjoint);
-      else
-        operand->second.add(derivatives::sumTo(primitive(node.op).derivative(tensor, *adjoint, i),
-                                               node.operands[i].shape()));
-    }
+    LocationScope scope(node.location);
+    std::optional<Adjoint> total = own->second.finish();
+    if (auto found = wanted.find(&node); found != wanted.end())
+      found->second = total;
+    if (total)
+      sendBack(*next, *total, active);
   }
 
+  std::vector<std::optional<Adjoint>> results;
+  for (const Tensor &x : xs)
+    results.push_back(wanted[&nodeOf(x)]);
+  return results;
+}
+
+std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs) {
+  LocationScope scope(y);
+  checkArguments(y, xs);
+  if (std::ranges::any_of(xs, dependsOnData) &&
+      std::ranges::any_of(topologicalOrder({&resolved(y), 1}), isRecipe))
+    return gradThroughRecipes(y, xs);
   std::vector<Tensor> results;
-  for (const Tensor &x : xs) {
-    const Tensor &gradient = gradients[&nodeOf(x)];
-    results.push_back(gradient.defined() ? gradient : zeros(x.shape()));
-  }
+  for (const std::optional<Adjoint> &adjoint : derivatives::pullBack(y, {1.0}, xs))
+    results.push_back(adjoint ? adjoint->selected() : zeros(xs[results.size()].shape()));
   return results;
 }
 

@@ -71,7 +71,7 @@ Tensor reapply(const Node &node, std::vector<Tensor> operands) {
   // An alias follows the dtype of what it stands for.
   if (node.op == Op::Cast && rawNode(node.operands[0])->dtype == node.dtype)
     return operands[0];
-  return apply(node.op, std::move(operands), node.attributes);
+  return apply(node.op, std::move(operands), node.attributes, node.body);
 }
 
 std::vector<Tensor> evaluate(std::span<const Tensor> roots,

@@ -28,6 +28,10 @@ public:
   virtual ~GraphRewriter() = default;
 
   Tensor operator()(const Tensor &root);
+  /// Settles what becomes of a tensor, before any graph that holds it is rebuilt.
+  void replace(const Tensor &old, const Tensor &replacement) {
+    done_.insert_or_assign(rawNode(old), std::pair(old, replacement));
+  }
 
 protected:
   /// What replaces a tensor whose operands have become `operands`. A leaf has none.

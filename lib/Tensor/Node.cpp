@@ -155,7 +155,8 @@ std::optional<double> literalOf(const Tensor &tensor) {
                                                        : std::nullopt;
 }
 
-Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes) {
+Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes,
+             std::shared_ptr<const Body> body) {
   const Primitive &rules = primitive(op);
   std::shared_ptr<Node> node = makeNode(op);
   bool concrete = true;
@@ -168,12 +169,13 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
   }
   node->operands.swap(operands);
   node->attributes.swap(attributes);
+  node->body = std::move(body);
   rules.infer(*node);
   if (concrete && deferring && !node->shape.empty())
     node->dependence |= OnData;
   else if (concrete)
     rules.evaluate(*node);
-  if (node->dtype != DType::Real || !rules.derivative)
+  if (node->dtype != DType::Real || !rules.isDifferentiable())
     node->dependence &= ~OnVariable;
   if (node->dependence == OnNothing) {
     node->op = Op::Constant;

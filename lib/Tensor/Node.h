@@ -16,7 +16,11 @@ enum Dependence : uint8_t {
   OnVariable = 2,
   /// A latent or another argument of compiled code: known only in an evaluation.
   OnLatent = 4,
+  /// The index or a carry of a loop that is written for one step: it has a value in each step.
+  OnStep = 8,
 };
+
+struct Body;
 
 /// One element of any dtype. Booleans are the integers 0 and 1.
 union Element {
@@ -54,6 +58,8 @@ struct Node {
   std::string key;
   /// Of Op::Recipe.
   std::unique_ptr<std::function<Tensor()>> recipe;
+  /// Of Op::Recurrence.
+  std::shared_ptr<const Body> body;
 
   /// `count` elements in row-major order, or null if the node is abstract.
   const Element *elements = nullptr;
@@ -83,13 +89,15 @@ inline const Tensor &resolved(const Tensor &tensor) {
 }
 inline const Node &nodeOf(const Tensor &tensor) { return *rawNode(resolved(tensor)); }
 
+inline bool dependsOnStep(const Tensor &tensor) { return nodeOf(tensor).dependence & OnStep; }
 inline bool dependsOnLatent(const Tensor &tensor) { return nodeOf(tensor).dependence & OnLatent; }
 /// The number in a constant scalar.
 std::optional<double> literalOf(const Tensor &tensor);
 
 /// Applies a primitive to operands of the dtypes that it takes. The result has a value if all
 /// operands do, and keeps its operands if it depends on anything.
-Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes = {});
+Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes = {},
+             std::shared_ptr<const Body> body = {});
 
 /// A constant whose elements `fill` writes. Symbolic sizes are converted to numbers.
 Tensor makeConstant(DType dtype, const Shape &shape, const std::function<void(Element *)> &fill);

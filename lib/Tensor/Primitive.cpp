@@ -2,8 +2,11 @@
 
 #include "Tensor/Primitive.h"
 
+#include "Tensor/Chain.h"
 #include "Tensor/Derivatives.h"
+#include "Tensor/KernelCall.h"
 #include "Tensor/Kernels.h"
+#include "Tensor/Recurrence.h"
 #include "Tensor/ShapeRules.h"
 #include "Tensor/SpecialFunctions.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -193,6 +196,11 @@ constexpr Primitive table[] = {
   {Op::Matmul, "matmul", Kernel, shapes::matmul, kernels::matmul, d::matmul},
   {Op::Cholesky, "cholesky", Kernel, shapes::cholesky, kernels::cholesky, d::cholesky},
   {Op::SolveTriangular, "solve_triangular", Kernel, shapes::solveTriangular, kernels::solveTriangular, d::solveTriangular},
+
+  {Op::Chain, "chain", Kernel, shapes::chain, kernels::chain, d::chain},
+  {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, nullptr},
+
+  {Op::Recurrence, "recurrence", OpKind::Loop, shapes::recurrence, kernels::recurrence, nullptr},
 };
 // clang-format on
 
@@ -200,7 +208,7 @@ constexpr bool isInOrder() {
   for (size_t i = 0; i < std::size(table); ++i)
     if (static_cast<size_t>(table[i].op) != i)
       return false;
-  return table[std::size(table) - 1].op == Op::SolveTriangular;
+  return table[std::size(table) - 1].op == Op::Recurrence;
 }
 static_assert(isInOrder(), "the table must list every Op, in order");
 
@@ -220,6 +228,8 @@ OperandRole operandRole(Op op, size_t operand) {
   case Op::Reshape:
   case Op::Slice:
     return operand == 0 ? OperandRole::Elements : OperandRole::Size;
+  case Op::Recurrence:
+    return operand == 1 ? OperandRole::Size : OperandRole::Elements;
   case Op::Iota:
   case Op::Assemble:
     return operand % 2 == 1 ? OperandRole::Elements : OperandRole::Size;

@@ -99,9 +99,19 @@ enum class Op : uint8_t {
   Cholesky,
   /// (lower triangle, b); attributes: whether to transpose the triangle.
   SolveTriangular,
+
+  /// (emissions, their gates, transitions, their gates). See Chain.h.
+  Chain,
+  /// The same, and then the exponentials of the two tables. See ChainKernel.h.
+  ChainSweep,
+
+  /// (init, length, inputs...), with a body; attributes: whether to start at the last step. The
+  /// carry with which each step begins, along a new first axis. An input has that axis too, in full
+  /// or at size 1. See Recurrence.h.
+  Recurrence,
 };
 
-enum class OpKind : uint8_t { Leaf, Elementwise, View, Indexing, Reduction, Kernel };
+enum class OpKind : uint8_t { Leaf, Elementwise, View, Indexing, Reduction, Kernel, Loop };
 
 /// The gradient of a scalar by some tensor. Where `live` is false it is exactly zero, whatever
 /// `value` holds: that keeps a NaN in a masked row out of every sum.
@@ -117,6 +127,9 @@ struct Adjoint {
 };
 
 struct Primitive {
+  /// A loop has its own rule, for all its operands at once.
+  bool isDifferentiable() const { return derivative || kind == OpKind::Loop; }
+
   Op op;
   std::string_view name;
   OpKind kind;

@@ -18,6 +18,10 @@ Size::Size(const Tensor &scalar, std::source_location location) {
   if (!node.shape.empty())
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("a size must be a scalar, but its shape is {}", node.shape.str()));
+  if (node.dependence & OnStep)
+    throw Error(ErrorKind::LatentBranch,
+                "a size or a position depends on the step of a scan, which compiled code needs to "
+                "be the same in all; index with x[t], or use a mask");
   if (node.dependence & OnLatent)
     throw Error(ErrorKind::LatentBranch, "a size depends on a latent, but compiled code needs "
                                          "sizes that the data fixes; use a mask instead");

@@ -20,10 +20,17 @@ namespace {
 const Node &reveal(const Tensor &tensor, Location location) {
   LocationScope scope(location);
   const Node &node = nodeOf(tensor);
+  if (node.dependence & OnStep)
+    throw Error(ErrorKind::LatentBranch,
+                "C++ asks for a number that depends on the step of a scan, whose body is traced "
+                "once for all steps; stay with tensors and use where() or cond(), or loop over "
+                "markov()",
+                location);
   if (node.dependence & OnLatent)
     throw Error(ErrorKind::LatentBranch,
                 "C++ asks for a number that depends on a latent, so compiled code would keep just "
-                "one side of any branch on it; stay with tensors and use where(), or run the "
+                "one side of any branch on it; stay with tensors and use where(), cond() or "
+                "scan(), or run the "
                 "model eagerly",
                 location);
   if (!node.hasValue())

@@ -62,6 +62,15 @@ enum class ErrorKind {
   /// A random draw outside any recorded site, in a model that is being compiled.
   UnrecordedDraw,
   Unsupported,
+  /// Enumerated sites that no order of elimination sums out: crossed plates, a plate whose elements
+  /// are not independent, or a carry that depends on all earlier states.
+  Intractable,
+  /// Enumerated sites and the terms that depend on them, without one common scalar scale.
+  EnumerationScale,
+  /// Work that would pass a limit stated in the manual.
+  TooLarge,
+  /// Options of block that contradict each other.
+  BadBlock,
 };
 
 /// The one exception that pplc throws. what() reads "file:line: site 'name': cause".

@@ -194,10 +194,7 @@ private:
     for (const Access &access : step.reads)
       buffers.push_back(bufferOf(access, i));
     buffers.push_back(bufferOf(step.write, i));
-    std::string callee(ir::core::primitive(*step.op).name);
-    if (program_.arrays[step.write.array].dtype == DType::Int)
-      callee += "_int";
-    CallOp::create(builder_, locate(step), callee, buffers, step.attributes);
+    CallOp::create(builder_, locate(step), step.callee, buffers, step.attributes);
   }
 
   void writeStep(int i) {

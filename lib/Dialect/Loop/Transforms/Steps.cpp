@@ -1,6 +1,7 @@
 #include "Dialect/Loop/Transforms/Steps.h"
 
 #include "Tensor/Graph.h"
+#include "Tensor/KernelCall.h"
 #include "Tensor/Strides.h"
 
 #include <algorithm>
@@ -166,18 +167,11 @@ Steps::View Steps::lowerReshape(const View &x, const Integers &sizes, Location l
 Steps::View Steps::lowerKernel(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
   Integers sizes = node.shape.peek();
-  std::span<const int64_t> all(sizes);
-  Step step{.op = node.op, .location = node.location, .isKernel = true};
-  if (node.op == Op::Cumsum) {
-    int64_t axis = node.attributes[0];
-    step.attributes = {product(all.first(axis)), sizes[axis], product(all.subspan(axis + 1)),
-                       node.attributes[1]};
-  } else {
-    step.attributes = {product(all.first(sizes.size() - 2)), sizes[sizes.size() - 2]};
-    if (node.op == Op::SolveTriangular)
-      step.attributes.insert(step.attributes.end(), {sizes.back(), node.attributes[0]});
-  }
-
+  KernelCall call = describeCall(node);
+  if (call.callee.empty())
+    rejectUnsplit();
+  Step step{
+      .attributes = call.sizes, .location = node.location, .callee = call.callee, .isKernel = true};
   std::vector<View> reads;
   for (const Tensor &operand : node.operands) {
     View view = viewOf(operand);
@@ -186,6 +180,8 @@ Steps::View Steps::lowerKernel(const Tensor &tensor) {
                  restride(view.sizes, view.strides, {array.count()}) == rowMajor({array.count()});
     reads.push_back(whole ? view : copy(view, node.location));
   }
+  if (call.work > 0)
+    reads.push_back(addArray({}, {call.work}));
   View target = addArray({.dtype = node.dtype}, sizes);
   if (product(sizes) > 0)
     addStep(std::move(step), {}, reads, target);
@@ -272,13 +268,13 @@ Steps::View Steps::lower(const Tensor &tensor) {
     addStep(std::move(step), x.sizes, {x}, {target.array, 0, kept, rowMajor(kept)});
     return target;
   }
-  case Op::Cumsum:
-  case Op::Cholesky:
-  case Op::SolveTriangular:
-    return lowerKernel(tensor);
+  case Op::Chain:
+    rejectUnsplit();
   default:
     break;
   }
+  if (primitive(node.op).kind == OpKind::Kernel)
+    return lowerKernel(tensor);
 
   if (primitive(node.op).kind != OpKind::Elementwise)
     rejectUnsplit();

@@ -58,6 +58,8 @@ struct Step {
   Integers extents;
   std::vector<Access> reads;
   Access write;
+  /// Of a kernel.
+  std::string callee;
   bool isKernel = false;
 };
 

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/Simplifier.h"
 
+#include "Tensor/MatrixExpansion.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <algorithm>
@@ -129,12 +130,10 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
     if (sizes[node.attributes[0]] == 1)
       return x;
     break;
-  case Op::Matmul:
-    if (dependsOnLatent(tensor))
-      return matmul(x, operands[1]);
-    break;
   default:
-    break;
+    if (Tensor expanded = dependsOnLatent(tensor) ? expandMatrixOp(node, operands) : Tensor();
+        expanded.defined())
+      return simplifyAbove(expanded, operands);
   }
   return intern(node.op, std::move(operands), node.attributes);
 }
@@ -359,14 +358,10 @@ Tensor Simplifier::reduce(Op op, const Tensor &x, const Integers &axes, int dept
   return intern(op, {x}, axes);
 }
 
-Tensor Simplifier::matmul(const Tensor &a, const Tensor &b) {
-  // [..., rows, inner, 1] times [..., 1, inner, columns], summed over the inner axis.
-  Integers left = sizesOf(a);
-  Integers right = sizesOf(b);
-  left.push_back(1);
-  right.insert(right.end() - 2, 1);
-  return reduce(Op::Sum, elementwise(Op::Mul, {reshape(a, left), reshape(b, right)}),
-                {a.rank() - 1});
+Tensor Simplifier::simplifyAbove(const Tensor &root, const std::vector<Tensor> &normal) {
+  for (const Tensor &x : normal)
+    replace(x, x);
+  return (*this)(root);
 }
 
 } // namespace ppl::ir

@@ -42,7 +42,8 @@ private:
   Tensor broadcast(const Tensor &x, const Integers &sizes);
   Tensor reshape(const Tensor &x, const Integers &sizes);
   Tensor reduce(Op op, const Tensor &x, const Integers &axes, int depth = 0);
-  Tensor matmul(const Tensor &a, const Tensor &b);
+  /// The normal form of a graph that was built on tensors which have it already.
+  Tensor simplifyAbove(const Tensor &root, const std::vector<Tensor> &normal);
 
   bool reciprocals_;
   /// By primitive, attributes and operands, or by the dtype and bits of a literal. The operands are

@@ -1,0 +1,83 @@
+// The adjoint of a recurrence is another, which runs the other way. With c for the carry and g for
+// the adjoint of the result, that of c[t] in all is g[t] + (∂c[t + 1] / ∂c[t])ᵀ times that of
+// c[t + 1]. StepStacker then moves all that does not feed this sum out of the loop.
+
+#include "Tensor/Derivatives.h"
+#include "Tensor/Recurrence.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <algorithm>
+
+namespace ppl::detail {
+
+namespace {
+
+/// Whether each element of the next carry depends on that element of the carry alone.
+bool isDiagonal(const Body &body) {
+  return std::ranges::all_of(topologicalOrder({&body.next, 1}), [&](const Tensor &tensor) {
+    const Node &node = nodeOf(tensor);
+    if (node.op == Op::Broadcast)
+      return nodeOf(node.operands[0]).operands.empty() &&
+             rawNode(node.operands[0]) != rawNode(body.carry);
+    return node.operands.empty() || primitive(node.op).kind == OpKind::Elementwise;
+  });
+}
+
+Tensor atStep(const Tensor &stacked, const Tensor &index) {
+  return isStaticOne(stacked.size(0)) ? squeeze(stacked, 0) : stacked[index];
+}
+
+} // namespace
+
+std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result,
+                                                            const Adjoint &adjoint) {
+  const Node &node = nodeOf(result);
+  const Body &body = *node.body;
+  const Shape &shape = body.carry.shape();
+  Loop loop{node.shape[0], makeStepIndex(), {}, /*backwards=*/node.attributes[0] == 0};
+
+  // The body again, on the values that it had. Each is a node of its own, to differentiate by.
+  Batcher again;
+  std::vector<Tensor> leaves{makeAlias(result[loop.index])};
+  again.replace(body.carry, leaves[0]);
+  for (size_t i = 0; i < body.inputs.size(); ++i)
+    again.replace(body.inputs[i], leaves.emplace_back(makeAlias(
+                                      atStep(node.operands[Body::firstInput + i], loop.index))));
+  Tensor next = again(body.next);
+
+  Adjoint later{makeStepValue(DType::Real, shape), makeStepValue(DType::Bool, shape), true};
+  std::vector<std::optional<Adjoint>> ofLeaves = pullBack(next, later, leaves);
+  if (ofLeaves[0] && isDiagonal(body)) {
+    // The slope is then known before the loop, which is left with a product and a sum.
+    Adjoint slope = *pullBack(next, {ones(shape)}, {leaves[0]})[0];
+    ofLeaves[0] = {slope.value * later.value,
+                   slope.live.defined() ? slope.live && later.live : later.live};
+  }
+
+  Adjoint total{adjoint.value[loop.index], {}, adjoint.clean};
+  if (adjoint.live.defined())
+    total.live = expand(adjoint.live, node.shape)[loop.index];
+  if (ofLeaves[0])
+    total = add(total, *ofLeaves[0]);
+  loop.carries = {
+      {later.value, zeros(shape), total.selected()},
+      {later.live, expand(false, shape), expand(total.live.defined() ? total.live : true, shape)}};
+
+  StepStacker stack(loop);
+  auto stacked = [&](const Adjoint &step) {
+    Tensor live = step.live.defined() ? expand(step.live, step.value.shape()) : Tensor();
+    return Adjoint{stack.expanded(step.value), live.defined() ? stack.expanded(live) : live,
+                   step.clean};
+  };
+  std::vector<std::optional<Adjoint>> adjoints(node.operands.size());
+  Adjoint first = stacked(total);
+  Size start = loop.backwards ? 0 : -1;
+  adjoints[0] = {select(first.value, 0, start),
+                 first.live.defined() ? select(first.live, 0, start) : Tensor(), first.clean};
+  for (size_t i = 0; i < body.inputs.size(); ++i)
+    if (const std::optional<Adjoint> &step = ofLeaves[1 + i])
+      adjoints[Body::firstInput + i] = stacked(*step);
+  return adjoints;
+}
+
+} // namespace ppl::detail
