@@ -43,6 +43,16 @@ void DimAllocator::release(int64_t dim) noexcept {
   std::erase_if(uses_, [&](const Use &use) { return use.dim == dim; });
 }
 
+void StepMessenger::processSample(Message &message) {
+  message.steps.insert(message.steps.begin(), step_);
+}
+
+void StepMessenger::postprocessSample(Message &message) {
+  // A param that was lifted further out has no step.
+  if (!message.steps.empty() && rawNode(message.steps.front()) == rawNode(step_))
+    message.steps.erase(message.steps.begin());
+}
+
 Stack &Stack::current() { return perThread<Stack>(); }
 
 Installation::Installation(Messenger &messenger) : messenger_(messenger) {

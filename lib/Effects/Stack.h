@@ -3,6 +3,7 @@
 // The per-thread state behind applyStack.
 
 #include "ppl/Effects/Messenger.h"
+#include "ppl/Effects/Scan.h"
 
 namespace ppl::detail {
 
@@ -25,6 +26,47 @@ private:
   std::vector<Use> uses_;
 };
 
+/// The batch axes that enumerated sites occupy for good. They outlast an EnumMessenger, so that the
+/// next one can go on from them.
+struct EnumAllocator {
+  /// 0 until an EnumMessenger has given one.
+  int64_t firstAvailableDim = 0;
+  int64_t nextId = 0;
+  std::map<int64_t, int64_t> ids;
+};
+
+class MarkovScopes;
+
+/// What records a model for the compiler.
+class ModelRecorder {
+public:
+  ModelRecorder() = default;
+  ModelRecorder(const ModelRecorder &) = delete;
+  ModelRecorder &operator=(const ModelRecorder &) = delete;
+  virtual ~ModelRecorder() = default;
+
+  /// Calls `body` once, with placeholders. Returns the last carry, and the outputs stacked along a
+  /// new first axis. The carry that `body` returns has the shapes and dtypes of `init`.
+  virtual ScanStep scan(const Size &length, const std::vector<Tensor> &init,
+                        const ScanBody &body) = 0;
+};
+
+/// Installed for each step of a scan, to fill in Message::steps. It acts the same whatever the
+/// handlers outside it do.
+class StepMessenger : public Messenger {
+public:
+  StepMessenger(Size length, Tensor step) : length_(std::move(length)), step_(std::move(step)) {}
+
+  const Size &length() const { return length_; }
+
+  void processSample(Message &message) override;
+  void postprocessSample(Message &message) override;
+
+private:
+  Size length_;
+  Tensor step_;
+};
+
 struct Stack {
   static Stack &current();
 
@@ -33,6 +75,11 @@ struct Stack {
   DimAllocator dims;
   /// Whether sites check their parameters and observations, or leave that to a compiled model.
   bool validates = true;
+  /// Set while a model is recorded. Marked sites then stay as they are, and a scan stays a loop.
+  ModelRecorder *recorder = nullptr;
+  EnumAllocator enumDims;
+  /// Those of the innermost EnumMessenger, or null.
+  std::shared_ptr<MarkovScopes> markovScopes;
 };
 
 /// While alive, gives this thread an empty Stack. The random state and ParamStore::current() stay.

@@ -30,16 +30,49 @@ enum class SiteKind : uint8_t {
   PlateIndices,
 };
 
+/// How the values of a site are gone through: all at once along an axis, or one in each run.
+enum class Enumerate : uint8_t { Parallel, Sequential };
+
+/// How draws that stand in for a support choose among the draws of the sites before them: the one
+/// of the same number, or any.
+enum class Tmc : uint8_t { Diagonal, Mixture };
+
 /// What a site tells inference algorithms.
 struct Infer {
   using Value = std::variant<bool, int64_t, double, std::string, Tensor>;
 
   /// Keeps the site out of traces. It must be auxiliary and latent.
   bool doNotTrace = false;
+  /// Marks a latent site to be summed out.
+  std::optional<Enumerate> enumerate;
+  /// Whether its values are expanded to the batch shape. By default they are not.
+  std::optional<bool> expand;
   /// The site has no counterpart in the model, or in the guide.
   bool isAuxiliary = false;
+  /// Of a site that reparam has added: whether the site that it stands for was observed.
+  std::optional<bool> isObserved;
+  /// Enumerates this many draws, in place of the support.
+  std::optional<int64_t> numSamples;
+  /// Of a site that a handler has made latent: the value that it was observed to have.
+  Tensor obs;
+  /// Of a site whose distribution a guide has replaced: the model's.
+  Distribution prior;
+  /// For `numSamples` draws that are not expanded. By default, Tmc::Diagonal.
+  std::optional<Tmc> tmc;
   /// Keys that mean nothing to pplc.
   std::map<std::string, Value> user;
+  /// A handler has made this observed site latent.
+  bool wasObserved = false;
+};
+
+/// What the batch axes of a site mean to the left of its plates, under enumerate().
+struct EnumeratedDims {
+  /// The rightmost axis that no plate may use.
+  int64_t firstAvailableDim = -1;
+  /// For each axis that the site may vary along, the number of the enumerated site that has it.
+  std::map<int64_t, int64_t> ids;
+  /// The axis of the site's own values, if it is enumerated.
+  std::optional<int64_t> own;
 };
 
 /// One plate round a site.
@@ -92,7 +125,12 @@ struct Message {
   Tensor mask;
   /// Outermost first.
   std::vector<CondIndepStackFrame> condIndepStack;
+  /// Of a sample site: an integer scalar for each scan that it has left, outermost first. A handler
+  /// sees the steps of the scans inside itself.
+  std::vector<Tensor> steps;
   Infer infer;
+  /// Null unless enumerate() has seen the site.
+  std::shared_ptr<const EnumeratedDims> enumerated;
 
   /// Of a param: its range, and what gives its first value. The latter is empty if the call gave
   /// none, and once the message has been through the stack.
