@@ -3,6 +3,8 @@
 #include "Tensor/ArrayKernels.h"
 #include "Tensor/ChainKernel.h"
 
+#include <algorithm>
+
 namespace ppl::codegen {
 
 namespace arrays = ppl::detail::arrays;
@@ -13,12 +15,26 @@ static void *cumsumOf() {
   return reinterpret_cast<void *>(function);
 }
 
+// A closed form equals its first operand. The others are there for its gradient.
+static void logDet(const double *value, const double *, double *out, int64_t count) {
+  std::copy_n(value, count, out);
+}
+
+static void inverseForm(const double *value, const double *, const double *, double *out,
+                        int64_t count) {
+  std::copy_n(value, count, out);
+}
+
 std::vector<RuntimeSymbol> runtimeSymbols() {
   std::vector<RuntimeSymbol> symbols = {
       {"ppl_chain_sweep", reinterpret_cast<void *>(arrays::chainSweep)},
       {"ppl_cholesky", reinterpret_cast<void *>(arrays::cholesky)},
+      {"ppl_cholesky_inverse", reinterpret_cast<void *>(arrays::choleskyInverse)},
       {"ppl_cumsum", cumsumOf<double>()},
       {"ppl_cumsum_int", cumsumOf<int64_t>()},
+      {"ppl_inverse_form", reinterpret_cast<void *>(inverseForm)},
+      {"ppl_log_det", reinterpret_cast<void *>(logDet)},
+      {"ppl_matmul", reinterpret_cast<void *>(arrays::matmul)},
       {"ppl_solve_triangular", reinterpret_cast<void *>(arrays::solveTriangular)},
   };
   std::span<const RuntimeSymbol> math = mathRuntimeSymbols();

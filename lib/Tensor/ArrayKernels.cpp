@@ -1,17 +1,13 @@
 #include "Tensor/ArrayKernels.h"
 
-#include <Eigen/Core>
+#include "Tensor/Dense/Builds.h"
 
-#include <cmath>
+#include <algorithm>
 #include <limits>
 
 namespace ppl::detail::arrays {
 
 namespace {
-
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using Matrix = Eigen::Map<RowMajor>;
-using ConstMatrix = Eigen::Map<const RowMajor>;
 
 template <class T>
 void accumulate(const T *x, T *out, int64_t outer, int64_t length, int64_t inner, bool backwards) {
@@ -25,43 +21,7 @@ void accumulate(const T *x, T *out, int64_t outer, int64_t length, int64_t inner
     }
 }
 
-// Eigen's blocked factorisation and solver take their work space from the heap, so these two go
-// row by row.
-
-bool factorise(const ConstMatrix &a, Matrix &lower) {
-  lower.setZero();
-  for (Eigen::Index j = 0; j < a.rows(); ++j) {
-    double pivot = a(j, j) - lower.row(j).head(j).squaredNorm();
-    if (!(pivot > 0))
-      return false;
-    lower(j, j) = std::sqrt(pivot);
-    for (Eigen::Index i = j + 1; i < a.rows(); ++i)
-      lower(i, j) = (a(i, j) - lower.row(i).head(j).dot(lower.row(j).head(j))) / lower(j, j);
-  }
-  return true;
-}
-
-void substituteForwards(const ConstMatrix &lower, Matrix &x) {
-  for (Eigen::Index i = 0; i < x.rows(); ++i) {
-    if (x.cols() == 1)
-      x(i, 0) -= lower.row(i).head(i).dot(Eigen::RowVectorXd::Map(x.data(), i));
-    else
-      for (Eigen::Index j = 0; j < i; ++j)
-        x.row(i) -= lower(i, j) * x.row(j);
-    x.row(i) /= lower(i, i);
-  }
-}
-
-void substituteBackwards(const ConstMatrix &lower, Matrix &x) {
-  for (Eigen::Index i = x.rows() - 1; i >= 0; --i) {
-    x.row(i) /= lower(i, i);
-    if (x.cols() == 1)
-      Eigen::RowVectorXd::Map(x.data(), i) -= x(i, 0) * lower.row(i).head(i);
-    else
-      for (Eigen::Index j = 0; j < i; ++j)
-        x.row(j) -= lower(i, j) * x.row(i);
-  }
-}
+const dense::Build &fastest() { return *dense::supportedBuilds().back(); }
 
 } // namespace
 
@@ -88,31 +48,30 @@ void cumsum(const int64_t *x, int64_t *out, int64_t outer, int64_t length, int64
 
 void matmul(const double *a, const double *b, double *out, int64_t batch, int64_t rows,
             int64_t inner, int64_t columns) {
+  const dense::Build &build = fastest();
   for (int64_t i = 0; i < batch; ++i)
-    Matrix(out + i * rows * columns, rows, columns).noalias() =
-        ConstMatrix(a + i * rows * inner, rows, inner) *
-        ConstMatrix(b + i * inner * columns, inner, columns);
+    build.multiply(a + i * rows * inner, b + i * inner * columns, out + i * rows * columns, rows,
+                   inner, columns);
 }
 
 void cholesky(const double *x, double *out, int64_t batch, int64_t size) {
-  for (int64_t i = 0; i < batch; ++i) {
-    Matrix lower(out + i * size * size, size, size);
-    if (!factorise(ConstMatrix(x + i * size * size, size, size), lower))
-      lower.setConstant(std::numeric_limits<double>::quiet_NaN());
-  }
+  const dense::Build &build = fastest();
+  for (int64_t i = 0, count = size * size; i < batch; ++i)
+    if (!build.factorise(x + i * count, out + i * count, size))
+      std::fill_n(out + i * count, count, std::numeric_limits<double>::quiet_NaN());
 }
 
 void solveTriangular(const double *lower, const double *b, double *out, int64_t batch, int64_t size,
                      int64_t columns, int64_t transpose) {
-  for (int64_t i = 0; i < batch; ++i) {
-    ConstMatrix triangle(lower + i * size * size, size, size);
-    Matrix x(out + i * size * columns, size, columns);
-    x = ConstMatrix(b + i * size * columns, size, columns);
-    if (transpose)
-      substituteBackwards(triangle, x);
-    else
-      substituteForwards(triangle, x);
-  }
+  const dense::Build &build = fastest();
+  for (int64_t i = 0, count = size * columns; i < batch; ++i)
+    build.solve(lower + i * size * size, b + i * count, out + i * count, size, columns, transpose);
+}
+
+void choleskyInverse(const double *lower, double *out, int64_t batch, int64_t size) {
+  const dense::Build &build = fastest();
+  for (int64_t i = 0; i < batch; ++i)
+    build.invert(lower + i * size * size, out + i * size * size, size);
 }
 
 } // namespace ppl::detail::arrays

@@ -24,4 +24,7 @@ void cholesky(const double *x, double *out, int64_t batch, int64_t size);
 void solveTriangular(const double *lower, const double *b, double *out, int64_t batch, int64_t size,
                      int64_t columns, int64_t transpose);
 
+/// The inverse of L Lᵀ.
+void choleskyInverse(const double *lower, double *out, int64_t batch, int64_t size);
+
 } // namespace ppl::detail::arrays

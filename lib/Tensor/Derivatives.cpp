@@ -243,5 +243,31 @@ Adjoint solveTriangular(const Tensor &x, const Adjoint &adjoint, size_t operand)
   return {-tril(ppl::matmul(left, ppl::transpose(right))), used};
 }
 
+Adjoint choleskyInverse(const Tensor &inverse, const Adjoint &adjoint, size_t) {
+  Tensor g = adjoint.selected();
+  Tensor byMatrix = ppl::matmul(ppl::matmul(inverse, g + ppl::transpose(g)), inverse);
+  return {-tril(ppl::matmul(byMatrix, tril(operandOf(inverse, 0)))), anyLive(adjoint, {-2, -1})};
+}
+
+// These two factorise the matrix again, so that their gradients can be differentiated. The
+// simplifier merges the factorisations.
+
+Adjoint logDet(const Tensor &result, const Adjoint &adjoint, size_t operand) {
+  if (operand == 0)
+    return adjoint;
+  return {adjoint.value * apply(Op::CholeskyInverse, {ppl::cholesky(operandOf(result, 1))}),
+          adjoint.live};
+}
+
+Adjoint inverseForm(const Tensor &result, const Adjoint &adjoint, size_t operand) {
+  if (operand == 0)
+    return adjoint;
+  Tensor x = choleskySolve(ppl::cholesky(operandOf(result, 1)), operandOf(result, 2));
+  if (operand == 2)
+    return {2.0 * adjoint.value * x, adjoint.live};
+  x = zeroUnless(adjoint.live, x);
+  return {ppl::matmul(-adjoint.selected() * x, ppl::transpose(x)), anyLive(adjoint, -1)};
+}
+
 } // namespace derivatives
 } // namespace ppl::detail

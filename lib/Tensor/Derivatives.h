@@ -12,7 +12,7 @@ using Rule = Adjoint(const Tensor &result, const Adjoint &adjoint, size_t operan
 Rule passThrough, negate, sub, where, mulOrZero;
 Rule reshape, transpose, slice, assemble, gather, scatterAdd;
 Rule sum, prod, max, cumsum;
-Rule matmul, cholesky, solveTriangular;
+Rule matmul, cholesky, solveTriangular, choleskyInverse, logDet, inverseForm;
 
 /// The adjoint of each of `xs`, given that of y. There is none for one that y does not derive from.
 std::vector<std::optional<Adjoint>> pullBack(const Tensor &y, const Adjoint &adjoint,

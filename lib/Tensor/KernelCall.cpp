@@ -7,9 +7,12 @@ namespace ppl::detail {
 KernelCall describeCall(const Node &node) {
   const Shape &shape = node.shape;
   KernelCall call{std::string(primitive(node.op).name)};
-  if (node.op == Op::Matmul)
-    return {};
-  if (node.op == Op::Cumsum) {
+  if (node.op == Op::LogDet || node.op == Op::InverseForm) {
+    call.sizes = {peekCount(shape)};
+  } else if (node.op == Op::Matmul) {
+    call.sizes = {peekCount(shape.dropLast(2)), shape[-2].peek(), node.operands[0].size(-1).peek(),
+                  shape[-1].peek()};
+  } else if (node.op == Op::Cumsum) {
     int64_t axis = node.attributes[0];
     call.callee += node.dtype == DType::Int ? "_int" : "";
     call.sizes = {peekCount(shape.first(axis)), shape[axis].peek(),

@@ -264,4 +264,9 @@ void solveTriangular(Node &node) {
                           node.shape[-1].peek(), node.attributes[0]);
 }
 
+void choleskyInverse(Node &node) {
+  arrays::choleskyInverse(operand(node, 0).reals(), allocateReals(node),
+                          peekCount(node.shape.dropLast(2)), node.shape[-1].peek());
+}
+
 } // namespace ppl::detail::kernels

@@ -54,5 +54,6 @@ void cumsum(Node &node);
 void matmul(Node &node);
 void cholesky(Node &node);
 void solveTriangular(Node &node);
+void choleskyInverse(Node &node);
 
 } // namespace ppl::detail::kernels

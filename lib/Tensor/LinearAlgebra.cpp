@@ -1,4 +1,5 @@
 #include "Tensor/Node.h"
+#include "Tensor/PositiveDefinite.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
@@ -14,6 +15,14 @@ void requireRank(const Tensor &x, int64_t rank, std::string_view operation) {
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("{} needs at least {} axes, but the shape is {}", operation, rank,
                             x.shape().str()));
+}
+
+void requireSquare(const Tensor &x, std::string_view operation) {
+  requireRank(x, 2, operation);
+  if (!compatible(x.size(-1), x.size(-2)))
+    throw Error(
+        ErrorKind::ShapeMismatch,
+        fmt::format("{} needs square matrices, but the shape is {}", operation, x.shape().str()));
 }
 
 void requireInnerSize(const Tensor &a, const Tensor &b, std::string_view operation) {
@@ -66,11 +75,7 @@ Tensor diag(const Operand &x) {
 
 Tensor diagonal(const Operand &x) {
   LocationScope scope(x);
-  requireRank(x, 2, "diagonal");
-  if (!compatible(x.size(-1), x.size(-2)))
-    throw Error(
-        ErrorKind::ShapeMismatch,
-        fmt::format("diagonal needs square matrices, but the shape is {}", x.shape().str()));
+  requireSquare(x, "diagonal");
   Tensor positions = unsqueeze(arange(x.size(-1)), -1);
   while (positions.rank() < x.rank())
     positions = unsqueeze(positions, 0);
@@ -111,6 +116,22 @@ Tensor solveTriangular(const Operand &a, const Operand &b, SolveOptions options)
     return transpose(reshape(x, columns.shape()), 0, -2);
   }
   return apply(Op::SolveTriangular, alignBatches(a, b), {options.transpose});
+}
+
+Tensor choleskySolve(const Operand &factor, const Operand &b) {
+  LocationScope scope(factor);
+  requireRank(factor, 2, "choleskySolve");
+  requireRank(b, 1, "choleskySolve");
+  requireInnerSize(factor, b, "choleskySolve");
+  if (b.rank() == 1)
+    return squeeze(choleskySolve(factor, unsqueeze(b, -1)), -1);
+  return solveTriangular(factor, solveTriangular(factor, b), {.transpose = true});
+}
+
+Tensor logDet(const Operand &x) {
+  LocationScope scope(x);
+  requireSquare(x, "logDet");
+  return logDetOfFactor(cholesky(x));
 }
 
 } // namespace ppl

@@ -196,6 +196,9 @@ constexpr Primitive table[] = {
   {Op::Matmul, "matmul", Kernel, shapes::matmul, kernels::matmul, d::matmul},
   {Op::Cholesky, "cholesky", Kernel, shapes::cholesky, kernels::cholesky, d::cholesky},
   {Op::SolveTriangular, "solve_triangular", Kernel, shapes::solveTriangular, kernels::solveTriangular, d::solveTriangular},
+  {Op::CholeskyInverse, "cholesky_inverse", Kernel, shapes::cholesky, kernels::choleskyInverse, d::choleskyInverse},
+  {Op::LogDet, "log_det", Kernel, shapes::closedForm, kernels::share, d::logDet},
+  {Op::InverseForm, "inverse_form", Kernel, shapes::closedForm, kernels::share, d::inverseForm},
 
   {Op::Chain, "chain", Kernel, shapes::chain, kernels::chain, d::chain},
   {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, nullptr},

@@ -99,6 +99,12 @@ enum class Op : uint8_t {
   Cholesky,
   /// (lower triangle, b); attributes: whether to transpose the triangle.
   SolveTriangular,
+  /// (lower triangle L): the inverse of L Lᵀ.
+  CholeskyInverse,
+  /// (value, matrix) and (value, matrix, columns); attributes: whether the gradient is in closed
+  /// form. See PositiveDefinite.h.
+  LogDet,
+  InverseForm,
 
   /// (emissions, their gates, transitions, their gates). See Chain.h.
   Chain,

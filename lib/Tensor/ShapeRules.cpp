@@ -161,4 +161,20 @@ void solveTriangular(Node &node) {
   checkProduct(operand(node, 0).shape, node.shape, "solveTriangular");
 }
 
+void closedForm(Node &node) {
+  std::string_view name = primitive(node.op).name;
+  bool hasColumns = node.op == Op::InverseForm;
+  if (node.operands.size() != (hasColumns ? 3 : 2) || node.attributes.size() != 1)
+    mismatch("{} takes {} operands and one attribute", name, hasColumns ? 3 : 2);
+  const Shape &matrix = operand(node, 1).shape;
+  checkSquare(matrix, name);
+  if (hasColumns)
+    checkProduct(matrix, operand(node, 2).shape, name);
+  node.shape = operand(node, 0).shape;
+  Shape expected = (hasColumns ? operand(node, 2).shape : matrix.with(-1, 1)).with(-2, 1);
+  if (!compatible(node.shape, expected))
+    mismatch("the value of {} must have the shape {}, but it has {}", name, expected.str(),
+             node.shape.str());
+}
+
 } // namespace ppl::detail::shapes

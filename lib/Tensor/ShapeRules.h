@@ -22,5 +22,6 @@ void reduction(Node &node);
 void matmul(Node &node);
 void cholesky(Node &node);
 void solveTriangular(Node &node);
+void closedForm(Node &node);
 
 } // namespace ppl::detail::shapes

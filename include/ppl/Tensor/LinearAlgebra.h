@@ -33,4 +33,11 @@ struct SolveOptions {
 /// The x with a x = b. A b of rank 1 is a column.
 Tensor solveTriangular(const Operand &a, const Operand &b, SolveOptions options = {});
 
+/// The x with L Lᵀ x = b, where L is the lower triangle of `factor`. A b of rank 1 is a column.
+Tensor choleskySolve(const Operand &factor, const Operand &b);
+
+/// The logarithm of the determinant of a symmetric positive definite matrix. Like cholesky(), it
+/// reads the lower triangle, has a symmetric gradient, and gives NaN if there is no factor.
+Tensor logDet(const Operand &x);
+
 } // namespace ppl

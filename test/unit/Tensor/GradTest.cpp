@@ -1,4 +1,5 @@
 #include "Support.h"
+#include "Tensor/Node.h"
 
 #include <functional>
 
@@ -112,6 +113,22 @@ TEST(Derivatives, OfLinearAlgebra) {
   CHECK(solveTriangular(a, b), {3, 3}, {2, 3, 2});
   CHECK(solveTriangular(a, b, {.transpose = true}), {2, 3, 3}, {3, 2});
   CHECK(solveTriangular(a, b, {.upper = true}), {3, 3}, {3, 3});
+  CHECK(choleskySolve(a + eye(3), b), {2, 3, 3}, {3});
+  CHECK(logDet(matmul(a, transpose(a)) + diag(b)), {2, 3, 3}, {3});
+}
+
+TEST(Derivatives, InClosedForm) {
+  using detail::Op;
+  static constexpr auto closed = [](Op op, T root, T columns) {
+    Tensor matrix = matmul(root, transpose(root)) + eye(3);
+    if (op == Op::LogDet)
+      return detail::apply(op, {reshape(detach(logDet(matrix)), {2, 1, 1}), matrix}, {true});
+    Tensor value = sum(columns * choleskySolve(cholesky(matrix), columns), -2, {.keepDims = true});
+    return detail::apply(op, {detach(value), matrix, columns}, {true});
+  };
+  CHECK(closed(Op::LogDet, a, b), {2, 3, 3}, {});
+  CHECK(closed(Op::InverseForm, a, b), {2, 3, 3}, {2, 3, 2});
+  CHECK(detail::apply(Op::CholeskyInverse, {a + eye(3)}), {2, 3, 3}, {});
 }
 
 /// The gradient of the sum of f.

@@ -66,6 +66,8 @@ TEST(Errors, OfShapes) {
   EXPECT_ERROR_HERE(argmax(ones(0)), ShapeMismatch, "size 0");
   EXPECT_ERROR_HERE(matmul(x, x), ShapeMismatch, "matmul");
   EXPECT_ERROR_HERE(cholesky(x), ShapeMismatch, "square");
+  EXPECT_ERROR_HERE(logDet(x), ShapeMismatch, "logDet needs square");
+  EXPECT_ERROR_HERE(choleskySolve(eye(7), x), ShapeMismatch, "choleskySolve");
 }
 
 TEST(Errors, OfHugeShapes) {

@@ -208,6 +208,9 @@ TEST(LinearAlgebra, Triangles) {
   EXPECT_SHOWS(diagonal(diag(grid())), show(grid()));
   EXPECT_SHOWS(tril(grid()), "[[1, 0, 0], [4, 5, 0]]");
   EXPECT_SHOWS(triu(grid(), 1), "[[0, 2, 3], [0, 0, 6]]");
+  EXPECT_TRUE(near(logDet(tensor({{4, notANumber}, {2, 10}})), std::log(36.0)));
+  EXPECT_SHOWS(logDet(stack({eye(2), -eye(2)})), "[0, nan]");
+  EXPECT_SHOWS(choleskySolve(tensor({{2, notANumber}, {1, 3}}), tensor({8, 22})), "[1, 2]");
   EXPECT_SHOWS(cholesky(stack({tensor({{4, notANumber}, {2, 10}}), -eye(2)})),
                "[[[2, 0], [1, 3]], [[nan, nan], [nan, nan]]]");
 }

@@ -1,0 +1,5 @@
+// See Tiles.h for this name, and CMakeLists.txt for the flags.
+#define Eigen PplEigenBaseline
+#include "Tensor/Dense/Algorithms.h"
+
+constinit const ppl::detail::dense::Build ppl::detail::dense::baseline = thisBuild;

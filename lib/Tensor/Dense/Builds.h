@@ -1,0 +1,27 @@
+#pragma once
+
+// The kernels on one row-major matrix, in a build for each instruction set. None allocates, throws
+// or needs more than a few kilobytes of stack. No result may overlap an operand.
+
+#include <cstdint>
+#include <span>
+
+namespace ppl::detail::dense {
+
+struct Build {
+  void (*multiply)(const double *a, const double *b, double *out, int64_t rows, int64_t inner,
+                   int64_t columns);
+  /// Whether the matrix is positive definite. If not, `lower` is unspecified.
+  bool (*factorise)(const double *x, double *lower, int64_t size);
+  void (*solve)(const double *lower, const double *b, double *out, int64_t size, int64_t columns,
+                bool transpose);
+  /// The inverse of L Lᵀ.
+  void (*invert)(const double *lower, double *out, int64_t size);
+};
+
+extern const Build baseline, avx2, avx512;
+
+/// Those that this processor can run, with the fastest last.
+std::span<const Build *const> supportedBuilds();
+
+} // namespace ppl::detail::dense
