@@ -132,6 +132,10 @@ private:
         iterate(i, {});
       return;
     }
+    if (loop.getBackwards())
+      return build_.repeat(extent, 1, [&](Value i) {
+        iterate(extent - 1, i ? build_.advance({}, i, -1).variable : i);
+      });
     if (lanes == 1)
       return build_.repeat(extent, 1, [&](Value i) { iterate(0, i); });
 

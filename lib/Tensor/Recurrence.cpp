@@ -121,7 +121,7 @@ StepStacker::StepStacker(const Loop &loop) : Batcher({loop.length}) {
   }
   for (const auto &[key, group] : groups)
     if (cyclic.contains(key.second))
-      recur(loop, group);
+      unpack(group, makeRecurrence(loop, group, *this), *this);
     else
       shift(loop, group[0]);
 }
@@ -133,7 +133,7 @@ void StepStacker::shift(const Loop &loop, const Carry &carry) {
                                          : cat({init, slice(next, 0, 0, loop.length - 1)}));
 }
 
-void StepStacker::recur(const Loop &loop, const std::vector<Carry> &cycle) {
+Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &cycle, Batcher &stack) {
   Tensor init = pack(cycle, &Carry::init);
   Tensor next = pack(cycle, &Carry::next);
   BodyBuilder builder(cycle, next);
@@ -143,10 +143,8 @@ void StepStacker::recur(const Loop &loop, const std::vector<Carry> &cycle) {
 
   std::vector<Tensor> operands{init, loop.length};
   for (const Tensor &source : builder.sources)
-    operands.push_back(padAfter((*this)(source), 0, source.rank() + 1));
-  unpack(cycle,
-         apply(Op::Recurrence, operands, {loop.backwards}, std::make_shared<Body>(builder.body)),
-         *this);
+    operands.push_back(padAfter(stack(source), 0, source.rank() + 1));
+  return apply(Op::Recurrence, operands, {loop.backwards}, std::make_shared<Body>(builder.body));
 }
 
 Tensor inEveryStep(const Tensor &recurrence, const Tensor &ofBody) {

@@ -46,8 +46,11 @@ public:
 
 private:
   void shift(const Loop &loop, const Carry &carry);
-  void recur(const Loop &loop, const std::vector<Carry> &cycle);
 };
+
+/// The Op::Recurrence of carries that derive from each other, as one vector if there are several.
+/// `stack` gives its axis of steps to whatever else they read.
+Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &cycle, Batcher &stack);
 
 /// The value that a tensor of the body of a recurrence has in each step, along a first axis.
 Tensor inEveryStep(const Tensor &recurrence, const Tensor &ofBody);

@@ -111,6 +111,10 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
     return failure();
   if (succeeded(parser.parseOptionalKeyword("unrolled")))
     properties.unrolled = builder.getUnitAttr();
+  if (succeeded(parser.parseOptionalKeyword("sequential")))
+    properties.sequential = builder.getUnitAttr();
+  if (succeeded(parser.parseOptionalKeyword("backwards")))
+    properties.backwards = builder.getUnitAttr();
   return parser.parseRegion(*state.addRegion(), index);
 }
 
@@ -118,13 +122,28 @@ void ForOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getIndex() << " < " << getExtent();
   if (getLanes() > 1)
     printer << " lanes " << getLanes();
-  printer << (getUnrolled() ? " unrolled " : " ");
+  printer << (getUnrolled() ? " unrolled" : "") << (getSequential() ? " sequential" : "")
+          << (getBackwards() ? " backwards " : " ");
   printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
 }
+
+static LogicalResult verifyRunsInOrder(Operation *op) {
+  if (auto outer = dyn_cast<ForOp>(op->getParentOp()); outer && !outer.getSequential())
+    return op->emitOpError("cannot be in a loop that is not sequential");
+  return success();
+}
+
+LogicalResult CallOp::verify() { return verifyRunsInOrder(*this); }
 
 LogicalResult ForOp::verify() {
   if (getBody()->getNumArguments() != 1 || !getIndex().getType().isSignlessInteger(64))
     return emitOpError("needs one index, of type i64");
+  if (getSequential() && (getLanes() > 1 || getUnrolled()))
+    return emitOpError("cannot have lanes or be unrolled if it is sequential");
+  if (getSequential())
+    return verifyRunsInOrder(*this);
+  if (getBackwards())
+    return emitOpError("must be sequential to run backwards");
   for (auto outer = (*this)->getParentOfType<ForOp>(); outer;
        outer = outer->getParentOfType<ForOp>())
     if (outer.getLanes() > 1 && getLanes() > 1)

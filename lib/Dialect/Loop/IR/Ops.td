@@ -10,7 +10,7 @@ def Loop_Dialect : Dialect {
   let description = [{
     The level between tensors and vectors. Its arithmetic is on scalars, so a kernel means the same
     whatever lanes and layouts later passes choose. The iterations of a loop are independent, but
-    for stores that combine. This dialect is internal, and is no stable format.
+    for stores that combine, unless it is `sequential`. This dialect is internal, and is no stable format.
   }];
   let dependentDialects = ["::ppl::ir::PPLDialect"];
 }
@@ -89,12 +89,15 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
   let summary = "A loop from zero to below an extent";
   let description = [{
     With `lanes`, that many iterations run at once as a vector. No loop inside it has lanes too.
+    An iteration of a `sequential` loop may read what an earlier one wrote, so neither it nor a loop
+    round it has lanes. With `backwards`, it starts at its last index.
 
     ```mlir
     loop.for %i < 3020 lanes 8 { ... }
     ```
   }];
-  let arguments = (ins Loop_Count:$extent, Loop_Lanes:$lanes, UnitAttr:$unrolled);
+  let arguments = (ins Loop_Count:$extent, Loop_Lanes:$lanes, UnitAttr:$unrolled,
+                       UnitAttr:$sequential, UnitAttr:$backwards);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let builders = [OpBuilder<(ins "int64_t":$extent)>];
   let skipDefaultBuilders = 1;
@@ -153,8 +156,9 @@ def Loop_FoldOp : Loop_AccessOp<"fold", "Combines the lanes' copies of an elemen
   let assemblyFormat = addressFormat # "attr-dict `:` type($buffer)";
 }
 
-def Loop_CallOp : Loop_Op<"call", [HasParent<"KernelOp">]> {
+def Loop_CallOp : Loop_Op<"call", [Loop_InKernel]> {
   let summary = "Calls a precompiled array kernel on whole buffers, of which it writes the last";
   let arguments = (ins StrAttr:$callee, Variadic<Loop_Buffer>:$buffers, DenseI64ArrayAttr:$sizes);
   let assemblyFormat = "$callee `(` $buffers `)` $sizes attr-dict `:` type($buffers)";
+  let hasVerifier = 1;
 }

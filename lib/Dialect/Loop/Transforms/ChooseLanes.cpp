@@ -21,6 +21,8 @@ constexpr int64_t fewestIterations = 8;
 constexpr int64_t unrollBudget = 160;
 constexpr int64_t smallBody = 32;
 constexpr int64_t largeBody = 400;
+/// What it costs a step of a recurrence to wait for a vector on its way through memory.
+constexpr double vectorLatency = 24;
 
 /// Appends the loops of a nest that should have lanes, and returns what the nest then costs.
 double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
@@ -30,11 +32,25 @@ double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chos
     iteration += chooseLoops(inner, width, chosen);
   double without = static_cast<double>(loop.getExtent()) * iteration;
   double with = vectorCost(loop, std::min<int64_t>(width, llvm::PowerOf2Ceil(loop.getExtent())));
+  if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getSequential())
+    with += vectorLatency;
   if (with >= without)
     return without;
   chosen.truncate(before);
   chosen.push_back(loop);
   return with;
+}
+
+/// The same for each nest of a block that has no lanes yet.
+void chooseLoops(mlir::Block &block, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
+  auto lacksLanes = [](ForOp loop) {
+    return mlir::WalkResult(mlir::success(loop.getLanes() == 1));
+  };
+  for (ForOp nest : block.getOps<ForOp>())
+    if (nest.getSequential())
+      chooseLoops(*nest.getBody(), width, chosen);
+    else if (!nest.walk(lacksLanes).wasInterrupted())
+      chooseLoops(nest, width, chosen);
 }
 
 bool hasRolledLoops(ForOp loop) {
@@ -44,8 +60,8 @@ bool hasRolledLoops(ForOp loop) {
 /// Inner loops first, as the walk goes.
 void unrollIfSmall(ForOp loop) {
   auto extent = static_cast<int64_t>(loop.getExtent());
-  loop.setUnrolled(loop.getLanes() == 1 && !hasRolledLoops(loop) && extent <= longestUnrolled &&
-                   extent * codeSize(loop) <= unrollBudget);
+  loop.setUnrolled(loop.getLanes() == 1 && !loop.getSequential() && !hasRolledLoops(loop) &&
+                   extent <= longestUnrolled && extent * codeSize(loop) <= unrollBudget);
 }
 
 /// A long loop takes several registers an iteration, whose independent chains hide each other's
@@ -134,12 +150,7 @@ struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
       return;
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       llvm::SmallVector<ForOp> chosen;
-      for (ForOp nest : kernel.getOps<ForOp>())
-        if (!nest.walk([](ForOp loop) {
-                   return mlir::WalkResult(mlir::success(loop.getLanes() == 1));
-                 })
-                 .wasInterrupted())
-          chooseLoops(nest, width, chosen);
+      chooseLoops(*kernel.getBody(), width, chosen);
       for (ForOp loop : chosen)
         giveLanes(loop, width);
       kernel.walk(unrollIfSmall);

@@ -30,17 +30,19 @@ std::optional<Combine> combineOf(const Array &array) {
                                             : Combine::Max;
 }
 
-class KernelWriter {
+/// Writes a program into the block of a kernel or, if it is the body of a recurrence, of its loop.
+class StepWriter {
 public:
-  KernelWriter(const Steps &program, const Schedule &schedule, KernelOp kernel)
-      : program_(program), schedule_(schedule), kernel_(kernel), builder_(kernel.getContext()),
-        places_(program.arrays.size()) {}
-
-  void write() {
+  StepWriter(const Steps &program, bool fuse, mlir::Block *block, const StepWriter *outer = nullptr)
+      : program_(program), fuse_(fuse), schedule_(scheduleSteps(program, fuse)), outer_(outer),
+        owner_(block->getParentOp()), builder_(mlir::OpBuilder::atBlockEnd(block)),
+        places_(program.arrays.size()) {
     findScopes();
-    builder_.setInsertionPointToEnd(&kernel_.getBodyRegion().emplaceBlock());
+  }
+
+  void writeKernel() {
     writeBody(0);
-    ReturnOp::create(builder_, kernel_.getLoc(),
+    ReturnOp::create(builder_, owner_->getLoc(),
                      program_.result ? places_[*program_.result].value : constant(0.0));
   }
 
@@ -60,7 +62,7 @@ private:
       auto use = [&](const Access &access) {
         Place &place = places_[access.array];
         const Array &array = program_.arrays[access.array];
-        place.takenWhole |= program_.steps[i].isKernel;
+        place.takenWhole |= program_.steps[i].takesArraysWhole();
         if (array.home != Array::Home::Local || array.writers.empty())
           return;
         const Path &path = schedule_.paths[i];
@@ -93,7 +95,7 @@ private:
     Value &value = constants_[attribute];
     if (!value) {
       auto guard = moveOutTo(0);
-      value = ir::createConstant(builder_, kernel_.getLoc(), attribute);
+      value = ir::createConstant(builder_, owner_->getLoc(), attribute);
     }
     return value;
   }
@@ -115,7 +117,7 @@ private:
   Value bufferOf(const Access &access, int step) {
     const Array &array = program_.arrays[access.array];
     Place &place = places_[access.array];
-    if (place.value)
+    if (place.value || array.home == Array::Home::Window)
       return place.value;
     auto guard = moveOutTo(place.depth);
     mlir::Location location = locate(program_.steps[step]);
@@ -131,6 +133,17 @@ private:
                  DataOp::create(builder_, location, type, ir::core::nodeOf(array.leaf).key, 0,
                                 Integers{count}, Integers{1}, mlir::IntegerAttr());
     return place.value = createLocal(builder_, location, element, count, combineOf(array));
+  }
+
+  /// Where an array that has its buffer starts.
+  Address startOf(int index) const {
+    const Array &array = program_.arrays[index];
+    if (array.home != Array::Home::Window)
+      return {places_[index].value, 0, {}};
+    Address start = outer_->startOf(array.shown);
+    if (array.stepStride)
+      start.terms.push_back({array.stepStride, llvm::cast<ForOp>(owner_).getIndex()});
+    return start;
   }
 
   /// The address in what the array keeps, which lacks the axes that the loops round it walk.
@@ -150,7 +163,9 @@ private:
       return distance;
     };
 
-    Address address{bufferOf(access, step), compact(access.offset), {}};
+    bufferOf(access, step);
+    Address address = startOf(access.array);
+    address.offset = compact(access.offset);
     for (size_t i = depth; i < path.size(); ++i)
       if (int64_t stride = access.strides[path[i].axis])
         address.terms.push_back({compact(stride), open_[i].getIndex()});
@@ -197,9 +212,38 @@ private:
     CallOp::create(builder_, locate(step), step.callee, buffers, step.attributes);
   }
 
+  void writeRecurrence(int i) {
+    const Step &step = program_.steps[i];
+    for (const Access &access : step.reads)
+      if (program_.arrays[access.array].home != Array::Home::Literal)
+        bufferOf(access, i);
+    bufferOf(step.write, i);
+    auto loop = ForOp::create(builder_, locate(step), step.attributes[0]);
+    loop.setSequential(true);
+    loop.setBackwards(step.attributes[1] != 0);
+    StepWriter(*step.body, fuse_, loop.getBody(), this).writeOneStep(startOf(step.reads[0].array));
+  }
+
+  /// The carry changes last, once nothing is left to read it.
+  void writeOneStep(Address carry) {
+    places_[*program_.result].depth = 0;
+    places_[*program_.result].takenWhole = true;
+    writeBody(0);
+    Address next = startOf(*program_.result);
+    mlir::Location location = owner_->getLoc();
+    if (int64_t count = sizeOf(next.buffer); count > 1) {
+      auto loop = ForOp::create(builder_, location, count);
+      builder_.setInsertionPointToEnd(loop.getBody());
+      carry.terms = next.terms = {{1, loop.getIndex()}};
+    }
+    carry.store(builder_, location, next.load(builder_, location), std::nullopt);
+  }
+
   void writeStep(int i) {
     const Step &step = program_.steps[i];
-    if (step.isKernel)
+    if (step.body)
+      return writeRecurrence(i);
+    if (!step.callee.empty())
       return writeCall(i);
     mlir::Location location = locate(step);
     llvm::SmallVector<Value> operands;
@@ -230,7 +274,7 @@ private:
         continue;
       }
       open_.push_back(
-          ForOp::create(builder_, kernel_.getLoc(), schedule_.loops[item.index].extent));
+          ForOp::create(builder_, owner_->getLoc(), schedule_.loops[item.index].extent));
       builder_.setInsertionPointToEnd(open_.back().getBody());
       writeBody(item.index);
       builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
@@ -238,8 +282,10 @@ private:
   }
 
   const Steps &program_;
-  const Schedule &schedule_;
-  KernelOp kernel_;
+  bool fuse_;
+  Schedule schedule_;
+  const StepWriter *outer_;
+  mlir::Operation *owner_;
   mlir::OpBuilder builder_;
   std::vector<Place> places_;
   llvm::SmallVector<ForOp> open_;
@@ -258,7 +304,7 @@ struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {
       auto kernel = KernelOp::create(builder, model->getLoc(),
                                      mlir::SymbolTable::getSymbolName(model), program.inputSize,
                                      program.outputSize, mlir::IntegerAttr(), mlir::IntegerAttr());
-      KernelWriter(program, scheduleSteps(program, fuse), kernel).write();
+      StepWriter(program, fuse, &kernel.getBodyRegion().emplaceBlock()).writeKernel();
       model->erase();
     };
     if (mlir::failed(ir::forEachModel(getOperation(), replace)))

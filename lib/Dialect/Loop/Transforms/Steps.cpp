@@ -2,6 +2,7 @@
 
 #include "Tensor/Graph.h"
 #include "Tensor/KernelCall.h"
+#include "Tensor/Recurrence.h"
 #include "Tensor/Strides.h"
 
 #include <algorithm>
@@ -170,13 +171,13 @@ Steps::View Steps::lowerKernel(const Tensor &tensor) {
   KernelCall call = describeCall(node);
   if (call.callee.empty())
     rejectUnsplit();
-  Step step{
-      .attributes = call.sizes, .location = node.location, .callee = call.callee, .isKernel = true};
+  Step step{.attributes = call.sizes, .location = node.location, .callee = call.callee};
   std::vector<View> reads;
   for (const Tensor &operand : node.operands) {
     View view = viewOf(operand);
     const Array &array = arrays[view.array];
-    bool whole = array.home != Array::Home::Literal && array.count() == product(view.sizes) &&
+    bool whole = array.home != Array::Home::Literal && array.home != Array::Home::Window &&
+                 array.count() == product(view.sizes) &&
                  restride(view.sizes, view.strides, {array.count()}) == rowMajor({array.count()});
     reads.push_back(whole ? view : copy(view, node.location));
   }
@@ -185,6 +186,46 @@ Steps::View Steps::lowerKernel(const Tensor &tensor) {
   View target = addArray({.dtype = node.dtype}, sizes);
   if (product(sizes) > 0)
     addStep(std::move(step), {}, reads, target);
+  return target;
+}
+
+Steps::View Steps::addWindow(const Steps &outer, View steps) {
+  const Array &shown = outer.arrays[steps.array];
+  Array window{.home = Array::Home::Window,
+               .dtype = shown.dtype,
+               .shown = steps.array,
+               .stepStride = steps.sizes[0] > 1 ? steps.strides[0] : 0};
+  steps.array = addArray(shown.home == Array::Home::Literal ? shown : window, shown.sizes).array;
+  steps.sizes.erase(steps.sizes.begin());
+  steps.strides.erase(steps.strides.begin());
+  return steps;
+}
+
+Steps::View Steps::lowerRecurrence(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  Integers sizes = node.shape.peek();
+  View target = addArray({.dtype = node.dtype}, sizes);
+  if (product(sizes) == 0)
+    return target;
+
+  auto body = std::make_shared<Steps>();
+  std::vector<View> reads;
+  auto show = [&](const Tensor &placeholder, const View &steps) {
+    reads.push_back(steps);
+    body->views_.try_emplace(rawNode(placeholder), placeholder, body->addWindow(*this, steps));
+  };
+  View carry = copy(viewOf(node.operands[0]), node.location);
+  carry.sizes.insert(carry.sizes.begin(), 1);
+  carry.strides.insert(carry.strides.begin(), 0);
+  show(node.body->carry, carry);
+  for (size_t i = 0; i < node.body->inputs.size(); ++i)
+    show(node.body->inputs[i], viewOf(node.operands[Body::firstInput + i]));
+
+  View now = body->viewOf(node.body->carry);
+  body->addStep({.location = node.location}, now.sizes, {now}, body->addWindow(*this, target));
+  body->result = body->copy(body->viewOf(node.body->next), node.location).array;
+  addStep({.attributes = {sizes[0], node.attributes[0]}, .location = node.location, .body = body},
+          {}, reads, target);
   return target;
 }
 
@@ -268,6 +309,8 @@ Steps::View Steps::lower(const Tensor &tensor) {
     addStep(std::move(step), x.sizes, {x}, {target.array, 0, kept, rowMajor(kept)});
     return target;
   }
+  case Op::Recurrence:
+    return lowerRecurrence(tensor);
   case Op::Chain:
     rejectUnsplit();
   default:

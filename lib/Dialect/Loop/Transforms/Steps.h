@@ -30,7 +30,8 @@ struct Access {
 };
 
 struct Array {
-  enum class Home : uint8_t { Local, Literal, Data, Input, Output };
+  /// A window is an array of the program round a recurrence, as its body sees it.
+  enum class Home : uint8_t { Local, Literal, Data, Input, Output, Window };
 
   int64_t count() const;
   int64_t stride(int axis) const;
@@ -43,24 +44,33 @@ struct Array {
   Tensor leaf;
   /// Of an input or an output.
   int64_t offset = 0;
+  /// Of a window: the array that it shows, and how far it moves with each step of the recurrence.
+  int shown = 0;
+  int64_t stepStride = 0;
   /// Sum, Prod or Max, if writes combine.
   std::optional<Primitive> combine;
   std::vector<int> writers;
 };
 
+class Steps;
+
 struct Step {
+  bool takesArraysWhole() const { return body || !callee.empty(); }
+
   /// An elementwise primitive or an array kernel. With none, the step writes its last read.
   std::optional<Primitive> op;
-  /// The primitive's attributes, or the kernel's sizes.
+  /// The primitive's attributes, a kernel's sizes, or a recurrence's length and direction.
   Integers attributes;
   Location location;
-  /// The grid, without axes of size 1. A kernel has none, and takes its arrays whole.
+  /// The grid, without axes of size 1. A kernel or a recurrence has none.
   Integers extents;
   std::vector<Access> reads;
   Access write;
   /// Of a kernel.
   std::string callee;
-  bool isKernel = false;
+  /// Of a recurrence, whose first read is its carry. After each run of the body, the body's result
+  /// is copied there.
+  std::shared_ptr<const Steps> body;
 };
 
 /// Collects the steps of a model whose sizes are static, and whose data-only work is split off.
@@ -80,7 +90,7 @@ public:
   std::vector<Step> steps;
   int64_t inputSize = 0;
   int64_t outputSize = 0;
-  /// The scalar array that holds the objective, if there is one.
+  /// The array that holds the objective, if there is one, or the next carry.
   std::optional<int> result;
 
 private:
@@ -96,6 +106,9 @@ private:
   View lower(const Tensor &tensor);
   View lowerReshape(const View &x, const Integers &sizes, Location location);
   View lowerKernel(const Tensor &tensor);
+  View lowerRecurrence(const Tensor &tensor);
+  /// A window on the part of a view that belongs to one step, which its first axis counts.
+  View addWindow(const Steps &outer, View steps);
   View addArray(Array array, const Integers &sizes);
   View copy(const View &x, Location location);
   void addStep(Step step, const Integers &grid, const std::vector<View> &reads, const View &write);

@@ -3,7 +3,7 @@
 
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <limits>
@@ -15,22 +15,88 @@ namespace {
 
 using core::Op;
 
-class Guarder : public FunctionEmitter, core::GraphRewriter {
+Tensor isValid(const Tensor &index, int64_t size) {
+  Tensor valid = index >= 0 && index < size;
+  return index.dtype() == DType::Real ? valid && floor(index) == index : valid;
+}
+
+/// Makes each index an integer, and keeps in range those that only an evaluation knows.
+class IndexClamper : public core::GraphRewriter {
+public:
+  /// Is shown each index once, with the size of its axis. One in the body of a recurrence comes
+  /// with its values in all steps.
+  using Observer = std::function<void(const Tensor &index, int64_t size)>;
+
+  explicit IndexClamper(Observer observe) : observe_(std::move(observe)) {}
+
+private:
+  // The eager kernels, which compute all that depends on data alone, check their own indices.
+  bool stopsAt(const core::Node &node) const override {
+    return !(node.dependence & core::OnLatent);
+  }
+
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    const core::Node &node = core::nodeOf(tensor);
+    if (operands.empty())
+      return tensor;
+    if (node.op == Op::Recurrence)
+      return clampInBody(node, std::move(operands));
+    if (node.op == Op::Gather || node.op == Op::ScatterAdd) {
+      const Tensor &table = node.op == Op::Gather ? operands[0] : tensor;
+      operands[1] = clamp(operands[1], table.size(node.attributes[0]).peek());
+    }
+    return core::reapply(node, std::move(operands));
+  }
+
+  Tensor clampInBody(const core::Node &node, std::vector<Tensor> operands) {
+    std::vector<std::tuple<Tensor, int64_t, Location>> inside;
+    auto body = std::make_shared<core::Body>(*node.body);
+    body->next = IndexClamper([&](const Tensor &index, int64_t size) {
+      inside.emplace_back(index, size, core::LocationScope::current());
+    })(body->next);
+    Tensor result = core::apply(node.op, std::move(operands), node.attributes, body);
+    for (const auto &[index, size, location] : inside) {
+      core::LocationScope scope(location);
+      observe_(core::inEveryStep(result, index), size);
+    }
+    return result;
+  }
+
+  Tensor clamp(const Tensor &index, int64_t size) {
+    auto &[kept, clamped] = indices_[{core::rawNode(index), size}];
+    if (clamped.defined())
+      return clamped;
+    kept = index;
+    clamped = cast(index, DType::Int);
+    // Nothing indexes an empty axis, whatever the inputs are.
+    if (core::dependsOnLatent(index) && size == 0 && index.numel().peek() > 0)
+      throw Error(ErrorKind::BadIndex, "an axis of size 0 cannot be indexed");
+    observe_(index, size);
+    if (core::dependsOnLatent(index))
+      clamped = where(isValid(index, size), clamped, 0);
+    return clamped;
+  }
+
+  Observer observe_;
+  std::map<std::pair<const core::Node *, int64_t>, std::pair<Tensor, Tensor>> indices_;
+};
+
+class Guarder : public FunctionEmitter {
 public:
   Guarder(mlir::MLIRContext *context, bool report) : FunctionEmitter(context), report_(report) {}
 
   void check(const Check &condition) override {
     if (core::dependsOnLatent(condition.holds))
-      countFailures((*this)(condition.holds));
+      countFailures(clamp_(condition.holds));
     else
       Emitter::check(condition);
   }
 
   void output(const std::string &name, const Tensor &value) override {
-    Emitter::output(name, (*this)(value));
+    Emitter::output(name, clamp_(value));
   }
 
-  void objective(const Tensor &value) override { objective_ = (*this)(value); }
+  void objective(const Tensor &value) override { objective_ = clamp_(value); }
 
   void finish() override {
     if (!objective_.defined() && !report_ && core::dependsOnLatent(failures_))
@@ -45,45 +111,14 @@ public:
   }
 
 private:
-  // The eager kernels, which compute all that depends on data alone, check their own indices.
-  bool stopsAt(const core::Node &node) const override {
-    return !(node.dependence & core::OnLatent);
-  }
-
-  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    const core::Node &node = core::nodeOf(tensor);
-    if (operands.empty())
-      return tensor;
-    if (node.op == Op::Gather || node.op == Op::ScatterAdd) {
-      const Tensor &table = node.op == Op::Gather ? operands[0] : tensor;
-      operands[1] = guardIndex(operands[1], table.size(node.attributes[0]).peek());
-    }
-    return core::reapply(node, std::move(operands));
-  }
-
-  Tensor guardIndex(const Tensor &index, int64_t size) {
-    auto &[kept, guarded] = indices_[{core::rawNode(index), size}];
-    if (guarded.defined())
-      return guarded;
-    kept = index;
-    guarded = cast(index, DType::Int);
-    Tensor valid = index >= 0 && index < size;
-    if (index.dtype() == DType::Real)
-      valid = valid && floor(index) == index;
-    if (core::dependsOnLatent(index) && size > 0) {
-      countFailures(valid);
-      return guarded = where(valid, guarded, 0);
-    }
-    // Nothing indexes an empty axis, whatever the inputs are.
-    if (core::dependsOnLatent(index) && index.numel().peek() > 0)
-      throw Error(ErrorKind::BadIndex, "an axis of size 0 cannot be indexed");
-    if (!core::dependsOnLatent(index))
-      Emitter::check({.kind = ErrorKind::BadIndex,
-                      .statement = core::indexRequirement(size),
-                      .location = core::LocationScope::current(),
-                      .holds = dropUnitAxes(valid),
-                      .value = dropUnitAxes(index)});
-    return guarded;
+  void checkIndex(const Tensor &index, int64_t size) {
+    if (core::dependsOnLatent(index))
+      return countFailures(isValid(index, size));
+    Emitter::check({.kind = ErrorKind::BadIndex,
+                    .statement = core::indexRequirement(size),
+                    .location = core::LocationScope::current(),
+                    .holds = dropUnitAxes(isValid(index, size)),
+                    .value = dropUnitAxes(index)});
   }
 
   /// An index as the user wrote it, without the axes that were added to fit the table.
@@ -98,7 +133,7 @@ private:
   bool report_;
   Tensor objective_;
   Tensor failures_ = 0.0;
-  std::map<std::pair<const core::Node *, int64_t>, std::pair<Tensor, Tensor>> indices_;
+  IndexClamper clamp_{[this](const Tensor &index, int64_t size) { checkIndex(index, size); }};
 };
 
 } // namespace

@@ -1,54 +1,25 @@
 #include "Dialect/PPL/Transforms/Simplifier.h"
 
+#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Tensor/Chain.h"
 #include "Tensor/MatrixExpansion.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 namespace ppl::ir {
 
 using namespace ppl::detail;
+using namespace patterns;
 
 namespace {
 
-using Integers = std::vector<int64_t>;
-
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// How many factors may leave one sum. It bounds the recursion on a long chain of products.
-constexpr int deepestFactor = 8;
-
-bool is(const Tensor &x, Op op) { return rawNode(x)->op == op; }
-const Tensor &operand(const Tensor &x, size_t i = 0) { return rawNode(x)->operands[i]; }
-bool same(const Tensor &a, const Tensor &b) { return rawNode(a) == rawNode(b); }
-Integers sizesOf(const Tensor &x) { return x.shape().peek(); }
-
-int64_t product(const Integers &sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
-}
-
-/// The sizes of x, with ones in front to make up a rank.
-Integers padded(const Tensor &x, size_t rank) {
-  Integers sizes = sizesOf(x);
-  sizes.insert(sizes.begin(), rank - sizes.size(), 1);
-  return sizes;
-}
-
-Integers without(Integers sizes, const Integers &axes) {
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
-    sizes.erase(sizes.begin() + *axis);
-  return sizes;
-}
-
-Integers withoutOnes(Integers sizes) {
-  std::erase(sizes, 1);
-  return sizes;
-}
-
-const Tensor &unbroadcast(const Tensor &x) { return is(x, Op::Broadcast) ? operand(x) : x; }
+/// How many views and gathers may lie between a logarithm and the exponential that it cancels.
+constexpr int deepestView = 8;
 
 /// Whether a factor can move through a product without changing its digits, and with little effect
 /// on where it overflows.
@@ -57,15 +28,14 @@ bool isMovable(double factor) {
   return std::abs(std::frexp(factor, &exponent)) == 0.5 && std::abs(exponent - 1) <= 4;
 }
 
-/// x as a movable factor times the rest.
-std::pair<double, Tensor> splitFactor(const Tensor &x) {
+} // namespace
+
+std::pair<double, Tensor> Simplifier::splitFactor(const Tensor &x) {
   if (is(x, Op::Mul) && x.dtype() == DType::Real)
     if (auto factor = literalOf(operand(x)); factor && isMovable(*factor))
       return {*factor, operand(x, 1)};
   return {1, x};
 }
-
-} // namespace
 
 Tensor Simplifier::literal(const Tensor &scalar) {
   const Node &node = nodeOf(scalar);
@@ -74,7 +44,8 @@ Tensor Simplifier::literal(const Tensor &scalar) {
   return nodes_.try_emplace(key, scalar, std::vector<Tensor>()).first->second.first;
 }
 
-Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attributes) {
+Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attributes,
+                          std::shared_ptr<const Body> body) {
   Integers key = attributes;
   key.insert(key.begin(), {static_cast<int64_t>(op), std::ssize(attributes)});
   for (Tensor &next : operands) {
@@ -84,11 +55,18 @@ Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attribut
   }
   if (op == Op::Add || op == Op::Mul || op == Op::And || op == Op::Or)
     std::sort(key.end() - 2, key.end());
+  if (body)
+    describe(*body, key);
   if (auto found = nodes_.find(key); found != nodes_.end())
     return found->second.first;
-  Tensor result = apply(op, operands, std::move(attributes));
+  Tensor result = apply(op, operands, std::move(attributes), std::move(body));
   if (literalOf(result))
     return literal(result);
+  if (result.dtype() == DType::Bool && op != Op::Broadcast)
+    if (auto flag = constants_.startOf(result, 0))
+      result = broadcast(literal(*flag != 0), sizesOf(result));
+  // So a graph that is built on normal forms is simplified down to them, and no further.
+  replace(result, result);
   return nodes_.try_emplace(key, result, std::move(operands)).first->second.first;
 }
 
@@ -113,14 +91,16 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   case Op::Reshape:
     return reshape(x, sizes);
   case Op::Transpose:
-    if (Integers moved = node.attributes;
-        std::erase_if(moved, [&](int64_t axis) { return x.size(axis).peek() == 1; }),
-        std::ranges::is_sorted(moved))
-      return reshape(x, sizes);
-    break;
+    return transpose(x, node.attributes);
   case Op::Slice:
-    if (sizes == sizesOf(x))
-      return x;
+    return slice(x, node.attributes[0], Size(operands[1]).peek(), sizes[node.attributes[0]]);
+  case Op::Gather:
+    return gather(x, node.attributes[0], operands[1]);
+  case Op::Recurrence:
+    return recurrence(node, operands);
+  case Op::Chain:
+    if (options_.sweeps)
+      return (*this)(ChainSweep(nodeOf(reapply(node, std::move(operands)))).total);
     break;
   case Op::Assemble:
     if (operands.size() == 3 && sizes == sizesOf(operands[1]))
@@ -133,7 +113,7 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   default:
     if (Tensor expanded = dependsOnLatent(tensor) ? expandMatrixOp(node, operands) : Tensor();
         expanded.defined())
-      return simplifyAbove(expanded, operands);
+      return (*this)(expanded);
   }
   return intern(node.op, std::move(operands), node.attributes);
 }
@@ -191,7 +171,7 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
   case Op::Log:
     if (is(x[0], Op::Sigmoid))
       return scale(-1, intern(Op::Softplus, {scale(-1, operand(x[0]))}));
-    return is(x[0], Op::Exp) ? operand(x[0]) : Tensor();
+    return exponentOf(x[0], deepestView);
   case Op::Log1p:
     if (auto [factor, rest] = splitFactor(x[0]); factor == -1 && is(rest, Op::Sigmoid))
       return scale(-1, intern(Op::Softplus, {operand(rest)}));
@@ -254,7 +234,7 @@ Tensor Simplifier::divide(const Tensor &a, const Tensor &b) {
   bool hoists = dependsOnLatent(a) && !is(x, Op::Cast) &&
                 (!dependsOnLatent(b) ||
                  b.numel().peek() < broadcastShapes(a.shape(), b.shape()).numel().peek());
-  if (reciprocals_ && hoists && (!divisor || std::isnormal(1 / *divisor)))
+  if (options_.reciprocals && hoists && (!divisor || std::isnormal(1 / *divisor)))
     return multiply(a, intern(Op::Div, {1.0, b}));
   return scale(factor, intern(Op::Div, {x, b}));
 }
@@ -289,79 +269,14 @@ Tensor Simplifier::logic(Op op, const Tensor &a, const Tensor &b) {
   return same(a, b) ? a : Tensor();
 }
 
-Tensor Simplifier::resize(Op op, const Tensor &x, const Integers &sizes) {
-  if (sizes == sizesOf(x))
-    return x;
-  std::vector<Tensor> operands{x};
-  operands.insert(operands.end(), sizes.begin(), sizes.end());
-  return intern(op, std::move(operands));
-}
-
-Tensor Simplifier::broadcast(const Tensor &x, const Integers &sizes) {
-  return resize(Op::Broadcast, unbroadcast(x), sizes);
-}
-
-Tensor Simplifier::reshape(const Tensor &x, const Integers &sizes) {
-  if (is(x, Op::Reshape))
-    return reshape(operand(x), sizes);
-  if (auto [factor, rest] = splitFactor(x); factor != 1)
-    return scale(factor, reshape(rest, sizes));
-  if (product(sizesOf(unbroadcast(x))) == 1)
-    return broadcast(is(x, Op::Broadcast) ? reshape(operand(x), {}) : resize(Op::Reshape, x, {}),
-                     sizes);
-  if (!is(x, Op::Broadcast) || withoutOnes(sizesOf(x)) != withoutOnes(sizes))
-    return resize(Op::Reshape, x, sizes);
-
-  // Only axes of size 1 come or go, so the broadcast can follow.
-  Integers outer = sizesOf(x);
-  Integers inner = padded(operand(x), outer.size());
-  Integers narrow = sizes;
-  size_t from = 0;
-  for (int64_t &size : narrow)
-    if (size != 1) {
-      while (outer[from] == 1)
-        ++from;
-      size = inner[from++];
-    }
-  return broadcast(reshape(operand(x), narrow), sizes);
-}
-
-Tensor Simplifier::reduce(Op op, const Tensor &x, const Integers &axes, int depth) {
-  Integers sizes = sizesOf(x);
-  Integers kept = without(sizes, axes);
-  if (product(sizes) == 0) {
-    Deferral now(false);
-    return broadcast(literal(apply(op, {makeConstant(x.dtype(), {0}, [](Element *) {})}, {0})),
-                     kept);
-  }
-  if (product(sizes) == product(kept))
-    return reshape(x, kept);
-
-  if (is(x, Op::Broadcast) && op != Op::Prod) {
-    Integers inner = padded(operand(x), sizes.size());
-    Tensor once = product(inner) == 1 ? reshape(operand(x), {})
-                                      : reduce(op, reshape(operand(x), inner), axes, depth);
-    int64_t repeats =
-        product(sizes) / product(kept) / (product(inner) / product(without(inner, axes)));
-    if (op == Op::Sum && repeats > 1)
-      once = elementwise(Op::Mul, {literal(cast(repeats, x.dtype())), once});
-    return broadcast(once, kept);
-  }
-  if (is(x, Op::Mul) && op == Op::Sum && depth < deepestFactor)
-    for (size_t i = 0; i < 2; ++i) {
-      Integers outer = padded(operand(x, i), sizes.size());
-      if (product(outer) == product(without(outer, axes)))
-        return elementwise(Op::Mul,
-                           {reshape(operand(x, i), without(outer, axes)),
-                            reduce(op, broadcast(operand(x, 1 - i), sizes), axes, depth + 1)});
-    }
-  return intern(op, {x}, axes);
-}
-
-Tensor Simplifier::simplifyAbove(const Tensor &root, const std::vector<Tensor> &normal) {
-  for (const Tensor &x : normal)
-    replace(x, x);
-  return (*this)(root);
+Tensor Simplifier::exponentOf(const Tensor &x, int depth) {
+  if (is(x, Op::Exp))
+    return operand(x);
+  if (depth == 0 || !(is(x, Op::Gather) || primitive(rawNode(x)->op).kind == OpKind::View))
+    return {};
+  std::vector<Tensor> operands = rawNode(x)->operands;
+  operands[0] = exponentOf(operands[0], depth - 1);
+  return operands[0].defined() ? rebuild(x, std::move(operands)) : Tensor();
 }
 
 } // namespace ppl::ir

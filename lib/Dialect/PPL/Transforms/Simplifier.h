@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Dialect/PPL/Transforms/Constants.h"
 #include "Tensor/Graph.h"
 
 #include <map>
@@ -11,14 +12,22 @@ namespace ppl::ir {
 ///  - equal computations are one node;
 ///  - a broadcast comes after the arithmetic, so each value has only the axes that it varies along;
 ///  - a sign or a power of two is the outermost factor of a product, where others can cancel it;
-///  - a factor that does not vary along a sum is outside it.
+///  - a factor that does not vary along a sum is outside it;
+///  - a condition that is the same throughout is a literal, and a gather by a range is a view;
+///  - the body of a recurrence holds only what its carry feeds.
 ///
 /// No rule changes a finite result by more than rounding. Those that cancel a logarithm give a
 /// finite result in some places where the original overflows.
 class Simplifier : public ppl::detail::GraphRewriter {
 public:
-  /// With `reciprocals`, a quotient becomes a product if the reciprocal can be hoisted.
-  explicit Simplifier(bool reciprocals) : reciprocals_(reciprocals) {}
+  struct Options {
+    /// A quotient becomes a product if the reciprocal can be hoisted.
+    bool reciprocals = false;
+    /// A chain becomes the sweep that its derivative uses, which has no derivative of its own.
+    bool sweeps = false;
+  };
+
+  explicit Simplifier(Options options) : options_(options) {}
 
 private:
   using Op = ppl::detail::Op;
@@ -26,8 +35,14 @@ private:
 
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override;
 
+  /// x as a sign or a small power of two, times the rest.
+  static std::pair<double, Tensor> splitFactor(const Tensor &x);
+  /// Appends numbers that are equal for bodies that compute the same.
+  static void describe(const ppl::detail::Body &body, Integers &key);
+
   // Each of these takes tensors in normal form, and returns one.
-  Tensor intern(Op op, std::vector<Tensor> operands, Integers attributes = {});
+  Tensor intern(Op op, std::vector<Tensor> operands, Integers attributes = {},
+                std::shared_ptr<const ppl::detail::Body> body = {});
   Tensor literal(const Tensor &scalar);
   Tensor elementwise(Op op, std::vector<Tensor> operands, Integers attributes = {});
   /// Undefined if no rule applies. No operand is a broadcast.
@@ -38,14 +53,25 @@ private:
   Tensor divide(const Tensor &a, const Tensor &b);
   Tensor power(const Tensor &base, double exponent);
   Tensor logic(Op op, const Tensor &a, const Tensor &b);
+  /// The logarithm of an exponential, or of views and gathers of one. Otherwise undefined.
+  Tensor exponentOf(const Tensor &x, int depth);
+
+  // SimplifyShapes.cpp
   Tensor resize(Op op, const Tensor &x, const Integers &sizes);
   Tensor broadcast(const Tensor &x, const Integers &sizes);
+  /// What x is a broadcast of, in the rank of x.
+  Tensor narrowed(const Tensor &x);
   Tensor reshape(const Tensor &x, const Integers &sizes);
+  Tensor transpose(const Tensor &x, const Integers &order);
+  Tensor slice(const Tensor &x, int64_t axis, int64_t start, int64_t length);
+  Tensor gather(const Tensor &table, int64_t axis, const Tensor &index);
   Tensor reduce(Op op, const Tensor &x, const Integers &axes, int depth = 0);
-  /// The normal form of a graph that was built on tensors which have it already.
-  Tensor simplifyAbove(const Tensor &root, const std::vector<Tensor> &normal);
 
-  bool reciprocals_;
+  // SimplifyLoops.cpp
+  Tensor recurrence(const ppl::detail::Node &node, const std::vector<Tensor> &operands);
+
+  Options options_;
+  Constants constants_;
   /// By primitive, attributes and operands, or by the dtype and bits of a literal. The operands are
   /// held too, so that their addresses are not reused.
   std::map<Integers, std::pair<Tensor, std::vector<Tensor>>> nodes_;

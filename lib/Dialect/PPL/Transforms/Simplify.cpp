@@ -1,7 +1,8 @@
-// See Simplifier.h for the rules.
+// See Simplifier.h and Tabulator.h for the rules.
 
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Dialect/PPL/Transforms/Simplifier.h"
+#include "Dialect/PPL/Transforms/Tabulator.h"
 
 namespace ppl::ir {
 
@@ -9,24 +10,27 @@ namespace {
 
 class SimplifyingEmitter : public FunctionEmitter {
 public:
-  SimplifyingEmitter(mlir::MLIRContext *context, bool reciprocals)
-      : FunctionEmitter(context), simplify_(reciprocals) {}
+  SimplifyingEmitter(mlir::MLIRContext *context, Simplifier::Options options)
+      : FunctionEmitter(context), normalise_(options) {}
 
   void check(const Check &old) override {
     Check condition = old;
-    condition.holds = simplify_(old.holds);
+    condition.holds = simplify(old.holds);
     if (core::literalOf(condition.holds) == 1)
       return;
-    condition.value = simplify_(old.value);
+    condition.value = simplify(old.value);
     Emitter::check(condition);
   }
   void output(const std::string &name, const Tensor &value) override {
-    Emitter::output(name, simplify_(value));
+    Emitter::output(name, simplify(value));
   }
-  void objective(const Tensor &value) override { Emitter::objective(simplify_(value)); }
+  void objective(const Tensor &value) override { Emitter::objective(simplify(value)); }
 
 private:
-  Simplifier simplify_;
+  Tensor simplify(const Tensor &x) { return normalise_(tabulate_(normalise_(x))); }
+
+  Simplifier normalise_;
+  Tabulator tabulate_;
 };
 
 } // namespace
@@ -40,7 +44,8 @@ struct SimplifyPass : impl::SimplifyBase<SimplifyPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (mlir::failed(rewriteModels<SimplifyingEmitter>(getOperation(), reciprocals.getValue())))
+    Simplifier::Options options{.reciprocals = reciprocals};
+    if (mlir::failed(rewriteModels<SimplifyingEmitter>(getOperation(), options)))
       signalPassFailure();
   }
 };

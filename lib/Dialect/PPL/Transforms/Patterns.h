@@ -1,0 +1,41 @@
+#pragma once
+
+// Looking at tensor graphs of static shapes.
+
+#include "Tensor/Node.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ppl::ir::patterns {
+
+using Integers = std::vector<int64_t>;
+using ppl::detail::Op;
+using ppl::detail::rawNode;
+
+inline bool is(const Tensor &x, Op op) { return rawNode(x)->op == op; }
+inline const Tensor &operand(const Tensor &x, size_t i = 0) { return rawNode(x)->operands[i]; }
+inline bool same(const Tensor &a, const Tensor &b) { return rawNode(a) == rawNode(b); }
+inline Integers sizesOf(const Tensor &x) { return x.shape().peek(); }
+inline const Tensor &unbroadcast(const Tensor &x) { return is(x, Op::Broadcast) ? operand(x) : x; }
+
+inline int64_t product(std::span<const int64_t> sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
+}
+
+/// The sizes of x, with ones in front to make up a rank.
+inline Integers padded(const Tensor &x, size_t rank) {
+  Integers sizes = sizesOf(x);
+  sizes.insert(sizes.begin(), rank - sizes.size(), 1);
+  return sizes;
+}
+
+/// The one axis whose size is not 1, if there is just one.
+inline std::optional<int64_t> onlyAxis(const Integers &sizes) {
+  auto isLong = [](int64_t size) { return size != 1; };
+  if (std::ranges::count_if(sizes, isLong) != 1)
+    return std::nullopt;
+  return std::ranges::find_if(sizes, isLong) - sizes.begin();
+}
+
+} // namespace ppl::ir::patterns

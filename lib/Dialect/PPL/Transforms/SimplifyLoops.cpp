@@ -1,0 +1,67 @@
+// The Simplifier's rules for recurrences.
+
+#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Simplifier.h"
+#include "Tensor/Recurrence.h"
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+using namespace patterns;
+
+/// Recurses on how deep recurrences are nested.
+void Simplifier::describe(const Body &body, Integers &key) {
+  std::unordered_map<const Node *, int64_t> positions{{rawNode(body.carry), 0}};
+  for (const Tensor &input : body.inputs)
+    positions.emplace(rawNode(input), positions.size());
+  auto isPlaceholder = [](const Node &node) { return node.op == Op::Placeholder; };
+  for (const Tensor &tensor : topologicalOrder({&body.next, 1}, isPlaceholder)) {
+    const Node &node = *rawNode(tensor);
+    key.insert(key.end(), {static_cast<int64_t>(node.op), static_cast<int64_t>(node.dtype),
+                           std::ssize(node.attributes), std::ssize(node.operands)});
+    key.insert(key.end(), node.attributes.begin(), node.attributes.end());
+    for (const Tensor &x : node.operands)
+      key.push_back(positions.at(rawNode(x)));
+    if (literalOf(tensor))
+      key.push_back(node.integers()[0]);
+    if (node.body)
+      describe(*node.body, key);
+    positions.emplace(&node, positions.size());
+  }
+  key.push_back(-1 - positions.at(rawNode(body.next)));
+}
+
+Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &operands) {
+  const Body &old = *node.body;
+  Loop loop{.length = node.shape[0], .backwards = node.attributes[0] != 0};
+  if (isStaticOne(loop.length))
+    return reshape(operands[0], node.shape.peek());
+
+  // The body sees what each input is a broadcast of, and sees equal inputs as one.
+  Simplifier inside(options_);
+  Batcher stack({loop.length});
+  std::map<std::pair<const Node *, int64_t>, Tensor> placeholders;
+  for (size_t i = 0; i < old.inputs.size(); ++i) {
+    const Tensor &input = operands[Body::firstInput + i];
+    const Tensor &source = unbroadcast(input);
+    Tensor &seen = placeholders[{rawNode(source), input.rank()}];
+    if (literalOf(source)) {
+      seen = inside.literal(source);
+    } else if (!seen.defined()) {
+      Tensor steps = narrowed(input);
+      seen = makeStepValue(input.dtype(), steps.shape().last(input.rank() - 1));
+      stack.replace(seen, isStaticOne(steps.size(0)) ? reshape(steps, sizesOf(seen)) : steps);
+    }
+    inside.replace(old.inputs[i], inside.broadcast(seen, sizesOf(old.inputs[i])));
+  }
+
+  // Cutting the body anew drops the inputs that it does not read, and moves out whatever the carry
+  // does not feed.
+  Tensor cut = makeRecurrence(loop, {{old.carry, operands[0], inside(old.next)}}, stack);
+  std::vector<Tensor> inputs;
+  for (const Tensor &x : rawNode(cut)->operands)
+    inputs.push_back((*this)(x));
+  return intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(cut)->body);
+}
+
+} // namespace ppl::ir
