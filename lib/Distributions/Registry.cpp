@@ -55,7 +55,10 @@ public:
   int64_t integer(std::string_view name) const { return get<int64_t>(name, "a constant integer"); }
   Shape shape(std::string_view name) const { return get<Shape>(name, "a shape"); }
   Shape shapeOrEmpty(std::string_view name) const { return has(name) ? shape(name) : Shape(); }
-  Distribution base() const { return get<Distribution>("base", "a distribution"); }
+  Distribution distribution(std::string_view name) const {
+    return get<Distribution>(name, "a distribution");
+  }
+  Distribution base() const { return distribution("base"); }
   Constraint constraint(std::string_view name) const {
     return get<Constraint>(name, "a constraint");
   }
@@ -160,6 +163,10 @@ Distribution buildLKJCholesky(const Arguments &a) {
   return LKJCholesky(a.size("dim"), a.tensor("concentration", 1));
 }
 
+Distribution buildChoice(const Arguments &a) {
+  return Choice(a.tensor("condition"), a.distribution("if_true"), a.distribution("if_false"));
+}
+
 Distribution buildDelta(const Arguments &a) {
   return Delta(a.tensor("v"), {.eventDim = a.has("event_dim") ? a.integer("event_dim") : 0,
                                .logDensity = a.tensor("log_density", 0)});
@@ -205,6 +212,7 @@ const Table<Distribution> &distributions() {
        {"Uniform", family<Uniform>("low", "high")},
        {"Unit", family<Unit>("log_factor")},
 
+       {"Choice", {{"condition", "if_true", "if_false"}, buildChoice}},
        {"Expanded",
         {{"base", "batch_shape"}, [](A a) { return a.base().expand(a.shape("batch_shape")); }}},
        {"Folded", {{"base"}, [](A a) { return FoldedDistribution(a.base()); }}},

@@ -1,5 +1,7 @@
 #include "Effects/ConditionObserver.h"
 
+#include "Effects/Steps.h"
+
 #include <utility>
 
 namespace ppl {
@@ -16,15 +18,22 @@ ConditionObserver::~ConditionObserver() { innermostObserver = outer_; }
 
 ConditionObserver *ConditionObserver::current() { return innermostObserver; }
 
-void ConditionObserver::entered(const ConditionMessenger &condition) {
-  for (std::string &name : condition.values().names())
+void ConditionObserver::entered(const SiteValues &values, Location location, const char *handler) {
+  for (std::string &name : values.names())
     if (seen_.insert(name).second)
-      given_.push_back({std::move(name), condition.location()});
+      given_.push_back({std::move(name), location, handler});
+}
+
+void ConditionObserver::matched(const Message &site) {
+  (site.steps.empty() ? matched_ : matchedInScan_).insert(site.name);
 }
 
 std::vector<ConditionObserver::GivenName> ConditionObserver::unmatched() const {
   std::vector<GivenName> names = given_;
-  std::erase_if(names, [&](const GivenName &given) { return matched_.contains(given.name); });
+  std::erase_if(names, [&](const GivenName &given) {
+    return matched_.contains(given.name) || matchedInScan_.contains(given.name) ||
+           matchedInScan_.contains(std::string(plainName(given.name)));
+  });
   return names;
 }
 
@@ -36,13 +45,13 @@ void ConditionMessenger::enter() {
 }
 
 void ConditionMessenger::processSample(Message &message) {
-  Tensor value = values_.find(message.name);
+  Tensor value = values_.valueFor(message);
   if (!value.defined())
     return;
   message.value = std::move(value);
   message.isObserved = true;
   if (auto *observer = detail::ConditionObserver::current())
-    observer->matched(message.name);
+    observer->matched(message);
 }
 
 } // namespace ppl

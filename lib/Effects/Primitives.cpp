@@ -2,7 +2,6 @@
 
 #include "Distributions/SiteFamilies.h"
 #include "Effects/Site.h"
-#include "ppl/Distributions/Families.h"
 #include "ppl/Effects/Messenger.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -34,9 +33,10 @@ Tensor sample(std::string name, const Distribution &fn, SampleOptions options,
               std::source_location location) {
   return send(MessageType::Sample, std::move(name), location, [&](Message &site) {
     site.fn = fn;
-    site.isObserved = options.obs.defined();
+    site.isObserved = options.infer.isObserved.value_or(options.obs.defined());
     site.value = std::move(options.obs);
     site.infer = std::move(options.infer);
+    site.infer.isObserved.reset();
   });
 }
 
@@ -86,7 +86,7 @@ Tensor deterministic(std::string name, const Tensor &value, DeterministicOptions
   return send(MessageType::Sample, std::move(name), location, [&](Message &site) {
     checkEventDim(options.eventDim);
     site.kind = SiteKind::Deterministic;
-    site.fn = Delta(value, {.eventDim = options.eventDim.value_or(value.rank())}).mask(false);
+    site.fn = detail::unscoredPoint(value, options.eventDim.value_or(value.rank()));
     site.isObserved = true;
     site.value = value;
   });

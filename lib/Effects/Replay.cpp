@@ -1,10 +1,36 @@
 #include "ppl/Effects/Replay.h"
 
 #include "Effects/Site.h"
+#include "Effects/Steps.h"
 
 #include <fmt/core.h>
 
 namespace ppl {
+
+namespace {
+
+/// The node for a message. The first step speaks for all those of a scan that is being recorded.
+const Message *counterpart(const Trace &trace, const Message &site) {
+  if (site.steps.empty())
+    return trace.find(site.name);
+  const Message *own =
+      trace.find(detail::hasAbstractSteps(site)
+                     ? detail::indexedName(site.name, std::vector<int64_t>(site.steps.size()))
+                     : detail::tracedName(site));
+  return own ? own : trace.find(site.name);
+}
+
+/// The site is now enumerated if, and as, the recorded one was.
+void takeEnumeratedDims(Message &site, const EnumeratedDims *recorded) {
+  EnumeratedDims dims = recorded ? *recorded : EnumeratedDims{site.enumerated->firstAvailableDim};
+  if (site.enumerated)
+    for (auto [dim, id] : site.enumerated->ids)
+      if (dim != site.enumerated->own)
+        dims.ids.emplace(dim, id);
+  site.enumerated = std::make_shared<const EnumeratedDims>(std::move(dims));
+}
+
+} // namespace
 
 ReplayMessenger::ReplayMessenger(SiteValues values, ReplayOptions options,
                                  std::source_location location)
@@ -17,19 +43,21 @@ ReplayMessenger::ReplayMessenger(SiteValues values, ReplayOptions options,
 void ReplayMessenger::processSample(Message &message) {
   if (message.isObserved)
     return;
-  const Message *recorded = values_.trace() ? values_.trace()->find(message.name) : nullptr;
+  const Message *recorded = values_.trace() ? counterpart(*values_.trace(), message) : nullptr;
   if (recorded && (recorded->type != MessageType::Sample || recorded->isObserved))
     throw Error(ErrorKind::BadReplay,
                 fmt::format("the site is latent, but in the trace that is replayed it is {}{}; use "
                             "condition to impose such a value",
                             recorded->isObserved ? "observed" : "no sample site",
                             detail::at(recorded->location)));
-  Tensor value = recorded ? recorded->value : values_.find(message.name);
+  Tensor value = recorded && message.steps.empty() ? recorded->value : values_.valueFor(message);
   if (!value.defined())
     return;
   message.value = std::move(value);
   message.infer = recorded ? recorded->infer : Infer();
   message.done = true;
+  if (message.enumerated || (recorded && recorded->enumerated))
+    takeEnumeratedDims(message, recorded ? recorded->enumerated.get() : nullptr);
 }
 
 void ReplayMessenger::processParam(Message &message) {

@@ -1,6 +1,7 @@
 #include "Effects/Site.h"
 
 #include "Effects/Stack.h"
+#include "ppl/Distributions/Families.h"
 
 #include <fmt/core.h>
 
@@ -50,12 +51,44 @@ void checkSampleSite(const Message &site) {
   // The plate checks its own indices, whose number a handler may change.
   if (site.kind == SiteKind::PlateIndices)
     return;
+  // Nothing will score what a handler has both settled and hidden.
+  if (site.done && site.stop)
+    return;
   checkShapes(site);
   if (site.kind != SiteKind::Random || (!Stack::current().validates && !site.stop))
     return;
   site.fn.validate(site.mask);
   if (site.isObserved)
     site.fn.validateValue(site.value, site.mask);
+}
+
+Tensor draw(const Message &site, const Shape &sampleShape) {
+  return site.fn.hasRsample() ? site.fn.rsample(sampleShape, site.mask)
+                              : site.fn.sample(sampleShape, site.mask);
+}
+
+Distribution unscoredPoint(const Tensor &value, int64_t eventRank) {
+  return Delta(value, {.eventDim = eventRank}).mask(false);
+}
+
+Shape plateShape(const Message &site) {
+  Shape shape;
+  for (const CondIndepStackFrame &frame : site.condIndepStack) {
+    if (!frame.dim)
+      continue;
+    while (shape.rank() < -*frame.dim)
+      shape = Shape{1} + shape;
+    shape = shape.with(*frame.dim, frame.size);
+  }
+  return shape;
+}
+
+Error dimConflict(int64_t dim) {
+  return {ErrorKind::ShapeMismatch,
+          fmt::format("the site is enumerated along dim {}, but its distribution already varies "
+                      "there; give markov or scan a longer history, or enumerate a lower "
+                      "firstAvailableDim",
+                      dim)};
 }
 
 } // namespace ppl::detail

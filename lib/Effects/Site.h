@@ -31,6 +31,18 @@ auto atSite(const Message &site, Work work) {
 /// parameters and its observed value are valid. It notes no size, and skips what is abstract.
 void checkSampleSite(const Message &site);
 
+/// Draws for a site, with gradients if its distribution allows.
+Tensor draw(const Message &site, const Shape &sampleShape = {});
+
+/// The distribution of a deterministic site.
+Distribution unscoredPoint(const Tensor &value, int64_t eventRank);
+
+/// The sizes of a site's vectorised plates at their axes, and 1 at the axes between them.
+Shape plateShape(const Message &site);
+
+/// For an enumerated site whose distribution already varies along the axis that it was given.
+Error dimConflict(int64_t dim);
+
 /// " at file:line", or nothing if the location is unknown.
 inline std::string at(Location location) { return location.known() ? " at " + location.str() : ""; }
 

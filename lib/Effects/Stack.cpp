@@ -74,8 +74,9 @@ Installation::~Installation() {
 
 namespace {
 
-Tensor draw(const Message &site) {
-  return site.fn.hasRsample() ? site.fn.rsample({}, site.mask) : site.fn.sample({}, site.mask);
+void checkHasValue(const Message &message) {
+  if (!message.value.defined())
+    throw Error(ErrorKind::BadUsage, "a handler has left the site without a value");
 }
 
 void readParam(Message &message) {
@@ -92,12 +93,12 @@ void defaultProcessMessage(Message &message) {
   if (message.type == MessageType::Sample) {
     detail::checkSampleSite(message);
     if (undecided)
-      message.value = draw(message);
+      message.value = detail::draw(message);
   } else if (message.type == MessageType::Param && undecided) {
     readParam(message);
   }
-  if (!message.value.defined())
-    throw Error(ErrorKind::BadUsage, "a handler has left the site without a value");
+  if (!message.continuation)
+    checkHasValue(message);
   // The initialiser may refer to the caller's locals, which a trace outlives.
   message.init = nullptr;
   message.done = true;
@@ -117,8 +118,10 @@ void applyStack(Message &message) {
     defaultProcessMessage(message);
     for (size_t i = outermost; i < std::min(depth, stack.size()); ++i)
       stack[i]->postprocess(message);
-    if (message.continuation)
+    if (message.continuation) {
       message.continuation(message);
+      checkHasValue(message);
+    }
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "Effects/NameIndex.h"
 #include "Effects/Site.h"
+#include "Effects/Steps.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -92,6 +93,24 @@ const Message &Trace::operator[](const Key &name) const {
               fmt::format("the trace has no site '{}'{}", name.name,
                           detail::suggestNearest(name.name, sites)),
               name.location);
+}
+
+Tensor Trace::stacked(const Key &name) const {
+  detail::LocationScope scope(name.location);
+  std::vector<int64_t> lengths;
+  for (const Message &node : nodes()) {
+    if (node.steps.empty() || detail::plainName(node.name) != name.name)
+      continue;
+    lengths.resize(std::max(lengths.size(), node.steps.size()));
+    for (size_t i = 0; i < node.steps.size(); ++i)
+      lengths[i] = std::max(lengths[i], node.steps[i].item<int64_t>() + 1);
+  }
+  if (lengths.empty())
+    throw Error(ErrorKind::UnknownSite,
+                fmt::format("the trace has no site '{}' inside a scan", name.name));
+  return detail::stackSteps(name.name, lengths, [&](const std::string &step) {
+    return (*this)[Key(step, name.location)].value;
+  });
 }
 
 Tensor Trace::returnValue() const {

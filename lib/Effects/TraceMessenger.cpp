@@ -1,6 +1,9 @@
 #include "ppl/Effects/TraceMessenger.h"
 
 #include "Effects/ShapeTable.h"
+#include "Effects/Steps.h"
+
+#include <utility>
 
 namespace ppl {
 
@@ -13,13 +16,25 @@ constexpr size_t maxRowsInError = 30;
 
 void TraceMessenger::enter() { trace_ = Trace(options_.graphType); }
 
+void TraceMessenger::reset() {
+  const Trace abandoned = std::exchange(trace_, Trace(options_.graphType));
+  if (const Message *input = abandoned.find("_INPUT"))
+    trace_.addNode(*input);
+}
+
 void TraceMessenger::postprocessSample(Message &message) {
   if (options_.paramOnly)
     return;
-  if (!message.infer.doNotTrace)
+  if (message.infer.doNotTrace) {
+    if (!message.infer.isAuxiliary || message.isObserved)
+      throw Error(ErrorKind::BadUsage, "only an auxiliary, latent site can have doNotTrace");
+  } else if (message.steps.empty()) {
     trace_.addNode(message);
-  else if (!message.infer.isAuxiliary || message.isObserved)
-    throw Error(ErrorKind::BadUsage, "only an auxiliary, latent site can have doNotTrace");
+  } else {
+    Message node = message;
+    node.name = detail::tracedName(message);
+    trace_.addNode(std::move(node));
+  }
 }
 
 void TraceMessenger::postprocessParam(Message &message) { trace_.addNode(message); }

@@ -186,4 +186,13 @@ public:
   explicit FoldedDistribution(const Distribution &base);
 };
 
+/// `ifTrue` where the condition, which broadcasts against the batch shapes, is not zero, and
+/// `ifFalse` elsewhere. The two have the same event shape and, but for its bounds, the same
+/// support. The one not taken adds exactly zero and raises no error, even if its parameters are
+/// NaN.
+class Choice : public Distribution {
+public:
+  Choice(const Operand &condition, const Distribution &ifTrue, const Distribution &ifFalse);
+};
+
 } // namespace ppl

@@ -120,6 +120,21 @@ public:
   }
 };
 
+/// A handler that runs its model in a way of its own, and so has no scoped form.
+template <std::derived_from<Messenger> M>
+class Decorator {
+public:
+  explicit Decorator(M messenger) : messenger_(std::move(messenger)) {}
+
+  template <class F>
+  [[nodiscard]] Handled<M, F> operator()(F model) const {
+    return {messenger_, std::move(model)};
+  }
+
+private:
+  M messenger_;
+};
+
 /// The three forms for a messenger of your own, with the arguments of its constructor:
 ///
 ///     inline constexpr HandlerForms<TemperMessenger> temper;

@@ -49,7 +49,8 @@ struct Infer {
   std::optional<bool> expand;
   /// The site has no counterpart in the model, or in the guide.
   bool isAuxiliary = false;
-  /// Of a site that reparam has added: whether the site that it stands for was observed.
+  /// Tells sample(), which clears it, whether `obs` is an observation or the value of a latent
+  /// site.
   std::optional<bool> isObserved;
   /// Enumerates this many draws, in place of the support.
   std::optional<int64_t> numSamples;
@@ -108,7 +109,8 @@ struct Message {
   MessageType type = MessageType::Sample;
   SiteKind kind = SiteKind::Random;
   bool isObserved = false;
-  /// The value is final: nothing is drawn, and plates leave the distribution as it is.
+  /// The value is final: nothing is drawn, and plates leave the distribution as it is. If the
+  /// message is also stopped, it is not checked.
   bool done = false;
   /// Hides the message from the handlers outside the one that sets it.
   bool stop = false;

@@ -24,13 +24,17 @@ public:
   virtual void enter() {}
   virtual void exit() noexcept {}
 
+  /// Forgets a run of the model that has been abandoned; see NonlocalExit::resetStack().
+  virtual void reset() {}
+
   /// Sees each message on its way out, innermost handler first. By default, this calls the hook
   /// for the message's type.
   virtual void process(Message &message);
   virtual void processSample(Message &) {}
   virtual void processParam(Message &) {}
 
-  /// The same on the way back, outermost handler first, when the message has its value.
+  /// The same on the way back, outermost handler first, when the message has its value. Only
+  /// a site that is about to escape may have none.
   virtual void postprocess(Message &message);
   virtual void postprocessSample(Message &) {}
   virtual void postprocessParam(Message &) {}

@@ -22,7 +22,7 @@ struct ScanStep {
 using ScanBody = std::function<ScanStep(const std::vector<Tensor> &carry, const Tensor &step)>;
 
 ScanStep scan(const Size &length, const std::vector<Tensor> &init, const ScanBody &body,
-              ScanOptions options, Location location);
+              ScanOptions options, std::source_location location);
 
 /// The type in which a tensor, a number or a vector of tensors is handed on.
 template <class T>
@@ -46,7 +46,7 @@ inline constexpr bool isPair<std::pair<A, B>> = true;
 
 template <class Carry, class Body>
 auto scanWithCarry(const Size &length, const Carry &init, Body &body, ScanOptions options,
-                   Location location) {
+                   std::source_location location) {
   using Result = std::decay_t<std::invoke_result_t<Body &, Carry, const Tensor &>>;
   auto step = [&](const std::vector<Tensor> &carry, const Tensor &t) -> ScanStep {
     Result result = body(fromList<Carry>(carry), t);

@@ -22,6 +22,9 @@ public:
   std::vector<std::string> names() const;
   /// Data::given(), or the value of a sample site. Undefined if the name is not among names().
   Tensor find(const std::string &name) const;
+  /// The value for a message on its way through the stack. Inside a scan, that is the entry for its
+  /// step, such as "z[3]", or else its step's part of the entry "z".
+  Tensor valueFor(const Message &site) const;
 
 private:
   std::optional<Data> table_;

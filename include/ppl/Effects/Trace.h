@@ -37,6 +37,8 @@ public:
   /// Null if there is no such node.
   const Message *find(const std::string &name) const;
   bool contains(const std::string &name) const { return find(name) != nullptr; }
+  /// The values of a site inside a scan, "z[0]", "z[1]" and so on, with a first axis for each scan.
+  Tensor stacked(const Key &name) const;
   /// What the model returned, if that was a tensor or a number. Undefined otherwise.
   Tensor returnValue() const;
 

@@ -21,6 +21,7 @@ public:
   Trace getTrace() const { return trace_; }
 
   void enter() override;
+  void reset() override;
   void postprocessSample(Message &message) override;
   void postprocessParam(Message &message) override;
 

@@ -1,0 +1,40 @@
+#include "ppl/Effects/Lift.h"
+
+#include "Effects/Site.h"
+
+namespace ppl {
+
+Distribution Priors::find(const std::string &name) const {
+  auto found = table_.find(name);
+  return found == table_.end() ? all_ : found->second;
+}
+
+void LiftMessenger::processParam(Message &message) {
+  auto earlier = values_.find(message.name);
+  Tensor value = earlier == values_.end() ? Tensor() : earlier->second;
+  Distribution prior = priors_.find(message.name);
+  if (priors_.function()) {
+    if (!value.defined())
+      value = message.value.defined() ? message.value : priors_.function()(message);
+    if (value.defined())
+      prior = detail::unscoredPoint(value, value.rank());
+  }
+  if (!prior.defined())
+    return;
+  message.type = MessageType::Sample;
+  message.fn = std::move(prior);
+  message.infer = {};
+  values_[message.name] = value;
+  if (value.defined()) {
+    message.value = std::move(value);
+    message.isObserved = message.done = message.stop = true;
+  }
+}
+
+void LiftMessenger::postprocessSample(Message &message) {
+  if (auto lifted = values_.find(message.name);
+      lifted != values_.end() && !lifted->second.defined())
+    lifted->second = message.value;
+}
+
+} // namespace ppl
