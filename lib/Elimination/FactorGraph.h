@@ -4,6 +4,7 @@
 // queries that variable elimination answers of it. The tensors may have values or be abstract.
 
 #include "Elimination/Table.h"
+#include "Tensor/Recording.h"
 
 #include <map>
 
@@ -30,7 +31,8 @@ struct Factor {
   Tensor scale;
 };
 
-/// A variable of a chain that is needed beyond its own step. It spans as many steps as it has heads.
+/// A variable of a chain that is needed beyond its own step. It spans as many steps as it has
+/// heads.
 struct Track {
   /// The plate of the chain's steps, which the variable is in.
   AxisId time;
@@ -43,6 +45,9 @@ struct Track {
   AxisIds lasts;
 };
 
+/// The axes of a table that are not plates.
+AxisIds variablesOf(const Table &table);
+
 class FactorGraph {
 public:
   /// Makes noise of a shape, uniform between 0 and 1.
@@ -50,6 +55,7 @@ public:
 
   AxisId addPlate(std::string name, Size size);
   AxisId addVariable(Variable variable);
+  /// Throws if the scale is not one number, or if a variable is in a plate that the factor is not.
   void addFactor(Factor factor);
   void addTrack(Track track) { tracks_.push_back(std::move(track)); }
 
@@ -69,8 +75,8 @@ public:
 
   struct Total {
     Tensor log;
-    /// Pairs of abstract scales that the result takes to be equal.
-    std::vector<std::pair<Factor, Tensor>> equalScales;
+    /// By site, what abstract data must satisfy: that scales which meet in one sum are equal.
+    std::vector<std::pair<std::string, Recording::Check>> checks;
   };
   /// The logarithm of the sum, with each connected part times its scale.
   Total total() const;
@@ -88,6 +94,8 @@ public:
 
 private:
   static constexpr AxisId firstPlate = 1 << 30;
+
+  FactorGraph unscaled() const;
 
   std::vector<Variable> variables_;
   std::vector<std::pair<std::string, Size>> plates_;

@@ -1,0 +1,64 @@
+#pragma once
+
+// Plated variable elimination (Obermeyer et al. 2019). The factors in the most plates go first:
+// their own variables are summed out, and what is left is multiplied along the plates that its
+// variables are not in. A chain is a plate that is not multiplied along but swept.
+
+#include "Elimination/DenseChain.h"
+#include "Elimination/FactorPool.h"
+
+#include <variant>
+
+namespace ppl::detail {
+
+class Eliminator {
+public:
+  enum class Semiring : uint8_t { Sum, Max };
+
+  /// Does all the work of FactorGraph::total().
+  Eliminator(FactorGraph graph, Semiring semiring);
+  Eliminator(const Eliminator &) = delete;
+  Eliminator &operator=(const Eliminator &) = delete;
+  ~Eliminator() = default;
+
+  const FactorGraph::Total &total() const { return total_; }
+  /// Goes back through the steps of the elimination. See FactorGraph::assign().
+  Assignment assign(const FactorGraph::Noise &noise) const;
+
+private:
+  /// What is in one set of plates.
+  struct Level {
+    std::vector<Factor> factors;
+    std::vector<ChainFactors> chains;
+  };
+  struct DeepestFirst {
+    bool operator()(const AxisIds &a, const AxisIds &b) const {
+      return a.size() != b.size() ? a.size() > b.size() : a < b;
+    }
+  };
+  /// A variable, and the product of its factors when its turn came.
+  struct Summed {
+    AxisId variable;
+    Table table;
+  };
+
+  void eliminateLevel(const AxisIds &plates, Level level);
+  void eliminateVariable(AxisId variable, FactorPool &pool);
+  /// Returns the variables that it has added.
+  AxisIds eliminateChain(const ChainFactors &chain, const AxisIds &plates, FactorPool &pool);
+  void gatherChains(const AxisIds &plates, FactorPool &pool);
+  void multiplyAlongPlates(Factor factor);
+  Factor join(std::vector<Factor> factors);
+  void requireSameScale(const Factor &a, const Factor &b);
+  [[noreturn]] void rejectCrossing(const Factor &factor) const;
+
+  FactorGraph graph_;
+  Semiring semiring_;
+  /// For each lag of a track, the track's place in the graph.
+  std::unordered_map<AxisId, size_t> trackOf_;
+  std::map<AxisIds, Level, DeepestFirst> levels_;
+  std::vector<std::variant<Summed, DenseChain>> steps_;
+  FactorGraph::Total total_{0.0, {}};
+};
+
+} // namespace ppl::detail

@@ -1,0 +1,94 @@
+// The slope of a sum by a probability that is exactly zero is finite, but through the logarithm of
+// that probability it comes out as 0 times infinity. So such a probability stays a factor.
+
+#include "Elimination/Table.h"
+#include "ppl/Tensor/Operations.h"
+
+namespace ppl::detail {
+
+namespace {
+
+/// A density is a few operations deep above its logarithms.
+constexpr int deepestLogarithm = 12;
+
+/// Whether there may be a gradient by an element that is exactly zero. An exponential or a sigmoid
+/// gets there only by underflow, and its slope is zero too.
+bool mayHaveSlopeAtZero(const Tensor &x) {
+  const Node *node = &nodeOf(x);
+  if (!(node->dependence & (OnVariable | OnLatent)))
+    return false;
+  while (!node->operands.empty() && (primitive(node->op).kind == OpKind::View ||
+                                     node->op == Op::Gather || node->op == Op::Cast))
+    node = &nodeOf(node->operands[0]);
+  return node->op != Op::Exp && node->op != Op::Sigmoid && node->op != Op::Softplus &&
+         node->dtype == DType::Real;
+}
+
+/// x in `log(x)`, or 1 + x in `log1p(x)`, if that needs a gate.
+Tensor probabilityIn(const Tensor &logarithm) {
+  const Node *node = &nodeOf(logarithm);
+  while (node->op == Op::Broadcast)
+    node = &nodeOf(node->operands[0]);
+  if (node->op != Op::Log && node->op != Op::Log1p)
+    return {};
+  const Tensor &x = node->operands[0];
+  const Node &inner = nodeOf(x);
+  if (!mayHaveSlopeAtZero(node->op == Op::Log1p && inner.op == Op::Neg ? inner.operands[0] : x))
+    return {};
+  return node->op == Op::Log ? x : 1.0 + x;
+}
+
+Tensor orOne(const Tensor &gate) { return gate.defined() ? gate : 1.0; }
+
+GatedLog split(const Tensor &x, int depth) {
+  const Node &node = nodeOf(x);
+  if (depth == 0 || node.operands.empty())
+    return {x, {}};
+  auto part = [&](size_t i) { return split(node.operands[i], depth - 1); };
+  auto combine = [&](const GatedLog &a, const GatedLog &b, auto ofLogs, auto ofGates) -> GatedLog {
+    if (!a.gate.defined() && !b.gate.defined())
+      return {x, {}};
+    return {ofLogs(a.log, b.log), ofGates(orOne(a.gate), orOne(b.gate))};
+  };
+
+  switch (node.op) {
+  case Op::Log:
+  case Op::Log1p:
+    if (Tensor p = probabilityIn(x); p.defined())
+      return {where(p == 0, 0.0, x), where(p == 0, p, 1.0)};
+    break;
+  case Op::MulOrZero:
+    // A count of trials. Beyond one, the slope at zero is zero, and the logarithm loses nothing.
+    if (Tensor p = probabilityIn(node.operands[1]); p.defined()) {
+      Tensor shut = p == 0 && node.operands[0] == 1;
+      return {where(shut, 0.0, x), where(shut, p, 1.0)};
+    }
+    break;
+  case Op::Add:
+    return combine(part(0), part(1), std::plus<>(), std::multiplies<>());
+  case Op::Sub:
+    return combine(part(0), {node.operands[1], {}}, std::minus<>(), std::multiplies<>());
+  case Op::Where: {
+    auto select = [&](const Tensor &a, const Tensor &b) { return where(node.operands[0], a, b); };
+    return combine(part(1), part(2), select, select);
+  }
+  case Op::Broadcast:
+    if (GatedLog inner = part(0); inner.gate.defined())
+      return {expand(inner.log, node.shape), inner.gate};
+    break;
+  default:
+    break;
+  }
+  return {x, {}};
+}
+
+} // namespace
+
+GatedLog splitZeros(const Tensor &logProbability) {
+  GatedLog result = split(logProbability, deepestLogarithm);
+  if (result.gate.defined())
+    result.gate = expand(result.gate, result.log.shape());
+  return result;
+}
+
+} // namespace ppl::detail
