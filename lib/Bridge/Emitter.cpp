@@ -20,6 +20,10 @@ Distribution withoutPlates(const Site &site) {
   return site.fn;
 }
 
+mlir::ArrayAttr listOf(mlir::Builder &builder, const StepNames &names) {
+  return names ? builder.getStrArrayAttr(llvm::to_vector_of<llvm::StringRef>(*names)) : nullptr;
+}
+
 } // namespace
 
 Emitter::Emitter(mlir::MLIRContext *context, const core::Recording *recording)
@@ -41,8 +45,10 @@ Tensor Emitter::data(const std::string &key, const DataType &type) {
 
 Tensor Emitter::input(const std::string &name, const Tensor &placeholder) {
   llvm::SmallVector<Value> sizes = values_->emit(placeholder.shape()).operands;
-  values_->bind(placeholder, InputOp::create(values_->builder(), values_->locate(),
-                                             values_->typeOf(placeholder), name, sizes));
+  auto op = InputOp::create(values_->builder(), values_->locate(), values_->typeOf(placeholder),
+                            name, sizes);
+  values_->hoist(op);
+  values_->bind(placeholder, op);
   return placeholder;
 }
 
@@ -58,21 +64,23 @@ Tensor Emitter::site(const Site &site) {
   llvm::SmallVector<Value> masks = values_->emit(site.masks);
   mlir::Type type = site.result.defined() ? values_->typeOf(site.result) : mlir::Type();
 
+  mlir::ArrayAttr names = listOf(builder, site.stepNames);
+
   Value result;
   switch (site.kind) {
   case Site::Kind::Factor:
     FactorOp::create(builder, location, site.name, own, plates, scales, masks, site.unexpanded,
-                     site.widens);
+                     site.widens, site.subtracted, names);
     return {};
   case Site::Kind::Sample:
-    result =
-        SampleOp::create(builder, location, type, site.name, dist, site.observed ? given : Value(),
-                         site.observed ? Value() : given, site.exact, site.trusted, plates, scales,
-                         masks, site.unexpanded, site.widens);
+    result = SampleOp::create(builder, location, type, site.name, dist,
+                              site.observed ? given : Value(), site.observed ? Value() : given,
+                              site.exact, site.trusted, site.enumerate, plates, scales, masks,
+                              site.unexpanded, site.widens, site.subtracted, names);
     break;
   case Site::Kind::Deterministic:
     result = DeterministicOp::create(builder, location, type, site.name, given ? given : own,
-                                     given ? own : Value(), plates);
+                                     given ? own : Value(), plates, names);
     break;
   case Site::Kind::Param:
     result = ParamOp::create(builder, location, type, site.name, own, values_->emit(*site.support),
@@ -90,18 +98,60 @@ void Emitter::check(const Check &check) {
   Value holds = emit(check.holds);
   CheckOp::create(builder, values_->locate(), holds, value, checkKeyword(check.kind),
                   check.statement, check.site.empty() ? nullptr : builder.getStringAttr(check.site),
-                  check.eventRank);
+                  check.eventRank, listOf(builder, check.stepNames));
 }
 
 void Emitter::assume(const Assumption &assumption) {
   core::LocationScope scope(assumption.location);
   mlir::OpBuilder &builder = values_->builder();
-  AssumeOp::create(builder, values_->locate(), emit(assumption.value),
-                   toAttribute(builder.getContext(), assumption.expected));
+  values_->hoist(AssumeOp::create(builder, values_->locate(), emit(assumption.value),
+                                  toAttribute(builder.getContext(), assumption.expected)));
 }
 
 void Emitter::output(const std::string &name, const Tensor &value) {
-  OutputOp::create(values_->builder(), values_->locate(), name, emit(value));
+  writeOutput({name, value, nullptr});
+}
+
+void Emitter::writeOutput(const Output &output) {
+  OutputOp::create(values_->builder(), values_->locate(), output.name, emit(output.value),
+                   listOf(values_->builder(), output.stepNames));
+}
+
+void Emitter::enterScan(const Scan &scan) {
+  core::LocationScope scope(scan.location);
+  std::vector<Tensor> arguments{scan.loop.index};
+  values_->emit(Shape{scan.loop.length});
+  for (const core::Carry &carry : scan.loop.carries) {
+    emit(carry.init);
+    arguments.push_back(carry.previous);
+  }
+  values_->openBlock(arguments);
+  loops_.push_back(scan.loop);
+}
+
+std::vector<Tensor> Emitter::exitScan(const Scan &scan) {
+  core::LocationScope scope(scan.location);
+  llvm::SmallVector<Value> inits;
+  llvm::SmallVector<Value> next;
+  for (const core::Carry &carry : scan.loop.carries) {
+    inits.push_back(emit(carry.init));
+    next.push_back(emit(carry.next));
+  }
+  llvm::SmallVector<Value> outputs = values_->emit(scan.outputs);
+  YieldOp::create(values_->builder(), values_->locate(), next, outputs);
+  std::unique_ptr<mlir::Block> body = values_->closeBlock();
+  loops_.pop_back();
+
+  llvm::SmallVector<mlir::Type> types;
+  for (const Tensor &result : scan.results)
+    types.push_back(values_->typeOf(result));
+  ValueEmitter::Sizes length = values_->emit(Shape{scan.loop.length});
+  auto op = ScanOp::create(values_->builder(), values_->locate(), types, length.operands,
+                           length.numbers, inits);
+  op.getBodyRegion().push_back(body.release());
+  for (auto [result, value] : llvm::zip(scan.results, op.getResults()))
+    values_->bind(result, value);
+  return scan.results;
 }
 
 void Emitter::objective(const Tensor &value) {

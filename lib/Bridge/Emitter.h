@@ -35,6 +35,13 @@ public:
   void assume(const Assumption &assumption) override;
   void output(const std::string &name, const Tensor &value) override;
   void objective(const Tensor &value) override;
+  void enterScan(const Scan &scan) override;
+  std::vector<Tensor> exitScan(const Scan &scan) override;
+
+  /// Unlike namedOutput(), which goes through output(), this keeps the names.
+  void writeOutput(const Output &output);
+  /// Those of the scans that are open, outermost first.
+  const std::vector<ppl::detail::Loop> &loops() const { return loops_; }
 
   mlir::Value emit(const Tensor &tensor);
 
@@ -44,6 +51,7 @@ public:
 private:
   std::unique_ptr<mlir::Block> body_;
   std::unique_ptr<ValueEmitter> values_;
+  std::vector<ppl::detail::Loop> loops_;
 };
 
 /// Adds an empty `ppl.model` at the start of a module.

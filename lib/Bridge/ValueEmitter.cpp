@@ -54,8 +54,39 @@ bool isDataAsReal(const Node &node) {
 
 ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block,
                            const core::Recording *recording)
-    : builder_(context), recording_(recording) {
+    : builder_(context), recording_(recording), blocks_{block} {
   builder_.setInsertionPointToEnd(block);
+}
+
+ValueEmitter::~ValueEmitter() {
+  while (blocks_.size() > 1)
+    closeBlock();
+}
+
+void ValueEmitter::openBlock(std::span<const Tensor> placeholders) {
+  builder_.setInsertionPointToEnd(blocks_.emplace_back(new mlir::Block));
+  for (const Tensor &placeholder : placeholders)
+    bind(placeholder, blocks_.back()->addArgument(typeOf(placeholder), locate()));
+}
+
+std::unique_ptr<mlir::Block> ValueEmitter::closeBlock() {
+  std::unique_ptr<mlir::Block> block(blocks_.pop_back_val());
+  builder_.setInsertionPointToEnd(blocks_.back());
+  return block;
+}
+
+void ValueEmitter::hoist(mlir::Operation *op) {
+  auto *deepest = blocks_.begin();
+  for (Value operand : op->getOperands())
+    deepest = std::max(deepest, llvm::find(blocks_, operand.getParentBlock()));
+  if (*deepest != op->getBlock())
+    op->moveBefore(*deepest, (*deepest)->end());
+}
+
+Value ValueEmitter::hoisted(Value value) {
+  if (mlir::Operation *op = value.getDefiningOp(); blocks_.size() > 1 && op && mlir::isPure(op))
+    hoist(op);
+  return value;
 }
 
 mlir::Location ValueEmitter::locate(Location location) {
@@ -79,17 +110,21 @@ void ValueEmitter::declareData(const Tensor &leaf) {
 Value ValueEmitter::emit(const Tensor &tensor) {
   if (!tensor.defined())
     return {};
-  if (auto found = values_.find(&nodeOf(tensor)); found != values_.end())
+  if (auto found = values_.find(&nodeOf(tensor)); found != values_.end()) {
+    if (!llvm::is_contained(blocks_, found->second.second.getParentBlock()))
+      throw Error(ErrorKind::BadUsage, "a tensor from one step of a scan is used after the scan; "
+                                       "return it from the body, as a carry or an output");
     return found->second.second;
+  }
   if (nodeOf(tensor).operands.empty()) {
-    bind(tensor, emitLeaf(tensor));
+    bind(tensor, hoisted(emitLeaf(tensor)));
     return emit(tensor);
   }
   // Leaves wait until an op asks for them, since static sizes become part of a type.
   auto skip = [&](const Node &node) { return node.operands.empty() || values_.contains(&node); };
   for (const Tensor &next : core::topologicalOrder({&core::resolved(tensor), 1}, skip))
     if (!values_.contains(&nodeOf(next)))
-      bind(next, emitPrimitive(next));
+      bind(next, hoisted(emitPrimitive(next)));
   return emit(tensor);
 }
 
@@ -114,7 +149,7 @@ Value ValueEmitter::emitData(const Node &entry, DType dtype) {
   mlir::Type type = toType(builder_.getContext(), dtype, entry.shape);
   Value &value = data_[{builder_.getStringAttr(entry.key), type}];
   if (!value)
-    value = DataOp::create(builder_, locate(entry.location), type, entry.key);
+    value = hoisted(DataOp::create(builder_, locate(entry.location), type, entry.key));
   return value;
 }
 
@@ -144,8 +179,25 @@ Value ValueEmitter::emitBroadcast(const Tensor &tensor, const Shape &shape,
   auto type = toType(builder_.getContext(), tensor.dtype(), shape);
   if (value.getType() == type && tensor.shape().peek() == shape.peek())
     return value;
-  return reuseEqual(pure_,
-                    BroadcastOp::create(builder_, location, type, value, emit(shape).operands));
+  return hoisted(reuseEqual(
+      pure_, BroadcastOp::create(builder_, location, type, value, emit(shape).operands)));
+}
+
+Value ValueEmitter::emitRecurrence(const Tensor &tensor, mlir::Location location) {
+  const Node &node = nodeOf(tensor);
+  std::vector<Tensor> arguments = node.operands;
+  arguments.erase(arguments.begin() + 1);
+  llvm::SmallVector<Value> operands = emit(arguments);
+  auto op = RecurrenceOp::create(builder_, location, typeOf(tensor), operands,
+                                 emit(node.shape).operands, node.attributes[0] != 0);
+  mlir::Block &block = op.getBodyRegion().emplaceBlock();
+  ValueEmitter inner(builder_.getContext(), &block, recording_);
+  inner.bind(node.body->carry, block.addArgument(typeOf(node.body->carry), location));
+  for (const Tensor &input : node.body->inputs)
+    inner.bind(input, block.addArgument(typeOf(input), location));
+  Value next = inner.emit(node.body->next);
+  YieldOp::create(inner.builder_, location, next, mlir::ValueRange());
+  return op;
 }
 
 Value ValueEmitter::emitPrimitive(const Tensor &tensor) {
@@ -214,9 +266,13 @@ Value ValueEmitter::emitPrimitive(const Tensor &tensor) {
   case Op::SolveTriangular:
     return create(type_identity<SolveTriangularOp>(), operand(0), operand(1),
                   node.attributes[0] != 0);
+  case Op::Chain:
+    return create(type_identity<ChainOp>(), operand(0), operand(1), operand(2), operand(3));
+  case Op::Recurrence:
+    return emitRecurrence(tensor, location);
   default:
-    throw Error(ErrorKind::Unsupported,
-                "there is no op for the primitive " + std::string(core::primitive(node.op).name));
+    return create(type_identity<KernelOp>(), llvm::StringRef(core::primitive(node.op).name),
+                  emit(node.operands), node.attributes);
   }
 }
 
@@ -246,9 +302,9 @@ Value ValueEmitter::emitCall(const Description &description, mlir::Type type) {
     names.push_back(argument.name);
     literals.push_back(literal ? literal : builder_.getUnitAttr());
   }
-  return reuseEqual(pure_, CallOp::create(builder_, locate(), type, description.name,
-                                          builder_.getStrArrayAttr(names),
-                                          builder_.getArrayAttr(literals), operands));
+  return hoisted(reuseEqual(pure_, CallOp::create(builder_, locate(), type, description.name,
+                                                  builder_.getStrArrayAttr(names),
+                                                  builder_.getArrayAttr(literals), operands)));
 }
 
 Value ValueEmitter::emit(const Distribution &distribution) {
@@ -277,10 +333,10 @@ llvm::SmallVector<Value> ValueEmitter::emit(std::span<const PlateFrame> plates) 
   llvm::SmallVector<Value> values;
   for (const PlateFrame &plate : plates) {
     Sizes size = emit(Shape{plate.size});
-    values.push_back(reuseEqual(
+    values.push_back(hoisted(reuseEqual(
         pure_, PlateOp::create(builder_, locate(plate.location), builder_.getType<PlateType>(),
                                plate.name, size.operands, size.numbers, optional(plate.dim),
-                               optional(plate.iteration))));
+                               optional(plate.iteration)))));
   }
   return values;
 }

@@ -10,7 +10,8 @@
 
 namespace ppl::ir {
 
-/// Turns tensors, distributions and plates into SSA values at the end of a block, each once.
+/// Turns tensors, distributions and plates into SSA values at the end of a block, each once. While
+/// the bodies of scans are open, each goes into the outermost block that has its operands.
 class ValueEmitter {
 public:
   /// Sizes as the ops take them: an operand for each number that is Size::unknown.
@@ -20,6 +21,16 @@ public:
   };
 
   ValueEmitter(mlir::MLIRContext *context, mlir::Block *block, const core::Recording *recording);
+
+  ValueEmitter(const ValueEmitter &) = delete;
+  ValueEmitter &operator=(const ValueEmitter &) = delete;
+  ~ValueEmitter();
+
+  /// Starts the body of a loop, with an argument for each placeholder, and hands over the last one.
+  void openBlock(std::span<const Tensor> placeholders);
+  std::unique_ptr<mlir::Block> closeBlock();
+  /// Moves an op that has just been made out of the loops that it does not depend on.
+  void hoist(mlir::Operation *op);
 
   mlir::OpBuilder &builder() { return builder_; }
   /// The given location or, if that is unknown, the user's line that is being served.
@@ -39,6 +50,8 @@ public:
   Sizes emit(const Shape &shape);
 
 private:
+  mlir::Value hoisted(mlir::Value value);
+  mlir::Value emitRecurrence(const Tensor &tensor, mlir::Location location);
   mlir::Value emitLeaf(const Tensor &leaf);
   mlir::Value emitData(const core::Node &entry, DType dtype);
   mlir::Value emitPrimitive(const Tensor &tensor);
@@ -48,6 +61,8 @@ private:
 
   mlir::OpBuilder builder_;
   const core::Recording *recording_;
+  /// Outermost first. All but the first are owned.
+  llvm::SmallVector<mlir::Block *> blocks_;
   /// Holds each tensor too, so that its address is not reused.
   std::unordered_map<const core::Node *, std::pair<Tensor, mlir::Value>> values_;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants_;

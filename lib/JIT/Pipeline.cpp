@@ -35,6 +35,7 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     break;
   case Stage::Function:
     passes.addPass(ir::createExpandDensities());
+    passes.addPass(ir::createFlattenScans());
     passes.addPass(ir::createSumFactors());
     break;
   case Stage::Loops:
@@ -44,7 +45,7 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     else if (!options.wrt->empty())
       passes.addPass(ir::createDifferentiate({llvm::to_vector(*options.wrt)}));
     passes.addPass(ir::createGuard({.report = options.verbatim}));
-    passes.addPass(ir::createSimplify({.reciprocals = !options.verbatim}));
+    passes.addPass(ir::createSimplify({.reciprocals = !options.verbatim, .sweeps = true}));
     passes.addPass(ir::createSplitData());
     passes.addPass(loop::createFuseLoops({.fuse = options.fuse}));
     passes.addPass(loop::createChooseLanes({.width = options.target.width}));

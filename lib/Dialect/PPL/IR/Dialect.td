@@ -11,7 +11,7 @@ def PPL_Dialect : Dialect {
   let cppNamespace = "::ppl::ir";
   let summary = "Probabilistic models: sites, plates, distributions and tensor operations";
   let description = [{
-    A `ppl.model` is a straight line of ops on tensors of `f64`, `i64` and `i1`. Elementwise
+    A `ppl.model` is a list of ops on tensors of `f64`, `i64` and `i1`. Elementwise
     arithmetic is upstream's `arith` and `math`, whose operands must have one shape; `ppl.broadcast`
     makes them so. A size is a `tensor<i64>`, and a `?` in a type is fixed by the data.
   }];
@@ -44,9 +44,13 @@ def PPL_Size : Type<0DTensorOf<[I64]>.predicate, "a size, tensor<i64>", "::mlir:
 
 class PPL_Op<string mnemonic, list<Trait> traits = []> : Op<PPL_Dialect, mnemonic, traits>;
 
-// An op directly in a model.
+// An op in a model, or in one of its loops.
 class PPL_BodyOp<string mnemonic, list<Trait> traits = []>
-    : PPL_Op<mnemonic, traits # [HasParent<"ModelOp">]>;
+    : PPL_Op<mnemonic, traits # [ParentOneOf<["ModelOp", "ScanOp", "RecurrenceOp"]>]>;
+
+// In a loop that was rolled up from steps written out, the name that a site had in each. If such
+// loops nest, the list is in row-major order.
+defvar PPL_StepNames = OptionalAttr<StrArrayAttr>;
 
 // An op whose result prints under the name in its `name` attribute.
 class PPL_NamedOp<string mnemonic, list<Trait> traits = []>

@@ -19,11 +19,31 @@ using mlir::ValueRange;
 
 /// A distribution that wraps another calls it, so the depth of wrapping is one of recursion.
 constexpr int deepestWrapping = 1000;
+constexpr int deepestScan = 16;
 
 [[noreturn]] void reject(const std::string &cause) { throw Error(ErrorKind::BadProgram, cause); }
 
 bool mayBeSize(const Tensor &x) {
-  return x.rank() == 0 && x.dtype() == DType::Int && !core::dependsOnLatent(x);
+  return x.rank() == 0 && x.dtype() == DType::Int && !core::dependsOnLatent(x) &&
+         !core::dependsOnStep(x);
+}
+
+template <class NamedOp>
+StepNames stepNamesOf(NamedOp op) {
+  if (!op.getStepNames())
+    return nullptr;
+  auto names = op.getStepNames()->template getAsValueRange<mlir::StringAttr>();
+  return std::make_shared<std::vector<std::string>>(names.begin(), names.end());
+}
+
+/// The primitive that a `ppl.kernel` names. Those that have ops of their own come earlier.
+core::Op findKernel(std::string_view name) {
+  for (auto op = core::Op::SolveTriangular; op != core::Op::Recurrence;) {
+    op = static_cast<core::Op>(static_cast<int>(op) + 1);
+    if (core::primitive(op).kind == core::OpKind::Kernel && core::primitive(op).name == name)
+      return op;
+  }
+  reject(llvm::formatv("there is no kernel '{0}'", name));
 }
 
 class Interpreter {
@@ -39,11 +59,13 @@ public:
       if (!attribute.getName().strref().contains('.'))
         reject(llvm::formatv("'{0}' has no attribute '{1}'", op->getName(),
                              attribute.getName().strref()));
+    if (scanDepth_ > 0 && llvm::isa<InputOp, OutputOp, ObjectiveOp, ParamOp>(op))
+      reject(llvm::formatv("'{0}' cannot be in a scan; move it out", op->getName()));
     llvm::TypeSwitch<mlir::Operation *>(op)
-        .Case<DataOp, InputOp, OutputOp, ObjectiveOp, CheckOp, AssumeOp, DistOp, SupportOp,
+        .Case<ScanOp, DataOp, InputOp, OutputOp, ObjectiveOp, CheckOp, AssumeOp, DistOp, SupportOp,
               TransformOp, PlateOp>([&](auto known) { runStatement(known); })
         .Case<SampleOp, FactorOp, DeterministicOp, ParamOp>([&](auto site) { runSite(site); })
-        .Default([&](mlir::Operation *) { define(op, compute(op)); });
+        .Default([&](mlir::Operation *) { defineComputed(op); });
   }
 
 private:
@@ -84,18 +106,25 @@ private:
     return shape;
   }
 
-  void define(mlir::Operation *op, const Tensor &result) {
-    auto type = llvm::cast<mlir::RankedTensorType>(op->getResult(0).getType());
+  void define(Value value, const Tensor &result) {
+    auto type = llvm::dyn_cast<mlir::RankedTensorType>(value.getType());
+    if (!type)
+      reject("the argument of a loop's body must be a tensor of known rank");
     if (dtypeOf(type) != result.dtype() || !core::compatible(Shape(sizesOf(type)), result.shape()))
       throw Error(ErrorKind::ShapeMismatch,
                   llvm::formatv("the result is declared as {0}, but it is {1}", type,
-                                toType(op->getContext(), result.dtype(), result.shape())));
-    meanings_.try_emplace(op->getResult(0), result);
+                                toType(value.getContext(), result.dtype(), result.shape())));
+    meanings_.try_emplace(value, result);
+  }
+
+  void defineComputed(mlir::Operation *op) {
+    Tensor result = compute(op);
+    define(op->getResult(0), result);
   }
 
   Tensor compute(mlir::Operation *op) {
     auto isTensor = [](mlir::Type type) { return llvm::isa<mlir::RankedTensorType>(type); };
-    if (op->getNumResults() != 1 || op->getNumRegions() > 0)
+    if (op->getNumResults() != 1 || (op->getNumRegions() > 0 && !llvm::isa<RecurrenceOp>(op)))
       reject(llvm::formatv("a model cannot use '{0}'", op->getName()));
     for (mlir::TypeRange types :
          {mlir::TypeRange(op->getOperands()), mlir::TypeRange(op->getResults())})
@@ -136,7 +165,85 @@ private:
         .Case([&](SolveTriangularOp op) {
           return solveTriangular(x, tensor(op.getRhs()), {.transpose = op.getTransposed()});
         })
+        .Case([&](ChainOp) { return core::apply(core::Op::Chain, tensors(op->getOperands())); })
+        .Case([&](KernelOp op) {
+          return core::apply(findKernel(op.getCallee()), tensors(op.getArguments()),
+                             op.getOptions().vec());
+        })
+        .Case([&](RecurrenceOp op) { return recurrence(op); })
         .Default([&](mlir::Operation *) { return elementwise(op); });
+  }
+
+  /// The end of a loop's body, which must take and yield this many values.
+  static YieldOp yieldOf(mlir::Block &body, size_t arguments, size_t carries, size_t outputs) {
+    auto yield = body.empty() ? YieldOp() : llvm::dyn_cast<YieldOp>(body.back());
+    if (!yield || body.getNumArguments() != arguments || yield.getNext().size() != carries ||
+        yield.getOutputs().size() != outputs)
+      reject(llvm::formatv("the body must end in a ppl.yield with {0} next values, one for each "
+                           "carry, and {1} outputs",
+                           carries, outputs));
+    return yield;
+  }
+
+  Tensor recurrence(RecurrenceOp op) {
+    std::vector<Tensor> operands = tensors(op.getArguments());
+    if (operands.empty() || op.getType().getRank() == 0)
+      reject("a recurrence needs a carry, and a result with an axis of steps");
+    YieldOp yield = yieldOf(*op.getBody(), operands.size(), 1, 0);
+    auto body = std::make_shared<core::Body>();
+    for (Value argument : op.getBody()->getArguments()) {
+      auto type = llvm::dyn_cast<mlir::RankedTensorType>(argument.getType());
+      if (!type || !type.hasStaticShape())
+        reject("sizes in a recurrence must be static; run --ppl-specialize with the data first");
+      Tensor value = core::makeStepValue(dtypeOf(type), Shape(sizesOf(type)));
+      define(argument,
+             body->carry.defined() ? body->inputs.emplace_back(value) : body->carry = value);
+    }
+    for (mlir::Operation &inner : op.getBody()->without_terminator()) {
+      core::LocationScope scope(fromLocation(inner.getLoc()));
+      defineComputed(&inner);
+    }
+    body->next = tensor(yield.getNext()[0]);
+    operands.insert(operands.begin() + 1, resultShape(op)[0]);
+    return core::apply(core::Op::Recurrence, operands, {op.getBackwards()}, body);
+  }
+
+  void runStatement(ScanOp op) {
+    Scan scan{location_,
+              {sizes(op.getStaticLength(), op.getLength())[0], core::makeStepIndex()},
+              scanDepth_ > 0};
+    if (int64_t length = scan.loop.length.peek(); length < 1 && length != Size::unknown)
+      throw Error(ErrorKind::BadUsage,
+                  llvm::formatv("a scan needs at least one step, but its length is {0}", length));
+    if (scanDepth_ == deepestScan)
+      reject(llvm::formatv("scans nest at most {0} deep", deepestScan));
+    mlir::Block &body = *op.getBody();
+    size_t carries = op.getInits().size();
+    YieldOp yield = yieldOf(body, carries + 1, carries, op.getNumResults());
+    define(body.getArgument(0), scan.loop.index);
+    for (const Tensor &init : tensors(op.getInits())) {
+      scan.loop.carries.push_back({core::makeStepValue(init.dtype(), init.shape()), init, {}});
+      define(body.getArgument(scan.loop.carries.size()), scan.loop.carries.back().previous);
+    }
+
+    visitor_.enterScan(scan);
+    ++scanDepth_;
+    for (mlir::Operation &inner : body.without_terminator())
+      run(&inner);
+    --scanDepth_;
+    for (auto [carry, value] : llvm::zip(scan.loop.carries, yield.getNext())) {
+      carry.next = tensor(value);
+      if (carry.next.dtype() != carry.init.dtype() ||
+          !core::compatible(carry.next.shape(), carry.init.shape()))
+        throw Error(ErrorKind::ShapeMismatch,
+                    llvm::formatv("a carry starts as {0}, so it cannot go on as {1}",
+                                  toType(op.getContext(), carry.init.dtype(), carry.init.shape()),
+                                  toType(op.getContext(), carry.next.dtype(), carry.next.shape())));
+    }
+    for (const Tensor &output : tensors(yield.getOutputs()))
+      scan.addOutput(output);
+    for (auto [value, result] : llvm::zip(op.getResults(), visitor_.exitScan(scan)))
+      define(value, result);
   }
 
   Tensor assemble(AssembleOp op) {
@@ -181,7 +288,9 @@ private:
     define(op, visitor_.input(op.getName().str(), placeholder));
   }
 
-  void runStatement(OutputOp op) { visitor_.output(op.getName().str(), tensor(op.getValue())); }
+  void runStatement(OutputOp op) {
+    visitor_.namedOutput({op.getName().str(), tensor(op.getValue()), stepNamesOf(op)});
+  }
 
   void runStatement(ObjectiveOp op) {
     if (std::exchange(hasObjective_, true))
@@ -196,7 +305,8 @@ private:
                 location_,
                 tensor(op.getHolds()),
                 tensor(op.getValue()),
-                static_cast<int64_t>(op.getEventRank())};
+                static_cast<int64_t>(op.getEventRank()),
+                stepNamesOf(op)};
     if (check.eventRank > check.value.rank())
       reject(llvm::formatv("the event_rank is {0}, but the value has the rank {1}", check.eventRank,
                            check.value.rank()));
@@ -207,7 +317,7 @@ private:
   void runStatement(AssumeOp op) {
     core::Deferral evaluate(false);
     Assumption assumption{tensor(op.getValue()), toTensor(op.getExpected()), location_};
-    if (core::dependsOnLatent(assumption.value))
+    if (core::dependsOnLatent(assumption.value) || core::dependsOnStep(assumption.value))
       reject("only what depends on data alone can be assumed");
     core::Deferral defer;
     visitor_.assume(assumption);
@@ -288,6 +398,8 @@ private:
     site.masks = tensors(op.getMasks());
     site.unexpanded = op.getUnexpanded();
     site.widens = op.getWidens();
+    site.subtracted = op.getSubtracted();
+    site.stepNames = stepNamesOf(op);
   }
 
   void read(SampleOp op, Site &site) const {
@@ -297,6 +409,7 @@ private:
     site.given = tensor(site.observed ? op.getObserved() : op.getReplayed());
     site.exact = op.getExact();
     site.trusted = op.getTrusted();
+    site.enumerate = op.getEnumerate();
   }
 
   void read(FactorOp op, Site &site) const {
@@ -307,6 +420,7 @@ private:
 
   void read(DeterministicOp op, Site &site) const {
     site.kind = Site::Kind::Deterministic;
+    site.stepNames = stepNamesOf(op);
     site.plates = plates(op.getPlates());
     site.own = tensor(op.getLike() ? op.getLike() : op.getValue());
     site.given = op.getLike() ? tensor(op.getValue()) : Tensor();
@@ -336,7 +450,9 @@ private:
         return;
       }
       site.result = makeResult(site, dtypeOf(op->getResult(0).getType()));
-      define(op, visitor_.site(site));
+      if (scanDepth_ > 0 && site.isFree())
+        site.result = core::makeStepValue(site.result.dtype(), site.result.shape());
+      define(op->getResult(0), visitor_.site(site));
     } catch (Error &error) {
       error.atSite(site.name, location_);
       throw;
@@ -350,6 +466,7 @@ private:
   llvm::StringSet<> siteNames_;
   llvm::StringSet<> inputNames_;
   bool hasObjective_ = false;
+  int scanDepth_ = 0;
 };
 
 } // namespace

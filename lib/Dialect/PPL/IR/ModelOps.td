@@ -67,7 +67,7 @@ def PPL_OutputOp : PPL_BodyOp<"output"> {
     ppl.output "mean" %m : tensor<3xf64>
     ```
   }];
-  let arguments = (ins StrAttr:$name, PPL_Tensor:$value);
+  let arguments = (ins StrAttr:$name, PPL_Tensor:$value, PPL_StepNames:$step_names);
   let assemblyFormat = "$name $value attr-dict `:` type($value)";
 }
 
@@ -90,7 +90,8 @@ def PPL_CheckOp : PPL_BodyOp<"check"> {
     One that depends on data alone is tested at bind, and fails with an error that shows the element
     of `value` at fault. One that depends on an input is tested in each evaluation, and makes the
     objective -inf. Each element of `holds` speaks for the last `event_rank` axes of `value`.
-    The keyword gives the kind of the error: `index`, `value`, `parameter`, `scale` or `mask`.
+    The keyword gives the kind of the error: `index`, `value`, `parameter`, `scale`, `mask` or
+    `common_scale`.
 
     ```mlir
     ppl.check parameter "Normal: scale must be positive" at "y"
@@ -99,7 +100,8 @@ def PPL_CheckOp : PPL_BodyOp<"check"> {
   }];
   let arguments = (ins PPL_Booleans:$holds, PPL_Tensor:$value, StrAttr:$kind, StrAttr:$statement,
                        OptionalAttr<StrAttr>:$site,
-                       ConfinedAttr<DefaultValuedAttr<I64Attr, "0">, [IntNonNegative]>:$event_rank);
+                       ConfinedAttr<DefaultValuedAttr<I64Attr, "0">, [IntNonNegative]>:$event_rank,
+                       PPL_StepNames:$step_names);
   let assemblyFormat = [{
     custom<Keyword>($kind) $statement (`at` $site^)? $holds `:` type($holds)
     `of` $value `:` type($value) (`event_rank` $event_rank^)? attr-dict

@@ -1,3 +1,4 @@
+include "LoopOps.td"
 include "ModelOps.td"
 include "SiteOps.td"
 include "TensorOps.td"

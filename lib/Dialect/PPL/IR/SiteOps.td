@@ -79,12 +79,13 @@ class PPL_Scored {
   dag scoreOperands = (ins Variadic<PPL_PlateType>:$plates,
                            Variadic<PPL_Reworded<TensorOf<[F64]>, "scales, tensors of f64">>:$scales,
                            Variadic<PPL_Reworded<TensorOf<[I1]>, "masks, tensors of i1">>:$masks,
-                           UnitAttr:$unexpanded, UnitAttr:$widens);
+                           UnitAttr:$unexpanded, UnitAttr:$widens, UnitAttr:$subtracted,
+                           PPL_StepNames:$step_names);
   // Clauses of an oilist, so that they may be written in any order.
   string plateClauses = "`in` $plates | `unexpanded` $unexpanded | ";
   string scoreClauses = [{
     `scale` `(` $scales `:` type($scales) `)` | `mask` `(` $masks `:` type($masks) `)` |
-    `widens` $widens
+    `widens` $widens | `subtracted` $subtracted
   }];
 }
 
@@ -98,7 +99,8 @@ def PPL_SampleOp : PPL_NamedOp<"sample", [AttrSizedOperandSegments]>, PPL_Scored
     site is latent. An `observed` value outside the support is an error, and a `replayed` one gives
     -inf. Either broadcasts against the distribution, unless it must be `exact`ly of its shape.
     A `trusted` value lies in the support by construction, and is not tested.
-    A scale or a mask may add elements only to a site that `widens`. Clauses come in any order.
+    A scale or a mask may add elements only to a site that `widens`. A latent site that is to
+    `enumerate` is summed out. The term of a guide's site is `subtracted`. Clauses come in any order.
 
     ```mlir
     %z = ppl.sample "z" from %normal in %school : tensor<?xf64>
@@ -107,12 +109,14 @@ def PPL_SampleOp : PPL_NamedOp<"sample", [AttrSizedOperandSegments]>, PPL_Scored
     ```
   }];
   let arguments = !con((ins StrAttr:$name, PPL_DistType:$dist, Optional<PPL_Tensor>:$observed,
-                            Optional<PPL_Tensor>:$replayed, UnitAttr:$exact, UnitAttr:$trusted),
+                            Optional<PPL_Tensor>:$replayed, UnitAttr:$exact, UnitAttr:$trusted,
+                            UnitAttr:$enumerate),
                        scoreOperands);
   let results = (outs PPL_Tensor:$result);
   let assemblyFormat = "$name `from` $dist oilist(" # plateClauses # [{
     `observed` `(` $observed `:` type($observed) `)` |
     `replayed` `(` $replayed `:` type($replayed) `)` | `exact` $exact | `trusted` $trusted |
+    `enumerate` $enumerate |
   }] # scoreClauses # ") attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
@@ -142,7 +146,7 @@ def PPL_DeterministicOp : PPL_NamedOp<"deterministic", [AttrSizedOperandSegments
     ```
   }];
   let arguments = (ins StrAttr:$name, PPL_Tensor:$value, Optional<PPL_Tensor>:$like,
-                       Variadic<PPL_PlateType>:$plates);
+                       Variadic<PPL_PlateType>:$plates, PPL_StepNames:$step_names);
   let results = (outs PPL_Tensor:$result);
   let assemblyFormat = [{
     $name ` ` `(` $value `:` type($value) `)` (`like` `(` $like^ `:` type($like) `)`)?

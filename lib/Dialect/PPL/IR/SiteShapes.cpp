@@ -121,6 +121,19 @@ Tensor makeUnknown(DType dtype, const Shape &shape) {
   return makePlaceholder(dtype, shape);
 }
 
+Shape stepShape(std::span<const Loop> loops) {
+  Shape shape;
+  for (const Loop &loop : loops)
+    shape.append(loop.length);
+  return shape;
+}
+
+Tensor atSteps(Tensor stacked, std::span<const Loop> loops) {
+  for (const Loop &loop : loops)
+    stacked = stacked[loop.index];
+  return stacked;
+}
+
 Tensor makeResult(const Site &site, DType dtype) {
   if (site.isFree())
     return makeUnknown(site.kind == Site::Kind::Sample ? site.fn.dtype() : DType::Real,

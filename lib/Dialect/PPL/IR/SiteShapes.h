@@ -21,6 +21,11 @@ bool isWidened(const Site &site);
 /// A placeholder for a free site or an input. Throws if no memory could hold its values.
 Tensor makeUnknown(DType dtype, const Shape &shape);
 
+/// The lengths of nested loops, and the part of a tensor with those axes in front that belongs to
+/// their present steps.
+Shape stepShape(std::span<const ppl::detail::Loop> loops);
+Tensor atSteps(Tensor stacked, std::span<const ppl::detail::Loop> loops);
+
 /// A new Site::result.
 Tensor makeResult(const Site &site, DType dtype);
 

@@ -2,7 +2,7 @@
 
 #include "Tensor/Failure.h"
 #include "Tensor/Node.h"
-#include "ppl/Tensor/Elementwise.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
 
@@ -38,14 +38,36 @@ Tensor Site::mask() const {
 }
 
 void Check::enforce() const {
+  if (stepNames) {
+    int64_t lead = 0;
+    for (int64_t steps = 1; steps < std::ssize(*stepNames) && lead < holds.rank();)
+      steps *= holds.size(lead++).peek();
+    auto byStep = [&](const Tensor &x) {
+      return reshape(x, Shape{stepNames->size()} + x.shape().last(x.rank() - lead));
+    };
+    auto step = argmin(all(byStep(holds), Axes::last(holds.rank() - lead))).item<int64_t>();
+    Check own = *this;
+    own.stepNames = nullptr;
+    own.site = (*stepNames)[step];
+    own.holds = byStep(holds)[step];
+    own.value = byStep(value)[step];
+    return own.enforce();
+  }
   if (auto failure = describeFailure(holds, value, eventRank))
     throw Error(kind, fmt::format("{}, but {}", statement, *failure), location).atSite(site);
+}
+
+Tensor Scan::addOutput(const Tensor &value) {
+  outputs.push_back(value);
+  Shape shape = Shape{loop.length} + value.shape();
+  return results.emplace_back(isNested ? makeStepValue(value.dtype(), shape)
+                                       : makePlaceholder(value.dtype(), shape));
 }
 
 static constexpr std::pair<ErrorKind, std::string_view> checkKeywords[] = {
     {ErrorKind::BadIndex, "index"},         {ErrorKind::BadObservation, "value"},
     {ErrorKind::BadParameter, "parameter"}, {ErrorKind::BadScale, "scale"},
-    {ErrorKind::BadUsage, "mask"},
+    {ErrorKind::BadUsage, "mask"},          {ErrorKind::EnumerationScale, "common_scale"},
 };
 
 std::string_view checkKeyword(ErrorKind kind) {
@@ -116,6 +138,11 @@ void rejectSite() {
   throw Error(ErrorKind::BadProgram,
               "this pass needs a model without sites; run --ppl-unconstrain, "
               "--ppl-expand-densities and --ppl-sum-factors first");
+}
+
+void rejectScan() {
+  throw Error(ErrorKind::BadProgram,
+              "this pass needs a model without scans; run --ppl-flatten-scans first");
 }
 
 Tensor ModelVisitor::data(const std::string &key, const DataType &type) {

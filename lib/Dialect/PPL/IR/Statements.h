@@ -3,9 +3,13 @@
 // The ops of a model that are more than tensor arithmetic, in terms of tensors. The interpreter
 // reads IR into these, and the emitter writes them out, so a pass between the two is tensor code.
 
+#include "Tensor/Recurrence.h"
 #include "ppl/Distributions/Distribution.h"
 
 namespace ppl::ir {
+
+/// Null, or the name that a site of a rolled loop had in each step.
+using StepNames = std::shared_ptr<const std::vector<std::string>>;
 
 struct PlateFrame {
   std::string name;
@@ -22,6 +26,7 @@ struct Site {
 
   /// A sample site with no value, or a param that may be learned.
   bool isFree() const { return (kind == Kind::Sample || kind == Kind::Param) && !given.defined(); }
+  bool isEnumerated() const { return enumerate && isFree(); }
   /// A shape broadcast with the site's vectorised plates, unless the site is unexpanded.
   Shape withPlates(const Shape &batch) const;
   /// All masks in one, or an undefined tensor if there are none.
@@ -35,6 +40,8 @@ struct Site {
   std::vector<Tensor> masks;
   bool unexpanded = false;
   bool widens = false;
+  bool subtracted = false;
+  StepNames stepNames;
 
   /// Of a sample site, expanded to its plates.
   Distribution fn;
@@ -47,6 +54,7 @@ struct Site {
   bool observed = false;
   bool exact = false;
   bool trusted = false;
+  bool enumerate = false;
 
   /// What the rest of the model sees, unless a visitor says otherwise: a placeholder if the site is
   /// free, and otherwise an alias of its value. A factor has none.
@@ -65,6 +73,30 @@ struct Check {
   Tensor holds;
   Tensor value;
   int64_t eventRank = 0;
+  /// Outside its loop, the first axes of both tensors are those of the steps.
+  StepNames stepNames;
+};
+
+struct Output {
+  std::string name;
+  Tensor value;
+  /// If there are any, the first axis has an element for each.
+  StepNames stepNames;
+};
+
+/// The head and the tail of a `ppl.scan`. Until its body has been seen, the carries have no next
+/// values and there are no outputs.
+struct Scan {
+  /// Adds an output, and returns its result.
+  Tensor addOutput(const Tensor &value);
+
+  Location location;
+  ppl::detail::Loop loop;
+  /// Whether the scan is in another.
+  bool isNested = false;
+  std::vector<Tensor> outputs;
+  /// A placeholder for each output in all steps.
+  std::vector<Tensor> results;
 };
 
 /// The keyword of `ppl.check` for a kind, and the reverse.
@@ -94,6 +126,7 @@ Tensor conform(const std::string &key, const Tensor &entry, const DataType &type
 const DataType &requireStatic(const DataType &type);
 Size requireStatic(const Tensor &size);
 [[noreturn]] void rejectSite();
+[[noreturn]] void rejectScan();
 
 /// Sees the statements of a model in order. What a method returns is what later statements are
 /// computed from. The defaults see nothing and change nothing.
@@ -110,6 +143,11 @@ public:
   virtual void check(const Check &) {}
   virtual void assume(const Assumption &) {}
   virtual void output(const std::string &, const Tensor &) {}
+  /// An output with the names of its steps, which mean nothing to most visitors.
+  virtual void namedOutput(const Output &named) { output(named.name, named.value); }
+  /// The statements between these two are those of one step. The latter gives the results.
+  virtual void enterScan(const Scan &) {}
+  virtual std::vector<Tensor> exitScan(const Scan &scan) { return scan.results; }
   virtual void objective(const Tensor &) {}
   /// After the last statement.
   virtual void finish() {}

@@ -45,4 +45,19 @@ void printArguments(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::Arra
 mlir::LogicalResult verifyArguments(mlir::Operation *op, mlir::ArrayAttr names,
                                     mlir::ArrayAttr literals);
 
+/// `%t < %n carrying(%carry = %init : tensor<f64>) { ... }`
+mlir::ParseResult parseScanBody(mlir::OpAsmParser &parser, UnresolvedOperands &length,
+                                mlir::DenseI64ArrayAttr &number, UnresolvedOperands &inits,
+                                llvm::SmallVectorImpl<mlir::Type> &types, mlir::Region &region);
+void printScanBody(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::ValueRange length,
+                   llvm::ArrayRef<int64_t> number, mlir::ValueRange inits, mlir::TypeRange,
+                   mlir::Region &region);
+
+/// `(%carry = %init : tensor<f64>, %x = %xs : tensor<9xf64>) { ... }`
+mlir::ParseResult parseRecurrenceBody(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
+                                      llvm::SmallVectorImpl<mlir::Type> &types,
+                                      mlir::Region &region);
+void printRecurrenceBody(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
+                         mlir::TypeRange, mlir::Region &region);
+
 } // namespace ppl::ir

@@ -224,3 +224,15 @@ def PPL_SolveTriangularOp : PPL_TensorOp<"solve_triangular", "The x with lower x
     $lower (`transposed` $transposed^)? `,` $rhs attr-dict `:` type($lower) `,` type($rhs) `->` type($result)
   }];
 }
+
+def PPL_KernelOp : PPL_TensorOp<"kernel", "An array kernel that the compiler has chosen"> {
+  let description = [{
+    Passes write this on the way to loops. The names are internal, and no part of the format.
+
+    ```mlir
+    %r = ppl.kernel "chain_sweep"(%a, %b) [] : tensor<2x9xf64>, tensor<2x9xf64> -> tensor<23xf64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$callee, Variadic<PPL_Reals>:$arguments, DenseI64ArrayAttr:$options);
+  let assemblyFormat = "$callee `(` $arguments `)` $options attr-dict `:` type($arguments) `->` type($result)";
+}

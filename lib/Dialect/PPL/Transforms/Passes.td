@@ -25,8 +25,14 @@ def Replay : PPL_Pass<"replay"> {
   let summary = "Give latent sites and params values from the data";
   let description = [{
     A replayed site is still scored, but is no longer a coordinate. Observed sites are left alone.
+
+    With `guide`, the sites of another program come first, and their log density is subtracted.
+    Each latent site of the model takes the value of the guide's site of its name, and each param is
+    shared. A site of the model whose name is taken becomes `model/NAME`. The log density is then
+    the ELBO of one draw from the guide.
   }];
   let options = [PPL_Names<"sites", "The latent sites">, PPL_Names<"params", "The params">,
+                 Option<"guide", "guide", "std::string", "", "The file of a program to link">,
                  PPL_Strict<"a name that would have no effect">];
 }
 
@@ -66,7 +72,7 @@ def Unconstrain : PPL_Pass<"unconstrain"> {
   let description = [{
     The site is replayed at the image of a `ppl.input` of its name, under the bijection onto its
     support. A factor adds the log Jacobian, which no scale or mask touches. A latent `Delta` takes
-    its point, and a discrete latent is an error.
+    its point, and a discrete latent is an error unless it is marked to `enumerate`.
   }];
   let options = [
     Option<"bijections", "bijections", "bool", "true", "Off, each input is its site's own value">,
@@ -80,6 +86,13 @@ def ExpandDensities : PPL_Pass<"expand-densities"> {
   let description = [{
     The factor is the family's bare formula, and keeps the site's plates, scales and masks. What the
     family requires of its parameters and its value becomes `ppl.check`s.
+  }];
+}
+
+def FlattenScans : PPL_Pass<"flatten-scans"> {
+  let summary = "Turn each scan into work on whole arrays, and recurrences";
+  let description = [{
+    Factors and checks gain a first axis, of steps. Only the cycles through a carry stay in a loop.
   }];
 }
 
@@ -101,7 +114,9 @@ def Simplify : PPL_Pass<"simplify"> {
   }];
   let options = [
     Option<"reciprocals", "reciprocals", "bool", "false",
-           "Multiply by reciprocals that can be hoisted. Use it only after differentiation">
+           "Multiply by reciprocals that can be hoisted. Use it only after differentiation">,
+    Option<"sweeps", "sweeps", "bool", "false",
+           "Take the total of each chain from its sweep. Use it only after differentiation">
   ];
 }
 

@@ -35,7 +35,13 @@ mlir::LogicalResult rewriteModels(mlir::ModuleOp module, const Arguments &...arg
   });
 }
 
-/// An Emitter for the passes that need static sizes and no sites.
+/// Whether there is an op inside, at any depth, that passes a test.
+inline bool holdsOp(mlir::Operation *root, llvm::function_ref<bool(mlir::Operation *)> test) {
+  return root->walk([&](mlir::Operation *op) { return mlir::WalkResult(mlir::failure(test(op))); })
+      .wasInterrupted();
+}
+
+/// An Emitter for the passes that need static sizes, and neither sites nor scans.
 class FunctionEmitter : public Emitter {
 public:
   using Emitter::Emitter;
@@ -45,6 +51,7 @@ public:
   }
   Size size(const Tensor &scalar) override { return requireStatic(scalar); }
   Tensor site(const Site &) override { rejectSite(); }
+  void enterScan(const Scan &) override { rejectScan(); }
 };
 
 } // namespace ppl::ir

@@ -19,7 +19,7 @@ public:
       : Emitter(context), options_(options) {}
 
   Tensor site(const Site &old) override {
-    if (!old.isFree())
+    if (!old.isFree() || old.isEnumerated())
       return Emitter::site(old);
     Site site = old;
     bool isParam = site.kind == Site::Kind::Param;
@@ -43,16 +43,19 @@ private:
     if (site.support->isDiscrete())
       throw Error(
           ErrorKind::DiscreteLatent,
-          "the site is discrete and has no value, so there is no gradient by it; observe it "
-          "with condition, or give it a value with replay");
+          std::string("the site is discrete and has no value, so there is no gradient by it; ") +
+              (site.fn.hasEnumerateSupport()
+                   ? "have it summed out with {.infer = {.enumerate = Enumerate::Parallel}}, "
+                     "configEnumerate or --ppl-config-enumerate, "
+                   : "") +
+              "observe it with condition, or give it a value with replay");
     const Shape &shape = site.result.shape();
     if (!options_.bijections) {
-      site.given = input(site.name, core::makePlaceholder(DType::Real, shape));
+      site.given = declare(site.name, shape);
       return;
     }
     Transform bijection = bijectTo(*site.support);
-    Tensor free =
-        input(site.name, core::makePlaceholder(DType::Real, bijection.inverseShape(shape)));
+    Tensor free = declare(site.name, bijection.inverseShape(shape));
     site.given = expand(bijection.forward(free), shape);
     site.trusted = true;
     if (jacobian)
@@ -60,6 +63,11 @@ private:
                      .name = "log Jacobian of " + site.name,
                      .location = site.location,
                      .own = bijection.logDetJacobian(free)});
+  }
+
+  /// An input for all steps of the scans that are open, at the present one.
+  Tensor declare(const std::string &name, const Shape &shape) {
+    return atSteps(input(name, makeUnknown(DType::Real, stepShape(loops()) + shape)), loops());
   }
 
   UnconstrainOptions options_;

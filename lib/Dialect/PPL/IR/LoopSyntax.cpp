@@ -1,0 +1,74 @@
+// The bodies of loops, whose arguments are declared where their values are given.
+
+#include "Dialect/PPL/IR/Syntax.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+
+namespace ppl::ir {
+
+/// `(%inner = %outer : type, ...)`
+static ParseResult parseBindings(OpAsmParser &parser, SmallVectorImpl<OpAsmParser::Argument> &inner,
+                                 UnresolvedOperands &outer, SmallVectorImpl<Type> &types) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, [&] {
+    return failure(parser.parseArgument(inner.emplace_back()) || parser.parseEqual() ||
+                   parser.parseOperand(outer.emplace_back()) ||
+                   parser.parseColonType(inner.back().type) ||
+                   !types.emplace_back(inner.back().type));
+  });
+}
+
+static void printBindings(OpAsmPrinter &printer, ValueRange inner, ValueRange outer) {
+  printer << '(';
+  llvm::interleaveComma(llvm::zip(inner, outer), printer, [&](auto binding) {
+    auto [argument, value] = binding;
+    printer << argument << " = " << value << " : " << value.getType();
+  });
+  printer << ") ";
+}
+
+ParseResult parseScanBody(OpAsmParser &parser, UnresolvedOperands &length,
+                          DenseI64ArrayAttr &number, UnresolvedOperands &inits,
+                          SmallVectorImpl<Type> &types, Region &region) {
+  SmallVector<OpAsmParser::Argument> arguments(1);
+  arguments[0].type = RankedTensorType::get({}, parser.getBuilder().getI64Type());
+  if (parser.parseArgument(arguments[0]) || parser.parseLess() ||
+      parseSizes(parser, length, number))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("carrying")) &&
+      parseBindings(parser, arguments, inits, types))
+    return failure();
+  return parser.parseRegion(region, arguments);
+}
+
+void printScanBody(OpAsmPrinter &printer, Operation *op, ValueRange length,
+                   ArrayRef<int64_t> number, ValueRange inits, TypeRange, Region &region) {
+  printer << region.getArgument(0) << " < ";
+  printSizes(printer, op, length, number);
+  printer << ' ';
+  if (!inits.empty()) {
+    printer << "carrying";
+    printBindings(printer, region.getArguments().drop_front(), inits);
+  }
+  printer.printRegion(region, /*printEntryBlockArgs=*/false);
+}
+
+ParseResult parseRecurrenceBody(OpAsmParser &parser, UnresolvedOperands &operands,
+                                SmallVectorImpl<Type> &types, Region &region) {
+  SmallVector<OpAsmParser::Argument> arguments;
+  if (parseBindings(parser, arguments, operands, types))
+    return failure();
+  for (size_t i = 1; i < arguments.size(); ++i)
+    if (auto type = dyn_cast<RankedTensorType>(arguments[i].type); type && type.getRank() > 0)
+      arguments[i].type = type.clone(type.getShape().drop_front());
+  return parser.parseRegion(region, arguments, /*enableNameShadowing=*/true);
+}
+
+void printRecurrenceBody(OpAsmPrinter &printer, Operation *, ValueRange operands, TypeRange,
+                         Region &region) {
+  printBindings(printer, region.getArguments(), operands);
+  printer.printRegion(region, /*printEntryBlockArgs=*/false);
+}
+
+} // namespace ppl::ir
