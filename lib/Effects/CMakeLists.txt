@@ -1,1 +1,1 @@
-ppl_add_layer(Effects PPLData PPLDistributions)
+ppl_add_layer(Effects PPLData PPLDistributions PPLElimination)

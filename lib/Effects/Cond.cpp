@@ -49,6 +49,10 @@ Message merge(const Tensor &condition, Message a, const Message &b) {
     if (a.kind == SiteKind::Factor) {
       a.fn = Unit(where(condition, a.logFactor(), b.logFactor()));
       a.value = zeros(a.fn.shape());
+    } else if (a.kind == SiteKind::Deterministic && !a.eventDim) {
+      // Such a value has only event axes, so it lines up with the predicate as a result does.
+      a.value = where(condition, a.value, b.value);
+      a.fn = unscoredPoint(a.value, a.value.rank()).expand(plateShape(a));
     } else {
       a.fn = Choice(condition, a.fn, b.fn);
       if (a.value.defined())

@@ -87,6 +87,7 @@ Tensor deterministic(std::string name, const Tensor &value, DeterministicOptions
     checkEventDim(options.eventDim);
     site.kind = SiteKind::Deterministic;
     site.fn = detail::unscoredPoint(value, options.eventDim.value_or(value.rank()));
+    site.eventDim = options.eventDim;
     site.isObserved = true;
     site.value = value;
   });

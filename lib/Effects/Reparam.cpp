@@ -165,7 +165,8 @@ void ReparamMessenger::processSample(Message &message) {
     if (!result.value.defined())
       throw Error(ErrorKind::BadUsage,
                   "the reparameteriser gave neither a value nor a distribution");
-    result.fn = unscoredPoint(result.value, message.fn.eventRank());
+    message.eventDim = message.fn.eventRank();
+    result.fn = unscoredPoint(result.value, *message.eventDim);
     result.isObserved = true;
     message.kind = SiteKind::Deterministic;
   }

@@ -138,8 +138,8 @@ struct Message {
   /// none, and once the message has been through the stack.
   Constraint constraint = real;
   std::function<Tensor()> init;
-  /// Of a param or a subsample: the number of trailing axes that plates leave alone. A param
-  /// without one is never subsampled.
+  /// Of a param, a subsample or a deterministic site: the number of trailing axes that plates leave
+  /// alone. A param without one is never subsampled.
   std::optional<int64_t> eventDim;
 
   /// Runs once the handlers have post-processed the message.

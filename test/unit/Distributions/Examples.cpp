@@ -54,7 +54,7 @@ std::vector<Distribution> exampleDistributions() {
       Gamma(3, scale).withSupport(lessThan(4)),
       Choice(p > 0.5, normal, Cauchy(0, scale)),
       Choice(p > 0.5, Uniform(loc, 2.5), Beta(scale + 2, 3.5)),
-      Choice(p > 0.5, Binomial(3, p), Binomial(7, 0.5)),
+      Choice(p > 0.5, Bernoulli(p), Bernoulli(logits(loc))),
       FoldedDistribution(normal),
       FoldedDistribution(Uniform(-1, scale + 1)),
       TransformedDistribution(normal, {AffineTransform(0.2, -scale), ExpTransform()}),

@@ -190,3 +190,27 @@ TEST(Errors, NameTheShapesAndTheLine) {
   expect([] { Normal(ones({2}), 1).mask(ones({3}) > 0); }, "mask of shape [3]");
   EXPECT_TRUE(fails([] { Distribution().sample(); }, ErrorKind::BadUsage, {"undefined"}));
 }
+
+TEST(Choice, TheSideNotTakenAddsNothing) {
+  const Tensor first = tensor({1, 0}), scale = variable(tensor({2, missing}));
+  const Choice choice(first, Normal(0, scale), Laplace(0, tensor({-1, 3})));
+  const Tensor score = choice.logProb(1.0);
+  EXPECT_TRUE(near(score, stack({Normal(0, 2).logProb(1.0), Laplace(0, 3).logProb(1.0)})));
+  EXPECT_TRUE(near(grad(sum(score), {scale})[0], tensor({-0.375, 0})));
+  EXPECT_TRUE(all(isFinite(choice.sample())).item<bool>());
+  EXPECT_TRUE(fails([&] { Choice(!first, Normal(0, scale), Normal(0, 1)).logProb(1.0); },
+                    ErrorKind::BadParameter, {"scale"}));
+}
+
+TEST(Choice, SupportsDifferAtMostInTheirBounds) {
+  const Tensor first = tensor({1, 0});
+  EXPECT_TRUE(near(bijectTo(Choice(first, Uniform(0, 1), Uniform(2, 6)).support()).forward(0.0),
+                   tensor({0.5, 4})));
+  EXPECT_TRUE(
+      near(Choice(first, Categorical(ones(2)), Categorical(ones(3))).enumerateSupport(false),
+           tensor({{0}, {1}, {2}})));
+  EXPECT_TRUE(fails([&] { Choice(first, Normal(0, 1), Poisson(1)); }, ErrorKind::Unsupported,
+                    {"Normal", "Poisson"}));
+  EXPECT_TRUE(fails([&] { Choice(first, Normal(zeros(3), 1), Normal(0, 1)); },
+                    ErrorKind::ShapeMismatch, {"[2]", "[3]"}));
+}

@@ -17,6 +17,14 @@ inline Trace record(const std::function<void()> &model) {
   return trace(model, {.graphType = GraphType::Dense}).getTrace();
 }
 
+inline const SampleOptions marked{.infer = {.enumerate = Enumerate::Parallel}};
+
+/// The greatest difference between the elements of two tensors of the same shape.
+inline double distance(const Tensor &a, const Tensor &b) {
+  EXPECT_EQ(a.shape().peek(), b.shape().peek());
+  return max(abs(a - b)).item();
+}
+
 inline Strings namesOf(const Trace &trace) {
   Strings names;
   for (const Message &node : trace)
