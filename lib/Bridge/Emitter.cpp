@@ -109,12 +109,13 @@ void Emitter::assume(const Assumption &assumption) {
 }
 
 void Emitter::output(const std::string &name, const Tensor &value) {
-  writeOutput({name, value, nullptr});
+  OutputOp::create(values_->builder(), values_->locate(), name, emit(value),
+                   listOf(values_->builder(), std::exchange(outputNames_, nullptr)));
 }
 
-void Emitter::writeOutput(const Output &output) {
-  OutputOp::create(values_->builder(), values_->locate(), output.name, emit(output.value),
-                   listOf(values_->builder(), output.stepNames));
+void Emitter::namedOutput(const Output &named) {
+  outputNames_ = named.stepNames;
+  output(named.name, named.value);
 }
 
 void Emitter::enterScan(const Scan &scan) {

@@ -34,12 +34,12 @@ public:
   void check(const Check &check) override;
   void assume(const Assumption &assumption) override;
   void output(const std::string &name, const Tensor &value) override;
+  /// Goes through output(), which a pass may override, and keeps the names.
+  void namedOutput(const Output &named) final;
   void objective(const Tensor &value) override;
   void enterScan(const Scan &scan) override;
   std::vector<Tensor> exitScan(const Scan &scan) override;
 
-  /// Unlike namedOutput(), which goes through output(), this keeps the names.
-  void writeOutput(const Output &output);
   /// Those of the scans that are open, outermost first.
   const std::vector<ppl::detail::Loop> &loops() const { return loops_; }
 
@@ -52,6 +52,7 @@ private:
   std::unique_ptr<mlir::Block> body_;
   std::unique_ptr<ValueEmitter> values_;
   std::vector<ppl::detail::Loop> loops_;
+  StepNames outputNames_;
 };
 
 /// Adds an empty `ppl.model` at the start of a module.

@@ -9,14 +9,30 @@ namespace ppl::ir {
 
 using namespace ppl::detail;
 
-void lowerSites(std::vector<Site> sites, const Recording &recording, bool strict,
-                Emitter &emitter) {
+static void forEachSite(Statements &statements, const std::function<void(Site &)> &visit) {
+  for (Statement &statement : statements)
+    if (auto *nest = statement.as<Nest>())
+      forEachSite(nest->body, visit);
+    else
+      visit(*statement.as<Site>());
+}
+
+void lowerSites(Statements statements, const Recording &recording, bool strict, Emitter &emitter) {
   std::vector<Tensor> assumed;
   for (const Recording::Assumption &assumption : recording.assumptions())
     assumed.push_back(assumption.tensor);
   std::unordered_set<const Node *> followsSite;
-  for (const Site &site : sites)
+  forEachSite(statements, [&](Site &site) {
     followsSite.insert(rawNode(site.result));
+    try {
+      site.widens = !strict &&
+                    (site.kind == Site::Kind::Sample || site.kind == Site::Kind::Factor) &&
+                    isWidened(site);
+    } catch (Error &error) {
+      error.atSite(site.name, site.location);
+      throw;
+    }
+  });
   for (const Tensor &tensor : topologicalOrder(assumed))
     if (std::ranges::any_of(rawNode(tensor)->operands, [&](const Tensor &operand) {
           return followsSite.contains(rawNode(operand));
@@ -30,17 +46,7 @@ void lowerSites(std::vector<Site> sites, const Recording &recording, bool strict
 
   // Assumptions go first where they can: on other data, any later error is only their symptom.
   emitAssumptions(false);
-  for (Site &site : sites) {
-    try {
-      site.widens = !strict &&
-                    (site.kind == Site::Kind::Sample || site.kind == Site::Kind::Factor) &&
-                    isWidened(site);
-      emitter.site(site);
-    } catch (Error &error) {
-      error.atSite(site.name, site.location);
-      throw;
-    }
-  }
+  write(statements, emitter);
   emitAssumptions(true);
   for (const Recording::Check &check : recording.checks())
     emitter.check({.kind = check.kind,

@@ -8,6 +8,7 @@
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 namespace ppl::ir {
@@ -25,7 +26,7 @@ bool isOneOf(const Messenger *messenger) {
 /// Whether a messenger acts the same whatever those outside it do.
 bool ignoresOuterHandlers(const Messenger *messenger) {
   return isOneOf<ConditionMessenger, MaskMessenger, ParamStoreMessenger, PlateMessenger,
-                 ReplayMessenger, ScaleMessenger, SeedMessenger>(messenger);
+                 ReplayMessenger, ScaleMessenger, SeedMessenger, StepMessenger>(messenger);
 }
 
 /// Whether a plate takes all its indices, although it was given a subsample size.
@@ -42,9 +43,50 @@ bool takesAllIndices(const Distribution &subsample) {
 
 /// The outermost messenger. It stands in for each draw, and gives each site a result of its own, so
 /// that a pass can redirect the site's users.
-class Recorder : public Messenger {
+class Recorder : public Messenger, public ModelRecorder {
 public:
-  explicit Recorder(ParamValues &params) : params_(params) {}
+  Recorder(ParamValues &params, const TraceMessenger &tracer) : params_(params), tracer_(tracer) {}
+
+  /// A scan, with the range of the trace's nodes that it has made.
+  struct Span {
+    Scan scan;
+    size_t begin = 0;
+    size_t end = 0;
+    size_t depth = 0;
+    /// False if an exception has cut the body short.
+    bool isWhole = false;
+  };
+
+  ScanStep scan(const Size &length, const std::vector<Tensor> &init,
+                const ScanBody &body) override {
+    Span &span =
+        scans.emplace_back(Span{{LocationScope::current(), {length, makeStepIndex()}, depth_ > 0},
+                                tracer_.trace().size(),
+                                0,
+                                depth_});
+    std::vector<Tensor> carry;
+    for (const Tensor &first : init)
+      span.scan.loop.carries.push_back(
+          {carry.emplace_back(makeStepValue(first.dtype(), first.shape())), first, {}});
+    ScanStep step;
+    ++depth_;
+    try {
+      step = body(carry, span.scan.loop.index);
+    } catch (...) {
+      --depth_;
+      throw;
+    }
+    --depth_;
+    span.end = tracer_.trace().size();
+    span.isWhole = true;
+    for (size_t i = 0; i < init.size(); ++i) {
+      span.scan.loop.carries[i].next = step.carry[i];
+      step.carry[i] = select(span.scan.addOutput(step.carry[i]), 0, -1);
+    }
+    for (Tensor &output : step.outputs)
+      output = span.scan.addOutput(output);
+    return step;
+  }
 
   void process(Message &message) override {
     // The first two are this messenger and the trace.
@@ -57,7 +99,8 @@ public:
     if (message.value.defined() || message.isObserved || message.infer.doNotTrace ||
         (message.kind == SiteKind::PlateIndices && takesAllIndices(message.fn)))
       return;
-    message.value = makePlaceholder(message.fn.dtype(), message.fn.shape());
+    message.value = depth_ > 0 ? makeStepValue(message.fn.dtype(), message.fn.shape())
+                               : makePlaceholder(message.fn.dtype(), message.fn.shape());
     sites[message.name].result = message.value;
   }
 
@@ -105,10 +148,14 @@ public:
   }
 
   std::unordered_map<std::string, Site> sites;
+  /// In the order in which they began.
+  std::deque<Span> scans;
   bool hasObservers = false;
 
 private:
   ParamValues &params_;
+  const TraceMessenger &tracer_;
+  size_t depth_ = 0;
 };
 
 /// Adds what the handlers did to a site, which the trace has recorded.
@@ -123,6 +170,7 @@ void completeSite(Site &site, const Message &node) {
   if (site.kind == Site::Kind::Deterministic)
     return;
   site.fn = node.fn;
+  site.enumerate = node.infer.enumerate.has_value() && !site.observed;
   site.unexpanded = !compatible(site.withPlates(node.fn.batchShape()), node.fn.batchShape());
   if (node.kind == SiteKind::PlateIndices)
     return;
@@ -132,21 +180,57 @@ void completeSite(Site &site, const Message &node) {
     site.masks = {cast(node.mask, DType::Bool)};
 }
 
+/// Puts the sites into their scans. A param is the same in every step, so it goes before them.
+class Nester {
+public:
+  Nester(Recorder &recorder, const Trace &trace) : recorder_(recorder), nodes_(trace.nodes()) {}
+
+  Statements run() {
+    fill(top_, nodes_.size(), 0);
+    return std::move(top_);
+  }
+
+private:
+  void fill(Statements &statements, size_t end, size_t depth) {
+    for (;;) {
+      const auto &scans = recorder_.scans;
+      if (scan_ < scans.size() && scans[scan_].begin == node_ && scans[scan_].depth == depth) {
+        const Recorder::Span &span = scans[scan_++];
+        Nest nest{span.scan, {}};
+        fill(nest.body, std::max(span.end, node_), depth + 1);
+        if (span.isWhole)
+          statements.emplace_back(std::move(nest));
+      } else if (node_ < end) {
+        const Message &node = nodes_[node_++];
+        if (auto site = recorder_.sites.find(node.name); site != recorder_.sites.end()) {
+          completeSite(site->second, node);
+          (node.type == MessageType::Param ? top_ : statements)
+              .emplace_back(std::move(site->second));
+        }
+      } else {
+        return;
+      }
+    }
+  }
+
+  Recorder &recorder_;
+  std::span<const Message> nodes_;
+  Statements top_;
+  size_t node_ = 0;
+  size_t scan_ = 0;
+};
+
 } // namespace
 
 RecordedModel recordModel(const std::function<void()> &model, ParamValues &params) {
   FreshStack fresh;
+  TraceMessenger tracer;
+  Recorder recorder(params, tracer);
   Stack::current().validates = false;
-  Recorder recorder(params);
-  auto scope = with(recorder);
-  RecordedModel recorded{trace(model).getTrace()};
-  recorded.hasObservers = recorder.hasObservers;
-  for (const Message &node : recorded.trace)
-    if (auto site = recorder.sites.find(node.name); site != recorder.sites.end()) {
-      completeSite(site->second, node);
-      recorded.sites.push_back(std::move(site->second));
-    }
-  return recorded;
+  Stack::current().recorder = &recorder;
+  auto scope = with(recorder, tracer);
+  tracer.call(model);
+  return {tracer.getTrace(), Nester(recorder, tracer.trace()).run(), recorder.hasObservers};
 }
 
 } // namespace ppl::ir

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Dialect/PPL/IR/Statements.h"
+#include "Bridge/StatementTree.h"
 #include "ppl/Effects/Trace.h"
 
 #include <functional>
@@ -14,9 +14,9 @@ using ParamValues = std::map<std::string, Tensor>;
 struct RecordedModel {
   /// The value of each site is a node of its own, from which all that follows is computed.
   Trace trace;
-  /// The sites of the trace that the IR needs, in order. The indices of a plate are among them only
-  /// if they are to be drawn.
-  std::vector<Site> sites;
+  /// The sites of the trace that the IR needs, in order and in their scans. The indices of a plate
+  /// are among them only if they are to be drawn.
+  Statements statements;
   /// Whether a messenger inside could have seen what a handler outside does to a message.
   bool hasObservers = false;
 };

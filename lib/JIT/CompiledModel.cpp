@@ -1,6 +1,8 @@
 #include "ppl/JIT/CompiledModel.h"
 
 #include "Dialect/PPL/IR/Interpreter.h"
+#include "Dialect/PPL/Transforms/Passes.h"
+#include "JIT/DiscreteQueries.h"
 #include "JIT/Entries.h"
 #include "JIT/Executable.h"
 #include "JIT/Lowering.h"
@@ -27,11 +29,11 @@ struct Source {
 };
 
 struct Code {
-  Code(const Data &data, bool bijections) : keys(data.keys()), maps(bijections) {}
-
   std::vector<std::string> keys;
   SiteMaps maps;
-  std::optional<Executable> executable;
+  std::unique_ptr<Executable> executable;
+  /// Null if no site is enumerated.
+  std::unique_ptr<DiscreteQueries> queries;
 };
 
 std::shared_ptr<const Code> generate(Session &session, const Data &data,
@@ -42,12 +44,23 @@ std::shared_ptr<const Code> generate(Session &session, const Data &data,
                            .jacobian = options.jacobian,
                            .fuse = options.fuse,
                            .target = codegen::Target::host(options.vectorWidth)};
-  auto code = std::make_shared<Code>(data, options.unconstrained);
+
   mlir::Operation *model = session.onlyModel();
   session.run(pipeline, Stage::Model, Stage::Unconstrained);
-  ir::interpret(model, code->maps);
-  code->executable.emplace(session, pipeline, Stage::Unconstrained);
+  auto code = std::make_shared<Code>(Code{data.keys(), SiteMaps(model, options.unconstrained)});
+  if (ir::hasEnumeratedSites(model))
+    code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
+  code->executable = std::make_unique<Executable>(session, pipeline, Stage::Unconstrained);
   return code;
+}
+
+[[noreturn]] void rejectSpans(size_t dimension, size_t point, size_t gradient) {
+  if (point == dimension && gradient == dimension)
+    throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
+  throw Error(ErrorKind::ShapeMismatch,
+              fmt::format("the model has {} coordinates, but the {} has {}", dimension,
+                          point != dimension ? "point" : "gradient",
+                          point != dimension ? point : gradient));
 }
 
 } // namespace
@@ -83,10 +96,18 @@ struct CompiledModel::State {
     code = generate(session, data, source->options);
   }
 
+  Data ask(Query query, std::span<const double> q, std::optional<uint64_t> seed = {}) const {
+    if (q.size() != dimension)
+      rejectSpans(dimension, q.size(), dimension);
+    Recording::Pause pause;
+    return code->queries ? queries.ask(*code->queries, data, query, q, seed) : Data();
+  }
+
   std::shared_ptr<Source> source;
   Data data;
   std::shared_ptr<const Code> code;
   std::unique_ptr<BoundKernel> kernel;
+  mutable BoundQueries queries;
   size_t dimension = 0;
 };
 
@@ -102,15 +123,6 @@ CompiledModel CompiledModel::bind(const Data &data) const {
 
 size_t CompiledModel::dimension() const { return state_->dimension; }
 const Layout &CompiledModel::layout() const { return state_->code->maps.layout(); }
-
-[[noreturn]] static void rejectSpans(size_t dimension, size_t point, size_t gradient) {
-  if (point == dimension && gradient == dimension)
-    throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
-  throw Error(ErrorKind::ShapeMismatch,
-              fmt::format("the model has {} coordinates, but the {} has {}", dimension,
-                          point != dimension ? "point" : "gradient",
-                          point != dimension ? point : gradient));
-}
 
 double CompiledModel::logDensity(std::span<const double> q, std::span<double> gradient) const {
   size_t size = state_->dimension;
@@ -135,6 +147,17 @@ std::vector<double> CompiledModel::unconstrain(const Data &values) const {
   revealed(values);
   Recording::Pause pause;
   return state_->code->maps.unconstrain(values, state_->data);
+}
+
+Data CompiledModel::marginals(std::span<const double> q) const {
+  return state_->ask(Query::Marginals, q);
+}
+
+Data CompiledModel::inferDiscrete(std::span<const double> q, DiscreteOptions options) const {
+  if (options.temperature != 0 && options.temperature != 1)
+    throw Error(ErrorKind::BadUsage,
+                "the temperature must be 1, for a draw, or 0, for the most probable assignment");
+  return state_->ask(options.temperature == 0 ? Query::Map : Query::Draw, q, options.seed);
 }
 
 CompiledModel compile(const Model &model, const Data &data, CompileOptions options) {

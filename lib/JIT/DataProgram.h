@@ -12,6 +12,7 @@ public:
   Tensor data(const std::string &key, const ir::DataType &type) override;
   void check(const ir::Check &check) override { checks_.push_back(check); }
   void assume(const ir::Assumption &assumption) override { assumptions_.push_back(assumption); }
+  void enterScan(const ir::Scan &) override { ir::rejectScan(); }
   void output(const std::string &name, const Tensor &value) override;
 
   /// Whether the data has the shapes, the dtypes and the assumed numbers. A missing key is an

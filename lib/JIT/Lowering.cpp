@@ -17,9 +17,19 @@ bool fitsInPlace(const Tensor &value, const Message &node) {
     return false;
   if (node.kind == SiteKind::Deterministic && value.dtype() > node.value.dtype())
     return false;
-  bool sameShape = compatible(value.shape(), node.value.shape());
+  if (value.rank() < std::ssize(node.steps))
+    return false;
+  Shape shape = value.shape().last(value.rank() - std::ssize(node.steps));
+  bool sameShape = compatible(shape, node.value.shape());
   return sameShape && (node.type == MessageType::Param || node.kind == SiteKind::Deterministic ||
-                       compatible(value.shape(), node.fn.shape()));
+                       compatible(shape, node.fn.shape()));
+}
+
+/// Whether some values are for single steps of scans, as "z[3]" is, which no pass looks for.
+bool namesSteps(const SiteValues &values, const Trace &trace) {
+  return std::ranges::any_of(values.names(), [&](const std::string &name) {
+    return name.ends_with(']') && !trace.contains(name);
+  });
 }
 
 /// Lowers a model that was recorded without its outermost handlers, and applies those as passes.
@@ -31,6 +41,8 @@ public:
   /// Emits the handler's tensors, which must come before the first site. Returns false if its pass
   /// would not do what the handler does.
   bool prepare(const ConditionMessenger &condition) {
+    if (namesSteps(condition.values(), trace_))
+      return false;
     ConditionObserver::current()->entered(condition);
     Values values;
     for (const std::string &name : condition.values().names()) {
@@ -46,6 +58,8 @@ public:
   }
 
   bool prepare(const ReplayMessenger &replay) {
+    if (namesSteps(replay.values(), trace_))
+      return false;
     Values values;
     Values params;
     for (const Message &node : trace_) {
@@ -152,7 +166,7 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
     if (strict)
       requireMatched(conditions, recorded.trace);
 
-    ir::lowerSites(recorded.sites, recording, strict, emitter);
+    ir::lowerSites(std::move(recorded.statements), recording, strict, emitter);
     mlir::Operation *op = ir::createModel(session.module(), "model");
     emitter.moveInto(op);
     passes.apply(op);

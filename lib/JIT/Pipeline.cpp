@@ -23,22 +23,32 @@ namespace ppl::detail {
 
 namespace {
 
+void addSpecialize(mlir::OpPassManager &passes, const PipelineOptions &options) {
+  passes.addPass(options.data ? ir::createSpecialize(*options.data)
+                              : ir::createSpecialize({llvm::to_vector(options.dataFiles)}));
+}
+
 void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage stage) {
   switch (stage) {
   case Stage::Model:
     break;
   case Stage::Unconstrained:
-    passes.addPass(options.data ? ir::createSpecialize(*options.data)
-                                : ir::createSpecialize({llvm::to_vector(options.dataFiles)}));
+    addSpecialize(passes, options);
     passes.addPass(
         ir::createUnconstrain({options.bijections, options.freeParams, options.jacobian}));
     break;
   case Stage::Function:
+    passes.addPass(ir::createRoll());
+    passes.addPass(ir::createEnumerate({options.query}));
+    // The number of a site's states may come from the data.
+    addSpecialize(passes, options);
     passes.addPass(ir::createExpandDensities());
     passes.addPass(ir::createFlattenScans());
     passes.addPass(ir::createSumFactors());
     break;
   case Stage::Loops:
+    if (options.verbatim)
+      passes.addPass(ir::createRoll());
     passes.addPass(ir::createSimplify());
     if (!options.wrt)
       passes.addPass(ir::createDifferentiate());

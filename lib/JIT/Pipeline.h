@@ -33,6 +33,8 @@ struct PipelineOptions {
   bool bijections = true;
   bool freeParams = false;
   bool jacobian = true;
+  /// See --ppl-enumerate.
+  std::string query;
 
   /// The inputs to differentiate by, or nothing for all of them.
   std::optional<std::vector<std::string>> wrt;

@@ -1,6 +1,7 @@
 #include "ppl/JIT/Program.h"
 
 #include "Dialect/PPL/IR/Interpreter.h"
+#include "Dialect/PPL/Transforms/Handlers.h"
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Inspect.h"
 #include "JIT/Lowering.h"
@@ -35,6 +36,13 @@ Program Program::load(const std::filesystem::path &path) {
 Program Program::run(std::string_view pipeline) const {
   Session session(*this);
   session.run(pipeline);
+  return session.save();
+}
+
+Program Program::replay(const Program &guide) const {
+  Session session(*this);
+  ir::linkGuide(llvm::cast<ir::ModelOp>(session.onlyModel()), *session.read(guide));
+  session.verify();
   return session.save();
 }
 

@@ -58,9 +58,7 @@ Session::Session() : context_(mlir::MLIRContext::Threading::DISABLED) {
   module_ = mlir::ModuleOp::create(mlir::UnknownLoc::get(&context_));
 }
 
-Session::Session(const Program &program) : Session() {
-  parse(ProgramAccess::bytecode(program), "<program>");
-}
+Session::Session(const Program &program) : Session() { module_ = read(program); }
 
 void Session::check(mlir::LogicalResult result) {
   if (mlir::failed(result))
@@ -88,11 +86,20 @@ mlir::Operation *Session::onlyModel() {
   return only;
 }
 
-void Session::parse(std::string_view text, const std::string &source) {
+mlir::OwningOpRef<mlir::ModuleOp> Session::read(std::string_view text, const std::string &source) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, source), {});
-  module_ = mlir::parseSourceFile<mlir::ModuleOp>(sources, &context_);
-  check(mlir::success(static_cast<bool>(module_)));
+  auto module = mlir::parseSourceFile<mlir::ModuleOp>(sources, &context_);
+  check(mlir::success(static_cast<bool>(module)));
+  return module;
+}
+
+mlir::OwningOpRef<mlir::ModuleOp> Session::read(const Program &program) {
+  return read(ProgramAccess::bytecode(program), "<program>");
+}
+
+void Session::parse(std::string_view text, const std::string &source) {
+  module_ = read(text, source);
 }
 
 void Session::verify() { check(mlir::verify(module())); }

@@ -27,6 +27,8 @@ public:
 
   /// Replaces the module by text or bytecode, which is verified.
   void parse(std::string_view text, const std::string &source);
+  /// Another program, in this context.
+  mlir::OwningOpRef<mlir::ModuleOp> read(const Program &program);
   void verify();
   void run(const PipelineOptions &options, Stage from, Stage to);
   /// See Program::run().
@@ -37,6 +39,8 @@ public:
   void check(mlir::LogicalResult result);
 
 private:
+  mlir::OwningOpRef<mlir::ModuleOp> read(std::string_view text, const std::string &source);
+
   /// Tensors made here belong to no model that may be being traced.
   Recording::Pause pause_;
   mlir::MLIRContext context_;

@@ -1,52 +1,156 @@
 #include "JIT/SiteMaps.h"
 
+#include "Dialect/PPL/IR/Interpreter.h"
+#include "Dialect/PPL/IR/SiteShapes.h"
 #include "JIT/DataProgram.h"
-#include "Tensor/Graph.h"
 #include "ppl/Distributions/Transform.h"
 #include "ppl/Tensor/Operations.h"
 
+#include <algorithm>
+#include <deque>
+#include <unordered_set>
+
 namespace ppl::detail {
 
-Tensor SiteMaps::input(const std::string &name, const Tensor &placeholder) {
-  if (placeholder.dtype() != DType::Real)
-    throw Error(ErrorKind::BadProgram, "the input '" + name + "' of a density must be real");
-  layout_.append(name, placeholder.shape());
-  placeholders_[rawNode(placeholder)] = {placeholder, name};
-  return placeholder;
-}
+namespace {
 
-void SiteMaps::output(const std::string &, const Tensor &) {
-  throw Error(ErrorKind::BadProgram, "a model that is compiled as a density cannot have outputs");
-}
-
-Tensor SiteMaps::site(const ir::Site &site) {
-  bool hasCoordinates = site.support && layout_.contains(site.name);
-  if (hasCoordinates || site.kind == ir::Site::Kind::Deterministic) {
-    names_.push_back(site.name);
-    values_.push_back(site.result);
+/// A visitor that keeps tensors, and gives those from a scan an axis for its steps.
+class Stacking : public ir::ModelVisitor {
+public:
+  void enterScan(const ir::Scan &scan) override {
+    loops_.push_back(scan.loop);
+    firstInScan_.push_back(kept_.size());
   }
-  if (hasCoordinates) {
-    Tensor value = makePlaceholder(DType::Real, site.result.shape());
-    placeholders_[rawNode(value)] = {value, site.name};
-    inverses_.push_back({site.name,
-                         value,
-                         bijections_ ? bijectTo(*site.support).inverse(value) : value,
-                         {.kind = ErrorKind::BadObservation,
-                          .statement = "the value must be " + site.support->phrase(),
-                          .site = site.name,
-                          .location = site.location,
-                          .holds = bijections_ ? site.support->check(value) : true,
-                          .eventRank = bijections_ ? site.support->eventRank() : 0}});
+
+  std::vector<Tensor> exitScan(const ir::Scan &scan) override {
+    StepStacker stack(scan.loop);
+    for (size_t i = firstInScan_.back(); i < kept_.size(); ++i)
+      kept_[i] = stack.expanded(kept_[i]);
+    loops_.pop_back();
+    firstInScan_.pop_back();
+    std::vector<Tensor> results;
+    for (const Tensor &output : scan.outputs)
+      results.push_back(stack.expanded(output));
+    return results;
   }
-  return site.result;
+
+protected:
+  std::vector<Loop> loops_;
+  std::vector<Tensor> kept_;
+
+private:
+  std::vector<size_t> firstInScan_;
+};
+
+} // namespace
+
+class SiteMaps::Forward : public Stacking {
+public:
+  explicit Forward(SiteMaps &maps) : maps_(maps) {}
+
+  Tensor input(const std::string &name, const Tensor &placeholder) override {
+    if (placeholder.dtype() != DType::Real)
+      throw Error(ErrorKind::BadProgram, "the input '" + name + "' of a density must be real");
+    maps_.layout_.append(name, placeholder.shape());
+    maps_.placeholders_[rawNode(placeholder)] = {placeholder, name};
+    return placeholder;
+  }
+
+  void output(const std::string &, const Tensor &) override {
+    throw Error(ErrorKind::BadProgram, "a model that is compiled as a density cannot have outputs");
+  }
+
+  Tensor site(const ir::Site &site) override {
+    if ((site.support && maps_.layout_.contains(site.name)) ||
+        (site.kind == ir::Site::Kind::Deterministic && !site.stepNames)) {
+      sites_.emplace_back(site.name, site.location);
+      kept_.push_back(site.result);
+    }
+    return site.result;
+  }
+
+  // Any placeholder that is no input is the value of an enumerated site.
+  void finish() override {
+    std::unordered_set<const Node *> unknown;
+    auto isUnknown = [&](const Tensor &tensor) { return unknown.contains(rawNode(tensor)); };
+    for (const Tensor &tensor : topologicalOrder(kept_))
+      if (const Node *node = rawNode(tensor); node->op == Op::Placeholder
+                                                  ? !maps_.placeholders_.contains(node)
+                                                  : std::ranges::any_of(node->operands, isUnknown))
+        unknown.insert(node);
+    for (size_t i = 0; i < kept_.size(); ++i) {
+      const auto &[name, location] = sites_[i];
+      if (!isUnknown(kept_[i])) {
+        maps_.names_.push_back(name);
+        maps_.values_.push_back(kept_[i]);
+      } else if (maps_.layout_.contains(name)) {
+        throw Error(ErrorKind::Unsupported,
+                    "the support of the site depends on an enumerated site, so no one set of "
+                    "coordinates serves all states; give it a fixed support",
+                    location)
+            .atSite(name);
+      }
+    }
+  }
+
+private:
+  SiteMaps &maps_;
+  std::vector<std::pair<std::string, Location>> sites_;
+};
+
+class SiteMaps::Backward : public Stacking {
+public:
+  explicit Backward(SiteMaps &maps) : maps_(maps) {}
+
+  Tensor input(const std::string &name, const Tensor &placeholder) override {
+    maps_.placeholders_[rawNode(placeholder)] = {placeholder, name};
+    return placeholder;
+  }
+
+  Tensor site(const ir::Site &site) override {
+    if (!site.support || !maps_.layout_.contains(site.name))
+      return site.result;
+    Tensor whole = makePlaceholder(DType::Real, ir::stepShape(loops_) + site.result.shape());
+    maps_.placeholders_[rawNode(whole)] = {whole, site.name};
+    maps_.constrained_.append(site.name, whole.shape());
+    Tensor value = ir::atSteps(whole, loops_);
+    bool maps = maps_.bijections_;
+    kept_.insert(kept_.end(), {maps ? bijectTo(*site.support).inverse(value) : value,
+                               maps ? site.support->check(value) : true});
+    maps_.inverses_.push_back({site.name,
+                               {},
+                               {.kind = ErrorKind::BadObservation,
+                                .statement = "the value must be " + site.support->phrase(),
+                                .site = site.name,
+                                .location = site.location,
+                                .eventRank = maps ? site.support->eventRank() : 0}});
+    return value;
+  }
+
+  void finish() override {
+    for (size_t i = 0; i < maps_.inverses_.size(); ++i) {
+      maps_.inverses_[i].coordinates = kept_[2 * i];
+      maps_.inverses_[i].inSupport.holds = kept_[2 * i + 1];
+    }
+  }
+
+private:
+  SiteMaps &maps_;
+};
+
+SiteMaps::SiteMaps(mlir::Operation *model, bool bijections) : bijections_(bijections) {
+  Forward forward(*this);
+  ir::interpret(model, forward);
+  Backward backward(*this);
+  if (!layout_.entries().empty())
+    ir::interpret(model, backward);
 }
 
-std::vector<Tensor> SiteMaps::evaluateAt(std::span<const Tensor> roots, const Data &coordinates,
+std::vector<Tensor> SiteMaps::evaluateAt(std::span<const Tensor> roots, const Data &named,
                                          const Data &data) const {
   return evaluate(roots, [&](const Tensor &leaf) {
     auto known = placeholders_.find(rawNode(leaf));
-    return known == placeholders_.end() ? lookUp(leaf, data)
-                                        : coordinates.given(known->second.second);
+    return known == placeholders_.end() ? lookUp(leaf, data) : named.given(known->second.second);
   });
 }
 
@@ -59,25 +163,24 @@ Data SiteMaps::constrain(std::span<const double> q, const Data &data) const {
 }
 
 std::vector<double> SiteMaps::unconstrain(const Data &values, const Data &data) const {
-  Layout constrained;
+  const Data given = constrained_.unpack(constrained_.pack(values));
+  std::vector<Tensor> roots;
   for (const Inverse &inverse : inverses_)
-    constrained.append(inverse.name, inverse.value.shape());
-  // Each entry turns from a site's value into its coordinates, which later sites' supports may use.
-  Data point = constrained.unpack(constrained.pack(values));
-  for (const Inverse &inverse : inverses_) {
-    std::vector<Tensor> results =
-        evaluateAt(std::array{inverse.inSupport.holds, inverse.coordinates}, point, data);
+    roots.insert(roots.end(), {inverse.inSupport.holds, inverse.coordinates});
+  std::vector<Tensor> results = evaluateAt(roots, given, data);
+  Data point;
+  for (auto next = results.begin(); const Inverse &inverse : inverses_) {
     ir::Check check = inverse.inSupport;
-    check.holds = results[0];
-    check.value = point.given(inverse.name);
+    check.holds = *next++;
+    check.value = given.given(inverse.name);
     check.enforce();
-    if (bijections_ && !all(isFinite(results[1])).item<bool>())
+    if (bijections_ && !all(isFinite(*next)).item<bool>())
       throw Error(ErrorKind::BadObservation,
                   "the value lies on the boundary of the support, where it has no unconstrained "
                   "coordinates; move it into the interior",
                   check.location)
           .atSite(inverse.name);
-    point.set(inverse.name, results[1]);
+    point.set(inverse.name, *next++);
   }
   return layout_.pack(point);
 }

@@ -25,6 +25,13 @@ struct CompileOptions {
   int vectorWidth = 0;
 };
 
+struct DiscreteOptions {
+  /// By default, the draw comes from this thread's random state.
+  std::optional<uint64_t> seed;
+  /// 1 for a draw, or 0 for the most probable assignment.
+  int temperature = 1;
+};
+
 /// A model's joint log density and its gradient as machine code, bound to data. It owns both, is
 /// cheap to copy, and may be used from many threads at once.
 class CompiledModel final : public Density {
@@ -42,11 +49,21 @@ public:
   /// The same without the gradient, for which it allocates room.
   double logDensity(std::span<const double> q) const;
 
-  /// The values at q of the sites in the layout and of the deterministic sites.
+  /// The values at q of the sites in the layout and of the deterministic sites that depend on no
+  /// enumerated one.
   Data constrain(std::span<const double> q) const;
   /// The point at which the sites in the layout have these values. Other keys are ignored, and a
   /// value outside the interior of its site's support is an ErrorKind::BadObservation.
   std::vector<double> unconstrain(const Data &values) const;
+
+  /// The posterior of the enumerated sites, given the other latents at q. Each site has its own
+  /// shape, after an axis for each scan round it. The first call of each kind compiles more code. A
+  /// point at which the density is zero is an ErrorKind::BadParameter.
+  ///
+  /// This gives the probabilities of each site's values, along a further axis,
+  Data marginals(std::span<const double> q) const;
+  /// and this a joint draw, or the most probable assignment.
+  Data inferDiscrete(std::span<const double> q, DiscreteOptions options = {}) const;
 
   /// The same model on other data, which must have every key that the model reads. The code is
   /// reused unless the keys differ, or a shape, or a number that C++ looked at.
@@ -62,7 +79,8 @@ private:
 /// Traces, lowers, rewrites and compiles a model, whatever handlers the caller has installed.
 ///
 /// Latents have no numbers while the model runs, so C++ cannot branch on one, and a draw outside a
-/// recorded site is an error. So is a discrete latent.
+/// recorded site is an error. So is a discrete latent, unless it is marked to be enumerated: it
+/// is then summed out.
 CompiledModel compile(const Model &model, const Data &data = {}, CompileOptions options = {});
 CompiledModel compile(const Program &program, const Data &data = {}, CompileOptions options = {});
 CompiledModel compileFile(const std::filesystem::path &path, const Data &data = {},

@@ -29,6 +29,10 @@ public:
   /// `ppl-condition{sites=y},ppl-scale{by=0.5}`.
   [[nodiscard]] Program run(std::string_view pipeline) const;
 
+  /// The program whose log density is the ELBO of one draw from a guide: that of this one at the
+  /// guide's latents, less the guide's own. See the option `guide` of --ppl-replay.
+  [[nodiscard]] Program replay(const Program &guide) const;
+
   std::string str(PrintOptions options = {}) const;
 
 private:

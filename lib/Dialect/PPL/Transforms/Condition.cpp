@@ -5,9 +5,9 @@
 namespace ppl::ir {
 
 void conditionSites(ModelOp model, ValueSource values) {
-  for (mlir::Operation &op : *model.getBody()) {
+  for (mlir::Operation *op : sitesOf(model)) {
     if (auto site = llvm::dyn_cast<SampleOp>(op)) {
-      mlir::Value value = values(site.getName(), valueTypeOf(site));
+      mlir::Value value = valueFor(site, valueTypeOf(site), values);
       if (!value)
         continue;
       // The model was traced with a value of the distribution's shape, unless it had its own.
@@ -17,7 +17,7 @@ void conditionSites(ModelOp model, ValueSource values) {
       site.getReplayedMutable().clear();
       site.getObservedMutable().assign(value);
     } else if (auto site = llvm::dyn_cast<DeterministicOp>(op)) {
-      mlir::Value value = values(site.getName(), site.getType());
+      mlir::Value value = valueFor(site, site.getType(), values);
       if (!value)
         continue;
       if (!site.getLike())

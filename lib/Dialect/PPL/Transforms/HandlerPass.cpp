@@ -35,10 +35,48 @@ mlir::Value declareConstant(ModelOp model, const Tensor &value) {
   return createConstant(builder, model.getLoc(), toAttribute(model.getContext(), value));
 }
 
-NamedEntries::NamedEntries(ModelOp model, llvm::ArrayRef<std::string> list) : model_(model) {
-  for (mlir::Operation &op : *model.getBody())
+llvm::SmallVector<mlir::Operation *> sitesOf(ModelOp model) {
+  llvm::SmallVector<mlir::Operation *> sites;
+  model.walk([&](mlir::Operation *op) {
     if (llvm::isa<SampleOp, DeterministicOp, FactorOp, ParamOp>(op))
-      sites_[op.getAttrOfType<mlir::StringAttr>("name")] = &op;
+      sites.push_back(op);
+  });
+  return sites;
+}
+
+/// One element along the first axis.
+static mlir::Value atStep(mlir::ImplicitLocOpBuilder &builder, mlir::Value stacked,
+                          mlir::Value step) {
+  auto type = llvm::cast<mlir::RankedTensorType>(stacked.getType());
+  llvm::SmallVector<mlir::Value> open;
+  for (int64_t axis = 1; axis < type.getRank(); ++axis)
+    if (type.isDynamicDim(axis))
+      open.push_back(SizeOp::create(builder, stacked, axis));
+  llvm::SmallVector<int64_t> sizes(type.getRank(), 1);
+  mlir::Value index =
+      ReshapeOp::create(builder, type.clone(sizes, builder.getI64Type()), step, mlir::ValueRange());
+  llvm::copy(type.getShape().drop_front(), sizes.begin() + 1);
+  mlir::Value layer = GatherOp::create(builder, type.clone(sizes), stacked, index, 0);
+  return ReshapeOp::create(builder, type.clone(type.getShape().drop_front()), layer, open);
+}
+
+mlir::Value valueFor(mlir::Operation *site, mlir::RankedTensorType type, ValueSource values) {
+  llvm::SmallVector<int64_t> sizes(type.getShape());
+  llvm::SmallVector<mlir::Value> steps;
+  for (auto scan = site->getParentOfType<ScanOp>(); scan; scan = scan->getParentOfType<ScanOp>()) {
+    sizes.insert(sizes.begin(), scan.getStaticLength()[0]);
+    steps.push_back(scan.getBody()->getArgument(0));
+  }
+  mlir::Value value = values(site->getAttrOfType<mlir::StringAttr>("name"), type.clone(sizes));
+  mlir::ImplicitLocOpBuilder builder(site->getLoc(), site);
+  while (value && !steps.empty())
+    value = atStep(builder, value, steps.pop_back_val());
+  return value;
+}
+
+NamedEntries::NamedEntries(ModelOp model, llvm::ArrayRef<std::string> list) : model_(model) {
+  for (mlir::Operation *site : sitesOf(model))
+    sites_[site->getAttrOfType<mlir::StringAttr>("name")] = site;
 
   for (llvm::StringRef item : list) {
     // A name may itself hold a '=', so the longest that the model has is the one meant.

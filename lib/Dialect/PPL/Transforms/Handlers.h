@@ -7,18 +7,27 @@
 
 namespace ppl::ir {
 
-/// The value for the site of this name, whose own value has this type; null if there is none.
+/// The value for the site of this name, whose own value has this type; null if there is none. In a
+/// scan, the type has an axis in front for its steps.
 using ValueSource = llvm::function_ref<mlir::Value(llvm::StringRef, mlir::RankedTensorType)>;
 
 void conditionSites(ModelOp model, ValueSource values);
 void replaySites(ModelOp model, ValueSource values, ValueSource params);
+/// See the option `guide` of --ppl-replay. Throws if the two do not fit together.
+void linkGuide(ModelOp model, mlir::ModuleOp guide);
 void scaleSites(ModelOp model, mlir::Value scale, bool strict);
 void maskSites(ModelOp model, mlir::Value mask, bool strict);
+
+/// The value that a source has for a site, at the present step of each scan round it.
+mlir::Value valueFor(mlir::Operation *site, mlir::RankedTensorType type, ValueSource values);
 
 /// The type of a sample site's value, as reals: a masked element of a discrete site may be NaN.
 inline mlir::RankedTensorType valueTypeOf(SampleOp site) {
   return site.getType().clone(mlir::Float64Type::get(site.getContext()));
 }
+
+/// The site ops of a model, those in scans too, in order.
+llvm::SmallVector<mlir::Operation *> sitesOf(ModelOp model);
 
 /// Calls `rewrite` on each op that adds to the log density, as its own type.
 template <class Rewrite>
@@ -30,10 +39,10 @@ void forEachScoredSite(ModelOp model, bool strict, Rewrite rewrite) {
     if (!strict)
       site.setWidens(true);
   };
-  for (mlir::Operation &op : *model.getBody()) {
+  model.walk([&](mlir::Operation *op) {
     visit(llvm::dyn_cast<SampleOp>(op));
     visit(llvm::dyn_cast<FactorOp>(op));
-  }
+  });
 }
 
 } // namespace ppl::ir

@@ -36,6 +36,12 @@ def Replay : PPL_Pass<"replay"> {
                  PPL_Strict<"a name that would have no effect">];
 }
 
+def ConfigEnumerate : PPL_Pass<"config-enumerate"> {
+  let summary = "Mark latent sites with a finite support, to be summed out";
+  let options = [ListOption<"sites", "sites", "std::string", "The sites; by default, all such">,
+                 PPL_Strict<"a name that would have no effect">];
+}
+
 def Scale : PPL_Pass<"scale"> {
   let summary = "Multiply the log density of every site";
   let options = [
@@ -79,6 +85,29 @@ def Unconstrain : PPL_Pass<"unconstrain"> {
     Option<"freeParams", "free-params", "bool", "false", "Make params inputs too, with no Jacobian">,
     Option<"jacobian", "jacobian", "bool", "true", "Add the log Jacobians">
   ];
+}
+
+def Roll : PPL_Pass<"roll"> {
+  let summary = "Roll steps that were written out back into loops";
+  let description = [{
+    A run of statements that repeat, but for their constants and for what each step takes from those
+    before, becomes a `ppl.scan`, and its inputs become one. Repeated arithmetic becomes work on
+    whole arrays, or a `ppl.recurrence`. Steps that `--ppl-enumerate` could not sum as a loop stay
+    written out.
+  }];
+}
+
+def Enumerate : PPL_Pass<"enumerate"> {
+  let summary = "Sum out the sites that are marked to enumerate";
+  let description = [{
+    Those sites, and the terms that depend on them, become one factor, by plated variable
+    elimination. A latent site that depends on them stays, with a flat density.
+
+    A `query` adds an output for each: the `marginals` of its states, along a last axis; its value in
+    the most probable assignment, `map`; or in a joint `draw`, which takes further inputs, uniform
+    between 0 and 1.
+  }];
+  let options = [Option<"query", "query", "std::string", "", "marginals, map or draw">];
 }
 
 def ExpandDensities : PPL_Pass<"expand-densities"> {

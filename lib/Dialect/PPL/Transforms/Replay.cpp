@@ -2,12 +2,14 @@
 
 #include "Dialect/PPL/Transforms/HandlerPass.h"
 
+#include "mlir/Parser/Parser.h"
+
 namespace ppl::ir {
 
 void replaySites(ModelOp model, ValueSource values, ValueSource params) {
-  for (mlir::Operation &op : *model.getBody()) {
+  for (mlir::Operation *op : sitesOf(model)) {
     if (auto site = llvm::dyn_cast<SampleOp>(op); site && !site.getObserved()) {
-      mlir::Value value = values(site.getName(), valueTypeOf(site));
+      mlir::Value value = valueFor(site, valueTypeOf(site), values);
       if (!value)
         continue;
       if (!site.getReplayed())
@@ -32,7 +34,9 @@ public:
 
 private:
   std::string findMisuse() const override {
-    return strict && sites.empty() && params.empty() ? "needs sites=NAME or params=NAME" : "";
+    return strict && sites.empty() && params.empty() && guide.empty()
+               ? "needs sites=NAME, params=NAME or guide=FILE"
+               : "";
   }
 
   void apply(ModelOp model) override {
@@ -43,6 +47,12 @@ private:
       siteEntries.requireAllUsed();
       paramEntries.requireAllUsed();
     }
+    if (guide.empty())
+      return;
+    auto linked = mlir::parseSourceFile<mlir::ModuleOp>(guide, &getContext());
+    if (!linked)
+      throw Error(ErrorKind::BadProgram, "the guide '" + guide + "' cannot be read");
+    linkGuide(model, *linked);
   }
 };
 

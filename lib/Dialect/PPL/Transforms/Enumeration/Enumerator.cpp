@@ -1,0 +1,238 @@
+#include "Dialect/PPL/Transforms/Enumeration/Enumerator.h"
+
+#include "Dialect/PPL/IR/SiteShapes.h"
+#include "Dialect/PPL/Transforms/Enumeration/Moment.h"
+#include "Dialect/PPL/Transforms/Enumeration/Reports.h"
+#include "Dialect/PPL/Transforms/SiteDensity.h"
+#include "Distributions/Guards.h"
+#include "ppl/Distributions/Description.h"
+#include "ppl/Distributions/Families.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+namespace {
+
+class Enumerator {
+public:
+  explicit Enumerator(Statements statements) : statements_(std::move(statements)) {}
+
+  Statements run(Query query) {
+    visit(statements_, all_.outside());
+    all_.addTracks();
+    FactorGraph::Total total = all_.graph.total();
+    Statements result = keep(statements_);
+    std::ranges::move(spreadChecks_, std::back_inserter(result));
+    for (const auto &[site, check] : total.checks)
+      result.emplace_back(
+          Check{check.kind, check.statement, site, check.location, check.holds, check.value});
+    if (!copies_.empty())
+      result.emplace_back(Site{.kind = Site::Kind::Factor,
+                               .name = "sum over " + copies_.front().site->name +
+                                       (copies_.size() > 1 ? ", ..." : ""),
+                               .location = copies_.front().site->location,
+                               .own = total.log});
+    report(all_, copies_, query, result);
+    return result;
+  }
+
+private:
+  /// What a site that takes part gives to the sum, and what it leaves in its place.
+  struct Term {
+    GatedLog weight;
+    Tensor scale;
+    std::vector<Check> checks;
+    Statements rest;
+  };
+
+  bool dependsOnState(const Tensor &tensor) { return all_.flow.dependsOnState(tensor); }
+  bool readsState(const Statement &statement) {
+    return std::ranges::any_of(tensorsOf(statement),
+                               [&](const Tensor &tensor) { return dependsOnState(tensor); });
+  }
+
+  /// Null if the site does not take part.
+  const Term *termOf(const Site &site) {
+    auto [entry, isNew] = terms_.try_emplace(&site);
+    bool isScored = site.kind == Site::Kind::Sample || site.kind == Site::Kind::Factor;
+    if (isNew && isScored && (site.isEnumerated() || readsState(site)))
+      entry->second = makeTerm(site);
+    return entry->second ? &*entry->second : nullptr;
+  }
+
+  Term makeTerm(const Site &site) {
+    if (site.subtracted)
+      throw Error(ErrorKind::Unsupported,
+                  "a site of a guide cannot be summed out, or depend on one "
+                  "that is; give it a value, or enumerate in the model");
+    Term term;
+    if (site.isFree() && !site.isEnumerated())
+      term.rest.emplace_back(flatSite(site));
+    SiteDensity density = expandSite(site, [&](const Tensor &x) { return dependsOnState(x); });
+    for (Check &check : density.checks)
+      if (dependsOnState(check.holds) || dependsOnState(check.value))
+        term.checks.push_back(std::move(check));
+      else
+        term.rest.emplace_back(std::move(check));
+
+    Tensor terms = expand(density.terms, termShape(site));
+    Tensor mask = site.mask();
+    if (site.isEnumerated()) {
+      // As in Pyro, a masked site keeps its term, which sums to 1. It must do so for any
+      // parameters.
+      Tensor states = all_.supportOf(site).size(0);
+      if (Tensor valid = conjunction(site.fn.requirements()); mask.defined() && valid.defined())
+        terms = where(mask || valid, terms, -log(states));
+    } else if (mask.defined()) {
+      terms = where(mask, terms, 0.0);
+    }
+    term.weight = splitZeros(terms);
+    for (const Tensor &scale : site.scales)
+      term.scale = term.scale.defined() ? term.scale * scale : scale;
+    return term;
+  }
+
+  /// A latent site whose density has gone into the sum.
+  Site flatSite(const Site &site) {
+    Constraint support = site.fn.support();
+    Site flat{.name = site.name,
+              .location = site.location,
+              .plates = site.plates,
+              .unexpanded = site.unexpanded,
+              .support = support,
+              .result = site.result};
+    if (site.fn.point() || support.isDiscrete())
+      throw Error(ErrorKind::DiscreteLatent,
+                  "the site depends on an enumerated one, and is neither continuous nor enumerated "
+                  "itself; mark it too, or give it a value first");
+    flat.fn = ImproperUniform(support, site.fn.batchShape(), site.fn.eventShape());
+    if (readsState(flat))
+      throw Error(ErrorKind::Unsupported,
+                  "the support of the site depends on an enumerated site, so no one set of "
+                  "coordinates serves all states; give it a fixed support");
+    return flat;
+  }
+
+  void visit(const Statements &statements, Moment &moment) {
+    for (const Statement &statement : statements) {
+      if (const auto *site = statement.as<Site>()) {
+        LocationScope scope(site->location);
+        try {
+          if (const Term *term = termOf(*site))
+            addTerm(*site, *term, moment);
+        } catch (Error &error) {
+          error.atSite(site->name, site->location);
+          throw;
+        }
+      } else if (const auto *check = statement.as<Check>(); check && readsState(statement)) {
+        addCheck(*check, moment);
+      } else if (const auto *nest = statement.as<Nest>()) {
+        for (Moment *step : moment.stepsOf(nest->scan)) {
+          path_.push_back(step);
+          visit(nest->body, *step);
+          path_.pop_back();
+        }
+      }
+    }
+  }
+
+  void addTerm(const Site &site, const Term &term, Moment &moment) {
+    for (const Check &check : term.checks)
+      addCheck(check, moment);
+    std::vector<std::optional<AxisId>> plates = all_.platesOf(site, term.weight.log.shape());
+    Factor factor{site.name, site.location, moment.platesWith(plates), {}, {}};
+    factor.table.log = tabulate(moment(term.weight.log), plates);
+    if (term.weight.gate.defined())
+      factor.table.gate = tabulate(moment(term.weight.gate), plates);
+    if (term.scale.defined())
+      factor.scale = moment(term.scale).named.value;
+    if (site.isEnumerated()) {
+      copies_.push_back({&site, moment.variableOf(site), path_, plates});
+      // A site that its own term does not mention still has its states.
+      Tensor each = zeros(all_.graph.shapeOf({copies_.back().variable}));
+      if (!factor.table.log.has(copies_.back().variable))
+        factor.table = multiply(factor.table, {{{copies_.back().variable}, each}, {}});
+    }
+    all_.graph.addFactor(std::move(factor));
+  }
+
+  /// Names the axes of some terms by their plates.
+  Named tabulate(const Spread &terms, const std::vector<std::optional<AxisId>> &plates) {
+    for (const PlateAxis &own : terms.plates)
+      if (plates[own.axis] != own.plate)
+        throw Error(ErrorKind::Intractable,
+                    fmt::format("the site depends on the enumerated site '{}', but not element by "
+                                "element in its plate '{}', which declares them independent; move "
+                                "the site into that plate, or loop over the plate",
+                                all_.graph.variable(own.variable).site,
+                                all_.graph.plateName(own.plate)));
+    AxisIds axes = terms.named.axes;
+    for (std::optional<AxisId> plate : plates)
+      if (plate)
+        axes.push_back(*plate);
+    all_.graph.checkSize(axes);
+    return name(reshape(terms.named.value, all_.graph.shapeOf(axes)), axes);
+  }
+
+  /// A check must hold in every state. Its tensors gain their axes.
+  void addCheck(Check check, Moment &moment) {
+    int64_t rank = std::max(check.holds.rank(), check.value.rank() - check.eventRank);
+    Named holds = moment(padAfter(check.holds, 0, rank)).named;
+    Named value = moment(padAfter(check.value, 0, rank + check.eventRank)).named;
+    AxisIds axes = unite(holds.axes, value.axes);
+    check.holds = align(holds, axes);
+    check.value = align(value, axes);
+    check.stepNames = nullptr;
+    spreadChecks_.emplace_back(std::move(check));
+  }
+
+  /// The statements that depend on no state.
+  Statements keep(const Statements &statements) {
+    Statements kept;
+    for (const Statement &statement : statements) {
+      const auto *site = statement.as<Site>();
+      if (const Term *term = site ? termOf(*site) : nullptr)
+        kept.insert(kept.end(), term->rest.begin(), term->rest.end());
+      else if (const auto *nest = statement.as<Nest>())
+        keepScan(*nest, kept);
+      else if (!readsState(statement))
+        kept.push_back(statement);
+      else if (!statement.as<Check>() && !(site && site->kind == Site::Kind::Deterministic))
+        throw Error(ErrorKind::BadProgram,
+                    "only sites and checks can depend on a site that is summed out");
+    }
+    return kept;
+  }
+
+  void keepScan(const Nest &nest, Statements &kept) {
+    Nest rest{nest.scan, keep(nest.body)};
+    Scan &scan = rest.scan;
+    std::erase_if(scan.loop.carries,
+                  [&](const Carry &own) { return dependsOnState(own.previous); });
+    std::erase_if(scan.outputs, [&](const Tensor &output) { return dependsOnState(output); });
+    std::erase_if(scan.results, [&](const Tensor &result) { return dependsOnState(result); });
+    if (!rest.body.empty() || !scan.outputs.empty())
+      kept.emplace_back(std::move(rest));
+  }
+
+  Statements statements_;
+  Unfolding all_{statements_};
+  std::unordered_map<const Site *, std::optional<Term>> terms_;
+  std::vector<const Moment *> path_;
+  std::vector<SiteCopy> copies_;
+  Statements spreadChecks_;
+};
+
+} // namespace
+
+Statements enumerateStatements(Statements statements, Query query) {
+  return Enumerator(std::move(statements)).run(query);
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,70 @@
+#include "Dialect/PPL/Transforms/Enumeration/Reports.h"
+
+#include "ppl/Tensor/Operations.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <algorithm>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+namespace {
+
+using Part = std::pair<const SiteCopy *, Tensor>;
+
+/// Joins the parts of one site along the axes of their steps, from this one on.
+Tensor joinSteps(std::span<const Part> parts, size_t depth) {
+  if (depth == parts.front().first->path.size())
+    return parts.front().second;
+  std::vector<Tensor> steps;
+  while (!parts.empty()) {
+    size_t count = std::ranges::count_if(parts, [&](const Part &part) {
+      return part.first->path[depth] == parts.front().first->path[depth];
+    });
+    steps.push_back(joinSteps(parts.first(count), depth + 1));
+    parts = parts.subspan(count);
+  }
+  return cat(steps, static_cast<int64_t>(depth));
+}
+
+} // namespace
+
+void report(Unfolding &all, const std::vector<SiteCopy> &copies, Query query,
+            Statements &statements) {
+  if (query == Query::None)
+    return;
+  AxisIds variables;
+  for (const SiteCopy &copy : copies)
+    variables.push_back(copy.variable);
+  FactorGraph::Noise noise = [&](const Shape &shape) {
+    Tensor uniform = makePlaceholder(DType::Real, shape);
+    statements.emplace_back(Input{"noise " + std::to_string(statements.size()), uniform, {}});
+    return uniform;
+  };
+  FactorGraph::Posterior posterior = query == Query::Marginals
+                                         ? all.graph.marginals(variables)
+                                         : all.graph.assign(query == Query::Draw ? noise : nullptr);
+
+  llvm::MapVector<const Site *, std::vector<Part>> parts;
+  for (const SiteCopy &copy : copies) {
+    AxisIds axes = copy.path.empty() ? AxisIds() : copy.path.back()->stepAxes();
+    for (std::optional<AxisId> plate : copy.plates)
+      axes.push_back(plate.value_or(Moment::oneStep));
+    if (query == Query::Marginals)
+      axes.push_back(copy.variable);
+    parts[copy.site].emplace_back(&copy, align(posterior.values.at(copy.variable), axes));
+  }
+  for (const auto &[site, own] : parts) {
+    Tensor value = joinSteps(own, 0);
+    if (query != Query::Marginals)
+      value = cast(all.supportOf(*site), site->result.dtype())[value];
+    if (auto depth = std::ssize(own.front().first->path); site->stepNames)
+      value =
+          reshape(value, Shape{site->stepNames->size()} + value.shape().last(value.rank() - depth));
+    statements.emplace_back(Output{site->name, value, site->stepNames});
+  }
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,24 @@
+#pragma once
+
+// The posterior of the enumerated sites, as outputs in the sites' own shapes.
+
+#include "Dialect/PPL/Transforms/Enumeration/Enumerator.h"
+#include "Dialect/PPL/Transforms/Enumeration/Moment.h"
+
+namespace ppl::ir {
+
+/// An enumerated site in some of the steps of the scans round it.
+struct SiteCopy {
+  const Site *site;
+  AxisId variable;
+  /// Its moment in each of those scans, outermost first.
+  std::vector<const Moment *> path;
+  /// See Unfolding::platesOf().
+  std::vector<std::optional<AxisId>> plates;
+};
+
+/// Appends the outputs, and the inputs that a draw needs. The copies are in the order of the steps.
+void report(Unfolding &all, const std::vector<SiteCopy> &copies, Query query,
+            Statements &statements);
+
+} // namespace ppl::ir

@@ -1,0 +1,166 @@
+#include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
+
+#include "ppl/Tensor/Operations.h"
+
+#include <algorithm>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+namespace {
+
+constexpr size_t longestLag = 16;
+/// Bounds the recursion. A step that is deeper than this stays written out.
+constexpr int deepestStep = 400;
+constexpr size_t fewParts = 16;
+
+bool haveOneType(const Column &column) {
+  return std::ranges::all_of(column, [&](const Tensor &x) {
+    return x.dtype() == column[0].dtype() && identical(x.shape(), column[0].shape());
+  });
+}
+
+bool isShared(const Column &column) {
+  return std::ranges::all_of(column, [&](const Tensor &x) {
+    return rawNode(x) == rawNode(column[0]) ||
+           (rawNode(x)->op == Op::Constant && rawNode(column[0])->op == Op::Constant &&
+            std::ranges::equal(std::span(rawNode(x)->integers(), rawNode(x)->count),
+                               std::span(rawNode(column[0])->integers(), rawNode(x)->count)));
+  });
+}
+
+} // namespace
+
+Generalizer::Generalizer(size_t steps, std::function<bool(const Tensor &)> isOutside, bool stacks)
+    : isOutside_(std::move(isOutside)), stacks_(stacks), loop_{steps, makeStepIndex(), {}} {}
+
+size_t Generalizer::declare(Column column) {
+  byFirst_.emplace(rawNode(column[0]), entries_.size());
+  entries_.push_back({std::move(column), {}});
+  return entries_.size() - 1;
+}
+
+std::optional<size_t> Generalizer::find(const Column &column, size_t lag) const {
+  auto [begin, end] = byFirst_.equal_range(rawNode(column[lag]));
+  for (auto candidate = begin; candidate != end; ++candidate)
+    if (std::ranges::equal(std::span(column).subspan(lag),
+                           std::span(entries_[candidate->second].column).first(column.size() - lag),
+                           {}, rawNode, rawNode))
+      return candidate->second;
+  return std::nullopt;
+}
+
+size_t Generalizer::entryFor(const Column &column, int depth) {
+  if (std::optional<size_t> known = find(column, 0))
+    return *known;
+  if (!haveOneType(column))
+    throw Mismatch();
+  auto isConstant = [](const Tensor &x) { return rawNode(x)->op == Op::Constant; };
+  if (isShared(column) || std::ranges::all_of(column, isConstant)) {
+    if (!isOutside_(column[0]))
+      throw Mismatch();
+    entries_.push_back({{}, isShared(column) ? column[0] : constants(column)});
+    return entries_.size() - 1;
+  }
+
+  for (size_t lag = 1; lag <= std::min(longestLag, column.size() / 2); ++lag) {
+    std::optional<size_t> source = find(column, lag);
+    if (!source || !isOutside_(column[0]))
+      continue;
+    Column next(column.begin() + 1, column.end());
+    next.push_back(entries_[*source].column[column.size() - lag]);
+    size_t nextEntry = entryFor(next, depth + 1);
+    size_t entry = declare(column);
+    entries_[entry].isCarry = true;
+    entries_[entry].inStep = makeStepValue(column[0].dtype(), column[0].shape());
+    loop_.carries.push_back({entries_[entry].inStep, column[0], {}});
+    nexts_.push_back(nextEntry);
+    return entry;
+  }
+
+  size_t entry = declare(column);
+  Tensor inStep = depth < deepestStep ? primitives(column, depth) : Tensor();
+  entries_[entry].inStep = inStep.defined() ? inStep : table(column);
+  return entry;
+}
+
+Tensor Generalizer::constants(const Column &column) const {
+  if (column[0].dtype() == DType::Int && column[0].rank() == 0) {
+    auto at = [&](size_t step) {
+      return static_cast<uint64_t>(rawNode(column[step])->integers()[0]);
+    };
+    size_t step = 1;
+    while (step < column.size() && at(step) == at(0) + step)
+      ++step;
+    if (step == column.size())
+      return at(0) == 0 ? index() : index() + column[0];
+  }
+  return makeConstant(column[0].dtype(), Shape{column.size()} + column[0].shape(),
+                      [&](Element *out) {
+                        for (const Tensor &x : column)
+                          out = std::copy_n(rawNode(x)->elements, rawNode(x)->count, out);
+                      })[index()];
+}
+
+Tensor Generalizer::primitives(const Column &column, int depth) {
+  const Node &first = *rawNode(column[0]);
+  auto isAlike = [&](const Tensor &x) {
+    const Node &node = *rawNode(x);
+    return node.op == first.op && node.attributes == first.attributes && !node.body &&
+           node.operands.size() == first.operands.size();
+  };
+  if (first.operands.empty() || !std::ranges::all_of(column, isAlike))
+    return {};
+  std::vector<Column> columns(first.operands.size());
+  bool slides = false;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    for (const Tensor &x : column)
+      columns[i].push_back(rawNode(x)->operands[i]);
+    bool movesSize = operandRole(first.op, i) == OperandRole::Size && !isShared(columns[i]);
+    if (!haveOneType(columns[i]) || (movesSize && (first.op != Op::Slice || i != 1)))
+      return {};
+    slides |= movesSize;
+  }
+
+  std::vector<Tensor> operands;
+  for (const Column &own : columns) {
+    size_t entry = entryFor(own, depth + 1);
+    // Its definition is still to come only if a step needs what it has not made yet.
+    if (!operands.emplace_back(entries_[entry].inStep).defined())
+      throw Mismatch();
+  }
+  LocationScope scope(first.location);
+  if (!slides)
+    return reapply(first, std::move(operands));
+  int64_t axis = first.attributes[0];
+  Size length = first.operands[2];
+  Tensor positions = isStaticOne(length) ? operands[1] : operands[1] + arange(length);
+  return gather(
+      operands[0], axis,
+      reshape(positions, Shape(std::vector<int64_t>(first.shape.rank(), 1)).with(axis, length)));
+}
+
+Tensor Generalizer::table(const Column &column) const {
+  std::vector<Tensor> parts;
+  std::vector<int64_t> positions;
+  std::unordered_map<const Node *, int64_t> places;
+  for (const Tensor &x : column) {
+    auto [place, isNew] = places.try_emplace(rawNode(x), parts.size());
+    if (isNew)
+      parts.push_back(x);
+    positions.push_back(place->second);
+  }
+  if (!std::ranges::all_of(parts, isOutside_) ||
+      (!stacks_ && parts.size() > fewParts && std::ranges::any_of(parts, dependsOnLatent)))
+    throw Mismatch();
+  return stack(parts)[parts.size() == column.size() ? index() : tensor(positions)[index()]];
+}
+
+Loop Generalizer::finish() {
+  for (size_t i = 0; i < nexts_.size(); ++i)
+    loop_.carries[i].next = entries_[nexts_[i]].inStep;
+  return loop_;
+}
+
+} // namespace ppl::ir

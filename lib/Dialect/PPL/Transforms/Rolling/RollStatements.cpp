@@ -1,0 +1,268 @@
+#include "Dialect/PPL/IR/SiteShapes.h"
+#include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
+#include "Dialect/PPL/Transforms/Rolling/Rollers.h"
+#include "ppl/Tensor/Shaping.h"
+
+#include <algorithm>
+#include <list>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+namespace {
+
+/// The placeholder that a statement brings about, if there is one.
+Tensor placeholderOf(const Statement &statement) {
+  if (const auto *input = statement.as<Input>())
+    return input->placeholder;
+  const auto *site = statement.as<Site>();
+  return site && site->isFree() ? site->result : Tensor();
+}
+
+/// The names of one statement in all steps. If it has some already, those are of a loop outside.
+template <class Named>
+StepNames namesOf(std::span<const Statement> run, size_t at, size_t period,
+                  std::string Named::*name) {
+  auto names = std::make_shared<std::vector<std::string>>();
+  const StepNames &outer = run[at].as<Named>()->stepNames;
+  for (size_t row = 0; row < (outer ? outer->size() : 1); ++row)
+    for (size_t i = at; i < run.size(); i += period) {
+      const Named &own = *run[i].as<Named>();
+      names->push_back(own.stepNames ? own.stepNames->at(row) : own.*name);
+    }
+  return names;
+}
+
+/// Rolls one list of statements: those of the model, or the body of a loop that has been rolled.
+class Roller {
+public:
+  Roller(const StatementFilter &mayRoll, bool isNested) : mayRoll_(mayRoll), isNested_(isNested) {}
+
+  /// `after` are tensors that are read once the statements have run.
+  bool run(Statements &statements, std::span<Tensor *const> after) {
+    RepeatFinder finder(signaturesOf(statements, mayRoll_));
+    for (size_t next = 0; next < statements.size();) {
+      std::optional<Repeat> repeat = finder.at(next);
+      // What the first steps read may be computed otherwise than what the others read.
+      for (int tries = 3; repeat; repeat->begin += repeat->period, --repeat->steps) {
+        if (tries-- == 0 || !repeat->isWorthALoop()) {
+          finder.ban(*repeat);
+          repeat.reset();
+          break;
+        }
+        while (next < repeat->begin)
+          copy(statements[next++]);
+        if (roll(std::span(statements).subspan(next, repeat->end() - next), repeat->period))
+          break;
+      }
+      if (repeat)
+        next = repeat->end();
+      else
+        copy(statements[next++]);
+    }
+    if (loops_.empty())
+      return false;
+    for (Tensor *tensor : after)
+      *tensor = current(*tensor);
+    for (Nest *nest : loops_)
+      rollBody(*nest);
+    statements.assign(std::make_move_iterator(done_.begin()), std::make_move_iterator(done_.end()));
+    return true;
+  }
+
+private:
+  /// A column of a rolled loop, which becomes an output when something after the loop reads it.
+  struct Export {
+    Scan *scan;
+    Tensor inStep;
+    Tensor result;
+  };
+  struct Rewritten {
+    Tensor old;
+    Tensor now;
+    /// The number of placeholders, in order, that must exist before it can be computed.
+    size_t needs = 0;
+  };
+
+  void rollBody(Nest &nest) const {
+    std::vector<Tensor *> after;
+    for (Carry &carry : nest.scan.loop.carries)
+      after.push_back(&carry.next);
+    for (Tensor &output : nest.scan.outputs)
+      after.push_back(&output);
+    Roller([](const Statement &) { return true; }, true).run(nest.body, after);
+  }
+
+  /// A tensor in terms of the loops so far. It reads the values of sites, not their results.
+  Tensor current(const Tensor &root) {
+    auto isDone = [&](const Node &node) { return rewritten_.contains(&node); };
+    for (const Tensor &tensor : topologicalOrder({&root, 1}, isDone)) {
+      const Node &node = *rawNode(tensor);
+      std::vector<Tensor> operands;
+      size_t needs = 0;
+      for (const Tensor &operand : node.operands) {
+        const Rewritten &own = rewritten_.at(rawNode(operand));
+        operands.push_back(afterLoops(own.now));
+        needs = std::max(needs, own.needs);
+      }
+      bool isAlias = node.op == Op::Cast && node.operands[0].dtype() == node.dtype;
+      bool isSame = !isAlias && std::ranges::equal(operands, node.operands, {}, rawNode, rawNode);
+      remember(tensor, isSame ? tensor : reapply(node, std::move(operands)), needs);
+    }
+    return afterLoops(rewritten_.at(rawNode(root)).now);
+  }
+
+  void remember(const Tensor &old, const Tensor &now, size_t needs) {
+    rewritten_[rawNode(old)] = {old, now, needs};
+    needs_[rawNode(now)] = needs;
+    journal_.push_back(rawNode(old));
+  }
+
+  Tensor afterLoops(const Tensor &tensor) {
+    auto found = rolled_.find(rawNode(tensor));
+    if (found == rolled_.end())
+      return tensor;
+    auto [own, step] = found->second;
+    if (!own->result.defined())
+      own->result = own->scan->addOutput(own->inStep);
+    Tensor element = select(own->result, 0, step);
+    needs_[rawNode(element)] = 0;
+    return element;
+  }
+
+  Statement read(Statement statement) {
+    mapTensors(statement, [&](const Tensor &tensor) { return current(tensor); });
+    if (Tensor placeholder = placeholderOf(statement); placeholder.defined())
+      remember(placeholder, placeholder, ++placeholders_);
+    return statement;
+  }
+
+  void copy(const Statement &statement) { done_.push_back(read(statement)); }
+
+  bool roll(std::span<const Statement> old, size_t period) {
+    journal_.clear();
+    size_t before = placeholders_;
+    Statements run;
+    for (const Statement &statement : old)
+      run.push_back(read(statement));
+    auto isOutside = [&](const Tensor &tensor) {
+      auto found = needs_.find(rawNode(tensor));
+      return found == needs_.end() || found->second <= before;
+    };
+    Generalizer generalize(run.size() / period, isOutside, /*stacks=*/true);
+    try {
+      writeLoop(run, period, generalize);
+    } catch (const Generalizer::Mismatch &) {
+      // A shorter run may yet be rolled, and what follows it must then be read again.
+      for (const Node *node : journal_)
+        rewritten_.erase(node);
+      return false;
+    }
+    Nest &nest = *loops_.emplace_back(done_.back().as<Nest>());
+    for (const Generalizer::Entry &entry : generalize.entries()) {
+      if (entry.column.empty() || !dependsOnLatent(entry.column.back()) ||
+          !dependsOnStep(entry.inStep))
+        continue;
+      Export *own = &exports_.emplace_back(Export{&nest.scan, entry.inStep, {}});
+      // Of enumerated states only the last step's can leave a loop, so the latest step is taken.
+      for (size_t step = entry.isCarry; step < entry.column.size(); ++step)
+        if (auto [place, isNew] = rolled_.try_emplace(rawNode(entry.column[step]), own, step);
+            !isNew && place->second.second < step)
+          place->second = {own, step};
+      std::ranges::copy(entry.column, std::back_inserter(held_));
+    }
+    return true;
+  }
+
+  void writeLoop(const Statements &run, size_t period, Generalizer &generalize) {
+    size_t steps = run.size() / period;
+    std::vector<size_t> declared(period);
+    Size inputSize = 0;
+    const Input *firstInput = nullptr;
+    for (size_t at = 0; at < period; ++at) {
+      Column column;
+      for (size_t step = 0; step < steps; ++step)
+        column.push_back(placeholderOf(run[step * period + at]));
+      if (column[0].defined())
+        declared[at] = generalize.declare(column);
+      if (const auto *input = run[at].as<Input>()) {
+        inputSize += input->placeholder.numel();
+        firstInput = firstInput ? firstInput : input;
+      }
+    }
+
+    // The inputs of all steps lie one after another, as the rows of one.
+    Tensor inputs = makePlaceholder(DType::Real, {steps, inputSize});
+    Size taken = 0;
+    Nest nest;
+    for (size_t at = 0; at < period; ++at) {
+      if (const auto *input = run[at].as<Input>()) {
+        const Shape &shape = input->placeholder.shape();
+        Tensor own = slice(inputs, 1, taken, taken + shape.numel());
+        generalize.define(declared[at], reshape(own, Shape{steps} + shape)[generalize.index()]);
+        taken += shape.numel();
+        continue;
+      }
+      nest.body.push_back(generalizeStatement(run, at, period, generalize));
+      if (Tensor placeholder = placeholderOf(nest.body.back()); placeholder.defined())
+        generalize.define(declared[at], placeholder);
+      if (const auto *site = run[at].as<Site>(); site && !nest.scan.location.known())
+        nest.scan.location = site->location;
+    }
+    nest.scan.loop = generalize.finish();
+    nest.scan.isNested = isNested_;
+    if (firstInput)
+      done_.emplace_back(Input{firstInput->name, inputs, firstInput->location});
+    done_.emplace_back(std::move(nest));
+  }
+
+  static Statement generalizeStatement(const Statements &run, size_t at, size_t period,
+                                       Generalizer &generalize) {
+    std::vector<Column> columns(tensorsOf(run[at]).size());
+    for (size_t i = at; i < run.size(); i += period) {
+      std::vector<Tensor> tensors = tensorsOf(run[i]);
+      if (tensors.size() != columns.size() || run[i].index() != run[at].index())
+        throw Generalizer::Mismatch();
+      for (size_t k = 0; k < columns.size(); ++k)
+        columns[k].push_back(tensors[k]);
+    }
+    Statement statement = run[at];
+    auto column = columns.begin();
+    mapTensors(statement, [&](const Tensor &) { return generalize(*column++); });
+    if (auto *check = statement.as<Check>(); check && !check->site.empty())
+      check->stepNames = namesOf(run, at, period, &Check::site);
+    if (auto *site = statement.as<Site>()) {
+      site->stepNames = namesOf(run, at, period, &Site::name);
+      std::erase_if(site->plates, [](const PlateFrame &plate) { return !plate.dim; });
+      if (site->isFree())
+        site->result = makeStepValue(site->result.dtype(), site->result.shape());
+      else if (site->result.defined())
+        site->result = makeResult(*site, site->result.dtype());
+    }
+    return statement;
+  }
+
+  StatementFilter mayRoll_;
+  bool isNested_;
+  std::list<Statement> done_;
+  std::vector<Nest *> loops_;
+  size_t placeholders_ = 0;
+  std::unordered_map<const Node *, Rewritten> rewritten_;
+  /// Rewritten::needs, by the new tensor.
+  std::unordered_map<const Node *, size_t> needs_;
+  /// What has been rewritten for the run that is being tried.
+  std::vector<const Node *> journal_;
+  std::deque<Export> exports_;
+  std::unordered_map<const Node *, std::pair<Export *, size_t>> rolled_;
+  /// The keys of `rolled_`, so that their addresses are not reused.
+  std::vector<Tensor> held_;
+};
+
+} // namespace
+
+bool rollStatements(Statements &statements, const StatementFilter &mayRoll) {
+  return Roller(mayRoll, false).run(statements, {});
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,180 @@
+#include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
+#include "Dialect/PPL/Transforms/Rolling/Rollers.h"
+#include "ppl/Tensor/Shaping.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+
+namespace {
+
+/// How far down two steps are compared before they are taken to be alike.
+constexpr int comparedDepth = 3;
+/// Arithmetic costs less to compile than a site does.
+constexpr size_t fewestSteps = 16;
+
+/// All elements of a column along a first axis, or undefined if its steps are not alike.
+Tensor stackColumn(const Column &column) {
+  Generalizer generalize(column.size(), [](const Tensor &) { return true; }, /*stacks=*/false);
+  try {
+    Tensor inStep = generalize(column);
+    return StepStacker(generalize.finish()).expanded(inStep);
+  } catch (const Generalizer::Mismatch &) {
+    return {};
+  }
+}
+
+std::vector<Repeat> findRepeats(const std::vector<Tensor> &tensors) {
+  std::vector<Signature> signatures;
+  for (const Tensor &tensor : tensors)
+    signatures.push_back(signatureOf(tensor, comparedDepth));
+  RepeatFinder finder(std::move(signatures));
+  std::vector<Repeat> repeats;
+  for (size_t next = 0; next < tensors.size(); ++next)
+    if (std::optional<Repeat> repeat = finder.at(next)) {
+      if (repeat->steps >= fewestSteps)
+        repeats.push_back(*repeat);
+      next = repeat->end() - 1;
+    }
+  return repeats;
+}
+
+/// An Op::Assemble in which each run of parts that are alike is one part. Undefined if it has none.
+Tensor rollParts(const Node &node) {
+  int64_t axis = node.attributes[0];
+  std::vector<Tensor> parts;
+  Size end = 0;
+  for (size_t i = 1; i < node.operands.size(); i += 2) {
+    if (end.isSymbolic() || literalOf(node.operands[i + 1]) != end.peek())
+      return {};
+    end += parts.emplace_back(node.operands[i]).size(axis);
+  }
+  if (parts.size() < fewestSteps || !identical({end}, {node.shape[axis]}))
+    return {};
+
+  std::vector<Tensor> fewer;
+  auto next = parts.begin();
+  for (const Repeat &repeat : findRepeats(parts)) {
+    std::vector<Tensor> columns;
+    for (size_t at = repeat.begin; at < repeat.begin + repeat.period; ++at) {
+      Column column;
+      for (size_t step = 0; step < repeat.steps; ++step)
+        column.push_back(parts[at + step * repeat.period]);
+      columns.push_back(stackColumn(column));
+    }
+    if (!std::ranges::all_of(columns, &Tensor::defined))
+      continue;
+    Tensor steps = cat(columns, axis + 1);
+    std::vector<int64_t> order(steps.rank());
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin(), order.begin() + 1, order.begin() + axis + 1);
+    fewer.insert(fewer.end(), next, parts.begin() + static_cast<ptrdiff_t>(repeat.begin));
+    fewer.push_back(reshape(permute(steps, order), node.shape.with(axis, -1)));
+    next = parts.begin() + static_cast<ptrdiff_t>(repeat.end());
+  }
+  if (fewer.empty())
+    return {};
+  fewer.insert(fewer.end(), next, parts.end());
+  return cat(fewer, axis);
+}
+
+class TensorRoller : public GraphRewriter {
+public:
+  /// Goes from the roots down, so that what a loop has replaced is not looked at.
+  TensorRoller(const std::vector<Tensor> &roots,
+               const std::function<bool(const Tensor &)> &mayRoll) {
+    auto isKnownAtBind = [](const Node &node) { return !(node.dependence & OnLatent); };
+    std::vector<Tensor> order = topologicalOrder(roots, isKnownAtBind);
+    for (const Tensor &tensor : order) {
+      size_t depth = 0;
+      for (const Tensor &operand : rawNode(tensor)->operands)
+        depth = std::max(depth, depthOf(operand));
+      depths_[rawNode(tensor)] = depth + 1;
+    }
+
+    std::unordered_set<const Node *> needed;
+    for (const Tensor &root : roots)
+      needed.insert(rawNode(root));
+    std::vector<Tensor> replaced;
+    for (auto next = order.rbegin(); next != order.rend(); ++next) {
+      const Node &node = *rawNode(*next);
+      if (!needed.contains(&node))
+        continue;
+      LocationScope scope(node.location);
+      Tensor rolled = !mayRoll(*next)           ? Tensor()
+                      : node.op == Op::Assemble ? rollParts(node)
+                                                : rollChain(*next);
+      auto need = [&](const Node &source) {
+        return depths_.contains(&source) ? needed.insert(&source), true : isKnownAtBind(source);
+      };
+      topologicalOrder(rolled.defined() ? std::span(&rolled, 1) : std::span(node.operands), need);
+      if (rolled.defined()) {
+        replacements_[&node] = rolled;
+        replaced.push_back(*next);
+      }
+    }
+    // The earliest first, so that none has to recurse into another.
+    for (auto next = replaced.rbegin(); next != replaced.rend(); ++next)
+      replace(*next, (*this)(replacements_.at(rawNode(*next))));
+  }
+
+  bool hasRolled() const { return !replacements_.empty(); }
+
+private:
+  size_t depthOf(const Tensor &tensor) const {
+    auto found = depths_.find(rawNode(tensor));
+    return found == depths_.end() ? 0 : found->second;
+  }
+
+  /// A tensor as the last step of a loop, if the longest chain below it starts by repeating.
+  Tensor rollChain(const Tensor &top) {
+    std::vector<Tensor> chain;
+    for (Tensor link = top; depthOf(link) > 1 && followed_.insert(rawNode(link)).second;
+         link = std::ranges::max(rawNode(link)->operands, {},
+                                 [&](const Tensor &x) { return depthOf(x); }))
+      chain.push_back(link);
+    std::ranges::reverse(chain);
+    if (chain.size() >= fewestSteps)
+      for (const Repeat &repeat : findRepeats(chain)) {
+        Column &column = chainEnds_[rawNode(chain[repeat.end() - 1])];
+        for (size_t step = 1; step <= repeat.steps; ++step)
+          column.push_back(chain[repeat.begin + step * repeat.period - 1]);
+      }
+    auto column = chainEnds_.find(rawNode(top));
+    Tensor stacked = column == chainEnds_.end() ? Tensor() : stackColumn(column->second);
+    return stacked.defined() ? select(stacked, 0, -1) : stacked;
+  }
+
+  bool stopsAt(const Node &node) const override { return !(node.dependence & OnLatent); }
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    const Node &node = nodeOf(tensor);
+    bool isSame =
+        operands.empty() || std::ranges::equal(operands, node.operands, {}, rawNode, rawNode);
+    return isSame ? tensor : reapply(node, std::move(operands));
+  }
+
+  std::unordered_map<const Node *, size_t> depths_;
+  std::unordered_set<const Node *> followed_;
+  std::unordered_map<const Node *, Column> chainEnds_;
+  std::unordered_map<const Node *, Tensor> replacements_;
+};
+
+} // namespace
+
+bool rollTensors(Statements &statements, const std::function<bool(const Tensor &)> &mayRoll) {
+  std::vector<Tensor> roots;
+  for (const Statement &statement : statements)
+    std::ranges::move(tensorsOf(statement), std::back_inserter(roots));
+  TensorRoller roller(roots, mayRoll);
+  if (!roller.hasRolled())
+    return false;
+  for (Statement &statement : statements)
+    mapTensors(statement, [&](const Tensor &tensor) { return roller(tensor); });
+  return true;
+}
+
+} // namespace ppl::ir

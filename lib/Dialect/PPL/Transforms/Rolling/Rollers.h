@@ -1,0 +1,21 @@
+#pragma once
+
+#include "Bridge/StatementTree.h"
+#include "Dialect/PPL/Transforms/Rolling/Repeats.h"
+
+namespace ppl::ir {
+
+using StatementFilter = std::function<bool(const Statement &)>;
+
+/// One for each statement. That of a statement which may not roll is like no other.
+std::vector<Signature> signaturesOf(const Statements &statements, const StatementFilter &mayRoll);
+
+/// Turns runs of statements that repeat into scans. Returns whether there were any.
+bool rollStatements(Statements &statements, const StatementFilter &mayRoll);
+
+/// Turns arithmetic that repeats, outside any statement, into work on whole arrays and recurrences.
+/// It shows as a long chain of primitives, or as the many parts of a stack. Returns whether there
+/// was any.
+bool rollTensors(Statements &statements, const std::function<bool(const Tensor &)> &mayRoll);
+
+} // namespace ppl::ir
