@@ -26,6 +26,11 @@ void observeRows(const Distribution &likelihood, const Data &data) {
   observe("y", likelihood, data["y"]);
 }
 
+/// A categorical site that is summed out.
+Tensor sampleState(const std::string &name, const Tensor &probabilities) {
+  return sample(name, Categorical(probabilities), {.infer = {.enumerate = Enumerate::Parallel}});
+}
+
 /// A small hierarchical model, in which the cost of a call shows.
 void eightSchools(const Data &data) {
   Tensor mu = sample("mu", Normal(0, 5));
@@ -142,6 +147,81 @@ void negbin(const Data &data) {
   observeRows(NegativeBinomial(phi, logits(logMean - log(phi))), data);
 }
 
+/// Regression on a Gaussian process with a squared exponential kernel.
+void gp(const Data &data) {
+  Tensor rho = sample("rho", InverseGamma(5, 5));
+  Tensor alpha = sample("alpha", HalfNormal(2));
+  Tensor sigma = sample("sigma", HalfNormal(1));
+  Tensor x = data["x"];
+  Tensor c = square(alpha) * exp(-0.5 * square((unsqueeze(x, -1) - x) / rho)) +
+             square(sigma) * eye(data["N"]);
+  observe("y", MultivariateNormal(0, scaleTril(cholesky(c))), data["y"]);
+}
+
+/// Two-parameter item response, with the two parameters of an item correlated.
+void hier2pl(const Data &data) {
+  Tensor mu = sample("mu", Normal(0, tensor({1, 5})).toEvent(1));
+  Tensor tau = sample("tau", vectorOf(Exponential(0.1), 2));
+  Tensor correlation = sample("L", LKJCholesky(2, 4));
+  Tensor xi =
+      sampleInPlate("xi", MultivariateNormal(mu, scaleTril(unsqueeze(tau, -1) * correlation)),
+                    "items", data["I"]);
+  Tensor theta = sampleInPlate("theta", Normal(0, 1), "persons", data["J"]);
+  Tensor a = exp(select(xi, 1, 0)), b = select(xi, 1, 1);
+  Tensor item = data["item"];
+  observeRows(Bernoulli(logits(a[item] * (theta[data["person"]] - b[item]))), data);
+}
+
+/// A mixture of two normals, which the order of their means tells apart.
+void gaussMix(const Data &data) {
+  Tensor mu = sample("mu", vectorOf(Normal(0, 2), 2).withSupport(ordered));
+  Tensor sigma = sample("sigma", vectorOf(HalfNormal(2), 2));
+  Tensor theta = sample("theta", Beta(5, 5));
+  auto rows = with(plate("rows", data["N"]));
+  Tensor z = sampleState("z", stack({theta, 1 - theta}));
+  observe("y", Normal(mu[z], sigma[z]), data["y"]);
+}
+
+/// Latent Dirichlet allocation.
+void lda(const Data &data) {
+  Tensor theta = sampleInPlate("theta", Dirichlet(data["alpha"]), "documents", data["M"]);
+  Tensor phi = sampleInPlate("phi", Dirichlet(data["beta"]), "topics", data["K"]);
+  auto words = with(plate("words", data["N"]));
+  Tensor z = sampleState("z", theta[data["doc"]]);
+  observe("word", Categorical(phi[z]), data["word"]);
+}
+
+/// A hidden Markov model with two normal emissions.
+void hmm(const Data &data) {
+  Tensor transition =
+      sampleInPlate("transition", Dirichlet(data["concentration"]), "states", data["K"]);
+  Distribution means = Normal(data["prior_loc"], 1).toEvent(1).withSupport(ordered);
+  Tensor muU = sample("mu_u", means);
+  Tensor muV = sample("mu_v", means);
+  Tensor next = ones(Size(data["K"])) / data["K"];
+  for (int64_t t : markov(data["T"])) {
+    std::string step = std::to_string(t);
+    Tensor z = sampleState("z_" + step, next);
+    observe("u_" + step, Normal(muU[z], data["sigma_u"]), data["u"][t]);
+    observe("v_" + step, Normal(muV[z], data["sigma_v"]), data["v"][t]);
+    next = transition[z];
+  }
+}
+
+/// A series whose variance follows its own last value and the last residual.
+void garch11(const Data &data) {
+  Tensor mu = sample("mu", Normal(0, 100));
+  Tensor alpha0 = sample("alpha0", HalfNormal(100));
+  Tensor alpha1 = sample("alpha1", Beta(1, 2));
+  Tensor beta1 = sample("beta1", Uniform(0, 1 - alpha1));
+  Tensor sigma = data["sigma0"];
+  for (int64_t t : markov(data["T"])) {
+    Tensor y = data["y"][t];
+    observe("y_" + std::to_string(t), Normal(mu, sigma), y);
+    sigma = sqrt(alpha0 + alpha1 * square(y - mu) + beta1 * square(sigma));
+  }
+}
+
 } // namespace
 
 const std::map<std::string, ModelFunction> &models() {
@@ -150,8 +230,14 @@ const std::map<std::string, ModelFunction> &models() {
       {"diamonds", diamonds},
       {"eight_schools", eightSchools},
       {"election88", election88},
+      {"garch11", garch11},
+      {"gauss_mix", gaussMix},
+      {"gp", gp},
+      {"hier_2pl", hier2pl},
+      {"hmm", hmm},
       {"horseshoe", horseshoe},
       {"irt_2pl", irt2pl},
+      {"lda", lda},
       {"logistic_large", logisticLarge},
       {"negbin", negbin},
       {"radon", radon},

@@ -3,6 +3,7 @@
 #include "Distributions/Constraints.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Parametric.h"
+#include "Tensor/PositiveDefinite.h"
 #include "ppl/Distributions/Families.h"
 
 #include <fmt/format.h>
@@ -60,7 +61,7 @@ public:
     return result;
   }
   Tensor logDensity(const Tensor &x) const override {
-    return -0.5 * squaredDistance(x - loc()) - sum(log(diagonal(factor_)), -1) -
+    return -0.5 * squaredDistance(x - loc()) - 0.5 * logDetOfFactor(factor_) -
            Tensor(eventShape()[0]) * logSqrtTwoPi;
   }
   bool hasRsample() const override { return true; }
@@ -92,10 +93,10 @@ private:
 
   /// |L⁻¹ d|²
   Tensor squaredDistance(const Tensor &d) const {
+    if (factor_.rank() > 2 || d.rank() == 1)
+      return squeeze(inverseForm(factor_, unsqueeze(d, -1)), -1);
     // Vectors that share a factor are the columns of one solve.
-    if (factor_.rank() == 2 && d.rank() > 1)
-      return sum(square(solveTriangular(factor_, transpose(d))), -2);
-    return sumOfLast(square(solveTriangular(factor_, unsqueeze(d, -1))), 2);
+    return inverseForm(factor_, transpose(d));
   }
 
   bool isFactor_;

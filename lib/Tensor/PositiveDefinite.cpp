@@ -12,10 +12,10 @@ Tensor detached(const Tensor &x) { return apply(Op::Detach, {x}); }
 /// The operand that detached() was given, after the simplifier; undefined if it is not to be found.
 Tensor reattached(const Tensor &x) {
   const Node &node = nodeOf(x);
-  if (!dependsOnLatent(x))
-    return x;
   if (node.op == Op::Detach)
     return node.operands[0];
+  if (!dependsOnLatent(x))
+    return x;
   Tensor narrow = node.op == Op::Broadcast ? reattached(node.operands[0]) : Tensor();
   return narrow.defined() ? expand(narrow, node.shape) : narrow;
 }

@@ -41,6 +41,13 @@ void checkRange(const Size &start, const Size &length, const Size &size) {
               fmt::format("{} is out of range for an axis of size {}", what, describe(size)));
 }
 
+/// For a primitive that the IR calls by name, with any arguments.
+void checkArity(const Node &node, size_t operands, size_t attributes) {
+  if (node.operands.size() != operands || node.attributes.size() != attributes)
+    mismatch("the operands and options of {} must number {} and {}", primitive(node.op).name,
+             operands, attributes);
+}
+
 void checkSquare(const Shape &shape, std::string_view operation) {
   if (shape.rank() < 2 || !compatible(shape[-1], shape[-2]))
     mismatch("{} needs square matrices, but the shape is {}", operation, shape.str());
@@ -151,6 +158,7 @@ void matmul(Node &node) {
 }
 
 void cholesky(Node &node) {
+  checkArity(node, 1, 0);
   node.shape = operand(node, 0).shape;
   checkSquare(node.shape, "cholesky");
 }
@@ -164,8 +172,7 @@ void solveTriangular(Node &node) {
 void closedForm(Node &node) {
   std::string_view name = primitive(node.op).name;
   bool hasColumns = node.op == Op::InverseForm;
-  if (node.operands.size() != (hasColumns ? 3 : 2) || node.attributes.size() != 1)
-    mismatch("{} takes {} operands and one attribute", name, hasColumns ? 3 : 2);
+  checkArity(node, hasColumns ? 3 : 2, 1);
   const Shape &matrix = operand(node, 1).shape;
   checkSquare(matrix, name);
   if (hasColumns)
