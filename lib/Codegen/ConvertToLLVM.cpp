@@ -14,6 +14,7 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 
 namespace ppl::codegen {
 
@@ -22,18 +23,36 @@ namespace ppl::codegen {
 
 namespace {
 
+/// From the end, since lowering an op moves all that follows it in its block.
+void lowerControlFlow(mlir::ModuleOp module) {
+  mlir::RewritePatternSet patterns(module.getContext());
+  mlir::populateSCFToControlFlowConversionPatterns(patterns);
+  mlir::FrozenRewritePatternSet frozen(std::move(patterns));
+  mlir::PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  llvm::SmallVector<mlir::Operation *> owners;
+  module.walk([&](mlir::Operation *op) {
+    if (op->getNumRegions() > 0 && op->getName().getDialectNamespace() == "scf")
+      owners.push_back(op);
+  });
+  mlir::PatternRewriter rewriter(module.getContext());
+  // The conversion reports an op that is left.
+  for (mlir::Operation *op : llvm::reverse(owners))
+    static_cast<void>(applicator.matchAndRewrite(op, rewriter));
+}
+
 struct ConvertToLLVMPass : impl::ConvertToLLVMBase<ConvertToLLVMPass> {
   void runOnOperation() override {
     mlir::ModuleOp module = getOperation();
     for (mlir::Operation &op : llvm::make_early_inc_range(*module.getBody()))
       if (op.hasAttr("at_bind"))
         op.erase();
+    lowerControlFlow(module);
 
     mlir::LowerToLLVMOptions options(&getContext());
     options.useBarePtrCallConv = true;
     mlir::LLVMTypeConverter types(&getContext(), options);
     mlir::RewritePatternSet patterns(&getContext());
-    mlir::populateSCFToControlFlowConversionPatterns(patterns);
     mlir::arith::populateArithToLLVMConversionPatterns(types, patterns);
     mlir::cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
     mlir::populateFinalizeMemRefToLLVMConversionPatterns(types, patterns);
@@ -42,7 +61,9 @@ struct ConvertToLLVMPass : impl::ConvertToLLVMBase<ConvertToLLVMPass> {
     mlir::populateVectorToLLVMConversionPatterns(types, patterns);
     mlir::LLVMConversionTarget target(getContext());
     target.addLegalOp<mlir::ModuleOp>();
-    if (mlir::failed(mlir::applyFullConversion(module, target, std::move(patterns))))
+    mlir::ConversionConfig config;
+    config.allowPatternRollback = false;
+    if (mlir::failed(mlir::applyFullConversion(module, target, std::move(patterns), config)))
       return signalPassFailure();
 
     llvm::SmallVector<mlir::UnrealizedConversionCastOp> casts;

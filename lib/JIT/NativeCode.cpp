@@ -27,6 +27,13 @@ constexpr llvm::StringLiteral optimisations =
     "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-rotate,"
     "loop-mssa(licm),early-cse<memssa>,adce)";
 
+/// In instructions. LLVM's optimising code generator takes time that grows with the square of a
+/// function's length, so a longer one is compiled plainly. Such code is mostly outside loops.
+constexpr unsigned longestOptimised = 20000;
+constexpr llvm::StringLiteral plainOptimisations = "function(lower-expect,sroa,early-cse)";
+/// Even plain instruction selection is superlinear in the length of a block.
+constexpr unsigned longestPlainBlock = 256;
+
 void check(llvm::Error error) {
   if (error)
     throw Error(ErrorKind::Unsupported,
@@ -70,7 +77,7 @@ std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &con
   return module;
 }
 
-void optimise(llvm::Module &module, llvm::TargetMachine &machine) {
+void optimise(llvm::Module &module, llvm::TargetMachine &machine, llvm::StringRef pipeline) {
   module.setDataLayout(machine.createDataLayout());
   module.setTargetTriple(machine.getTargetTriple());
   llvm::LoopAnalysisManager loops;
@@ -84,8 +91,25 @@ void optimise(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
   llvm::ModulePassManager passes;
-  check(builder.parsePassPipeline(passes, optimisations));
+  check(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
+}
+
+void splitLongBlocks(llvm::Function &function) {
+  std::vector<llvm::Instruction *> cuts;
+  for (llvm::BasicBlock &block : function) {
+    unsigned length = 0;
+    for (llvm::Instruction &instruction :
+         llvm::make_early_inc_range(llvm::make_range(block.getFirstNonPHIIt(), block.end())))
+      // Only in the entry block is a stack slot made once.
+      if (llvm::isa<llvm::AllocaInst>(instruction))
+        instruction.moveBefore(block.begin());
+      else if (++length % longestPlainBlock == 0)
+        cuts.push_back(&instruction);
+  }
+  // From the end, since a split moves all that follows it.
+  for (llvm::Instruction *cut : llvm::reverse(cuts))
+    cut->getParent()->splitBasicBlock(cut);
 }
 
 } // namespace
@@ -95,7 +119,13 @@ NativeCode::NativeCode(Session &session, const codegen::Target &target) {
   auto context = std::make_unique<llvm::LLVMContext>();
   context->setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> module = translate(session, *context, target);
-  optimise(*module, *take(machine.createTargetMachine()));
+  bool isLong = module->getInstructionCount() > longestOptimised;
+  if (isLong)
+    machine.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  optimise(*module, *take(machine.createTargetMachine()),
+           isLong ? plainOptimisations : optimisations);
+  if (isLong)
+    splitLongBlocks(*module->getFunction(entryName));
 
   jit_ = take(orc::LLJITBuilder()
                   .setJITTargetMachineBuilder(machine)
