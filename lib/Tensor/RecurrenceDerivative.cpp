@@ -27,6 +27,13 @@ Tensor atStep(const Tensor &stacked, const Tensor &index) {
   return isStaticOne(stacked.size(0)) ? squeeze(stacked, 0) : stacked[index];
 }
 
+/// For each step, whether the adjoint of any carry that is computed after its own is live.
+Tensor isLiveLater(const Node &recurrence, const Adjoint &adjoint) {
+  Tensor counts =
+      expand(adjoint.live.defined() ? cast(adjoint.live, DType::Int) : 1, recurrence.shape);
+  return apply(Op::Cumsum, {counts}, {0, recurrence.attributes[0] == 0}) > counts;
+}
+
 } // namespace
 
 std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result,
@@ -45,13 +52,17 @@ std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result
                                       atStep(node.operands[Body::firstInput + i], loop.index))));
   Tensor next = again(body.next);
 
-  Adjoint later{makeStepValue(DType::Real, shape), makeStepValue(DType::Bool, shape), true};
+  // The slope of a diagonal body is known before the loop, which is left with a product and a sum.
+  std::optional<Adjoint> slope =
+      isDiagonal(body) ? pullBack(next, {ones(shape)}, {leaves[0]})[0] : std::nullopt;
+  bool neverCut = slope && !slope->live.defined();
+  Adjoint later{
+      makeStepValue(DType::Real, shape),
+      neverCut ? isLiveLater(node, adjoint)[loop.index] : makeStepValue(DType::Bool, shape), true};
   std::vector<std::optional<Adjoint>> ofLeaves = pullBack(next, later, leaves);
-  if (ofLeaves[0] && isDiagonal(body)) {
-    // The slope is then known before the loop, which is left with a product and a sum.
-    Adjoint slope = *pullBack(next, {ones(shape)}, {leaves[0]})[0];
-    ofLeaves[0] = {slope.value * later.value,
-                   slope.live.defined() ? slope.live && later.live : later.live};
+  if (slope) {
+    Tensor live = neverCut ? later.live : slope->live && later.live;
+    ofLeaves[0] = {where(live, slope->value, 0.0) * later.value, live, neverCut};
   }
 
   Adjoint total{adjoint.value[loop.index], {}, adjoint.clean};
@@ -59,9 +70,10 @@ std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result
     total.live = expand(adjoint.live, node.shape)[loop.index];
   if (ofLeaves[0])
     total = add(total, *ofLeaves[0]);
-  loop.carries = {
-      {later.value, zeros(shape), total.selected()},
-      {later.live, expand(false, shape), expand(total.live.defined() ? total.live : true, shape)}};
+  loop.carries = {{later.value, zeros(shape), total.selected()}};
+  if (!neverCut)
+    loop.carries.push_back({later.live, expand(false, shape),
+                            expand(total.live.defined() ? total.live : true, shape)});
 
   StepStacker stack(loop);
   auto stacked = [&](const Adjoint &step) {

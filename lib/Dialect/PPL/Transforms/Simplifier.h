@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Dialect/PPL/Transforms/Bounds.h"
 #include "Dialect/PPL/Transforms/Constants.h"
 #include "Tensor/Graph.h"
 
@@ -14,7 +15,8 @@ namespace ppl::ir {
 ///  - a sign or a power of two is the outermost factor of a product, where others can cancel it;
 ///  - a factor that does not vary along a sum is outside it;
 ///  - a condition that is the same throughout is a literal, and a gather by a range is a view;
-///  - the body of a recurrence holds only what its carry feeds.
+///  - the body of a recurrence holds only what its carry feeds, and no square root that the next
+///  step squares.
 ///
 /// No rule changes a finite result by more than rounding. Those that cancel a logarithm give a
 /// finite result in some places where the original overflows.
@@ -71,6 +73,7 @@ private:
   Tensor recurrence(const ppl::detail::Node &node, const std::vector<Tensor> &operands);
 
   Options options_;
+  Bounds bounds_;
   Constants constants_;
   /// By primitive, attributes and operands, or by the dtype and bits of a literal. The operands are
   /// held too, so that their addresses are not reused.

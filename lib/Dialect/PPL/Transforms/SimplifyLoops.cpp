@@ -3,11 +3,53 @@
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Simplifier.h"
 #include "Tensor/Recurrence.h"
+#include "ppl/Tensor/Operations.h"
 
 namespace ppl::ir {
 
 using namespace ppl::detail;
 using namespace patterns;
+
+namespace {
+
+/// Rewrites a body in the square of its carry, as far as it can.
+class Squarer : public GraphRewriter {
+public:
+  explicit Squarer(const Tensor &carry)
+      : squared(makeStepValue(carry.dtype(), carry.shape())), carry_(carry) {}
+
+  bool readsCarry(const Tensor &x) const {
+    return std::ranges::any_of(topologicalOrder({&x, 1}),
+                               [&](const Tensor &tensor) { return same(tensor, carry_); });
+  }
+
+  Tensor squared;
+
+private:
+  /// y, if x is the product of the carry and y.
+  Tensor cofactor(const Tensor &x) const {
+    if (!is(x, Op::Mul))
+      return {};
+    return same(operand(x), carry_)      ? operand(x, 1)
+           : same(operand(x, 1), carry_) ? operand(x)
+                                         : Tensor();
+  }
+
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    if (operands.empty())
+      return tensor;
+    Tensor result = reapply(*rawNode(tensor), std::move(operands));
+    Tensor once = cofactor(result);
+    if (once.defined() && same(once, carry_))
+      return squared;
+    Tensor twice = once.defined() ? cofactor(once) : Tensor();
+    return twice.defined() ? twice * squared : result;
+  }
+
+  Tensor carry_;
+};
+
+} // namespace
 
 /// Recurses on how deep recurrences are nested.
 void Simplifier::describe(const Body &body, Integers &key) {
@@ -50,6 +92,7 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
     } else if (!seen.defined()) {
       Tensor steps = narrowed(input);
       seen = makeStepValue(input.dtype(), steps.shape().last(input.rank() - 1));
+      inside.bounds_.assume(seen, bounds_.of(source));
       stack.replace(seen, isStaticOne(steps.size(0)) ? reshape(steps, sizesOf(seen)) : steps);
     }
     inside.replace(old.inputs[i], inside.broadcast(seen, sizesOf(old.inputs[i])));
@@ -57,11 +100,27 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
 
   // Cutting the body anew drops the inputs that it does not read, and moves out whatever the carry
   // does not feed.
-  Tensor cut = makeRecurrence(loop, {{old.carry, operands[0], inside(old.next)}}, stack);
-  std::vector<Tensor> inputs;
-  for (const Tensor &x : rawNode(cut)->operands)
-    inputs.push_back((*this)(x));
-  return intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(cut)->body);
+  auto recur = [&](const Carry &carry) {
+    Tensor cut = makeRecurrence(loop, {carry}, stack);
+    std::vector<Tensor> inputs;
+    for (const Tensor &x : rawNode(cut)->operands)
+      inputs.push_back((*this)(x));
+    return intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(cut)->body);
+  };
+  const Tensor &init = operands[0];
+  Tensor next = inside(old.next);
+  if (!is(next, Op::Sqrt))
+    return recur({old.carry, init, next});
+
+  // s' = sqrt(f(s²)) runs as h' = f(h), unless a negative f has a NaN to hand on.
+  Squarer squarer(old.carry);
+  inside.bounds_.assume(squarer.squared, {.low = 0});
+  Tensor nextSquared = inside(squarer(operand(next)));
+  if (squarer.readsCarry(nextSquared) || inside.bounds_.of(nextSquared).low < 0)
+    return recur({old.carry, init, next});
+  Tensor isFirst = arange(loop.length) == (loop.backwards ? loop.length - 1 : Size(0));
+  return (*this)(where(padAfter(isFirst, 1, init.rank()), init,
+                       sqrt(recur({squarer.squared, square(init), nextSquared}))));
 }
 
 } // namespace ppl::ir
