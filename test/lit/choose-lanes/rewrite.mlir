@@ -49,3 +49,19 @@ loop.kernel @wide inputs 1000 outputs 0 {
   %result = loop.load %total[0] : memref<1xf64>
   loop.return %result
 }
+
+// CHECK-LABEL: @sequential_loop_keeps_its_order
+// CHECK:       loop.for %{{.+}} < 1000 sequential {
+// CHECK-NEXT:  loop.for %{{.+}} < 64 lanes
+loop.kernel @sequential_loop_keeps_its_order inputs 0 outputs 64 {
+  %carry = loop.output at 0 : memref<64xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.for %t < 1000 sequential {
+    loop.for %i < 64 {
+      %x = loop.load %carry[0 + 1 * %i] : memref<64xf64>
+      %y = math.exp %x : f64
+      loop.store %y, %carry[0 + 1 * %i] : memref<64xf64>
+    }
+  }
+  loop.return %zero
+}

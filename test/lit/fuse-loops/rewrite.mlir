@@ -54,3 +54,24 @@ ppl.model @gather_is_a_computed_index {
   %total = ppl.sum %picked over [0] : tensor<3xf64> -> tensor<f64>
   ppl.objective %total : tensor<f64>
 }
+
+// The carry is recorded first and overwritten last.
+// CHECK-LABEL: @recurrence_is_a_sequential_loop
+// CHECK:       %[[CARRY:.+]] = loop.local : memref<1xf64>
+// CHECK:       loop.for %[[T:.+]] < 9 sequential backwards
+// CHECK:       %[[NOW:.+]] = loop.load %[[CARRY]][0]
+// CHECK:       loop.store %[[NOW]], %{{.+}}[0 + 1 * %[[T]]]
+// CHECK:       loop.load %{{.+}}[0 + 1 * %[[T]]]
+// CHECK:       arith.mulf %[[NOW]]
+// CHECK:       loop.store %{{.+}}, %[[CARRY]][0]
+// CHECK-NEXT:  }
+// CHECK:       loop.for
+ppl.model @recurrence_is_a_sequential_loop {
+  %u = ppl.input "u" : tensor<f64>
+  %w = ppl.input "w" : tensor<9xf64>
+  %r = ppl.recurrence backwards (%c = %u : tensor<f64>, %x = %w : tensor<9xf64>) {
+    %next = arith.mulf %c, %x : tensor<f64>
+    ppl.yield next(%next : tensor<f64>)
+  } -> tensor<9xf64>
+  ppl.output "r" %r : tensor<9xf64>
+}

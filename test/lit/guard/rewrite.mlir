@@ -57,3 +57,23 @@ ppl.model @check_on_the_data {
   %b = ppl.data "b" : tensor<3xi1>
   ppl.check value "all must be seen" %b : tensor<3xi1> of %v : tensor<3xf64>
 }
+
+// It is clamped in the body, and its failures are counted over all steps at once.
+// CHECK-LABEL: @carry_is_an_index
+// CHECK:       %[[PATH:.+]] = ppl.recurrence
+// CHECK:       %[[SAFE:.+]] = arith.select
+// CHECK:       ppl.gather %{{.+}}[%[[SAFE]]]
+// CHECK:       ppl.yield
+// CHECK:       arith.cmpi {{.*}}%[[PATH]]
+// CHECK:       ppl.objective
+ppl.model @carry_is_an_index {
+  %links = ppl.data "links" : tensor<1x3xi64>
+  %start = ppl.input "start" : tensor<1xi64>
+  %path = ppl.recurrence (%at = %start : tensor<1xi64>, %table = %links : tensor<1x3xi64>) {
+    %next = ppl.gather %table[%at] axis 0 : tensor<3xi64>[tensor<1xi64>] -> tensor<1xi64>
+    ppl.yield next(%next : tensor<1xi64>)
+  } -> tensor<9x1xi64>
+  %reals = arith.sitofp %path : tensor<9x1xi64> to tensor<9x1xf64>
+  %total = ppl.sum %reals over [0, 1] : tensor<9x1xf64> -> tensor<f64>
+  ppl.objective %total : tensor<f64>
+}

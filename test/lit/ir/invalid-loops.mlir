@@ -77,3 +77,47 @@ loop.kernel @no_return inputs 0 outputs 0 {
   %zero = arith.constant 0.0 : f64
   llvm.unreachable
 }
+
+// -----
+
+loop.kernel @sequential_with_lanes inputs 0 outputs 1 {
+  // expected-error @below {{cannot have lanes or be unrolled if it is sequential}}
+  loop.for %t < 8 lanes 4 sequential {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @backwards_in_no_order inputs 0 outputs 1 {
+  // expected-error @below {{must be sequential to run backwards}}
+  loop.for %t < 8 backwards {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @sequential_in_no_order inputs 0 outputs 1 {
+  loop.for %i < 8 {
+    // expected-error @below {{cannot be in a loop that is not sequential}}
+    loop.for %t < 8 sequential {
+    }
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @call_in_no_order inputs 0 outputs 1 {
+  %output = loop.output at 0 : memref<1xf64>
+  loop.for %i < 8 {
+    // expected-error @below {{cannot be in a loop that is not sequential}}
+    loop.call "cholesky"(%output, %output) [1, 1] : memref<1xf64>, memref<1xf64>
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}

@@ -57,3 +57,17 @@ loop.kernel @indirect_sum inputs 64 outputs 0 {
   %first = loop.load %sums[0] : memref<5xf64>
   loop.return %first
 }
+
+// CHECK-LABEL: func.func @backwards
+// CHECK:       scf.for %[[I:.+]] = %c0{{.*}} to %c9
+// CHECK:       %[[BACK:.+]] = arith.muli %[[I]], %c-1
+// CHECK:       %[[AT:.+]] = arith.addi %[[BACK]], %c8
+// CHECK:       memref.store {{.+}}[%[[AT]]]
+loop.kernel @backwards inputs 0 outputs 9 {
+  %output = loop.output at 0 : memref<9xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.for %t < 9 sequential backwards {
+    loop.store %zero, %output[0 + 1 * %t] : memref<9xf64>
+  }
+  loop.return %zero
+}
