@@ -44,7 +44,7 @@ struct SimplifyPass : impl::SimplifyBase<SimplifyPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    Simplifier::Options options{.reciprocals = reciprocals};
+    Simplifier::Options options{.reciprocals = reciprocals, .sweeps = sweeps};
     if (mlir::failed(rewriteModels<SimplifyingEmitter>(getOperation(), options)))
       signalPassFailure();
   }
