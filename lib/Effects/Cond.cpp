@@ -99,8 +99,12 @@ public:
                   fmt::format("one branch of cond returns {} tensors, and the other {}",
                               a_.result().size(), b_.result().size()));
     std::vector<Tensor> results;
-    for (size_t i = 0; i < a_.result().size(); ++i)
-      results.push_back(where(a_.taken(), a_.result()[i], b_.result()[i]));
+    // The value of a merged site must not seem to depend on the predicate a second time.
+    for (size_t i = 0; i < a_.result().size(); ++i) {
+      const Tensor &first = a_.result()[i], &second = b_.result()[i];
+      results.push_back(rawNode(first) == rawNode(second) ? first
+                                                          : where(a_.taken(), first, second));
+    }
     return results;
   }
 

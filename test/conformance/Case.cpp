@@ -29,8 +29,16 @@ std::span<const Json> Case::handlers() const {
   return {items.begin(), items.end()};
 }
 
+bool Case::endsIn(std::string_view kind) const {
+  return !handlers().empty() && readString(member(handlers().back(), "kind")) == kind;
+}
+
 Case::Function Case::model(InnerTraces *innerTraces) const {
   return makeFunction(member(request_, "model"), handlers(), innerTraces);
+}
+
+Case::Function Case::innerModel() const {
+  return makeFunction(member(request_, "model"), handlers().first(handlers().size() - 1));
 }
 
 Case::Function Case::bareModel() const { return makeFunction(member(request_, "model")); }
@@ -42,6 +50,8 @@ Case::Function Case::guide() const {
 
 std::string_view errorKindName(ErrorKind kind) {
   switch (kind) {
+  case ErrorKind::BadBlock:
+    return "bad_block";
   case ErrorKind::BadPlate:
     return "bad_plate";
   case ErrorKind::BadReplay:
@@ -50,6 +60,10 @@ std::string_view errorKindName(ErrorKind kind) {
     return "bad_scale";
   case ErrorKind::DuplicateSite:
     return "duplicate_site";
+  case ErrorKind::EnumerationScale:
+    return "enum_scale";
+  case ErrorKind::Intractable:
+    return "intractable";
   case ErrorKind::PlateCollision:
     return "plate_collision";
   case ErrorKind::ShapeMismatch:

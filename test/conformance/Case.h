@@ -22,8 +22,12 @@ public:
   /// Innermost first. `makeMessenger(Environment(inputs), handler)` evaluates one.
   std::span<const Json> handlers() const;
 
-  /// The model under the case's handlers, and without them.
+  /// Whether the last handler is of this kind.
+  bool endsIn(std::string_view kind) const;
+
+  /// The model under the case's handlers, under all but the last, and without them.
   Function model(InnerTraces *innerTraces = nullptr) const;
+  Function innerModel() const;
   Function bareModel() const;
   /// Empty if the case has no guide.
   Function guide() const;

@@ -8,13 +8,93 @@ namespace {
 
 using Made = std::unique_ptr<Messenger>;
 
+thread_local ValuesMessenger *innermostValues = nullptr;
+
+/// A block whose hidden sites still get their entries of `values`.
+class BlockWithValues : public BlockMessenger {
+public:
+  using BlockMessenger::BlockMessenger;
+
+  void process(Message &message) override {
+    BlockMessenger::process(message);
+    if (message.stop && innermostValues)
+      innermostValues->process(message);
+  }
+};
+
+bool flag(const Json &handler, std::string_view key, bool otherwise = false) {
+  const Json *found = findMember(handler, key);
+  return found ? readBool(*found) : otherwise;
+}
+
+OptionalNames names(const Json &handler, std::string_view key) {
+  const Json *list = findMember(handler, key);
+  if (!list)
+    return {};
+  std::vector<std::string> items;
+  for (const Json &item : readArray(*list))
+    items.push_back(readString(item));
+  return items;
+}
+
 /// Whether the optional list `key` of a handler holds a name.
 bool lists(const Json &handler, std::string_view key, const std::string &name) {
-  if (const Json *list = findMember(handler, key))
-    for (const Json &item : readArray(*list))
-      if (readString(item) == name)
-        return true;
-  return false;
+  return names(handler, key).value_or(Names()).contains(name);
+}
+
+std::function<bool(const Message &)> prefixTest(const Json &handler, std::string_view key) {
+  const Json *prefix = findMember(handler, key);
+  if (!prefix)
+    return {};
+  return [text = readString(*prefix)](const Message &site) { return site.name.starts_with(text); };
+}
+
+Made makeBlock(const Environment &, const Json &handler) {
+  return std::make_unique<BlockWithValues>(
+      BlockOptions{.expose = names(handler, "expose"),
+                   .exposeAll = flag(handler, "expose_all"),
+                   .exposeFn = prefixTest(handler, "expose_fn"),
+                   .exposeTypes = names(handler, "expose_types"),
+                   .hide = names(handler, "hide"),
+                   .hideAll = flag(handler, "hide_all", true),
+                   .hideFn = prefixTest(handler, "hide_fn"),
+                   .hideTypes = names(handler, "hide_types")});
+}
+
+Made makeConfigEnumerate(const Environment &, const Json &handler) {
+  return std::make_unique<ConfigEnumerateMessenger>(
+      ConfigEnumerateOptions{.expand = flag(handler, "expand")});
+}
+
+Made makeEnumerate(const Environment &, const Json &handler) {
+  return std::make_unique<EnumMessenger>(readInteger(member(handler, "first_available_dim")));
+}
+
+Made makeIntervene(const Environment &environment, const Json &handler) {
+  return std::make_unique<InterveneMessenger>(environment.table(member(handler, "data")));
+}
+
+Made makeLift(const Environment &environment, const Json &handler) {
+  const Json &prior = member(handler, "prior");
+  if (prior.IsArray())
+    return std::make_unique<LiftMessenger>(environment.distribution(prior));
+  Priors::Table table;
+  for (const auto &[name, distribution] : readObject(prior))
+    table[readString(name)] = environment.distribution(distribution);
+  return std::make_unique<LiftMessenger>(table);
+}
+
+Reparam readReparam(const Call &call) {
+  if (call.head() == "transform")
+    return TransformReparam();
+  return call[0].IsNull() ? LocScaleReparam() : LocScaleReparam(readTensor(call[0]));
+}
+
+Made makeReparam(const Environment &environment, const Json &handler) {
+  ReparamConfig::Table table;
+  for (const auto &[name, call] : readObject(member(handler, "config")))
+    table[environment.name(name)] = readReparam(Call(call));
+  return std::make_unique<ReparamMessenger>(table);
 }
 
 Made makeCondition(const Environment &environment, const Json &handler) {
@@ -53,14 +133,15 @@ Made makeSeed(const Environment &, const Json &handler) {
 }
 
 Made makeTrace(const Environment &, const Json &handler) {
-  const Json *paramOnly = findMember(handler, "param_only");
   return std::make_unique<TraceMessenger>(
-      TraceOptions{.graphType = GraphType::Dense, .paramOnly = paramOnly && readBool(*paramOnly)});
+      TraceOptions{.graphType = GraphType::Dense, .paramOnly = flag(handler, "param_only")});
 }
 
 const std::map<std::string, Made (*)(const Environment &, const Json &)> makers = {
-    {"condition", makeCondition}, {"mask", makeMask}, {"replay", makeReplay},
-    {"scale", makeScale},         {"seed", makeSeed}, {"trace", makeTrace},
+    {"block", makeBlock},  {"condition", makeCondition}, {"config_enumerate", makeConfigEnumerate},
+    {"do", makeIntervene}, {"enum", makeEnumerate},      {"lift", makeLift},
+    {"mask", makeMask},    {"reparam", makeReparam},     {"replay", makeReplay},
+    {"scale", makeScale},  {"seed", makeSeed},           {"trace", makeTrace},
 };
 
 } // namespace
@@ -69,7 +150,13 @@ std::unique_ptr<Messenger> makeMessenger(const Environment &environment, const J
   return lookUp(makers, readString(member(handler, "kind")), "handler")(environment, handler);
 }
 
+void ValuesMessenger::enter() { outer_ = std::exchange(innermostValues, this); }
+
+void ValuesMessenger::exit() noexcept { innermostValues = outer_; }
+
 void ValuesMessenger::processSample(Message &message) {
+  if (leavesMarked_ && !message.stop && message.infer.enumerate == Enumerate::Parallel)
+    return;
   if (!message.done && !message.isObserved && !message.value.defined() &&
       values_.contains(message.name))
     message.value = values_.given(message.name);

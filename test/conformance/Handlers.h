@@ -9,15 +9,22 @@ namespace ppl::conformance {
 /// public one for the handler's kind, such as ConditionMessenger.
 std::unique_ptr<Messenger> makeMessenger(const Environment &environment, const Json &handler);
 
-/// Installed outermost, this stands in for the draw at each site that has an entry in `values`.
+/// Installed outermost, this stands in for the draw at each site that has an entry in `values`,
+/// also where a block hides the site.
 class ValuesMessenger : public Messenger {
 public:
-  explicit ValuesMessenger(Data values) : values_(std::move(values)) {}
+  /// If `leavesMarked`, a site that is to be enumerated further out gets no value.
+  explicit ValuesMessenger(Data values, bool leavesMarked = false)
+      : values_(std::move(values)), leavesMarked_(leavesMarked) {}
 
+  void enter() override;
+  void exit() noexcept override;
   void processSample(Message &message) override;
 
 private:
   Data values_;
+  bool leavesMarked_;
+  ValuesMessenger *outer_ = nullptr;
 };
 
 } // namespace ppl::conformance

@@ -110,6 +110,15 @@ void writeTensor(Writer &writer, const Tensor &tensor) {
   writeElements(writer, tensor.shape().peek(), next);
 }
 
+void writeData(Writer &writer, const Data &data) {
+  writer.StartObject();
+  for (const std::string &key : data.keys()) {
+    writeString(writer, key);
+    writeTensor(writer, data.given(key));
+  }
+  writer.EndObject();
+}
+
 void writeShape(Writer &writer, const Shape &shape) {
   writer.StartArray();
   for (int64_t size : shape.peek())

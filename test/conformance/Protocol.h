@@ -2,7 +2,7 @@
 
 // The line protocol of ppl-conformance: one JSON request in, one JSON reply out.
 
-#include "ppl/Tensor/Tensor.h"
+#include "ppl/Data/Data.h"
 
 #include <rapidjson/document.h>
 #include <rapidjson/stringbuffer.h>
@@ -36,6 +36,8 @@ Tensor readTensor(const Json &json);
 void writeString(Writer &writer, std::string_view text);
 /// What readTensor() reads; null for an undefined tensor.
 void writeTensor(Writer &writer, const Tensor &tensor);
+/// An object of tensors.
+void writeData(Writer &writer, const Data &data);
 /// An array of sizes.
 void writeShape(Writer &writer, const Shape &shape);
 

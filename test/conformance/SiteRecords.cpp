@@ -6,6 +6,14 @@ namespace {
 
 void writeInfer(Writer &writer, const Infer &infer) {
   writer.StartObject();
+  if (infer.enumerate) {
+    writer.Key("enumerate");
+    writeString(writer, infer.enumerate == Enumerate::Parallel ? "parallel" : "sequential");
+  }
+  if (infer.expand) {
+    writer.Key("expand");
+    writer.Bool(*infer.expand);
+  }
   if (infer.isAuxiliary) {
     writer.Key("is_auxiliary");
     writer.Bool(true);

@@ -17,6 +17,10 @@ Infer readInfer(const Json &json) {
   for (const auto &[key, value] : readObject(json)) {
     if (key == "is_auxiliary")
       infer.isAuxiliary = readBool(value);
+    else if (key == "enumerate")
+      infer.enumerate = value == "parallel" ? Enumerate::Parallel : Enumerate::Sequential;
+    else if (key == "expand")
+      infer.expand = readBool(value);
     else if (value.IsBool())
       infer.user[readString(key)] = value.GetBool();
     else if (value.IsString())

@@ -31,10 +31,11 @@ CondBranch toBranch(F &function) {
 ///
 /// A scalar with a value takes one branch. A predicate with axes, which are batch axes, or one that
 /// compile cannot know, merges the two: sites of the same name become one, with a Choice of their
-/// distributions, and the result is where(predicate, a, b). An observed site or a factor in only
-/// one branch is masked. Merged branches run several times, so they should only compute and call
-/// primitives. They must have the same latent sites, visit the sites that they share in the same
-/// order and plates, and hold no scan with sites; anything else is an ErrorKind::Unsupported.
+/// distributions, and the result is where(predicate, a, b), or a if both return that very tensor.
+/// An observed site or a factor in only one branch is masked. Merged branches run several times, so
+/// they should only compute and call primitives. They must have the same latent sites, visit the
+/// sites that they share in the same order and plates, and hold no scan with sites; anything else
+/// is an ErrorKind::Unsupported.
 template <std::invocable Then, std::invocable Else>
 auto cond(const Operand &predicate, Then thenFn, Else elseFn) {
   using Result = std::decay_t<std::invoke_result_t<Then &>>;

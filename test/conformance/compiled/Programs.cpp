@@ -1,10 +1,11 @@
 // The `jit` and `passes` modes of the programs suite.
 
-#include "Case.h"
+#include "Execution.h"
 #include "Handlers.h"
 #include "JIT/Inspect.h"
 #include "ppl/ppl.h"
 
+#include <algorithm>
 #include <sstream>
 
 namespace ppl::conformance {
@@ -38,6 +39,8 @@ public:
   const Data &data() const { return data_; }
 
   Program apply(const Program &program, const Messenger &handler) {
+    if (dynamic_cast<const ConfigEnumerateMessenger *>(&handler))
+      return program.run("--ppl-config-enumerate");
     return program.run(flag(handler) + " strict=false\"");
   }
 
@@ -82,55 +85,113 @@ private:
   Data data_;
 };
 
-/// The entries of `values` for the sample sites that have no value in the program.
-Data valuesOfLatents(const Program &program, const Data &values) {
+/// Whether a site was enumerated in an eager run.
+bool isEnumerated(const Trace &eager, const std::string &name) {
+  const Message *site = eager.find(name);
+  return site && site->enumerated && site->enumerated->own;
+}
+
+/// The entries of `values` for the sample sites that have no value in the program, and are not to
+/// be summed out.
+Data valuesOfLatents(const Program &program, const Data &values, const Trace &eager) {
   struct Finder : ir::ModelVisitor {
-    explicit Finder(const Data &values) : values(values) {}
+    Finder(const Data &values, const Trace &eager) : values(values), eager(eager) {}
 
     Tensor site(const ir::Site &site) override {
-      if (site.kind == ir::Site::Kind::Sample && site.isFree() && values.contains(site.name))
+      if (site.kind == ir::Site::Kind::Sample && site.isFree() && values.contains(site.name) &&
+          !isEnumerated(eager, site.name))
         found.set(site.name, values.given(site.name));
       return site.result;
     }
 
     const Data &values;
+    const Trace &eager;
     Data found;
-  } finder(values);
+  } finder(values, eager);
   detail::inspect(program, finder);
   return finder.found;
 }
 
 CompiledModel compileWithHandlers(const Case &program, ParamStore &store) {
-  auto model = [&store, fixed = fixedValues(program), body = program.model()](const Data &inputs) {
-    auto scope = with(store, ValuesMessenger(fixed));
+  auto model = [&store, values = ValuesMessenger(fixedValues(program), program.endsIn("enum")),
+                body = program.model()](const Data &inputs) {
+    auto scope = with(store, values);
     body(inputs);
   };
   return compile(model, program.inputs(), options);
 }
 
-CompiledModel compileWithPasses(const Case &program, ParamStore &store) {
-  auto model = [&store, body = program.bareModel()](const Data &inputs) {
-    auto scope = with(store);
-    body(inputs);
-  };
+CompiledModel compileWithPasses(const Case &program, ParamStore &store, const Trace &eager) {
   const Data inputs = program.inputs();
-  Program module = lower(model, inputs, {.strict = false});
-
+  const bool enumerates = program.endsIn("enum");
   Pipeline pipeline(inputs);
-  for (const Json &handler : program.handlers())
+  auto lowered = [&](const Case::Function &body) {
+    auto model = [&](const Data &data) {
+      auto scope = with(store);
+      body(data);
+    };
+    return lower(model, inputs, {.strict = false});
+  };
+
+  // The guide comes first, as it does eagerly, since its params may be the model's too.
+  const std::optional<Program> guide =
+      program.guide() ? std::optional(lowered(program.guide())) : std::nullopt;
+  Program module = lowered(program.bareModel());
+  for (const Json &handler : program.handlers().first(program.handlers().size() - enumerates))
     module = pipeline.apply(module, *makeMessenger(Environment(inputs), handler));
-  if (Data fixed = valuesOfLatents(module, fixedValues(program)); !fixed.empty())
+  if (guide)
+    module = module.replay(*guide);
+  if (Data fixed = valuesOfLatents(module, fixedValues(program), eager); !fixed.empty())
     module = pipeline.apply(module, ReplayMessenger(fixed));
+  // This runs --ppl-enumerate, once the data has fixed the shapes.
   return compile(module, pipeline.data(), options);
 }
 
-void writeEvaluation(Writer &reply, const CompiledModel &model, const Data &point,
-                     const std::vector<std::string> &names) {
-  std::vector<double> flat(model.dimension());
-  reply.Key("log_density");
-  writeTensor(reply, model.logDensity(model.layout().pack(point), flat));
+/// The log density, and its gradient by the entries of a point.
+using Evaluator = std::function<std::pair<Tensor, Data>(const Data &point)>;
 
-  const Data gradient = model.layout().unpack(flat);
+Evaluator evaluatorOf(const CompiledModel &model) {
+  return [model](const Data &point) {
+    std::vector<double> gradient(model.dimension());
+    const Tensor logDensity = model.logDensity(model.layout().pack(point), gradient);
+    return std::pair(logDensity, model.layout().unpack(gradient));
+  };
+}
+
+/// Compiles the difference of the traces of the model and the guide.
+Evaluator compileElbo(const Case &program, ParamStore &store, const Data &start) {
+  // The names of sites may be those of inputs too.
+  auto key = [](const std::string &name) { return "probe." + name; };
+  const std::vector<std::string> names = program.probe().keys();
+  auto arguments = [=, &program](const Data &point) {
+    Data all = program.inputs();
+    for (const std::string &name : names)
+      all.set(key(name), point.given(name));
+    return all;
+  };
+  auto elbo = [=, &program, &store](const Data &all) {
+    Data values = program.values(), params;
+    for (const std::string &name : names)
+      (values.contains(name) ? values : params).set(name, all[key(name)]);
+    auto scope = with(store, ValuesMessenger(values), replay(Data(), {.params = params}));
+    return Execution(program, all).logDensity;
+  };
+  std::vector<std::string> keys;
+  std::ranges::transform(names, std::back_inserter(keys), key);
+  return [=, compiled = compileFunction(elbo, arguments(start), {.wrt = keys})](const Data &point) {
+    const FunctionResult result = compiled(arguments(point));
+    Data gradient;
+    for (const std::string &name : names)
+      gradient.set(name, result.gradients.given(key(name)));
+    return std::pair(result.value, gradient);
+  };
+}
+
+void writeEvaluation(Writer &reply, const Evaluator &evaluate, const Data &point,
+                     const std::vector<std::string> &names) {
+  const auto [logDensity, gradient] = evaluate(point);
+  reply.Key("log_density");
+  writeTensor(reply, logDensity);
   reply.Key("grad");
   reply.StartObject();
   for (const std::string &name : names) {
@@ -144,18 +205,23 @@ void writeEvaluation(Writer &reply, const CompiledModel &model, const Data &poin
 
 void answerCompiledProgram(const Json &request, Mode mode, Writer &reply) {
   const Case program(request);
-  if (program.guide())
-    throw Error(ErrorKind::Unsupported, "a case with a guide cannot be compiled");
-
   ParamStore store;
-  const CompiledModel model = mode == Mode::Passes ? compileWithPasses(program, store)
-                                                   : compileWithHandlers(program, store);
-  const Data traced = overlay(program.values(), store.values());
-  const Data probe = program.probe();
-  writeEvaluation(reply, model, traced, probe.keys());
+  // Some of Pyro's errors concern only its way to enumerate or to pair two traces.
+  Trace eager;
+  if (program.guide() || program.endsIn("enum")) {
+    auto scope = with(store, ValuesMessenger(program.values()));
+    eager = Execution(program, program.inputs()).model;
+  }
+  auto tracedPoint = [&] { return overlay(program.values(), store.values()); };
+  const Evaluator evaluate = mode == Mode::Passes
+                                 ? evaluatorOf(compileWithPasses(program, store, eager))
+                             : program.guide() ? compileElbo(program, store, tracedPoint())
+                                               : evaluatorOf(compileWithHandlers(program, store));
+  const Data traced = tracedPoint(), probe = program.probe();
+  writeEvaluation(reply, evaluate, traced, probe.keys());
   reply.Key("probe");
   reply.StartObject();
-  writeEvaluation(reply, model, overlay(traced, probe), probe.keys());
+  writeEvaluation(reply, evaluate, overlay(traced, probe), probe.keys());
   reply.EndObject();
 }
 

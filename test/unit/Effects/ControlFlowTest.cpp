@@ -101,6 +101,8 @@ TEST(Scan, ARecorderSeesOneAbstractStep) {
   EXPECT_EQ(detail::evaluate({&value, 1}, [](const Tensor &) { return Tensor(1); })[0].item(), 2);
   EXPECT_TRUE(record(replay(walk, drawn))["x"].value.isAbstract());
   EXPECT_ERROR(condition(walk, {{"x[0]", 1.0}})(), MissingKey, "'x[1]'");
+  auto paramInScan = [] { scan(2, [](const Tensor &) { param("p", 0.0); }); };
+  EXPECT_ERROR(lift(paramInScan, Normal(0, 1))(), Unsupported, "'p'", "before the scan");
   EXPECT_EQ(enumerate([] { return sample("z", Bernoulli(0.5), marked); }, -1)().rank(), 0);
 }
 

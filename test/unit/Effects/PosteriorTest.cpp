@@ -118,6 +118,15 @@ TEST(Posterior, AnEnumeratedPredicateMergesBranches) {
         },
         [] { observe("y", Cauchy(1, 2), 0.4); });
   });
+  expectSumOfPaths([] {
+    scan(4, 0.0, [](const Tensor &previous, const Tensor &t) {
+      Tensor z = cond(
+          previous, [] { return sample("z", Bernoulli(0.8), marked); },
+          [] { return sample("z", Bernoulli(0.1), marked); });
+      observe("y", Normal(z, 1), points[t]);
+      return z;
+    });
+  });
 }
 
 TEST(Posterior, InferDiscreteFindsTheBestPath) {
