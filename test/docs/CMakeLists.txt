@@ -13,5 +13,7 @@ ppl_enable_warnings(tutorial)
 add_test(NAME docs.tutorial
   COMMAND Python3::Interpreter ${checker} check ${docs}/tutorial.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
     --program $<TARGET_FILE:tutorial>)
-add_test(NAME docs.tools
-  COMMAND Python3::Interpreter ${checker} check ${docs}/tools.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(page enumeration hidden-markov-model mixture tools)
+  add_test(NAME docs.${page}
+    COMMAND Python3::Interpreter ${checker} check ${docs}/${page}.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()

@@ -79,12 +79,14 @@ std::string kindName(Kind kind) {
 std::string stateName(const ir::Site &site) {
   Row words;
   if (isLatent(site)) {
-    words.emplace_back("latent");
+    words.emplace_back(site.enumerate ? "enumerated" : "latent");
   } else if (site.given.defined()) {
     words.emplace_back(isObserved(site) ? "observed" : "replayed");
     if (std::optional<std::string> key = keyOf(site.given); key && *key != site.name)
       words.back() += " as " + *key;
   }
+  if (site.subtracted)
+    words.emplace_back("subtracted");
   if (!site.scales.empty())
     words.emplace_back("scaled");
   if (!site.masks.empty())
@@ -100,11 +102,12 @@ std::string plateNames(const ir::Site &site) {
 }
 
 /// The number of unconstrained coordinates, if the site has any.
-std::optional<Size> countCoordinates(const ir::Site &site) {
+std::optional<Size> countCoordinates(const Outline &outline, const ir::Site &site) {
   if (!isLatent(site) || site.support->isDiscrete() || site.fn.point())
     return std::nullopt;
   Size count = 1;
-  for (const Size &size : bijectTo(*site.support).inverseShape(site.result.shape()))
+  for (const Size &size :
+       outline.withSteps(site, bijectTo(*site.support).inverseShape(site.result.shape())))
     count = detail::isStaticOne(count) ? size : count * size;
   return count;
 }
@@ -113,10 +116,12 @@ std::string siteTable(const Outline &outline) {
   std::vector<Row> rows{
       {"site", "kind", "family", "shape", "plates", "state", "support", "coordinates"}};
   for (const ir::Site &site : outline.sites) {
-    std::optional<Size> coordinates = countCoordinates(site);
+    std::optional<Size> coordinates = countCoordinates(outline, site);
     rows.push_back(
         {site.name, kindName(site.kind), site.kind == Kind::Sample ? familyName(site.fn) : "",
-         shapeName(site.result.defined() ? site.result.shape() : site.withPlates(site.own.shape())),
+         shapeName(outline.withSteps(site, site.result.defined()
+                                               ? site.result.shape()
+                                               : site.withPlates(site.own.shape()))),
          plateNames(site), stateName(site), site.support ? supportName(*site.support) : "",
          coordinates ? sizeName(*coordinates) : ""});
   }
@@ -145,7 +150,7 @@ std::string dataTable(const Outline &outline) {
 std::string dimensionName(const Outline &outline) {
   int64_t dimension = 0;
   for (const ir::Site &site : outline.sites) {
-    int64_t count = countCoordinates(site).value_or(0).peek();
+    int64_t count = countCoordinates(outline, site).value_or(0).peek();
     if (count == Size::unknown)
       return "depends on the data";
     dimension += count;

@@ -7,6 +7,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 namespace ppl::run {
 
@@ -52,21 +53,29 @@ std::vector<Tensor> operandsOf(const ir::Site &site) {
 }
 
 /// An edge into each site from every other whose value reaches it without passing through a third.
-std::string formatEdges(const std::vector<ir::Site> &sites) {
-  std::string text;
+/// Through a carry, that may be a later site, or the site itself.
+std::string formatEdges(const Outline &outline) {
+  const std::vector<ir::Site> &sites = outline.sites;
   std::unordered_map<const detail::Node *, size_t> siteOfResult;
+  for (size_t i = 0; i < sites.size(); ++i)
+    if (sites[i].result.defined())
+      siteOfResult[detail::rawNode(sites[i].result)] = i;
+  std::string text;
   for (size_t child = 0; child < sites.size(); ++child) {
     std::set<size_t> parents;
-    detail::topologicalOrder(operandsOf(sites[child]), [&](const detail::Node &node) {
-      auto found = siteOfResult.find(&node);
-      if (found != siteOfResult.end())
-        parents.insert(found->second);
-      return found != siteOfResult.end();
-    });
+    std::set<const detail::Node *> crossed;
+    for (std::vector<Tensor> roots = operandsOf(sites[child]); !roots.empty();)
+      detail::topologicalOrder(std::exchange(roots, {}), [&](const detail::Node &node) {
+        if (auto link = outline.sources.find(&node);
+            link != outline.sources.end() && crossed.insert(&node).second)
+          roots.insert(roots.end(), link->second.second.begin(), link->second.second.end());
+        auto found = siteOfResult.find(&node);
+        if (found != siteOfResult.end())
+          parents.insert(found->second);
+        return found != siteOfResult.end();
+      });
     for (size_t parent : parents)
       text += fmt::format("  site{} -> site{};\n", parent, child);
-    if (sites[child].result.defined())
-      siteOfResult[detail::rawNode(sites[child].result)] = child;
   }
   return text;
 }
@@ -162,7 +171,7 @@ private:
 std::string graph(const Inputs &inputs) {
   const Outline outline = inputs.sizedOutline();
   return fmt::format("digraph \"{}\" {{\n  labeljust=r; labelloc=b;\n{}{}}}\n",
-                     escape(outline.name), Clusters(outline).str(), formatEdges(outline.sites));
+                     escape(outline.name), Clusters(outline).str(), formatEdges(outline));
 }
 
 } // namespace ppl::run

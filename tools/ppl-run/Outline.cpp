@@ -21,7 +21,25 @@ public:
     return ModelVisitor::data(key, type);
   }
 
-  Tensor site(const ir::Site &site) override {
+  void enterScan(const ir::Scan &scan) override {
+    scans_.push_back(
+        {fmt::format("scan {}", ++scanCount_), scan.location, scan.loop.length, {}, 1});
+  }
+
+  std::vector<Tensor> exitScan(const ir::Scan &scan) override {
+    scans_.pop_back();
+    for (const detail::Carry &carry : scan.loop.carries)
+      outline.sources[detail::rawNode(carry.previous)] = {carry.previous, {carry.init, carry.next}};
+    for (size_t i = 0; i < scan.results.size(); ++i)
+      outline.sources[detail::rawNode(scan.results[i])] = {scan.results[i], {scan.outputs[i]}};
+    return scan.results;
+  }
+
+  Tensor site(const ir::Site &declared) override {
+    ir::Site site = declared;
+    site.plates.insert(site.plates.begin(), scans_.begin(), scans_.end());
+    for (const ir::PlateFrame &scan : scans_)
+      outline.steps[site.name].append(scan.size);
     for (const ir::PlateFrame &plate : site.plates)
       if (plateNames_.insert(plate.name).second)
         outline.plates.push_back(plate);
@@ -32,6 +50,8 @@ public:
   Outline outline;
 
 private:
+  std::vector<ir::PlateFrame> scans_;
+  int scanCount_ = 0;
   std::unordered_set<std::string> keys_;
   std::unordered_set<std::string> plateNames_;
 };
@@ -47,6 +67,11 @@ Outline Outline::of(const Program &program, const Data *data) {
 
 bool Outline::reads(const std::string &key) const {
   return std::ranges::find(data, key, &Entry::key) != data.end();
+}
+
+Shape Outline::withSteps(const ir::Site &site, const Shape &shape) const {
+  auto found = steps.find(site.name);
+  return found == steps.end() ? shape : found->second + shape;
 }
 
 std::string familyName(const Distribution &distribution) {

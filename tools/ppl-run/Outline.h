@@ -5,6 +5,8 @@
 #include "Dialect/PPL/IR/Statements.h"
 #include "ppl/JIT/Program.h"
 
+#include <map>
+
 namespace ppl::run {
 
 struct Outline {
@@ -17,10 +19,16 @@ struct Outline {
   static Outline of(const Program &program, const Data *data = nullptr);
 
   bool reads(const std::string &key) const;
+  /// A shape of one step of a site, with the axes of all its steps in front.
+  Shape withSteps(const ir::Site &site, const Shape &shape) const;
 
   std::string name;
   /// In the model's order. Their tensors are abstract, and hold how each was computed.
   std::vector<ir::Site> sites;
+  /// For each site in a scan, the lengths of the scans round it. Those count among its plates too.
+  std::map<std::string, Shape> steps;
+  /// What each carry and each result of a scan comes from.
+  std::unordered_map<const detail::Node *, std::pair<Tensor, std::vector<Tensor>>> sources;
   /// Each plate once, in the order of first use.
   std::vector<ir::PlateFrame> plates;
   /// Each key that the model reads, once.

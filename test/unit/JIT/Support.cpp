@@ -53,34 +53,84 @@ std::vector<double> somePoint(const CompiledModel &compiled) {
 
 namespace {
 
-/// Gives each site in a point the value that its coordinates map to.
+/// Gives each site in a point the value that its coordinates map to, and each element of a marked
+/// site the state that the next digit names.
 struct AtPoint : Messenger {
+  void enter() override {
+    logJacobian = 0.0;
+    states = {};
+    used = 0;
+  }
+
   void processSample(Message &message) override {
-    if (message.value.defined() || !point.contains(message.name))
+    if (message.value.defined())
       return;
+    if (message.infer.enumerate)
+      return chooseStates(message);
+    if (!point.contains(message.name))
+      return;
+    Tensor coordinates = point[message.name];
+    for (const Tensor &step : message.steps)
+      coordinates = coordinates[step];
     Transform bijection = bijectTo(message.fn.support());
-    message.value = bijection.forward(point[message.name]);
-    logJacobian += sum(bijection.logDetJacobian(point[message.name]));
+    message.value = bijection.forward(coordinates);
+    logJacobian += sum(bijection.logDetJacobian(coordinates));
+  }
+
+  void chooseStates(Message &message) {
+    Tensor support = message.fn.family().supportValues();
+    std::vector<int64_t> chosen(message.fn.batchShape().numel());
+    for (int64_t &state : chosen) {
+      if (used == digits.size())
+        digits.push_back({0, support.size(0)});
+      state = digits[used++].first;
+    }
+    message.value = support[tensor(chosen, message.fn.batchShape())];
+    message.mask = {};
+    Tensor flat = flatten(message.value);
+    states.set(message.name,
+               states.contains(message.name) ? cat({states[message.name], flat}) : flat);
+  }
+
+  /// Returns false once all assignments have been seen.
+  bool advance() {
+    for (auto &[digit, base] : digits)
+      if ((digit = (digit + 1) % base) != 0)
+        return true;
+    return false;
   }
 
   Data point;
-  Tensor logJacobian = 0.0;
+  Tensor logJacobian;
+  Data states;
+  std::vector<std::pair<int64_t, int64_t>> digits;
+  size_t used = 0;
 };
 
 } // namespace
 
+std::vector<Assignment> allAssignments(const Model &model, const Data &data, const Data &point) {
+  AtPoint atPoint;
+  atPoint.point = point;
+  std::vector<Assignment> all;
+  do {
+    auto scope = with(atPoint);
+    Tensor logProb = trace(model).getTrace(data).logProbSum();
+    all.push_back({atPoint.states, logProb + atPoint.logJacobian});
+  } while (atPoint.advance());
+  return all;
+}
+
 AssertionResult matchesEager(const CompiledModel &compiled, const Model &model, const Data &data) {
   Data point = compiled.layout().unpack(somePoint(compiled));
-  AtPoint atPoint;
+  Data tracked;
   std::vector<Tensor> variables;
   for (const std::string &name : point.keys())
-    atPoint.point.set(name, variables.emplace_back(variable(point[name])));
-  Tensor expected;
-  {
-    auto scope = with(atPoint);
-    expected = trace(model).getTrace(data).logProbSum();
-    expected += atPoint.logJacobian;
-  }
+    tracked.set(name, variables.emplace_back(variable(point[name])));
+  std::vector<Tensor> terms;
+  for (const Assignment &assignment : allAssignments(model, data, tracked))
+    terms.push_back(assignment.logDensity);
+  Tensor expected = terms.size() == 1 ? terms[0] : logsumexp(stack(terms));
 
   Evaluation actual = evaluate(compiled, point);
   if (AssertionResult same = near(actual.logDensity, expected, 1e-10); !same)

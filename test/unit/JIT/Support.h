@@ -30,8 +30,19 @@ Evaluation evaluate(const CompiledModel &compiled, const Data &coordinates = {})
 /// A fixed point, with no two coordinates alike.
 std::vector<double> somePoint(const CompiledModel &compiled);
 
+inline const SampleOptions summed{.infer = {.enumerate = Enumerate::Parallel}};
+
+struct Assignment {
+  /// The values of each marked site, flat, with those of all its steps.
+  Data states;
+  Tensor logDensity;
+};
+
+/// Runs a model eagerly at some coordinates, once for each assignment of its marked sites.
+std::vector<Assignment> allAssignments(const Model &model, const Data &data, const Data &point);
+
 /// Whether, at somePoint(), the compiled model has the density and gradient of an eager trace of
-/// `model`, with the Jacobians of the bijections.
+/// `model`, with the Jacobians of the bijections, and summed by brute force over its marked sites.
 testing::AssertionResult matchesEager(const CompiledModel &compiled, const Model &model,
                                       const Data &data = {});
 testing::AssertionResult compilesFaithfully(const Model &model, const Data &data = {},
