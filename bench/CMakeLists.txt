@@ -4,6 +4,10 @@ target_link_libraries(ppl-bench PRIVATE pplc::pplc ppl-rapidjson-document CLI11:
 set_source_files_properties(Main.cpp Models.cpp PROPERTIES COMPILE_OPTIONS -O0)
 ppl_enable_warnings(ppl-bench)
 
+add_executable(ppl-bench-chains Chains.cpp)
+target_link_libraries(ppl-bench-chains PRIVATE pplc::pplc)
+ppl_enable_warnings(ppl-bench-chains)
+
 add_executable(ppl-bench-sites EagerSites.cpp)
 target_link_libraries(ppl-bench-sites PRIVATE pplc::pplc)
 ppl_enable_warnings(ppl-bench-sites)

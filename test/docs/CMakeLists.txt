@@ -13,7 +13,7 @@ ppl_enable_warnings(tutorial)
 add_test(NAME docs.tutorial
   COMMAND Python3::Interpreter ${checker} check ${docs}/tutorial.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
     --program $<TARGET_FILE:tutorial>)
-foreach(page enumeration hidden-markov-model mixture tools)
+foreach(page enumeration gaussian-process hidden-markov-model mixture tools)
   add_test(NAME docs.${page}
     COMMAND Python3::Interpreter ${checker} check ${docs}/${page}.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

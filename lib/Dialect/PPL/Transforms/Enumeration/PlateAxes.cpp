@@ -59,6 +59,8 @@ std::optional<int64_t> follow(const Node &node, size_t operand, int64_t axis) {
     return keptIf(isBatch || axis == from.rank() - 2 + static_cast<int64_t>(operand));
   case Op::SolveTriangular:
     return keptIf(isBatch || (operand == 1 && axis == from.rank() - 1));
+  case Op::InverseForm:
+    return keptIf(isBatch || (operand != 1 && axis == from.rank() - 1));
   default:
     return keptIf(isBatch);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_set>
+#include <utility>
 
 namespace ppl::ir {
 
@@ -16,6 +17,9 @@ namespace {
 constexpr int comparedDepth = 3;
 /// Arithmetic costs less to compile than a site does.
 constexpr size_t fewestSteps = 16;
+/// The first steps may differ further down than was compared, and then stay written out.
+constexpr size_t mostPeeled = 3;
+constexpr size_t largestStep = 256;
 
 /// All elements of a column along a first axis, or undefined if its steps are not alike.
 Tensor stackColumn(const Column &column) {
@@ -26,6 +30,23 @@ Tensor stackColumn(const Column &column) {
   } catch (const Generalizer::Mismatch &) {
     return {};
   }
+}
+
+/// The same for each column of a repeat, which may have to start later. Empty if that is no help.
+std::vector<Tensor> stackColumns(const std::vector<Tensor> &tensors, Repeat &repeat) {
+  for (size_t peeled = 0; peeled <= mostPeeled;
+       ++peeled, repeat.begin += repeat.period, --repeat.steps) {
+    std::vector<Tensor> stacked;
+    for (size_t at = repeat.begin; at < repeat.begin + repeat.period; ++at) {
+      Column column;
+      for (size_t step = 0; step < repeat.steps; ++step)
+        column.push_back(tensors[at + step * repeat.period]);
+      stacked.push_back(stackColumn(column));
+    }
+    if (std::ranges::all_of(stacked, &Tensor::defined))
+      return stacked;
+  }
+  return {};
 }
 
 std::vector<Repeat> findRepeats(const std::vector<Tensor> &tensors) {
@@ -58,15 +79,9 @@ Tensor rollParts(const Node &node) {
 
   std::vector<Tensor> fewer;
   auto next = parts.begin();
-  for (const Repeat &repeat : findRepeats(parts)) {
-    std::vector<Tensor> columns;
-    for (size_t at = repeat.begin; at < repeat.begin + repeat.period; ++at) {
-      Column column;
-      for (size_t step = 0; step < repeat.steps; ++step)
-        column.push_back(parts[at + step * repeat.period]);
-      columns.push_back(stackColumn(column));
-    }
-    if (!std::ranges::all_of(columns, &Tensor::defined))
+  for (Repeat repeat : findRepeats(parts)) {
+    std::vector<Tensor> columns = stackColumns(parts, repeat);
+    if (columns.empty())
       continue;
     Tensor steps = cat(columns, axis + 1);
     std::vector<int64_t> order(steps.rank());
@@ -90,10 +105,12 @@ public:
     auto isKnownAtBind = [](const Node &node) { return !(node.dependence & OnLatent); };
     std::vector<Tensor> order = topologicalOrder(roots, isKnownAtBind);
     for (const Tensor &tensor : order) {
-      size_t depth = 0;
+      Facts own{signatureOf(tensor, comparedDepth)};
       for (const Tensor &operand : rawNode(tensor)->operands)
-        depth = std::max(depth, depthOf(operand));
-      depths_[rawNode(tensor)] = depth + 1;
+        if (auto found = facts_.find(rawNode(operand)); found != facts_.end())
+          own.depth = std::max(own.depth, found->second.depth + 1);
+      facts_[rawNode(tensor)] = own;
+      ++counts_[own.signature];
     }
 
     std::unordered_set<const Node *> needed;
@@ -109,7 +126,9 @@ public:
                       : node.op == Op::Assemble ? rollParts(node)
                                                 : rollChain(*next);
       auto need = [&](const Node &source) {
-        return depths_.contains(&source) ? needed.insert(&source), true : isKnownAtBind(source);
+        if (facts_.contains(&source))
+          needed.insert(&source);
+        return facts_.contains(&source) || isKnownAtBind(source);
       };
       topologicalOrder(rolled.defined() ? std::span(&rolled, 1) : std::span(node.operands), need);
       if (rolled.defined()) {
@@ -125,28 +144,44 @@ public:
   bool hasRolled() const { return !replacements_.empty(); }
 
 private:
-  size_t depthOf(const Tensor &tensor) const {
-    auto found = depths_.find(rawNode(tensor));
-    return found == depths_.end() ? 0 : found->second;
+  struct Facts {
+    Signature signature = 0;
+    size_t depth = 0;
+    bool isInChain = false;
+  };
+
+  /// The nearest tensor below that is like this one, or an undefined one.
+  Tensor stepBefore(const Tensor &tensor) const {
+    std::vector<Tensor> near{tensor};
+    std::unordered_set<const Node *> seen;
+    for (size_t i = 0; i < std::min(near.size(), largestStep); ++i)
+      for (const Tensor &operand : rawNode(near[i])->operands) {
+        auto found = facts_.find(rawNode(operand));
+        if (found == facts_.end() || !seen.insert(rawNode(operand)).second)
+          continue;
+        if (found->second.signature == facts_.at(rawNode(tensor)).signature)
+          return operand;
+        near.push_back(operand);
+      }
+    return {};
   }
 
-  /// A tensor as the last step of a loop, if the longest chain below it starts by repeating.
-  Tensor rollChain(const Tensor &top) {
+  /// A tensor as the last step of a loop, or undefined if it is none.
+  Tensor rollChain(const Tensor &last) {
+    const Facts &facts = facts_.at(rawNode(last));
+    if (facts.depth < fewestSteps || counts_.at(facts.signature) < fewestSteps)
+      return {};
     std::vector<Tensor> chain;
-    for (Tensor link = top; depthOf(link) > 1 && followed_.insert(rawNode(link)).second;
-         link = std::ranges::max(rawNode(link)->operands, {},
-                                 [&](const Tensor &x) { return depthOf(x); }))
+    for (Tensor link = last;
+         link.defined() && !std::exchange(facts_.at(rawNode(link)).isInChain, true);
+         link = stepBefore(link))
       chain.push_back(link);
+    if (chain.size() < fewestSteps)
+      return {};
     std::ranges::reverse(chain);
-    if (chain.size() >= fewestSteps)
-      for (const Repeat &repeat : findRepeats(chain)) {
-        Column &column = chainEnds_[rawNode(chain[repeat.end() - 1])];
-        for (size_t step = 1; step <= repeat.steps; ++step)
-          column.push_back(chain[repeat.begin + step * repeat.period - 1]);
-      }
-    auto column = chainEnds_.find(rawNode(top));
-    Tensor stacked = column == chainEnds_.end() ? Tensor() : stackColumn(column->second);
-    return stacked.defined() ? select(stacked, 0, -1) : stacked;
+    Repeat repeat{0, 1, chain.size()};
+    std::vector<Tensor> stacked = stackColumns(chain, repeat);
+    return stacked.empty() ? Tensor() : select(stacked[0], 0, -1);
   }
 
   bool stopsAt(const Node &node) const override { return !(node.dependence & OnLatent); }
@@ -157,9 +192,8 @@ private:
     return isSame ? tensor : reapply(node, std::move(operands));
   }
 
-  std::unordered_map<const Node *, size_t> depths_;
-  std::unordered_set<const Node *> followed_;
-  std::unordered_map<const Node *, Column> chainEnds_;
+  std::unordered_map<const Node *, Facts> facts_;
+  std::unordered_map<Signature, size_t> counts_;
   std::unordered_map<const Node *, Tensor> replacements_;
 };
 
