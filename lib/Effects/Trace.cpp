@@ -126,6 +126,10 @@ void Trace::addNode(Message node) {
 
   std::optional<size_t> position = nodes_->positions.find(node.name, nodes());
   if (!position) {
+    // Room that is never touched costs nothing, while each move of a long trace takes fresh pages.
+    constexpr size_t manyNodes = 256;
+    if (size() >= manyNodes && size() == nodes_->inOrder.capacity())
+      nodes_->inOrder.reserve(4 * size());
     nodes_->inOrder.push_back(std::move(node));
     nodes_->positions.add(nodes_->inOrder.back().name);
     return;
