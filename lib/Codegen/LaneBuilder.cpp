@@ -102,8 +102,11 @@ Value LaneBuilder::combine(Combine combine, Value a, Value b) {
   case Combine::Mul:
     return real ? Value(arith::MulFOp::create(*this, a, b)) : arith::MulIOp::create(*this, a, b);
   case Combine::Max:
-    return real ? Value(arith::MaximumFOp::create(*this, a, b))
-                : arith::MaxSIOp::create(*this, a, b);
+    if (!real)
+      return arith::MaxSIOp::create(*this, a, b);
+    // arith.maximumf takes twice the instructions, to tell the zeros apart.
+    return select(arith::CmpFOp::create(*this, arith::CmpFPredicate::UNO, a, a), a,
+                  select(arith::CmpFOp::create(*this, arith::CmpFPredicate::OGT, a, b), a, b));
   }
   llvm_unreachable("there is no other way to combine");
 }

@@ -44,3 +44,20 @@ ppl.model @quotient_of_an_integer_stays_exact {
   %quotient = arith.divf %real, %s : tensor<f64>
   ppl.output "r" %quotient : tensor<f64>
 }
+
+// a / c, b / c, 2 / c => two divisions
+// CHECK-LABEL:   @shared_divisor
+// CHECK-COUNT-2: arith.divf
+// CHECK-NOT:     arith.divf
+ppl.model @shared_divisor {
+  %a = ppl.input "a" : tensor<9xf64>
+  %b = ppl.input "b" : tensor<9xf64>
+  %c = ppl.input "c" : tensor<9xf64>
+  %two = arith.constant dense<2.0> : tensor<9xf64>
+  %first = arith.divf %a, %c : tensor<9xf64>
+  %second = arith.divf %b, %c : tensor<9xf64>
+  %third = arith.divf %two, %c : tensor<9xf64>
+  ppl.output "first" %first : tensor<9xf64>
+  ppl.output "second" %second : tensor<9xf64>
+  ppl.output "third" %third : tensor<9xf64>
+}

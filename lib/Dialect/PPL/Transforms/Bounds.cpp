@@ -42,11 +42,17 @@ Interval Bounds::fromOperands(const Tensor &x) const {
     return {*number, *number};
   if (x.dtype() != DType::Real)
     return {};
-  auto at = [&](size_t i) { return known_.at(rawNode(operand(x, i))).second; };
+  auto known = [&](const Tensor &y) { return known_.at(rawNode(y)).second; };
+  auto at = [&](size_t i) { return known(operand(x, i)); };
   switch (Op op = rawNode(x)->op) {
   case Op::Add:
     return sumOf(at(0), at(1));
   case Op::Sub:
+    // a - a s, as an interval is mapped from its upper end.
+    if (const Tensor &part = operand(x, 1); is(part, Op::Mul))
+      for (size_t i = 0; i < 2; ++i)
+        if (same(operand(part, i), operand(x)))
+          return productOf(at(0), sumOf({1, 1}, negated(known(operand(part, 1 - i)))));
     return sumOf(at(0), negated(at(1)));
   case Op::Mul:
     return same(operand(x, 0), operand(x, 1)) ? Interval{.low = 0} : productOf(at(0), at(1));

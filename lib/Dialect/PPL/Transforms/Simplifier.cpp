@@ -222,6 +222,8 @@ Tensor Simplifier::multiply(const Tensor &a, const Tensor &b) {
   auto [second, y] = splitFactor(b);
   if (auto factor = literalOf(a); factor && std::isnormal(*factor * second))
     return intern(Op::Mul, {*factor * second, y});
+  if (auto known = squares_.find(rawNode(x)); known != squares_.end() && same(x, y))
+    return scale(first * second, known->second);
   return scale(first * second, intern(Op::Mul, {x, y}));
 }
 
@@ -230,11 +232,14 @@ Tensor Simplifier::divide(const Tensor &a, const Tensor &b) {
   if (divisor && isMovable(*divisor))
     return scale(1 / *divisor, a);
   auto [factor, x] = splitFactor(a);
-  // Quotients of integers stay exact, for the sake of floor(i / n).
-  bool hoists = dependsOnLatent(a) && !is(x, Op::Cast) &&
+  bool hoists = dependsOnLatent(a) &&
                 (!dependsOnLatent(b) ||
                  b.numel().peek() < broadcastShapes(a.shape(), b.shape()).numel().peek());
-  if (options_.reciprocals && hoists && (!divisor || std::isnormal(1 / *divisor)))
+  bool shares = dependsOnLatent(b) && b.rank() > 0 &&
+                (literalOf(x) || !same(dividends_.try_emplace(rawNode(b), x).first->second, x));
+  // Quotients of integers stay exact, for the sake of floor(i / n).
+  if (options_.reciprocals && (hoists || shares) && !is(x, Op::Cast) &&
+      (!divisor || std::isnormal(1 / *divisor)))
     return multiply(a, intern(Op::Div, {1.0, b}));
   return scale(factor, intern(Op::Div, {x, b}));
 }

@@ -23,7 +23,7 @@ namespace ppl::ir {
 class Simplifier : public ppl::detail::GraphRewriter {
 public:
   struct Options {
-    /// A quotient becomes a product if the reciprocal can be hoisted.
+    /// A quotient becomes a product if the reciprocal can be hoisted or shared.
     bool reciprocals = false;
     /// A chain becomes the sweep that its derivative uses, which has no derivative of its own.
     bool sweeps = false;
@@ -75,6 +75,10 @@ private:
   Options options_;
   Bounds bounds_;
   Constants constants_;
+  /// Of the roots that have left a recurrence.
+  std::unordered_map<const ppl::detail::Node *, Tensor> squares_;
+  /// For each divisor, the first tensor that it has divided.
+  std::unordered_map<const ppl::detail::Node *, Tensor> dividends_;
   /// By primitive, attributes and operands, or by the dtype and bits of a literal. The operands are
   /// held too, so that their addresses are not reused.
   std::map<Integers, std::pair<Tensor, std::vector<Tensor>>> nodes_;

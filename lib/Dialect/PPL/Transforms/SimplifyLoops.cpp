@@ -119,8 +119,10 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
   if (squarer.readsCarry(nextSquared) || inside.bounds_.of(nextSquared).low < 0)
     return recur({old.carry, init, next});
   Tensor isFirst = arange(loop.length) == (loop.backwards ? loop.length - 1 : Size(0));
-  return (*this)(where(padAfter(isFirst, 1, init.rank()), init,
-                       sqrt(recur({squarer.squared, square(init), nextSquared}))));
+  Tensor squares = recur({squarer.squared, square(init), nextSquared});
+  Tensor roots = (*this)(where(padAfter(isFirst, 1, init.rank()), init, sqrt(squares)));
+  squares_[rawNode(roots)] = squares;
+  return roots;
 }
 
 } // namespace ppl::ir

@@ -1,0 +1,157 @@
+// Loops that stay loops, and work that moves onto tables, agree with the eager library under every
+// back end.
+
+#include "JIT/Support.h"
+
+namespace ppl::test {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+void expectFaithful(const Model &model, const Data &data) {
+  EXPECT_TRUE(compilesFaithfully(model, data, {.fuse = false, .vectorWidth = 1}));
+  EXPECT_TRUE(compilesFaithfully(model, data, {.vectorWidth = 4}));
+  EXPECT_TRUE(compilesFaithfully(model, data, {.vectorWidth = 8}));
+}
+
+Tensor wave(const Shape &shape) { return reshape(sin(0.7 * arange(shape.numel()) + 1), shape); }
+
+/// Scores every carry of a loop over the rows of "y".
+void scoreCarries(const Data &data, const Tensor &init,
+                  const std::function<Tensor(const Tensor &carry, const Tensor &row)> &step) {
+  auto [last, all] = scan(data["y"].size(0), init, [&](const Tensor &carry, const Tensor &t) {
+    return std::pair(step(carry, data["y"][t]), carry);
+  });
+  factor("carries", sum(sin(all)) + sum(square(last)));
+}
+
+TEST(Recurrence, ScalarCarry) {
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", Beta(2, 2));
+    scoreCarries(data, sample("first", Normal(0, 1)), [&](const Tensor &s, const Tensor &y) {
+      return sqrt(square(y - a) + a * square(s));
+    });
+  };
+  for (int64_t length : {1, 2, 37})
+    expectFaithful(model, {{"y", wave({length})}});
+}
+
+TEST(Recurrence, WideCarryRunsInLanes) {
+  expectFaithful(
+      [](const Data &data) {
+        Tensor a = sample("a", flat({37}));
+        scoreCarries(data, a, [&](const Tensor &c, const Tensor &y) { return tanh(a * c + y); });
+      },
+      {{"y", wave({6, 37})}});
+}
+
+TEST(Recurrence, TheCarryIsReadBeforeItIsOverwritten) {
+  expectFaithful(
+      [](const Data &data) {
+        scoreCarries(data, sample("a", flat({3, 3})),
+                     [](const Tensor &c, const Tensor &y) { return transpose(c) + y; });
+      },
+      {{"y", wave({4, 3, 3})}});
+}
+
+TEST(Recurrence, BodyReducesGathersAndCallsKernels) {
+  for (int64_t n : {2, 19})
+    expectFaithful(
+        [n](const Data &data) {
+          Tensor matrix = sample("matrix", flat({n, n}));
+          scoreCarries(data, matrix[0], [&](const Tensor &c, const Tensor &y) {
+            Tensor mixed = softmax(matmul(matrix, c) + y, 0);
+            Tensor lower = cholesky(eye(n) + unsqueeze(mixed, 1) * mixed);
+            return cumsum(flip(mixed, 0), 0) * y[argmax(c, 0)] + matmul(lower, y);
+          });
+        },
+        {{"y", wave({5, n})}});
+}
+
+TEST(Recurrence, SeveralCarriesOfSeveralTypes) {
+  expectFaithful(
+      [](const Data &data) {
+        Tensor a = sample("a", flat({3}));
+        Tensors last = scan(
+            data["y"].size(0), Tensors{a[0], a, 0, false}, [&](const Tensors &c, const Tensor &t) {
+              return Tensors{sum(c[1]) * data["y"][t] + a[c[2]], sin(c[1] + c[0]),
+                             where(c[0] > 0 && c[2] < 2, c[2] + 1, 0), c[3] != (c[0] > 0)};
+            });
+        factor("last", last[0] + sum(last[1]) * where(last[3], 2, 3));
+      },
+      {{"y", wave({11})}});
+}
+
+TEST(Recurrence, Nests) {
+  expectFaithful(
+      [](const Data &data) {
+        Tensor a = sample("a", flat({2}));
+        scoreCarries(data, a[0], [&](const Tensor &outer, const Tensor &row) {
+          return scan(row.size(0), outer, [&](const Tensor &c, const Tensor &k) {
+            return tanh(c * row[k] + outer * a[where(c > 0, 1, 0)]);
+          });
+        });
+      },
+      {{"y", wave({5, 4})}});
+}
+
+TEST(Recurrence, MaskedStepsLeaveTheGradientAlone) {
+  expectFaithful(
+      [](const Data &data) {
+        Tensor a = sample("a", flat());
+        scoreCarries(data, a, [&](const Tensor &c, const Tensor &y) {
+          return where(isNan(y), c, tanh(c * y + a));
+        });
+      },
+      {{"y", tensor({0.5, NAN, -1.0, NAN})}});
+}
+
+TEST(Recurrence, AnIndexOutOfRangeMakesTheDensityZero) {
+  CompiledModel compiled = compile([](const Data &) {
+    Tensor stride = cast(sample("stride", flat()), DType::Int);
+    Tensor table = arange(5);
+    factor("last", scan(4, 0, [&](const Tensor &c, const Tensor &) { return table[c] + stride; }));
+  });
+  EXPECT_EQ(evaluate(compiled, {{"stride", 1.0}}).logDensity, 4);
+  EXPECT_EQ(evaluate(compiled, {{"stride", 1e9}}).logDensity, -INFINITY);
+}
+
+TEST(Recurrence, AnIndexFromTheDataIsCheckedAtBind) {
+  auto model = [](const Data &data) {
+    scoreCarries(data, sample("a", flat({3})),
+                 [](const Tensor &c, const Tensor &i) { return sin(c + c[i]); });
+  };
+  expectFaithful(model, {{"y", tensor({2, 0, 1})}});
+  EXPECT_FAILS(compile(model, {{"y", tensor({2, 3, 1})}}), BadIndex, "3");
+}
+
+/// A model of words in documents, of which some never occur.
+void topics(const Data &data) {
+  Tensor theta = sample("theta", flat({4, 3}));
+  Tensor phi = sample("phi", flat({3, 5}));
+  // Only the entries that no row picks are NaN.
+  Tensor logTheta = log((exp(theta) - unsqueeze(data["penalty"], 1))[data["doc"]]);
+  Tensor logPhi = transpose(logSoftmax(phi, 1))[data["word"]];
+  Tensor words = logsumexp(logTheta + logPhi, 1);
+  factor("words", sum(words) + sum(words * data["weight"]) + sum(sigmoid(logPhi)));
+}
+
+Data corpus() {
+  Tensor wobble = wave({60});
+  return {{"doc", cast(1.5 + 1.4 * wobble, DType::Int)},
+          {"word", cast(2 + 1.9 * flip(square(wobble) * 2 - 1, 0), DType::Int)},
+          {"penalty", tensor({0.0, 0.0, 0.0, 100.0})},
+          {"weight", wobble}};
+}
+
+TEST(Tables, EntriesThatNoRowPicksTakeNoPart) { expectFaithful(topics, corpus()); }
+
+TEST(Tables, EachIndexIsCheckedByItself) {
+  Data data = corpus();
+  data.set("word", where(arange(60) == 7, 5, data["word"]));
+  data.set("doc", cast(zeros({60}), DType::Int));
+  EXPECT_FAILS(compile(topics, corpus()).bind(data), BadIndex, "5");
+}
+
+} // namespace
+} // namespace ppl::test
