@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pplc VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PPL_BUILD_TESTS "Build the tests, the examples and ppl-bench" ${PROJECT_IS_TOP_LEVEL})
+option(PPL_PRECOMPILE "Precompile the standard, MLIR and GoogleTest headers" OFF)
 option(PPL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

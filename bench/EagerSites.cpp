@@ -28,7 +28,7 @@ static void rows(const Data &data) {
     observe("y_" + std::to_string(i), Normal(mu, sigma[i]), y[i]);
 }
 
-/// Prints the best time of several traces, and the process's peak memory so far.
+/// Prints the best time of several traces, and the process's peak memory.
 template <class Model, class Argument>
 static void measure(const char *kind, Model model, const Argument &argument, int64_t sites) {
   auto traced = trace(seed(model, 1), {.graphType = GraphType::Dense});
@@ -46,12 +46,16 @@ static void measure(const char *kind, Model model, const Argument &argument, int
 }
 
 int main(int argc, char **argv) {
-  int64_t sites = argc > 1 ? std::atoll(argv[1]) : 100000;
-  if (argc > 2 || sites < 1) {
-    std::fprintf(stderr, "usage: %s [SITES]\n", argv[0]);
+  std::string kind = argc > 1 ? argv[1] : "";
+  int64_t sites = argc > 2 ? std::atoll(argv[2]) : 100000;
+  if ((kind != "drawn" && kind != "observed") || argc > 3 || sites < 1) {
+    std::fprintf(stderr, "usage: %s drawn|observed [SITES]\n", argv[0]);
     return 2;
   }
-  measure("drawn", chain, sites, sites);
-  Data data{{"y", Normal(0, 1).sample({sites})}, {"sigma", LogNormal(0, 1).sample({sites})}};
-  measure("observed", rows, data, sites);
+  if (kind == "drawn")
+    measure("drawn", chain, sites, sites);
+  else
+    measure("observed", rows,
+            Data{{"y", Normal(0, 1).sample({sites})}, {"sigma", LogNormal(0, 1).sample({sites})}},
+            sites);
 }

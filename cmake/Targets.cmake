@@ -4,6 +4,23 @@ function(ppl_enable_warnings target)
     -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PPL_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
+# ppl_precompile(target Header) has a target use cmake/precompiled/Header.h, which is compiled once,
+# for the first target that asks. The others must have that one's flags.
+function(ppl_precompile target header)
+  if(NOT PPL_PRECOMPILE)
+    return()
+  endif()
+  get_property(first GLOBAL PROPERTY PPL_PRECOMPILED_${header})
+  if(first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  else()
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/${header}.h)
+    set_property(GLOBAL PROPERTY PPL_PRECOMPILED_${header} ${target})
+  endif()
+  # With a time stamp in it, ccache would never find the header again.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
 # ppl_add_layer(Name [dependency...]) builds the sources under the current folder as PPLName.
 function(ppl_add_layer name)
   set(target PPL${name})
@@ -15,6 +32,12 @@ function(ppl_add_layer name)
   target_compile_options(${target} PRIVATE
     "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/lib/=<pplc>/" -fno-semantic-interposition)
   ppl_enable_warnings(${target})
+  # The layers that use MLIR are the dialect and those after it.
+  if(TARGET PPLDialect)
+    ppl_precompile(${target} Mlir)
+  else()
+    ppl_precompile(${target} Library)
+  endif()
   set_property(GLOBAL APPEND PROPERTY PPL_LAYERS ${target})
 endfunction()
 

@@ -99,7 +99,8 @@ mlir::RankedTensorType ValueEmitter::typeOf(const Tensor &tensor) {
 }
 
 void ValueEmitter::bind(const Tensor &tensor, Value value) {
-  values_[&nodeOf(tensor)] = {core::resolved(tensor), value};
+  values_[&nodeOf(tensor)] = value;
+  held_.push_back(core::resolved(tensor));
 }
 
 void ValueEmitter::declareData(const Tensor &leaf) {
@@ -111,10 +112,10 @@ Value ValueEmitter::emit(const Tensor &tensor) {
   if (!tensor.defined())
     return {};
   if (auto found = values_.find(&nodeOf(tensor)); found != values_.end()) {
-    if (!llvm::is_contained(blocks_, found->second.second.getParentBlock()))
+    if (!llvm::is_contained(blocks_, found->second.getParentBlock()))
       throw Error(ErrorKind::BadUsage, "a tensor from one step of a scan is used after the scan; "
                                        "return it from the body, as a carry or an output");
-    return found->second.second;
+    return found->second;
   }
   if (nodeOf(tensor).operands.empty()) {
     bind(tensor, hoisted(emitLeaf(tensor)));

@@ -63,8 +63,9 @@ private:
   const core::Recording *recording_;
   /// Outermost first. All but the first are owned.
   llvm::SmallVector<mlir::Block *> blocks_;
-  /// Holds each tensor too, so that its address is not reused.
-  std::unordered_map<const core::Node *, std::pair<Tensor, mlir::Value>> values_;
+  llvm::DenseMap<const core::Node *, mlir::Value> values_;
+  /// Their tensors, so that no address is reused.
+  std::vector<Tensor> held_;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants_;
   std::map<std::string, Tensor> entries_;
   /// Data, by key and type; plates and constructor calls, by attributes and operands.

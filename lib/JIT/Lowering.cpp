@@ -125,8 +125,8 @@ void requireMatched(const ConditionObserver &conditions, const Trace &trace) {
       if (node.type == MessageType::Sample && node.kind != SiteKind::PlateIndices)
         names.push_back(node.name);
     throw Error(ErrorKind::UnknownSite,
-                "condition is given '" + given.name + "', which is no sample site of the model" +
-                    suggestNearest(given.name, names),
+                std::string(given.handler) + " is given '" + given.name +
+                    "', which is no sample site of the model" + suggestNearest(given.name, names),
                 given.location);
   }
 }
@@ -174,7 +174,6 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
       if (!data.contains(key))
         all.set(key, valueOf(leaf));
   }
-  session.verify();
   return all;
 }
 

@@ -14,7 +14,8 @@ struct TraceHistory {
 };
 
 /// Traces a model and lowers it into the session's empty module. Returns `data`, with any entries
-/// that the model has brought with it.
+/// that the model has brought with it. The module is not verified: any pass does that in reading
+/// it.
 ///
 /// Its outermost handlers run as passes on the IR wherever that gives what running the model under
 /// them gives. It does not if, say, a condition changes the shape of a value or C++ branches on

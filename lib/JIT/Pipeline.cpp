@@ -48,7 +48,7 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     break;
   case Stage::Loops:
     if (options.verbatim)
-      passes.addPass(ir::createRoll());
+      passes.addPass(ir::createRoll({.statements = false}));
     passes.addPass(ir::createSimplify());
     if (!options.wrt)
       passes.addPass(ir::createDifferentiate());

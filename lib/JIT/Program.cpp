@@ -64,6 +64,7 @@ Program lower(const Model &model, const Data &data, LowerOptions options) {
   Session session;
   detail::TraceHistory history;
   detail::lowerModel(session, model, data, options.strict, history);
+  session.verify();
   return session.save();
 }
 

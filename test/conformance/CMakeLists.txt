@@ -7,6 +7,7 @@ target_include_directories(ppl-conformance PRIVATE
 target_compile_options(ppl-conformance PRIVATE -O0)
 target_link_libraries(ppl-conformance PRIVATE pplc::pplc ppl-rapidjson-document)
 ppl_enable_warnings(ppl-conformance)
+ppl_precompile(ppl-conformance Standard)
 
 function(ppl_add_conformance_suite suite)
   foreach(mode ${ARGN})

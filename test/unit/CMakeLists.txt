@@ -12,6 +12,7 @@ function(ppl_add_unit_tests folder library)
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE ${library} GTest::gtest_main)
   ppl_enable_warnings(${target})
+  ppl_precompile(${target} Tests)
   add_test(NAME unit.${folder} COMMAND ${target} --gtest_brief=1)
 endfunction()
 

@@ -80,7 +80,9 @@ mlir::Location toLocation(mlir::MLIRContext *context, Location location) {
 }
 
 Location fromLocation(mlir::Location location) {
-  auto line = location->findInstanceOf<mlir::FileLineColLoc>();
+  auto line = llvm::dyn_cast<mlir::FileLineColLoc>(location);
+  if (!line && !llvm::isa<mlir::UnknownLoc>(location))
+    line = location->findInstanceOf<mlir::FileLineColLoc>();
   if (!line || line.getLine() == 0)
     return {};
   return core::makeLocation(line.getFilename().strref(), line.getLine(), line.getColumn());

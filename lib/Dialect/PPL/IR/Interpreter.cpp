@@ -10,6 +10,8 @@
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <deque>
+
 namespace ppl::ir {
 
 namespace {
@@ -48,7 +50,7 @@ core::Op findKernel(std::string_view name) {
 
 class Interpreter {
 public:
-  explicit Interpreter(ModelVisitor &visitor) : visitor_(visitor) {}
+  Interpreter(ModelVisitor &visitor, size_t ops) : visitor_(visitor) { positions_.reserve(ops); }
 
   void run(mlir::Operation *op) {
     location_ = fromLocation(op->getLoc());
@@ -73,10 +75,14 @@ private:
 
   template <class T>
   const T &get(Value value) const {
-    auto found = meanings_.find(value);
-    if (found == meanings_.end())
+    auto found = positions_.find(value);
+    if (found == positions_.end())
       reject("a value is used before the op that defines it");
-    return std::get<T>(found->second);
+    return std::get<T>(meanings_[found->second]);
+  }
+  void set(Value value, Meaning meaning) {
+    positions_.try_emplace(value, meanings_.size());
+    meanings_.push_back(std::move(meaning));
   }
   Tensor tensor(Value value) const { return value ? get<Tensor>(value) : Tensor(); }
   std::vector<Tensor> tensors(ValueRange values) const {
@@ -114,7 +120,7 @@ private:
       throw Error(ErrorKind::ShapeMismatch,
                   llvm::formatv("the result is declared as {0}, but it is {1}", type,
                                 toType(value.getContext(), result.dtype(), result.shape())));
-    meanings_.try_emplace(value, result);
+    set(value, result);
   }
 
   void defineComputed(mlir::Operation *op) {
@@ -278,7 +284,7 @@ private:
     DataType type{dtypeOf(op.getType())};
     if (auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(op.getType()))
       type.sizes = sizesOf(ranked);
-    meanings_.try_emplace(op, visitor_.data(op.getName().str(), type));
+    set(op, visitor_.data(op.getName().str(), type));
   }
 
   void runStatement(InputOp op) {
@@ -371,17 +377,15 @@ private:
                            argument.name, type));
   }
 
-  void runStatement(DistOp op) { meanings_.try_emplace(op, core::makeDistribution(describe(op))); }
-  void runStatement(SupportOp op) { meanings_.try_emplace(op, core::makeConstraint(describe(op))); }
-  void runStatement(TransformOp op) {
-    meanings_.try_emplace(op, core::makeTransform(describe(op)));
-  }
+  void runStatement(DistOp op) { set(op, core::makeDistribution(describe(op))); }
+  void runStatement(SupportOp op) { set(op, core::makeConstraint(describe(op))); }
+  void runStatement(TransformOp op) { set(op, core::makeTransform(describe(op))); }
 
   void runStatement(PlateOp op) {
     PlateFrame plate{op.getName().str(), location_, sizes(op.getStaticSize(), op.getSize())[0],
                      op.getDim(), op.getIteration()};
     checkPlate(plate);
-    meanings_.try_emplace(op, plate);
+    set(op, plate);
   }
 
   std::vector<PlateFrame> plates(ValueRange values) const {
@@ -461,7 +465,9 @@ private:
 
   ModelVisitor &visitor_;
   Location location_;
-  llvm::DenseMap<Value, Meaning> meanings_;
+  /// In order, so that a long model is also freed in order, which is several times as fast.
+  std::deque<Meaning> meanings_;
+  llvm::DenseMap<Value, size_t> positions_;
   llvm::DenseMap<Value, int> depths_;
   llvm::StringSet<> siteNames_;
   llvm::StringSet<> inputNames_;
@@ -473,7 +479,7 @@ private:
 
 void interpret(mlir::Operation *model, ModelVisitor &visitor) {
   core::Deferral defer;
-  Interpreter interpreter(visitor);
+  Interpreter interpreter(visitor, model->getRegion(0).front().getOperations().size());
   for (mlir::Operation &op : model->getRegion(0).front())
     interpreter.run(&op);
   visitor.finish();

@@ -95,6 +95,7 @@ def Roll : PPL_Pass<"roll"> {
     whole arrays, or a `ppl.recurrence`. Steps that `--ppl-enumerate` could not sum as a loop stay
     written out.
   }];
+  let options = [Option<"statements", "statements", "bool", "true", "Off, only arithmetic is rolled">];
 }
 
 def Enumerate : PPL_Pass<"enumerate"> {

@@ -21,10 +21,10 @@ bool canBeSummed(const Statements &statements) {
   }
 }
 
-Statements roll(Statements statements, bool enumerates) {
+Statements roll(Statements statements, bool rollsStatements, bool enumerates) {
   auto always = [](const auto &) { return true; };
   Statements rolled = statements;
-  bool changed = rollStatements(rolled, always);
+  bool changed = rollsStatements && rollStatements(rolled, always);
   changed |= rollTensors(rolled, always);
   if (!changed || !enumerates || canBeSummed(rolled))
     return rolled;
@@ -35,7 +35,8 @@ Statements roll(Statements statements, bool enumerates) {
   auto isFixed = [&](const Tensor &tensor) { return !flow.dependsOnState(tensor); };
   rollStatements(statements, [&](const Statement &statement) {
     const auto *site = statement.as<Site>();
-    return !(site && site->isEnumerated()) && llvm::all_of(tensorsOf(statement), isFixed);
+    return rollsStatements && !(site && site->isEnumerated()) &&
+           llvm::all_of(tensorsOf(statement), isFixed);
   });
   rollTensors(statements, isFixed);
   return statements;
@@ -49,10 +50,12 @@ Statements roll(Statements statements, bool enumerates) {
 namespace {
 
 struct RollPass : impl::RollBase<RollPass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    auto rewrite = [](mlir::Operation *model) {
-      rewriteStatements(model, [enumerates = hasEnumeratedSites(model)](Statements statements) {
-        return roll(std::move(statements), enumerates);
+    auto rewrite = [&](mlir::Operation *model) {
+      rewriteStatements(model, [&](Statements old) {
+        return roll(std::move(old), statements, hasEnumeratedSites(model));
       });
     };
     if (mlir::failed(forEachModel(getOperation(), rewrite)))

@@ -1,0 +1,3 @@
+#include "Standard.h"
+
+#include <fmt/format.h>

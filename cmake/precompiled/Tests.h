@@ -1,0 +1,5 @@
+#include "Standard.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
