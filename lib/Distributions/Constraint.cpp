@@ -260,6 +260,17 @@ std::optional<Ray> detail::halfLineOf(const Constraint &constraint) {
                                  : Ray{bounds->upper, -1.0, bounds->open};
 }
 
+Bounds detail::extentOf(const Constraint &constraint) {
+  if (const auto *line = dynamic_cast<const HalfLine *>(&constraint.rule())) {
+    const Ray ray = line->ray();
+    const Tensor up = ray.direction > 0.0;
+    return {where(up, ray.bound, -infinity), where(up, infinity, ray.bound)};
+  }
+  const Bounds bounds = boundsOf(constraint).value_or(Bounds{});
+  return {bounds.lower.defined() ? bounds.lower : -infinity,
+          bounds.upper.defined() ? bounds.upper : infinity};
+}
+
 Constraint detail::halfLine(const Tensor &bound, const Tensor &direction) {
   return Constraint(std::make_shared<HalfLine>(asReal(bound), asReal(direction)));
 }

@@ -29,6 +29,9 @@ struct Ray {
 /// The form of a halfLine() or of a range with one bound, or nothing for any other constraint.
 std::optional<Ray> halfLineOf(const Constraint &constraint);
 
+/// Both bounds of a set of numbers, which are infinite where none is known.
+Bounds extentOf(const Constraint &constraint);
+
 /// The constraint inside any independent().
 Constraint coreOf(const Constraint &constraint);
 inline bool sameRule(const Constraint &a, const Constraint &b) { return &a.rule() == &b.rule(); }

@@ -2,6 +2,7 @@
 
 #include "Distributions/Axes.h"
 #include "Distributions/Guards.h"
+#include "Distributions/Wrappers.h"
 #include "Tensor/Node.h"
 #include "ppl/Distributions/Description.h"
 
@@ -45,6 +46,23 @@ Tensor asNumber(const Tensor &value) {
   return value.dtype() == DType::Bool ? asReal(value) : value;
 }
 
+constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
+
+/// A function of a distribution over numbers, in its full shape, and NaN where `valid` is false.
+template <class Function>
+Tensor ofNumbers(const Distribution &distribution, const Operand &argument, const Tensor &valid,
+                 const Function &function) {
+  LocationScope scope(argument);
+  if (distribution.eventRank() > 0)
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("{}: a distribution function needs scalar events, but the event shape "
+                            "is {}",
+                            withoutWrappers(distribution).name(), distribution.eventShape().str()));
+  const Shape batch = scoreShape(distribution.family(), argument);
+  const Tensor result = function(asReal(argument));
+  return expand(valid.defined() ? where(valid, result, notANumber) : result, batch);
+}
+
 } // namespace
 
 std::vector<Requirement> Family::valueRequirements(const Tensor &value) const {
@@ -62,6 +80,15 @@ std::vector<Requirement> Family::valueRequirements(const Tensor &value) const {
 Tensor Family::supportValues() const {
   throw Error(ErrorKind::Unsupported,
               fmt::format("the support of {} cannot be enumerated", name()));
+}
+
+Tensor Family::logTail(const Tensor &, Tail) const {
+  throw Error(ErrorKind::Unsupported, fmt::format("{} has no distribution function", name()));
+}
+
+Tensor Family::quantile(const Tensor &, Tail) const {
+  throw Error(ErrorKind::Unsupported,
+              fmt::format("{} has no inverse distribution function", name()));
 }
 
 const Family &Distribution::family() const {
@@ -89,6 +116,44 @@ Tensor Distribution::logProb(const Operand &value, const Tensor &mask) const {
   const Tensor valid = conjunction(family_->valueRequirements(asNumber(value)), guard(shown));
   const Tensor score = guarded(valid, density);
   return shown.defined() ? where(shown, score, 0.0) : score;
+}
+
+ScoreParts Distribution::scoreParts(const Operand &value, const Tensor &mask) const {
+  LocationScope scope(value);
+  const Tensor score = logProb(value, mask);
+  if (hasRsample())
+    return {.entropyTerm = score, .logProb = score, .scoreFunction = 0.0};
+  const Distribution bare = withoutMasks(*this);
+  if (!mask.defined() && &withoutWrappers(*this) == this)
+    return {.entropyTerm = 0.0, .logProb = score, .scoreFunction = score};
+  const Tensor valid = conjunction(bare.valueRequirements(value), conjunction(bare.requirements()));
+  const Tensor unmasked = guarded(valid, bare.logDensity(value));
+  return {.entropyTerm = 0.0,
+          .logProb = score,
+          .scoreFunction = where(isFinite(unmasked), unmasked, score)};
+}
+
+Tensor Distribution::cdf(const Operand &value) const {
+  LocationScope scope(value);
+  const Tensor logarithm = logCdf(value);
+  // Where the probability is 0, the slope of its logarithm may be infinite.
+  return where(logarithm == -infinity, 0.0, exp(logarithm));
+}
+
+Tensor Distribution::logCdf(const Operand &value) const {
+  return ofNumbers(*this, value, guard({}),
+                   [&](const Tensor &x) { return logTailAnywhere(*this, x, Tail::Lower); });
+}
+
+Tensor Distribution::logSurvival(const Operand &value) const {
+  return ofNumbers(*this, value, guard({}),
+                   [&](const Tensor &x) { return logTailAnywhere(*this, x, Tail::Upper); });
+}
+
+Tensor Distribution::icdf(const Operand &probability) const {
+  return ofNumbers(*this, probability, guard({}), [&](const Tensor &p) {
+    return where(unitInterval.check(p), family_->quantile(p, Tail::Lower), notANumber);
+  });
 }
 
 /// Enforces what can be checked now. Returns where the parameters are valid if other data or a

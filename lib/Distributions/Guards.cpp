@@ -48,4 +48,12 @@ Tensor logDensityAnywhere(const Distribution &distribution, const Tensor &value)
   return guarded(conjunction(distribution.valueRequirements(value)), logDensity);
 }
 
+Tensor logTailAnywhere(const Distribution &distribution, const Tensor &value, Tail tail) {
+  const Bounds bounds = extentOf(distribution.support());
+  const double below = tail == Tail::Lower ? -infinity : 0.0;
+  const double above = tail == Tail::Lower ? 0.0 : -infinity;
+  return where(value <= bounds.lower, below,
+               where(value >= bounds.upper, above, distribution.family().logTail(value, tail)));
+}
+
 } // namespace ppl::detail

@@ -20,5 +20,7 @@ Tensor guarded(const Tensor &condition, const Tensor &logDensity);
 /// The density of a distribution with valid parameters, at a finite value that may lie outside its
 /// support.
 Tensor logDensityAnywhere(const Distribution &distribution, const Tensor &value);
+/// The log probability of a tail of a distribution with valid parameters, at any real value.
+Tensor logTailAnywhere(const Distribution &distribution, const Tensor &value, Tail tail);
 
 } // namespace ppl::detail

@@ -51,6 +51,7 @@ public:
   Tensor inverse(const Tensor &y) const override { return (y - loc_) / scale_; }
   Tensor logDetJacobian(const Tensor &) const override { return log(abs(scale_)); }
   Constraint codomain() const override { return real; }
+  Tensor increases() const override { return scale_ > 0.0; }
 
   Constraint image(const Constraint &domain) const override {
     if (auto line = halfLineOf(domain)) {
@@ -140,6 +141,7 @@ public:
   Tensor forward(const Tensor &x) const override { return bound_ + sign_ * exp(x); }
   Tensor inverse(const Tensor &y) const override { return log(sign_ * (y - bound_)); }
   Tensor logDetJacobian(const Tensor &x) const override { return x; }
+  Tensor increases() const override { return sign_ > 0.0; }
 
 private:
   Tensor bound_;
@@ -208,6 +210,7 @@ void checkRank(const Transform &transform, const Shape &shape, int64_t eventRank
 
 Constraint TransformRule::image(const Constraint &) const { return codomain(); }
 std::vector<Requirement> TransformRule::requirements() const { return {}; }
+Tensor TransformRule::increases() const { return forward(1.0) >= forward(0.0); }
 
 Transform::Transform(std::shared_ptr<const TransformRule> rule) : rule_(std::move(rule)) {
   if (!rule_)

@@ -25,6 +25,12 @@ public:
   bool hasEnumerateSupport() const override { return base().hasEnumerateSupport(); }
   Tensor supportValues() const override { return base().family().supportValues(); }
   std::optional<Tensor> point() const final { return base().family().point(); }
+  Tensor logTail(const Tensor &value, Tail tail) const final {
+    return base().family().logTail(value, tail);
+  }
+  Tensor quantile(const Tensor &probability, Tail tail) const final {
+    return base().family().quantile(probability, tail);
+  }
 };
 
 class Expanded final : public Transparent {
@@ -170,6 +176,12 @@ const Distribution &detail::withoutWrappers(const Distribution &distribution) {
   while (const auto *wrapper = as<Transparent>(*inner))
     inner = &wrapper->base();
   return *inner;
+}
+
+Distribution detail::withoutMasks(const Distribution &distribution) {
+  if (!as<Masked>(distribution) && !as<Expanded>(distribution))
+    return distribution;
+  return withoutMasks(as<Wrapper>(distribution)->base()).expand(distribution.batchShape());
 }
 
 Requirement detail::excuseAsMasked(const Distribution &distribution, Requirement requirement) {

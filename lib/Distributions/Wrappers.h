@@ -27,6 +27,9 @@ private:
 /// The distribution inside any expand(), toEvent() and mask().
 const Distribution &withoutWrappers(const Distribution &distribution);
 
+/// The same law without the mask() calls that no toEvent() has enclosed.
+Distribution withoutMasks(const Distribution &distribution);
+
 /// Excuses a requirement on the values of a distribution wherever a mask() inside it hides all the
 /// elements for which it speaks.
 Requirement excuseAsMasked(const Distribution &distribution, Requirement requirement);

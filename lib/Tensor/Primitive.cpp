@@ -203,6 +203,8 @@ constexpr Primitive table[] = {
   {Op::Chain, "chain", Kernel, shapes::chain, kernels::chain, d::chain},
   {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, nullptr},
 
+  {Op::Routine, "routine", Kernel, shapes::elementwise, kernels::share, nullptr},
+
   {Op::Recurrence, "recurrence", OpKind::Loop, shapes::recurrence, kernels::recurrence, nullptr},
 };
 // clang-format on

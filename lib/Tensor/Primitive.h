@@ -111,6 +111,11 @@ enum class Op : uint8_t {
   /// The same, and then the exponentials of the two tables. See ChainKernel.h.
   ChainSweep,
 
+  /// (operands...) of one shape; attributes: which. A function of numbers that needs a loop,
+  /// applied
+  /// to each element. See Routines.h.
+  Routine,
+
   /// (init, length, inputs...), with a body; attributes: whether to start at the last step. The
   /// carry with which each step begins, along a new first axis. An input has that axis too, in full
   /// or at size 1. See Recurrence.h.

@@ -6,11 +6,15 @@
 
 namespace ppl {
 
+/// The values up to and including a point, or those above it.
+enum class Tail : uint8_t { Lower, Upper };
+
 /// What a Distribution does: a family together with its parameters. Derive from it to add one.
 ///
-/// The methods are written in Tensor operations and, but for draw(), never read the numbers in a
-/// tensor or convert a Size: the compiler runs them on abstract tensors. They may be called from
-/// many threads. A constructor checks shapes only, and does not expand its parameters.
+/// The methods are written in Tensor operations and never read the numbers in a tensor or convert a
+/// Size: the compiler runs them on abstract tensors. A draw() that must do so works only eagerly.
+/// They may be called from many threads. A constructor checks shapes only, and does not expand its
+/// parameters.
 class Family {
 public:
   explicit Family(Shape batchShape, Shape eventShape = {})
@@ -46,6 +50,12 @@ public:
   virtual Tensor supportValues() const;
   /// The only possible value, if there is one, in a shape that broadcasts to that of a draw.
   virtual std::optional<Tensor> point() const { return std::nullopt; }
+  /// The log probability of a tail, for scalar events. Like logDensity(), it may assume valid
+  /// parameters, and a real value strictly between the bounds of the support. By default this
+  /// throws.
+  virtual Tensor logTail(const Tensor &value, Tail tail) const;
+  /// The value whose tail has this probability, which is from 0 to 1. By default this throws.
+  virtual Tensor quantile(const Tensor &probability, Tail tail) const;
 
 private:
   friend class Distribution;
@@ -54,6 +64,16 @@ private:
   Shape eventShape_;
   /// Set once the parameters have been found valid, if no data can change that.
   mutable std::atomic<bool> knownValid_ = false;
+};
+
+/// The terms of a gradient estimator of the ELBO. One that does not apply is the scalar 0.
+struct ScoreParts {
+  /// The log probability, if draws are reparameterised.
+  Tensor entropyTerm;
+  Tensor logProb;
+  /// The log probability, if they are not. As in Pyro, neither a scale nor a mask applies to it,
+  /// but under a false mask it is 0 where it would not be finite.
+  Tensor scoreFunction;
 };
 
 /// A batch of independent distributions over events. It is immutable and cheap to copy; Normal and
@@ -88,6 +108,18 @@ public:
   Tensor logProb(const Operand &value, const Tensor &mask = {}) const;
   /// logProb() for valid parameters and a value in the support; neither is checked or guarded.
   Tensor logDensity(const Operand &value) const;
+  /// logProb(), and the parts that it plays in a gradient estimator.
+  ScoreParts scoreParts(const Operand &value, const Tensor &mask = {}) const;
+
+  /// P(X <= value), for any real value, in the batch shape broadcast with the value's. An invalid
+  /// parameter throws ErrorKind::BadParameter or, if it is abstract, gives NaN. A family that has
+  /// no distribution function throws ErrorKind::Unsupported. mask() does not change the result.
+  Tensor cdf(const Operand &value) const;
+  /// log P(X <= value) and log P(X > value), likewise. They stay accurate far into both tails.
+  Tensor logCdf(const Operand &value) const;
+  Tensor logSurvival(const Operand &value) const;
+  /// The inverse of cdf(), likewise. It is NaN for a probability that is not from 0 to 1.
+  Tensor icdf(const Operand &probability) const;
 
   /// Draws from this thread's random state, with no gradient. An invalid parameter throws
   /// ErrorKind::BadParameter. While a model is being compiled, a draw throws

@@ -19,7 +19,7 @@ struct ScaleTril {
 struct Covariance {
   Operand value;
 };
-/// Log-odds or, for Categorical, unnormalised log probabilities. They may be infinite.
+/// Log-odds or, along an axis of categories, unnormalised log probabilities. They may be infinite.
 inline Logits logits(const Operand &value) { return {value}; }
 /// The lower Cholesky factor of a covariance matrix.
 inline ScaleTril scaleTril(const Operand &value) { return {value}; }
@@ -47,7 +47,24 @@ public:
   explicit StudentT(const Operand &df, const Operand &loc = 0.0, const Operand &scale = 1.0);
 };
 
-// On the positive half-line.
+class Logistic : public Distribution {
+public:
+  Logistic(const Operand &loc, const Operand &scale);
+};
+
+/// The law of maxima: its long tail is on the right.
+class Gumbel : public Distribution {
+public:
+  Gumbel(const Operand &loc, const Operand &scale);
+};
+
+/// An angle. The density has period 2π, and draws lie from -π to π.
+class VonMises : public Distribution {
+public:
+  VonMises(const Operand &loc, const Operand &concentration);
+};
+
+// On a half-line.
 
 class HalfNormal : public Distribution {
 public:
@@ -81,6 +98,23 @@ public:
   InverseGamma(const Operand &concentration, const Operand &rate);
 };
 
+/// Gamma(df / 2, 1 / 2).
+class Chi2 : public Distribution {
+public:
+  explicit Chi2(const Operand &df);
+};
+
+class Weibull : public Distribution {
+public:
+  Weibull(const Operand &scale, const Operand &concentration);
+};
+
+/// Its values are at least `scale`.
+class Pareto : public Distribution {
+public:
+  Pareto(const Operand &scale, const Operand &alpha);
+};
+
 // On an interval.
 
 class Uniform : public Distribution {
@@ -94,7 +128,15 @@ public:
   Beta(const Operand &concentration1, const Operand &concentration0);
 };
 
-// Discrete. Draws are reals that hold whole numbers, except that those of Categorical are integers.
+/// Normal(loc, scale), given that it lies from `low` to `high`. Either bound may be infinite.
+class TruncatedNormal : public Distribution {
+public:
+  TruncatedNormal(const Operand &loc, const Operand &scale, const Operand &low,
+                  const Operand &high);
+};
+
+// Discrete. Draws are reals that hold whole numbers, except that those of Categorical and
+// OrderedLogistic are integers.
 
 class Bernoulli : public Distribution {
 public:
@@ -128,7 +170,61 @@ public:
   explicit Categorical(const Logits &logits);
 };
 
+/// The number of failures before the first success.
+class Geometric : public Distribution {
+public:
+  explicit Geometric(const Operand &probs);
+  explicit Geometric(const Logits &logits);
+};
+
+/// Binomial, with a probability from Beta(concentration1, concentration0).
+class BetaBinomial : public Distribution {
+public:
+  BetaBinomial(const Operand &concentration1, const Operand &concentration0,
+               const Operand &totalCount = 1);
+};
+
+/// Poisson, with a rate from Gamma(concentration, rate).
+class GammaPoisson : public Distribution {
+public:
+  GammaPoisson(const Operand &concentration, const Operand &rate);
+};
+
+/// Zero with probability `gate`, and otherwise Poisson(rate).
+class ZeroInflatedPoisson : public Distribution {
+public:
+  ZeroInflatedPoisson(const Operand &rate, const Operand &gate);
+  ZeroInflatedPoisson(const Operand &rate, const Logits &gateLogits);
+};
+
+/// The number of cutpoints below a draw from Logistic(predictor, 1). They lie along the last axis,
+/// in strictly increasing order.
+class OrderedLogistic : public Distribution {
+public:
+  OrderedLogistic(const Operand &predictor, const Operand &cutpoints);
+};
+
 // Over vectors and matrices.
+
+/// A vector of zeros, with a 1 at a position from Categorical.
+class OneHotCategorical : public Distribution {
+public:
+  explicit OneHotCategorical(const Operand &probs);
+  explicit OneHotCategorical(const Logits &logits);
+};
+
+/// How often each position comes up in `totalCount` draws from Categorical.
+class Multinomial : public Distribution {
+public:
+  Multinomial(const Operand &totalCount, const Operand &probs);
+  Multinomial(const Operand &totalCount, const Logits &logits);
+};
+
+/// Multinomial, with probabilities from Dirichlet(concentration).
+class DirichletMultinomial : public Distribution {
+public:
+  explicit DirichletMultinomial(const Operand &concentration, const Operand &totalCount = 1);
+};
 
 class Dirichlet : public Distribution {
 public:
@@ -139,6 +235,25 @@ class MultivariateNormal : public Distribution {
 public:
   MultivariateNormal(const Operand &loc, const Covariance &covarianceMatrix);
   MultivariateNormal(const Operand &loc, const ScaleTril &scaleTril);
+};
+
+/// Its covariance is covFactor covFactorᵀ + diag(covDiag). The cost is linear in the dimension.
+class LowRankMultivariateNormal : public Distribution {
+public:
+  LowRankMultivariateNormal(const Operand &loc, const Operand &covFactor, const Operand &covDiag);
+};
+
+class MultivariateStudentT : public Distribution {
+public:
+  MultivariateStudentT(const Operand &df, const Operand &loc, const ScaleTril &scaleTril);
+};
+
+/// A positive definite matrix whose mean is df times the covariance. df exceeds the dimension
+/// less 1.
+class Wishart : public Distribution {
+public:
+  Wishart(const Operand &df, const Covariance &covarianceMatrix);
+  Wishart(const Operand &df, const ScaleTril &scaleTril);
 };
 
 /// The Cholesky factor of a correlation matrix whose density is det^(concentration - 1).
@@ -184,6 +299,14 @@ public:
 class FoldedDistribution : public Distribution {
 public:
   explicit FoldedDistribution(const Distribution &base);
+};
+
+/// A draw from one of the components, which lie along the last batch axis of the second argument.
+/// The first, a Categorical, says which. A weight of exactly 0 keeps its gradient.
+class MixtureSameFamily : public Distribution {
+public:
+  MixtureSameFamily(const Distribution &mixtureDistribution,
+                    const Distribution &componentDistribution);
 };
 
 /// `ifTrue` where the condition, which broadcasts against the batch shapes, is not zero, and

@@ -31,6 +31,9 @@ public:
   virtual Constraint image(const Constraint &domain) const;
   /// What the parameters must satisfy. By default, nothing.
   virtual std::vector<Requirement> requirements() const;
+  /// For a map of numbers, a boolean that says whether it increases. By default, whether forward()
+  /// is no less at 1 than at 0.
+  virtual Tensor increases() const;
 };
 
 /// A differentiable bijection from unconstrained reals x to values y in its codomain. It is
