@@ -41,6 +41,8 @@ enum class ErrorKind {
   /// A parameter outside its domain, or a matrix that cannot be factorised.
   BadParameter,
   BadPlate,
+  /// Options of blockPlate that pick no one plate.
+  BadBlockPlate,
   /// IR or a pipeline that does not parse or verify.
   BadProgram,
   BadReplay,
