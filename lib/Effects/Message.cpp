@@ -2,7 +2,24 @@
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Reductions.h"
 
+#include <utility>
+
 namespace ppl {
+
+ScoreParts detail::unscaledScoreParts(const Message &site) {
+  if (site.type != MessageType::Sample)
+    throw Error(ErrorKind::BadUsage, "only a sample site has score parts");
+  return siteIsSubsample(site) ? ScoreParts{0.0, 0.0, 0.0}
+                               : site.fn.scoreParts(site.value, site.mask);
+}
+
+Tensor detail::scaledAt(const Message &site, const Tensor &score) {
+  return site.scale.defined() ? score * site.scale : score;
+}
+
+ScoreParts detail::scaledAt(const Message &site, const ScoreParts &parts) {
+  return {scaledAt(site, parts.entropyTerm), scaledAt(site, parts.logProb), parts.scoreFunction};
+}
 
 void Message::scaleBy(const Tensor &factor) { scale = scale.defined() ? scale * factor : factor; }
 
@@ -18,7 +35,8 @@ Tensor Message::unscaledLogProb() const {
 
 Tensor Message::logProb() const {
   Tensor unscaled = unscaledLogProb();
-  return scale.defined() ? detail::atSite(*this, [&] { return unscaled * scale; }) : unscaled;
+  return scale.defined() ? detail::atSite(*this, [&] { return detail::scaledAt(*this, unscaled); })
+                         : unscaled;
 }
 
 Tensor Message::logProbSum() const {
@@ -32,6 +50,43 @@ Tensor Message::logFactor() const {
       throw Error(ErrorKind::BadUsage, "the site is not a factor");
     return fn.logDensity(value);
   });
+}
+
+ScoreParts Message::scoreParts() const {
+  return detail::atSite(*this,
+                        [&] { return detail::scaledAt(*this, detail::unscaledScoreParts(*this)); });
+}
+
+std::string_view Message::typeName() const {
+  switch (type) {
+  case MessageType::Sample:
+    return "sample";
+  case MessageType::Param:
+    return "param";
+  case MessageType::Subsample:
+    return "subsample";
+  case MessageType::Input:
+    return "input";
+  case MessageType::Return:
+    return "return";
+  case MessageType::Inspect:
+    return "inspect";
+  case MessageType::Effect:
+    break;
+  }
+  return effect().type;
+}
+
+const EffectCall &Message::effect() const {
+  if (const auto *call = std::any_cast<EffectCall>(&payload))
+    return *call;
+  throw Error(ErrorKind::BadUsage,
+              "the message is not from an effectful function; test its type first", location);
+}
+
+EffectCall &Message::effect() {
+  static_cast<void>(std::as_const(*this).effect());
+  return std::any_cast<EffectCall &>(payload);
 }
 
 } // namespace ppl

@@ -1,6 +1,7 @@
 #include "ppl/Effects/Primitives.h"
 
 #include "Distributions/SiteFamilies.h"
+#include "Effects/Missing.h"
 #include "Effects/Site.h"
 #include "ppl/Effects/Messenger.h"
 #include "ppl/Tensor/Shaping.h"
@@ -49,6 +50,10 @@ Tensor observe(std::string name, const Distribution &fn, const Tensor &value,
     site.isObserved = true;
     site.value = value;
     site.infer = std::move(options.infer);
+    if (options.missing == Missing::Skip)
+      detail::skipMissing(site);
+    else if (options.missing == Missing::Impute)
+      detail::imputeMissing(site);
   });
 }
 

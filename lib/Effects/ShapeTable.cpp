@@ -64,6 +64,19 @@ std::string detail::formatShapeTable(std::span<const Message> nodes, size_t maxR
   return table;
 }
 
+void detail::addShapeTable(Error &error, std::span<const Message> nodes) {
+  // An error shows the sites that led up to it, not all of a long trace.
+  constexpr size_t maxRows = 30;
+  if (error.kind() == ErrorKind::ShapeMismatch &&
+      error.cause().find(shapeTableTitle) == std::string::npos)
+    error.addNote(formatShapeTable(nodes, maxRows));
+}
+
 std::string Trace::formatShapes() const { return detail::formatShapeTable(nodes(), size()); }
+
+std::string Trace::formatShapes(const Key &lastSite) const {
+  const Message &last = (*this)[lastSite];
+  return detail::formatShapeTable({nodes().data(), &last + 1}, size());
+}
 
 } // namespace ppl

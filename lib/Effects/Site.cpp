@@ -1,7 +1,9 @@
 #include "Effects/Site.h"
 
 #include "Effects/Stack.h"
+#include "Tensor/Recording.h"
 #include "ppl/Distributions/Families.h"
+#include "ppl/Effects/Validation.h"
 
 #include <fmt/core.h>
 
@@ -55,7 +57,8 @@ void checkSampleSite(const Message &site) {
   if (site.done && site.stop)
     return;
   checkShapes(site);
-  if (site.kind != SiteKind::Random || (!Stack::current().validates && !site.stop))
+  if (site.kind != SiteKind::Random || (!Stack::current().validates && !site.stop) ||
+      (!isValidationEnabled() && !Recording::current()))
     return;
   site.fn.validate(site.mask);
   if (site.isObserved)

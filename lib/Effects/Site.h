@@ -31,6 +31,12 @@ auto atSite(const Message &site, Work work) {
 /// parameters and its observed value are valid. It notes no size, and skips what is abstract.
 void checkSampleSite(const Message &site);
 
+/// Message::scoreParts() before scaling.
+ScoreParts unscaledScoreParts(const Message &site);
+/// A score under the site's scale.
+Tensor scaledAt(const Message &site, const Tensor &score);
+ScoreParts scaledAt(const Message &site, const ScoreParts &parts);
+
 /// Draws for a site, with gradients if its distribution allows.
 Tensor draw(const Message &site, const Shape &sampleShape = {});
 

@@ -55,19 +55,34 @@ void StepMessenger::postprocessSample(Message &message) {
 
 Stack &Stack::current() { return perThread<Stack>(); }
 
-Installation::Installation(Messenger &messenger) : messenger_(messenger) {
+Installation::Installation(Messenger &messenger) : messenger_(&messenger) {
   std::vector<Messenger *> &messengers = Stack::current().messengers;
-  if (std::ranges::find(messengers, &messenger) != messengers.end())
-    throw Error(ErrorKind::BadUsage,
-                "a messenger cannot be installed twice at once; install a copy of it");
-  messenger.enter();
-  messengers.push_back(&messenger);
+  const uint64_t identity = messenger.identity_;
+  auto same = std::ranges::find_if(messengers, [&](const Messenger *other) {
+    return other == &messenger || (identity != 0 && other->identity_ == identity);
+  });
+  if (same != messengers.end()) {
+    if (identity == 0)
+      throw Error(ErrorKind::BadUsage,
+                  "a messenger cannot be installed twice at once; install a copy of it");
+    messenger_ = *same;
+    reenters_ = true;
+  }
+  messenger_->enter();
+  if (!reenters_)
+    messengers.push_back(messenger_);
 }
 
 Installation::~Installation() {
-  // This is the innermost one, unless scopes were put on the heap and end out of order.
-  std::erase(Stack::current().messengers, &messenger_);
-  messenger_.exit();
+  std::vector<Messenger *> &messengers = Stack::current().messengers;
+  // This is the innermost one, unless scopes were put on the heap and end out of order. Then it may
+  // also be blocked.
+  if (!reenters_ && std::erase(messengers, messenger_) == 0)
+    std::erase_if(messengers, [&](const Messenger *other) {
+      const auto *standIn = dynamic_cast<const StandIn *>(other);
+      return standIn && standIn->blocked() == messenger_;
+    });
+  messenger_->exit();
 }
 
 } // namespace detail
@@ -75,7 +90,9 @@ Installation::~Installation() {
 namespace {
 
 void checkHasValue(const Message &message) {
-  if (!message.value.defined())
+  // An effect may have no result, which its caller knows.
+  if (!message.value.defined() && message.type != MessageType::Effect &&
+      message.type != MessageType::Inspect)
     throw Error(ErrorKind::BadUsage, "a handler has left the site without a value");
 }
 
@@ -96,6 +113,8 @@ void defaultProcessMessage(Message &message) {
       message.value = detail::draw(message);
   } else if (message.type == MessageType::Param && undecided) {
     readParam(message);
+  } else if (message.type == MessageType::Effect && undecided) {
+    message.value = message.effect().fn(message.effect());
   }
   if (!message.continuation)
     checkHasValue(message);

@@ -37,6 +37,17 @@ struct EnumAllocator {
 
 class MarkovScopes;
 
+/// Holds the place of a messenger that blockMessengers() has blocked.
+class StandIn : public Messenger {
+public:
+  explicit StandIn(Messenger &blocked) : blocked_(&blocked) {}
+
+  Messenger *blocked() const { return blocked_; }
+
+private:
+  Messenger *blocked_;
+};
+
 /// What records a model for the compiler.
 class ModelRecorder {
 public:

@@ -1,43 +1,19 @@
 #include "ppl/Effects/Trace.h"
 
-#include "Effects/NameIndex.h"
 #include "Effects/Site.h"
 #include "Effects/Steps.h"
+#include "Effects/TraceNodes.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Recording.h"
-#include "ppl/Tensor/Elementwise.h"
+#include "ppl/Tensor/Grad.h"
 
 #include <fmt/core.h>
 
 namespace ppl {
 
-struct Trace::Nodes {
-  std::vector<Message> inOrder;
-  detail::NameIndex positions;
-};
-
 namespace {
 
 bool isSample(const Message &node) { return node.type == MessageType::Sample; }
 bool isStochastic(const Message &node) { return isSample(node) && !node.isObserved; }
-bool isScored(const Message &node) { return isSample(node) && node.kind != SiteKind::PlateIndices; }
-
-void accumulate(Tensor &total, const Tensor &term) {
-  total = total.defined() ? total + term : term;
-}
-
-/// Whether a dense trace has an edge between two of its nodes.
-bool linked(const Message &a, const Message &b) {
-  if (!isScored(a) || !isScored(b))
-    return false;
-  size_t depth = std::min(a.condIndepStack.size(), b.condIndepStack.size());
-  for (size_t i = 0; i < depth; ++i) {
-    const CondIndepStackFrame &first = a.condIndepStack[i], &second = b.condIndepStack[i];
-    if (first.counter != second.counter && first.name == second.name)
-      return false;
-  }
-  return true;
-}
 
 template <class Predicate>
 std::vector<std::string> namesOf(std::span<const Message> nodes, Predicate predicate) {
@@ -118,12 +94,16 @@ Tensor Trace::returnValue() const {
   return node ? node->value : Tensor();
 }
 
-void Trace::addNode(Message node) {
+Trace::Nodes &Trace::edit() {
   if (!nodes_)
     nodes_ = std::make_shared<Nodes>();
   else if (nodes_.use_count() > 1)
     nodes_ = std::make_shared<Nodes>(*nodes_);
+  return *nodes_;
+}
 
+void Trace::addNode(Message node) {
+  edit();
   std::optional<size_t> position = nodes_->positions.find(node.name, nodes());
   if (!position) {
     // Room that is never touched costs nothing, while each move of a long trace takes fresh pages.
@@ -140,59 +120,14 @@ void Trace::addNode(Message node) {
   earlier = std::move(node);
 }
 
-std::vector<std::string> Trace::predecessors(const Key &name) const {
-  const Message &site = (*this)[name];
-  if (graphType_ == GraphType::Flat)
-    return {};
-  return namesOf({nodes().data(), &site}, [&](const Message &node) { return linked(node, site); });
+void Trace::detach() {
+  Nodes &own = edit();
+  for (Message &node : own.inOrder)
+    if (isSample(node) && node.value.defined())
+      node.value = ppl::detach(node.value);
+  own.scores.clear();
+  own.packed.clear();
 }
-
-std::vector<std::string> Trace::successors(const Key &name) const {
-  const Message &site = (*this)[name];
-  if (graphType_ == GraphType::Flat)
-    return {};
-  return namesOf({&site + 1, nodes().data() + size()},
-                 [&](const Message &node) { return linked(site, node); });
-}
-
-std::vector<Trace::Edge> Trace::edges() const {
-  std::vector<Edge> edges;
-  for (const Message &node : nodes())
-    for (std::string &successor : successors(node.name))
-      edges.emplace_back(node.name, std::move(successor));
-  return edges;
-}
-
-Tensor Trace::logProbSum(const SiteFilter &filter) const {
-  // The graph of a score is several times the size of its site. If it depends on data alone it is
-  // seldom needed, so a long trace keeps only the number, and itself as the way to the graph.
-  constexpr size_t longTrace = 64;
-  const bool forgets = size() >= longTrace && !detail::Recording::current();
-  Tensor total;
-  double forgottenTotal = 0;
-  std::vector<const Message *> forgotten;
-  for (const Message &node : nodes()) {
-    if (!isScored(node) || (filter && !filter(node)))
-      continue;
-    Tensor term = node.logProbSum();
-    if (forgets && detail::nodeOf(term).dependence == detail::OnData && !term.isAbstract()) {
-      forgottenTotal += term.item();
-      forgotten.push_back(&node);
-    } else {
-      accumulate(total, term);
-    }
-  }
-  if (!forgotten.empty())
-    accumulate(total, detail::makeRecipe(forgottenTotal, [owner = nodes_, forgotten] {
-                 Tensor again;
-                 for (const Message *node : forgotten)
-                   accumulate(again, node->logProbSum());
-                 return again;
-               }));
-  return total.defined() ? total : 0.0;
-}
-
-Tensor Trace::logProb(const Key &name) const { return (*this)[name].logProb(); }
 
 std::vector<std::string> Trace::observationNodes() const {
   return namesOf(nodes(), [](const Message &node) { return isSample(node) && node.isObserved; });
@@ -212,6 +147,14 @@ std::vector<std::string> Trace::reparameterizedNodes() const {
 std::vector<std::string> Trace::nonreparamStochasticNodes() const {
   return namesOf(nodes(),
                  [](const Message &node) { return isStochastic(node) && !node.fn.hasRsample(); });
+}
+
+std::vector<std::reference_wrapper<const Message>> Trace::iterStochasticNodes() const {
+  std::vector<std::reference_wrapper<const Message>> sites;
+  for (const Message &node : nodes())
+    if (isStochastic(node))
+      sites.emplace_back(node);
+  return sites;
 }
 
 } // namespace ppl

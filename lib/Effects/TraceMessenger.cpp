@@ -7,13 +7,6 @@
 
 namespace ppl {
 
-namespace {
-
-/// An error shows the sites that led up to it, not all of a long trace.
-constexpr size_t maxRowsInError = 30;
-
-} // namespace
-
 void TraceMessenger::enter() { trace_ = Trace(options_.graphType); }
 
 void TraceMessenger::reset() {
@@ -54,10 +47,8 @@ void TraceMessenger::recordReturn(Tensor value, std::any payload) {
 
 void TraceMessenger::explain(Error &error) const {
   bool hasSites = trace_.size() > (trace_.contains("_INPUT") ? 1 : 0);
-  // Under nested traces, one table is enough.
-  if (error.kind() == ErrorKind::ShapeMismatch && hasSites &&
-      error.cause().find(detail::shapeTableTitle) == std::string::npos)
-    error.addNote(detail::formatShapeTable(trace_.nodes(), maxRowsInError));
+  if (hasSites)
+    detail::addShapeTable(error, trace_.nodes());
 }
 
 } // namespace ppl

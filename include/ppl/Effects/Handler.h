@@ -108,6 +108,15 @@ public:
       : detail::HandledCalls<M, F>(std::move(messenger), std::move(model)) {}
 };
 
+/// The model inside all the handlers that wrap it.
+template <class F>
+const auto &unwrap(const F &model) {
+  if constexpr (requires { []<class M, class G>(const Handled<M, G> &) {}(model); })
+    return unwrap(model.model());
+  else
+    return model;
+}
+
 /// A messenger that can also be applied to a model.
 template <std::derived_from<Messenger> M>
 class Handler : public M {

@@ -18,6 +18,10 @@ enum class MessageType : uint8_t {
   /// The nodes "_INPUT" and "_RETURN" of a Trace. They never pass through the stack.
   Input,
   Return,
+  /// From a function that effectful() has made; see Message::effect(). It is not traced.
+  Effect,
+  /// From getMask() and getPlates(). It has no value, and is not traced.
+  Inspect,
 };
 
 /// Which primitive made a sample site.
@@ -92,6 +96,26 @@ struct CondIndepStackFrame {
   Location location;
 };
 
+/// A call of a function that effectful() has made.
+struct EffectCall {
+  /// An argument, which a handler may change. Throws ErrorKind::BadUsage unless there is one at
+  /// that position, and T is the type of the function's parameter, without const and reference.
+  template <class T>
+  T &arg(size_t position) {
+    if (T *value = position < args.size() ? std::any_cast<T>(&args[position]) : nullptr)
+      return *value;
+    throw badArgument(position);
+  }
+
+  std::string type;
+  std::vector<std::any> args;
+  /// What the default step calls, unless the message has a value or is done.
+  std::function<Tensor(EffectCall &)> fn;
+
+private:
+  Error badArgument(size_t position) const;
+};
+
 /// A call of a primitive on its way through the handlers, and afterwards a node of a Trace.
 struct Message {
   /// Multiplies the scale by a tensor, and narrows the mask by a boolean one.
@@ -105,6 +129,15 @@ struct Message {
   Tensor logProbSum() const;
   /// What was given to factor(), broadcast to the plates round it.
   Tensor logFactor() const;
+  /// Distribution::scoreParts() under the mask, with all but the score function scaled.
+  ScoreParts scoreParts() const;
+
+  /// "sample", "param", "subsample", "input", "return", "inspect", or the type of an effect.
+  std::string_view typeName() const;
+  /// The type, the arguments and the function of a MessageType::Effect. Throws ErrorKind::BadUsage
+  /// for any other message.
+  EffectCall &effect();
+  const EffectCall &effect() const;
 
   MessageType type = MessageType::Sample;
   SiteKind kind = SiteKind::Random;
@@ -148,5 +181,13 @@ struct Message {
   /// "_RETURN" a result that can be copied and is neither a tensor nor a number.
   std::any payload;
 };
+
+/// Whether a message is a sample site that factor() has made, or the index site of a plate.
+inline bool siteIsFactor(const Message &site) {
+  return site.type == MessageType::Sample && site.kind == SiteKind::Factor;
+}
+inline bool siteIsSubsample(const Message &site) {
+  return site.type == MessageType::Sample && site.kind == SiteKind::PlateIndices;
+}
 
 } // namespace ppl

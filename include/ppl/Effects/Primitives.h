@@ -18,8 +18,20 @@ struct SampleOptions {
 Tensor sample(std::string name, const Distribution &fn, SampleOptions options = {},
               std::source_location location = std::source_location::current());
 
+/// What observe() makes of an event with a NaN in it.
+enum class Missing : uint8_t {
+  /// An ErrorKind::BadObservation.
+  Refuse,
+  /// It is masked.
+  Skip,
+  /// It is latent, in the site `name_unobserved`, which takes `infer`. The site `name` observes the
+  /// value with the gaps filled. See docs/traces.md.
+  Impute,
+};
+
 struct ObserveOptions {
   Infer infer;
+  Missing missing = Missing::Refuse;
 };
 
 /// sample() with `obs`.

@@ -6,7 +6,8 @@ namespace ppl {
 
 namespace detail {
 
-/// Keeps a messenger on this thread's stack. Throws ErrorKind::BadUsage if it is there already.
+/// Keeps a messenger on this thread's stack. Throws ErrorKind::BadUsage if it is there already,
+/// unless it is a ReentrantMessenger.
 class Installation {
 public:
   explicit Installation(Messenger &messenger);
@@ -15,7 +16,8 @@ public:
   ~Installation();
 
 private:
-  Messenger &messenger_;
+  Messenger *messenger_;
+  bool reenters_ = false;
 };
 
 template <class H>

@@ -73,6 +73,14 @@ enum class ErrorKind {
   TooLarge,
   /// Options of block that contradict each other.
   BadBlock,
+  /// A site that collapse cannot integrate out.
+  NotConjugate,
+  /// Work that its caller has asked to stop.
+  Interrupted,
+  /// No starting point of inference has a finite log density and gradient.
+  BadStart,
+  /// A file that cannot be written.
+  BadOutput,
 };
 
 /// The one exception that pplc throws. what() reads "file:line: site 'name': cause".
