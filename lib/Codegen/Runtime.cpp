@@ -2,6 +2,7 @@
 
 #include "Tensor/ArrayKernels.h"
 #include "Tensor/ChainKernel.h"
+#include "Tensor/Routines.h"
 
 #include <algorithm>
 
@@ -35,6 +36,9 @@ std::vector<RuntimeSymbol> runtimeSymbols() {
       {"ppl_inverse_form", reinterpret_cast<void *>(inverseForm)},
       {"ppl_log_det", reinterpret_cast<void *>(logDet)},
       {"ppl_matmul", reinterpret_cast<void *>(arrays::matmul)},
+      {"ppl_routine1", reinterpret_cast<void *>(arrays::routine1)},
+      {"ppl_routine2", reinterpret_cast<void *>(arrays::routine2)},
+      {"ppl_routine3", reinterpret_cast<void *>(arrays::routine3)},
       {"ppl_solve_triangular", reinterpret_cast<void *>(arrays::solveTriangular)},
   };
   std::span<const RuntimeSymbol> math = mathRuntimeSymbols();

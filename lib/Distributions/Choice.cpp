@@ -32,7 +32,7 @@ std::optional<Constraint> chooseSupport(const Tensor &condition, const Constrain
       first->upper.defined() == second->upper.defined())
     return rangeOf({chooseBound(condition, first->lower, second->lower),
                     chooseBound(condition, first->upper, second->upper),
-                    first->open && second->open});
+                    first->open && second->open, first->mayBeInfinite || second->mayBeInfinite});
   const Description x = a.describe(), y = b.describe();
   if (x.name != "integer_interval" || y.name != x.name)
     return {};
@@ -71,6 +71,12 @@ public:
   }
   Tensor logDensity(const Tensor &value) const override {
     return where(condition_, a_.family().logDensity(value), b_.family().logDensity(value));
+  }
+  Tensor logTail(const Tensor &value, Tail tail) const override {
+    return where(condition_, a_.family().logTail(value, tail), b_.family().logTail(value, tail));
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    return where(condition_, a_.family().quantile(p, tail), b_.family().quantile(p, tail));
   }
   Tensor draw(const Shape &batch) const override {
     const Tensor first = a_.family().draw(batch);

@@ -77,7 +77,7 @@ public:
   explicit Bounded(Bounds bounds) : bounds_(std::move(bounds)) {}
 
   Description describe() const override {
-    const auto &[lower, upper, open] = bounds_;
+    const auto &[lower, upper, open, mayBeInfinite] = bounds_;
     if (!upper.defined())
       return {open ? "greater_than" : "greater_than_eq", {{"lower_bound", lower}}};
     if (!lower.defined())
@@ -85,7 +85,7 @@ public:
     return {"interval", {{"lower_bound", lower}, {"upper_bound", upper}}};
   }
   std::string phrase() const override {
-    const auto &[lower, upper, open] = bounds_;
+    const auto &[lower, upper, open, mayBeInfinite] = bounds_;
     if (!upper.defined())
       return (open ? "greater than " : "at least ") + boundPhrase(lower, "its lower bound");
     if (!lower.defined())
@@ -93,7 +93,7 @@ public:
     return betweenPhrase(lower, upper);
   }
   Tensor check(const Tensor &x) const override {
-    const auto &[lower, upper, open] = bounds_;
+    const auto &[lower, upper, open, mayBeInfinite] = bounds_;
     Tensor holds = isFinite(x);
     if (lower.defined())
       holds = holds & (open ? x > lower : x >= lower);
@@ -168,6 +168,34 @@ private:
   Tensor upper_;
 };
 
+Tensor areCounts(const Tensor &x, const Tensor &total) {
+  return all(isWhole(x) & (x >= 0), -1) & (sum(x, -1) == total);
+}
+
+class OneHot final : public Discrete {
+public:
+  Description describe() const override { return {"one_hot", {}}; }
+  std::string phrase() const override { return "a vector of zeros with a single 1"; }
+  Tensor check(const Tensor &x) const override { return areCounts(x, 1); }
+  int64_t eventRank() const override { return 1; }
+};
+
+class Counts final : public Discrete {
+public:
+  explicit Counts(Tensor total) : total_(std::move(total)) {}
+
+  Description describe() const override { return {"multinomial", {{"total_count", total_}}}; }
+  std::string phrase() const override {
+    return "nonnegative whole numbers that sum to " + boundPhrase(total_, "total_count");
+  }
+  Tensor check(const Tensor &x) const override { return areCounts(x, total_); }
+  int64_t eventRank() const override { return 1; }
+
+private:
+  Tensor total_;
+};
+
+constinit const OneHot oneHotRule;
 constinit const Real realRule;
 constinit const FromZero positiveRule(true);
 constinit const FromZero nonnegativeRule(false);
@@ -215,6 +243,11 @@ constinit const Constraint nonnegative(&nonnegativeRule);
 constinit const Constraint unitInterval(&unitIntervalRule);
 constinit const Constraint boolean(&booleanRule);
 constinit const Constraint nonnegativeInteger(&nonnegativeIntegerRule);
+constinit const Constraint detail::oneHot(&oneHotRule);
+
+Constraint detail::countsSummingTo(const Tensor &totalCount) {
+  return Constraint(std::make_shared<Counts>(totalCount));
+}
 
 Constraint interval(const Operand &lowerBound, const Operand &upperBound) {
   checkBoundShapes(lowerBound, upperBound);
@@ -246,8 +279,8 @@ Constraint detail::rangeOf(const Bounds &bounds) {
   if (!bounds.lower.defined() && !bounds.upper.defined())
     return real;
   const bool isHalfLine = !bounds.lower.defined() || !bounds.upper.defined();
-  return Constraint(
-      std::make_shared<Bounded>(Bounds{bounds.lower, bounds.upper, bounds.open && isHalfLine}));
+  return Constraint(std::make_shared<Bounded>(
+      Bounds{bounds.lower, bounds.upper, bounds.open && isHalfLine, bounds.mayBeInfinite}));
 }
 
 std::optional<Ray> detail::halfLineOf(const Constraint &constraint) {

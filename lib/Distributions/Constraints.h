@@ -12,6 +12,8 @@ struct Bounds {
   Tensor upper;
   /// Whether the bound of a half-line is left out.
   bool open = false;
+  /// Whether any element of a defined bound may be infinite, which its bijection must then test.
+  bool mayBeInfinite = false;
 };
 
 /// The bounds of a built-in range of reals, or nothing for any other constraint.
@@ -31,6 +33,10 @@ std::optional<Ray> halfLineOf(const Constraint &constraint);
 
 /// Both bounds of a set of numbers, which are infinite where none is known.
 Bounds extentOf(const Constraint &constraint);
+
+/// Vectors of nonnegative whole numbers with a given sum, and those with the sum 1.
+Constraint countsSummingTo(const Tensor &totalCount);
+extern const Constraint oneHot;
 
 /// The constraint inside any independent().
 Constraint coreOf(const Constraint &constraint);

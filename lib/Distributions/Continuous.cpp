@@ -1,8 +1,9 @@
-// Continuous families of numbers. Each density is a sum whose terms depend on as little as they
-// can, so that the compiler can hoist those that are scalar or known from the data.
+// Continuous families of numbers, other than those of LocationScale.cpp.
 
+#include "Distributions/LogSpace.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Parametric.h"
+#include "Tensor/Routines.h"
 #include "ppl/Distributions/Families.h"
 
 #include <numbers>
@@ -10,90 +11,8 @@
 namespace ppl {
 
 using namespace detail;
-using std::numbers::ln2;
 
 namespace {
-
-// Standard symmetric laws, for the families that shift, scale or fold them. `logKernel` minus
-// `logNormaliser` is the log density.
-
-struct StandardNormal {
-  static constexpr double logNormaliser = logSqrtTwoPi;
-  static Tensor logKernel(const Tensor &z) { return -0.5 * square(z); }
-  static Tensor draw(const Shape &shape) { return noise::normal(shape); }
-};
-
-struct StandardCauchy {
-  static constexpr double logNormaliser = logPi;
-  static Tensor logKernel(const Tensor &z) { return -log1p(square(z)); }
-  static Tensor draw(const Shape &shape) {
-    return tan(std::numbers::pi * (noise::uniform(shape) - 0.5));
-  }
-};
-
-struct StandardLaplace {
-  static constexpr double logNormaliser = ln2;
-  static Tensor logKernel(const Tensor &z) { return -abs(z); }
-  static Tensor draw(const Shape &shape) {
-    const Tensor u = 2.0 * noise::uniform(shape) - 1.0;
-    return -sign(u) * log1p(-abs(u));
-  }
-};
-
-template <class Standard>
-class LocationScale : public Parametric {
-public:
-  LocationScale(const Tensor &loc, const Tensor &scale, std::string_view name)
-      : Parametric(name, {{"loc", domains::number, loc}, {"scale", domains::positive, scale}}) {}
-
-  Constraint support() const override { return real; }
-  Tensor logDensity(const Tensor &x) const override {
-    return Standard::logKernel((x - loc()) / scale()) - (log(scale()) + Standard::logNormaliser);
-  }
-  bool hasRsample() const override { return true; }
-  Tensor draw(const Shape &batch) const override { return loc() + scale() * Standard::draw(batch); }
-
-private:
-  const Tensor &loc() const { return parameter(0); }
-  const Tensor &scale() const { return parameter(1); }
-};
-
-template <class Standard>
-class Half final : public Parametric {
-public:
-  Half(const Tensor &scale, std::string_view name)
-      : Parametric(name, {{"scale", domains::positive, scale}}) {}
-
-  Constraint support() const override { return nonnegative; }
-  Tensor logDensity(const Tensor &x) const override {
-    return Standard::logKernel(x / scale()) - (log(scale()) + (Standard::logNormaliser - ln2));
-  }
-  bool hasRsample() const override { return true; }
-  Tensor draw(const Shape &batch) const override { return scale() * abs(Standard::draw(batch)); }
-
-private:
-  const Tensor &scale() const { return parameter(0); }
-};
-
-/// Keeps a draw that underflowed or overflowed where its density is finite.
-Tensor positiveAndFinite(const Tensor &x) {
-  return clamp(x, tiny, std::numeric_limits<double>::max());
-}
-
-class LogNormalFamily final : public LocationScale<StandardNormal> {
-public:
-  LogNormalFamily(const Tensor &loc, const Tensor &scale)
-      : LocationScale(loc, scale, "LogNormal") {}
-
-  Constraint support() const override { return positive; }
-  Tensor logDensity(const Tensor &x) const override {
-    const Tensor logX = log(x);
-    return LocationScale::logDensity(logX) - logX;
-  }
-  Tensor draw(const Shape &batch) const override {
-    return positiveAndFinite(exp(LocationScale::draw(batch)));
-  }
-};
 
 /// log Γ(a + ½) - log Γ(a) - ½ log a. For a large a these terms cancel, and the asymptotic series
 /// takes over; its first omitted term is below 2e-18.
@@ -116,11 +35,10 @@ public:
     return (-0.5 - half) * log1p(square((x - loc()) / scale()) / df()) - log(scale()) +
            (logHalfGammaRatio(half) - logSqrtTwoPi);
   }
+  bool hasRsample() const override { return true; }
   Tensor draw(const Shape &batch) const override {
-    constexpr double huge = std::numeric_limits<double>::max();
-    const Tensor half = 0.5 * df();
-    const Tensor spread = exp(0.5 * (log(half) - noise::logGamma(half, batch)));
-    return clamp(loc() + scale() * spread * noise::normal(batch), -huge, huge);
+    const Tensor spread = noise::studentSpread(df(), batch);
+    return finite(loc() + scale() * spread * noise::normal(batch));
   }
 
 private:
@@ -136,27 +54,113 @@ public:
 
   Constraint support() const override { return nonnegative; }
   Tensor logDensity(const Tensor &x) const override { return log(rate()) - rate() * x; }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return logExponentialTail(rate() * x, tail);
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    return exponentialQuantile(p, tail) / rate();
+  }
   bool hasRsample() const override { return true; }
-  Tensor draw(const Shape &batch) const override { return -log(noise::uniform(batch)) / rate(); }
+  Tensor draw(const Shape &batch) const override {
+    return quantile(noise::uniform(batch), Tail::Upper);
+  }
 
 private:
   const Tensor &rate() const { return parameter(0); }
 };
 
-/// What Gamma and InverseGamma share.
+/// The law of scale xᵖ, for x from Exponential(1) and p = 1 / concentration.
+class WeibullFamily final : public Parametric {
+public:
+  WeibullFamily(const Tensor &scale, const Tensor &concentration)
+      : Parametric("Weibull", {{"scale", domains::positive, scale},
+                               {"concentration", domains::finitePositive, concentration}}) {}
+
+  Constraint support() const override { return positive; }
+  Tensor logDensity(const Tensor &x) const override {
+    const Tensor logX = log(x), t = logHazard(logX);
+    return t - exp(t) - logX + log(concentration());
+  }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return logExponentialTailAtLog(logHazard(log(x)), tail);
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    return scale() * pow(exponentialQuantile(p, tail), 1.0 / concentration());
+  }
+  bool hasRsample() const override { return true; }
+  Tensor draw(const Shape &batch) const override {
+    return positiveAndFinite(quantile(noise::uniform(batch), Tail::Upper));
+  }
+
+private:
+  const Tensor &scale() const { return parameter(0); }
+  const Tensor &concentration() const { return parameter(1); }
+  Tensor logHazard(const Tensor &logX) const { return concentration() * (logX - log(scale())); }
+};
+
+/// The bare density is +inf at an infinite scale, so compiled code cannot skip that test.
+Tensor isScale(const Tensor &x) { return positive.check(x); }
+constinit const Domain paretoScale{.expectation = "positive and finite", .test = isScale};
+
+/// The law of scale exp(x), for x from Exponential(alpha).
+class ParetoFamily final : public Parametric {
+public:
+  ParetoFamily(const Tensor &scale, const Tensor &alpha)
+      : Parametric("Pareto",
+                   {{"scale", paretoScale, scale}, {"alpha", domains::finitePositive, alpha}}) {}
+
+  Constraint support() const override { return greaterThanEq(scale()); }
+  Tensor logDensity(const Tensor &x) const override { return log(alpha()) - log(x) - hazard(x); }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return logExponentialTail(hazard(x), tail);
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    return scale() * exp(exponentialQuantile(p, tail) / alpha());
+  }
+  bool hasRsample() const override { return true; }
+  Tensor draw(const Shape &batch) const override {
+    return positiveAndFinite(quantile(noise::uniform(batch), Tail::Upper));
+  }
+
+private:
+  const Tensor &scale() const { return parameter(0); }
+  const Tensor &alpha() const { return parameter(1); }
+  // The ratio is accurate near the scale, and may overflow far from it.
+  Tensor hazard(const Tensor &x) const {
+    const Tensor excess = (x - scale()) / scale();
+    return alpha() * where(excess < 1.0, log1p(excess), log(x) - log(scale()));
+  }
+};
+
+/// What Gamma, Chi2 and InverseGamma share.
 class ConcentrationRate : public Parametric {
 public:
   ConcentrationRate(const Tensor &concentration, const Tensor &rate, std::string_view name)
       : Parametric(name, {{"concentration", domains::finitePositive, concentration},
-                          {"rate", domains::finitePositive, rate}}) {}
+                          {"rate", domains::finitePositive, rate}}),
+        concentration_(parameter(0)), rate_(parameter(1)) {}
+  explicit ConcentrationRate(const Tensor &df)
+      : Parametric("Chi2", {{"df", domains::finitePositive, df}}), concentration_(0.5 * df),
+        rate_(0.5) {}
+
+  bool hasRsample() const final { return true; }
 
 protected:
-  const Tensor &concentration() const { return parameter(0); }
-  const Tensor &rate() const { return parameter(1); }
+  const Tensor &concentration() const { return concentration_; }
+  const Tensor &rate() const { return rate_; }
   Tensor logConstant() const { return concentration() * log(rate()) - lgamma(concentration()); }
+  /// Of Gamma(concentration, 1).
+  Tensor logStandardTail(const Tensor &x, Tail tail) const {
+    return call(tail == Tail::Lower ? Routine::LogGammaCdf : Routine::LogGammaSurvival,
+                {concentration(), x});
+  }
   Tensor logGammaDraw(const Shape &batch) const {
     return noise::logGamma(concentration(), batch) - log(rate());
   }
+
+private:
+  Tensor concentration_;
+  Tensor rate_;
 };
 
 class GammaFamily final : public ConcentrationRate {
@@ -166,6 +170,9 @@ public:
   Constraint support() const override { return nonnegative; }
   Tensor logDensity(const Tensor &x) const override {
     return xlogy(concentration() - 1.0, x) - rate() * x + logConstant();
+  }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return logStandardTail(rate() * x, tail);
   }
   Tensor draw(const Shape &batch) const override {
     return positiveAndFinite(exp(logGammaDraw(batch)));
@@ -180,9 +187,35 @@ public:
   Tensor logDensity(const Tensor &x) const override {
     return (-1.0 - concentration()) * log(x) - rate() / x + logConstant();
   }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return logStandardTail(rate() / x, opposite(tail));
+  }
   Tensor draw(const Shape &batch) const override {
     return positiveAndFinite(exp(-logGammaDraw(batch)));
   }
+};
+
+class VonMisesFamily final : public Parametric {
+public:
+  VonMisesFamily(const Tensor &loc, const Tensor &concentration)
+      : Parametric("VonMises", {{"loc", domains::number, loc},
+                                {"concentration", domains::finitePositive, concentration}}) {}
+
+  Constraint support() const override { return real; }
+  // κ (cos d - 1) is -2 κ sin²(d / 2), which does not cancel.
+  Tensor logDensity(const Tensor &x) const override {
+    return -2.0 * concentration() * square(sin(0.5 * (x - loc()))) -
+           (call(Routine::LogScaledBessel, {concentration()}) + 2 * logSqrtTwoPi);
+  }
+  Tensor draw(const Shape &batch) const override {
+    constexpr double turn = 2 * std::numbers::pi;
+    const Tensor angle = loc() + noise::vonMises(concentration(), batch);
+    return angle - turn * floor(angle / turn + 0.5);
+  }
+
+private:
+  const Tensor &loc() const { return parameter(0); }
+  const Tensor &concentration() const { return parameter(1); }
 };
 
 class BetaFamily final : public Parametric {
@@ -196,6 +229,7 @@ public:
     return xlogy(a() - 1.0, x) + xlog1py(b() - 1.0, -x) +
            (lgamma(a() + b()) - lgamma(a()) - lgamma(b()));
   }
+  bool hasRsample() const override { return true; }
   // x / (x + y) for Gamma draws x and y, through their logarithms, since both may underflow.
   Tensor draw(const Shape &batch) const override {
     const Tensor logX = noise::logGamma(a(), batch), logY = noise::logGamma(b(), batch);
@@ -218,9 +252,16 @@ public:
     return {require(0, "less than high, by a finite amount", positive.check(high() - low()))};
   }
   Tensor logDensity(const Tensor &) const override { return -log(high() - low()); }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return log((tail == Tail::Lower ? x - low() : high() - x) / (high() - low()));
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    const Tensor length = (high() - low()) * p;
+    return tail == Tail::Lower ? minimum(low() + length, high()) : maximum(high() - length, low());
+  }
   bool hasRsample() const override { return true; }
   Tensor draw(const Shape &batch) const override {
-    return minimum(low() + (high() - low()) * noise::uniform(batch), high());
+    return quantile(noise::uniform(batch), Tail::Lower);
   }
 
 private:
@@ -230,25 +271,20 @@ private:
 
 } // namespace
 
-Normal::Normal(const Operand &loc, const Operand &scale)
-    : Distribution(makeFamily<LocationScale<StandardNormal>>(loc, scale, "Normal")) {}
-Cauchy::Cauchy(const Operand &loc, const Operand &scale)
-    : Distribution(makeFamily<LocationScale<StandardCauchy>>(loc, scale, "Cauchy")) {}
-Laplace::Laplace(const Operand &loc, const Operand &scale)
-    : Distribution(makeFamily<LocationScale<StandardLaplace>>(loc, scale, "Laplace")) {}
 StudentT::StudentT(const Operand &df, const Operand &loc, const Operand &scale)
     : Distribution(makeFamily<StudentTFamily>(df, loc, scale)) {}
-HalfNormal::HalfNormal(const Operand &scale)
-    : Distribution(makeFamily<Half<StandardNormal>>(scale, "HalfNormal")) {}
-HalfCauchy::HalfCauchy(const Operand &scale)
-    : Distribution(makeFamily<Half<StandardCauchy>>(scale, "HalfCauchy")) {}
-LogNormal::LogNormal(const Operand &loc, const Operand &scale)
-    : Distribution(makeFamily<LogNormalFamily>(loc, scale)) {}
 Exponential::Exponential(const Operand &rate) : Distribution(makeFamily<ExponentialFamily>(rate)) {}
 Gamma::Gamma(const Operand &concentration, const Operand &rate)
     : Distribution(makeFamily<GammaFamily>(concentration, rate, "Gamma")) {}
 InverseGamma::InverseGamma(const Operand &concentration, const Operand &rate)
     : Distribution(makeFamily<InverseGammaFamily>(concentration, rate, "InverseGamma")) {}
+Chi2::Chi2(const Operand &df) : Distribution(makeFamily<GammaFamily>(df)) {}
+Weibull::Weibull(const Operand &scale, const Operand &concentration)
+    : Distribution(makeFamily<WeibullFamily>(scale, concentration)) {}
+Pareto::Pareto(const Operand &scale, const Operand &alpha)
+    : Distribution(makeFamily<ParetoFamily>(scale, alpha)) {}
+VonMises::VonMises(const Operand &loc, const Operand &concentration)
+    : Distribution(makeFamily<VonMisesFamily>(loc, concentration)) {}
 Uniform::Uniform(const Operand &low, const Operand &high)
     : Distribution(makeFamily<UniformFamily>(low, high)) {}
 Beta::Beta(const Operand &concentration1, const Operand &concentration0)

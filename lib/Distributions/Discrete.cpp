@@ -1,46 +1,14 @@
-// Discrete families. With logits l, log p is -softplus(-l) and log(1 - p) is -softplus(l); the
-// compiler computes one exponential for both.
+// Families of counts.
 
+#include "Distributions/Chance.h"
+#include "Distributions/LogSpace.h"
 #include "Distributions/Noise.h"
-#include "Distributions/Parametric.h"
-#include "ppl/Distributions/Families.h"
 
 namespace ppl {
 
 using namespace detail;
 
 namespace {
-
-/// The chance of a success, as a probability or as log-odds.
-class Chance {
-public:
-  explicit Chance(const Tensor &probs) : value_(asReal(probs)), isLogits_(false) {}
-  explicit Chance(const Logits &logits) : value_(asReal(logits.value)), isLogits_(true) {}
-
-  Parameter parameter(const Domain &probsDomain = domains::probability) const {
-    return isLogits_ ? Parameter("logits", domains::number, value_)
-                     : Parameter("probs", probsDomain, value_);
-  }
-  Tensor success() const { return isLogits_ ? sigmoid(value_) : value_; }
-  Tensor failure() const { return isLogits_ ? sigmoid(-value_) : 1.0 - value_; }
-  Tensor logOdds() const { return isLogits_ ? value_ : logit(value_); }
-
-  /// The log probability of a given sequence of trials, with 0 log 0 = 0.
-  Tensor logSequence(const Tensor &successes, const Tensor &failures) const {
-    if (isLogits_)
-      return -mulOrZero(successes, softplus(-value_)) - mulOrZero(failures, softplus(value_));
-    return xlogy(successes, value_) + xlog1py(failures, -value_);
-  }
-  /// The same for one trial, whose outcome is 0 or 1.
-  Tensor logTrial(const Tensor &outcome) const {
-    return isLogits_ ? -softplus((1.0 - 2.0 * outcome) * value_)
-                     : logSequence(outcome, 1.0 - outcome);
-  }
-
-private:
-  Tensor value_;
-  bool isLogits_;
-};
 
 class BernoulliFamily final : public Parametric {
 public:
@@ -59,36 +27,82 @@ private:
   Chance chance_;
 };
 
-Tensor isCount(const Tensor &x) { return nonnegativeInteger.check(x); }
-constinit const Domain count{.expectation = "a nonnegative whole number", .test = isCount};
+/// The number of successes in some trials, whose total is the parameter at a given position.
+template <size_t Position>
+class OutOfTotal : public Parametric {
+public:
+  using Parametric::Parametric;
 
-class BinomialFamily final : public Parametric {
+  Constraint support() const final { return integerInterval(0, n()); }
+  bool hasEnumerateSupport() const final { return true; }
+  /// Up to the greatest total count of the batch.
+  Tensor supportValues() const final {
+    return asReal(arange(Size(max(where(nonnegativeInteger.check(n()), n(), 0.0))) + 1));
+  }
+
+protected:
+  const Tensor &n() const { return parameter(Position); }
+  Tensor logArrangements(const Tensor &successes, const Tensor &failures) const {
+    return lgamma(n() + 1.0) - lgamma(successes + 1.0) - lgamma(failures + 1.0);
+  }
+};
+
+class BinomialFamily final : public OutOfTotal<0> {
 public:
   BinomialFamily(const Tensor &totalCount, const Chance &chance)
-      : Parametric("Binomial", {{"total_count", count, totalCount}, chance.parameter()}),
+      : OutOfTotal("Binomial", {{"total_count", domains::count, totalCount}, chance.parameter()}),
         chance_(chance) {}
 
-  Constraint support() const override { return integerInterval(0, n()); }
   Tensor logDensity(const Tensor &k) const override {
     const Tensor failures = n() - k;
-    return lgamma(n() + 1.0) - lgamma(k + 1.0) - lgamma(failures + 1.0) +
-           chance_.logSequence(k, failures);
+    return logArrangements(k, failures) + chance_.logSequence(k, failures);
   }
-  // The rarer outcome is counted, since only its probability is sure to be accurate.
   Tensor draw(const Shape &batch) const override {
-    const Tensor p = chance_.success(), q = chance_.failure();
-    const Tensor rarer = noise::binomial(n(), minimum(p, q), batch);
-    return where(p <= q, rarer, n() - rarer);
-  }
-  bool hasEnumerateSupport() const override { return true; }
-  /// Up to the greatest total count of the batch.
-  Tensor supportValues() const override {
-    return asReal(arange(Size(max(where(isCount(n()), n(), 0.0))) + 1));
+    return noise::binomial(n(), chance_.success(), chance_.failure(), batch);
   }
 
 private:
-  const Tensor &n() const { return parameter(0); }
+  Chance chance_;
+};
 
+class BetaBinomialFamily final : public OutOfTotal<2> {
+public:
+  BetaBinomialFamily(const Tensor &concentration1, const Tensor &concentration0,
+                     const Tensor &totalCount)
+      : OutOfTotal("BetaBinomial", {{"concentration1", domains::finitePositive, concentration1},
+                                    {"concentration0", domains::finitePositive, concentration0},
+                                    {"total_count", domains::count, totalCount}}) {}
+
+  Tensor logDensity(const Tensor &k) const override {
+    const Tensor failures = n() - k;
+    return logArrangements(k, failures) + logRising(a(), k) + logRising(b(), failures) -
+           logRising(a() + b(), n());
+  }
+  Tensor draw(const Shape &batch) const override {
+    const Tensor logX = noise::logGamma(a(), batch), logY = noise::logGamma(b(), batch);
+    return noise::binomial(n(), sigmoid(logX - logY), sigmoid(logY - logX), batch);
+  }
+
+private:
+  const Tensor &a() const { return parameter(0); }
+  const Tensor &b() const { return parameter(1); }
+};
+
+Tensor isAboveZero(const Tensor &x) { return (x > 0.0) & (x <= 1.0); }
+constinit const Domain aboveZero{.expectation = "more than 0 and at most 1", .test = isAboveZero};
+
+class GeometricFamily final : public Parametric {
+public:
+  explicit GeometricFamily(const Chance &chance)
+      : Parametric("Geometric", {chance.parameter(aboveZero)}), chance_(chance) {}
+
+  Constraint support() const override { return nonnegativeInteger; }
+  Tensor logDensity(const Tensor &k) const override { return chance_.logSequence(1.0, k); }
+  Tensor draw(const Shape &batch) const override {
+    return floor(log(noise::uniform(batch)) / chance_.logFailure());
+  }
+
+private:
   Chance chance_;
 };
 
@@ -106,7 +120,7 @@ public:
   Tensor logDensity(const Tensor &k) const override {
     // At r = 0 all mass is at k = 0, where Γ(r + k) / Γ(r) would be ∞ / ∞.
     const Tensor degenerate = r() == 0.0, safe = where(degenerate, 1.0, r());
-    return lgamma(safe + k) - lgamma(safe) - lgamma(k + 1.0) + chance_.logSequence(k, r()) +
+    return logRising(safe, k) - lgamma(k + 1.0) + chance_.logSequence(k, r()) +
            mulOrZero(k, where(degenerate, -infinity, 0.0));
   }
   // Poisson, with a rate from Gamma(r, 1 / odds).
@@ -121,69 +135,76 @@ private:
   Chance chance_;
 };
 
+class GammaPoissonFamily final : public Parametric {
+public:
+  GammaPoissonFamily(const Tensor &concentration, const Tensor &rate)
+      : Parametric("GammaPoisson", {{"concentration", domains::finitePositive, concentration},
+                                    {"rate", domains::finitePositive, rate}}) {}
+
+  Constraint support() const override { return nonnegativeInteger; }
+  Tensor logDensity(const Tensor &k) const override {
+    return logRising(a(), k) - lgamma(k + 1.0) - k * log1p(rate()) - a() * log1p(1.0 / rate());
+  }
+  Tensor draw(const Shape &batch) const override {
+    return noise::poisson(exp(noise::logGamma(a(), batch) - log(rate())), batch);
+  }
+
+private:
+  const Tensor &a() const { return parameter(0); }
+  const Tensor &rate() const { return parameter(1); }
+};
+
+Tensor logPoisson(const Tensor &rate, const Tensor &k) {
+  return xlogy(k, rate) - rate - lgamma(k + 1.0);
+}
+
 class PoissonFamily final : public Parametric {
 public:
   explicit PoissonFamily(const Tensor &rate)
       : Parametric("Poisson", {{"rate", domains::finiteNonnegative, rate}}) {}
 
   Constraint support() const override { return nonnegativeInteger; }
-  Tensor logDensity(const Tensor &k) const override {
-    return xlogy(k, rate()) - rate() - lgamma(k + 1.0);
-  }
+  Tensor logDensity(const Tensor &k) const override { return logPoisson(rate(), k); }
   Tensor draw(const Shape &batch) const override { return noise::poisson(rate(), batch); }
 
 private:
   const Tensor &rate() const { return parameter(0); }
 };
 
-Tensor areWeights(const Tensor &x) { return all(x >= 0.0, -1) & positive.check(sum(x, -1)); }
-Tensor areLogWeights(const Tensor &x) { return isFinite(max(x, -1)); }
-constinit const Domain weights{.eventRank = 1,
-                               .expectation = "nonnegative, with a positive and finite sum",
-                               .test = areWeights};
-constinit const Domain logWeights{.eventRank = 1,
-                                  .expectation = "numbers whose greatest is finite",
-                                  .onlyNan = true,
-                                  .test = areLogWeights};
+/// The density of a zero stays finite at an infinite rate, so that needs a test of its own.
+Tensor isRate(const Tensor &x) { return nonnegative.check(x); }
+constinit const Domain finiteRate{.expectation = "nonnegative and finite", .test = isRate};
 
-class CategoricalFamily final : public Parametric {
+class ZeroInflatedPoissonFamily final : public Parametric {
 public:
-  CategoricalFamily(const Tensor &value, bool isLogits)
-      : Parametric("Categorical",
-                   {{isLogits ? "logits" : "probs", isLogits ? logWeights : weights, value, 1}}),
-        isLogits_(isLogits) {
-    if (categories().peek() == 0)
-      throw Error(ErrorKind::ShapeMismatch, "Categorical: there must be at least one category");
-  }
+  ZeroInflatedPoissonFamily(const Tensor &rate, const Chance &gate)
+      : Parametric("ZeroInflatedPoisson",
+                   {{"rate", finiteRate, rate},
+                    gate.parameter(domains::probability, "gate", "gate_logits")}),
+        gate_(gate) {}
 
-  Constraint support() const override { return integerInterval(0, categories() - 1); }
-  DType dtype() const override { return DType::Int; }
+  Constraint support() const override { return nonnegativeInteger; }
   Tensor logDensity(const Tensor &k) const override {
-    const Tensor &table = parameter(0);
-    if (isLogits_)
-      return pick(table, k) - logsumexp(table, -1);
-    return log(pick(table, k)) - log(sum(table, -1));
+    return where(k == 0, logZero(), gate_.logFailure() + logPoisson(rate(), k));
   }
-  // The number of cumulative weights below a uniform point.
   Tensor draw(const Shape &batch) const override {
-    const Tensor cumulative = cumsum(isLogits_ ? softmax(parameter(0)) : parameter(0), -1);
-    const Tensor point = noise::uniform(batch) * select(cumulative, -1, -1);
-    return sum(cast(cumulative < unsqueeze(point, -1), DType::Int), -1);
+    const Tensor isGated = noise::uniform(batch) < gate_.success();
+    return where(isGated, 0.0, noise::poisson(rate(), batch));
   }
-  bool hasEnumerateSupport() const override { return true; }
-  Tensor supportValues() const override { return arange(categories()); }
 
 private:
-  Size categories() const { return parameter(0).size(-1); }
+  const Tensor &rate() const { return parameter(0); }
 
-  /// table[..., k]. A value outside the support reads some other entry.
-  Tensor pick(const Tensor &table, const Tensor &k) const {
-    const Tensor safe = where((k >= 0) & (k < Tensor(categories())), cast(k, DType::Int), 0);
-    const int64_t rank = std::max(table.rank(), k.rank() + 1);
-    return squeeze(gather(withRank(table, rank), -1, withRank(unsqueeze(safe, -1), rank)), -1);
+  /// log(g + (1 - g) exp(-rate)), with its slope at g = 0, and where the exponential underflows.
+  Tensor logZero() const {
+    if (gate_.isLogits())
+      return logaddexp(gate_.logSuccess(), gate_.logFailure() - rate());
+    const Tensor g = gate_.success();
+    return where(g == 0.0, log1p(mulOrZero(g, expm1(rate()))) - rate(),
+                 log(g + gate_.failure() * exp(-rate())));
   }
 
-  bool isLogits_;
+  Chance gate_;
 };
 
 } // namespace
@@ -201,9 +222,18 @@ NegativeBinomial::NegativeBinomial(const Operand &totalCount, const Operand &pro
 NegativeBinomial::NegativeBinomial(const Operand &totalCount, const Logits &logits)
     : Distribution(makeFamily<NegativeBinomialFamily>(totalCount, Chance(logits))) {}
 Poisson::Poisson(const Operand &rate) : Distribution(makeFamily<PoissonFamily>(rate)) {}
-Categorical::Categorical(const Operand &probs)
-    : Distribution(makeFamily<CategoricalFamily>(probs, false)) {}
-Categorical::Categorical(const Logits &logits)
-    : Distribution(makeFamily<CategoricalFamily>(logits.value, true)) {}
+Geometric::Geometric(const Operand &probs)
+    : Distribution(std::make_shared<GeometricFamily>(Chance(probs))) {}
+Geometric::Geometric(const Logits &logits)
+    : Distribution(std::make_shared<GeometricFamily>(Chance(logits))) {}
+BetaBinomial::BetaBinomial(const Operand &concentration1, const Operand &concentration0,
+                           const Operand &totalCount)
+    : Distribution(makeFamily<BetaBinomialFamily>(concentration1, concentration0, totalCount)) {}
+GammaPoisson::GammaPoisson(const Operand &concentration, const Operand &rate)
+    : Distribution(makeFamily<GammaPoissonFamily>(concentration, rate)) {}
+ZeroInflatedPoisson::ZeroInflatedPoisson(const Operand &rate, const Operand &gate)
+    : Distribution(makeFamily<ZeroInflatedPoissonFamily>(rate, Chance(gate))) {}
+ZeroInflatedPoisson::ZeroInflatedPoisson(const Operand &rate, const Logits &gateLogits)
+    : Distribution(makeFamily<ZeroInflatedPoissonFamily>(rate, Chance(gateLogits))) {}
 
 } // namespace ppl

@@ -34,6 +34,7 @@ Tensor isNumber(const Tensor &x) { return x == x; } // NOLINT(misc-redundant-exp
 Tensor isPositive(const Tensor &x) { return x > 0.0; }
 Tensor isNonnegative(const Tensor &x) { return x >= 0.0; }
 Tensor isProbability(const Tensor &x) { return unitInterval.check(x); }
+Tensor isCount(const Tensor &x) { return nonnegativeInteger.check(x); }
 
 } // namespace
 
@@ -45,6 +46,7 @@ constinit const Domain finitePositive{
 constinit const Domain finiteNonnegative{
     .expectation = "nonnegative", .finite = true, .test = isNonnegative};
 constinit const Domain probability{.expectation = "from 0 to 1", .test = isProbability};
+constinit const Domain count{.expectation = "a nonnegative whole number", .test = isCount};
 constinit const Domain unchecked{};
 } // namespace domains
 
@@ -61,6 +63,14 @@ Argument sizeArgument(std::string name, const Size &size) {
   if (size.isSymbolic())
     return {std::move(name), Tensor(size)};
   return {std::move(name), size.peek()};
+}
+
+Tensor finite(const Tensor &x) {
+  return clamp(x, std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max());
+}
+
+Tensor positiveAndFinite(const Tensor &x) {
+  return clamp(x, tiny, std::numeric_limits<double>::max());
 }
 
 Parametric::Parametric(std::string_view name, std::initializer_list<Parameter> parameters,

@@ -29,6 +29,7 @@ extern const Domain positive;
 extern const Domain finitePositive;
 extern const Domain finiteNonnegative;
 extern const Domain probability;
+extern const Domain count;
 /// For a parameter that needs no test, or one that involves other parameters.
 extern const Domain unchecked;
 } // namespace domains
@@ -81,6 +82,10 @@ std::shared_ptr<const Family> makeFamily(const Operand &first, const Rest &...re
 
 /// The least positive normal number. Draws that must be positive are kept at or above it.
 inline constexpr double tiny = std::numeric_limits<double>::min();
+/// These keep a draw that underflowed or overflowed where its density is finite.
+Tensor finite(const Tensor &x);
+Tensor positiveAndFinite(const Tensor &x);
+
 inline constexpr double logPi = 1.1447298858494001741;
 /// log √(2π)
 inline constexpr double logSqrtTwoPi = 0.91893853320467274178;

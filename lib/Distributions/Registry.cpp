@@ -159,6 +159,36 @@ Distribution buildMultivariateNormal(const Arguments &a) {
   return MultivariateNormal(a.tensor("loc"), covariance(a.tensor("covariance_matrix")));
 }
 
+Distribution buildMultivariateStudentT(const Arguments &a) {
+  return MultivariateStudentT(a.tensor("df"), a.tensor("loc"), scaleTril(a.tensor("scale_tril")));
+}
+
+Distribution buildWishart(const Arguments &a) {
+  if (a.hasRatherThan("scale_tril", "covariance_matrix"))
+    return Wishart(a.tensor("df"), scaleTril(a.tensor("scale_tril")));
+  return Wishart(a.tensor("df"), covariance(a.tensor("covariance_matrix")));
+}
+
+Distribution buildBetaBinomial(const Arguments &a) {
+  return BetaBinomial(a.tensor("concentration1"), a.tensor("concentration0"),
+                      a.tensor("total_count", 1));
+}
+
+Distribution buildDirichletMultinomial(const Arguments &a) {
+  return DirichletMultinomial(a.tensor("concentration"), a.tensor("total_count", 1));
+}
+
+Distribution buildZeroInflatedPoisson(const Arguments &a) {
+  if (a.hasRatherThan("gate", "gate_logits"))
+    return ZeroInflatedPoisson(a.tensor("rate"), a.tensor("gate"));
+  return ZeroInflatedPoisson(a.tensor("rate"), logits(a.tensor("gate_logits")));
+}
+
+Distribution buildMixtureSameFamily(const Arguments &a) {
+  return MixtureSameFamily(a.distribution("mixture_distribution"),
+                           a.distribution("component_distribution"));
+}
+
 Distribution buildLKJCholesky(const Arguments &a) {
   return LKJCholesky(a.size("dim"), a.tensor("concentration", 1));
 }
@@ -188,13 +218,19 @@ const Table<Distribution> &distributions() {
       "distribution",
       {{"Bernoulli", familyWithChance<Bernoulli>()},
        {"Beta", family<Beta>("concentration1", "concentration0")},
+       {"BetaBinomial", {{"concentration1", "concentration0", "total_count"}, buildBetaBinomial}},
        {"Binomial", familyWithChance<Binomial>("total_count")},
        {"Categorical", familyWithChance<Categorical>()},
        {"Cauchy", family<Cauchy>("loc", "scale")},
+       {"Chi2", family<Chi2>("df")},
        {"Delta", {{"v", "log_density", "event_dim"}, buildDelta}},
        {"Dirichlet", family<Dirichlet>("concentration")},
+       {"DirichletMultinomial", {{"concentration", "total_count"}, buildDirichletMultinomial}},
        {"Exponential", family<Exponential>("rate")},
        {"Gamma", family<Gamma>("concentration", "rate")},
+       {"GammaPoisson", family<GammaPoisson>("concentration", "rate")},
+       {"Geometric", familyWithChance<Geometric>()},
+       {"Gumbel", family<Gumbel>("loc", "scale")},
        {"HalfCauchy", family<HalfCauchy>("scale")},
        {"HalfNormal", family<HalfNormal>("scale")},
        {"ImproperUniform", {{"support", "batch_shape", "event_shape"}, buildImproperUniform}},
@@ -202,15 +238,28 @@ const Table<Distribution> &distributions() {
        {"LKJCholesky", {{"dim", "concentration"}, buildLKJCholesky}},
        {"Laplace", family<Laplace>("loc", "scale")},
        {"LogNormal", family<LogNormal>("loc", "scale")},
+       {"Logistic", family<Logistic>("loc", "scale")},
+       {"LowRankMultivariateNormal",
+        family<LowRankMultivariateNormal>("loc", "cov_factor", "cov_diag")},
+       {"Multinomial", familyWithChance<Multinomial>("total_count")},
        {"MultivariateNormal",
         {{"loc", "scale_tril", "covariance_matrix"}, buildMultivariateNormal}},
+       {"MultivariateStudentT", {{"df", "loc", "scale_tril"}, buildMultivariateStudentT}},
        {"NegativeBinomial", familyWithChance<NegativeBinomial>("total_count")},
        {"Normal", family<Normal>("loc", "scale")},
+       {"OneHotCategorical", familyWithChance<OneHotCategorical>()},
+       {"OrderedLogistic", family<OrderedLogistic>("predictor", "cutpoints")},
+       {"Pareto", family<Pareto>("scale", "alpha")},
        {"Poisson", family<Poisson>("rate")},
        {"StudentT", {{"df", "loc", "scale"}, buildStudentT}},
        {"Subsample", {{"size", "subsample_size"}, buildSubsample}},
+       {"TruncatedNormal", family<TruncatedNormal>("loc", "scale", "low", "high")},
        {"Uniform", family<Uniform>("low", "high")},
        {"Unit", family<Unit>("log_factor")},
+       {"VonMises", family<VonMises>("loc", "concentration")},
+       {"Weibull", family<Weibull>("scale", "concentration")},
+       {"Wishart", {{"df", "scale_tril", "covariance_matrix"}, buildWishart}},
+       {"ZeroInflatedPoisson", {{"rate", "gate", "gate_logits"}, buildZeroInflatedPoisson}},
 
        {"Choice", {{"condition", "if_true", "if_false"}, buildChoice}},
        {"Expanded",
@@ -218,6 +267,8 @@ const Table<Distribution> &distributions() {
        {"Folded", {{"base"}, [](A a) { return FoldedDistribution(a.base()); }}},
        {"Independent", {{"base", "dims"}, [](A a) { return a.base().toEvent(a.integer("dims")); }}},
        {"Masked", {{"base", "mask"}, [](A a) { return a.base().mask(a.tensor("mask")); }}},
+       {"MixtureSameFamily",
+        {{"mixture_distribution", "component_distribution"}, buildMixtureSameFamily}},
        {"Transformed",
         {{"base", "transform"},
          [](A a) { return TransformedDistribution(a.base(), a.transform("transform")); }}},
@@ -242,12 +293,13 @@ const Table<Constraint> &constraints() {
         {"interval", bounded(interval, "lower_bound", "upper_bound")},
         {"less_than", bounded(lessThan, "upper_bound")},
         {"less_than_eq", bounded(lessThanEq, "upper_bound")},
+        {"multinomial", bounded(countsSummingTo, "total_count")},
         {"independent", {{"base", "dims"}, [](const Arguments &a) {
                            return independent(a.constraint("base"), a.integer("dims"));
                          }}}};
     for (const Constraint &fixed :
-         {boolean, corrCholesky, lowerCholesky, nonnegative, nonnegativeInteger, ordered, positive,
-          positiveDefinite, positiveOrdered, real, realVector, simplex, unitInterval})
+         {boolean, corrCholesky, lowerCholesky, nonnegative, nonnegativeInteger, oneHot, ordered,
+          positive, positiveDefinite, positiveOrdered, real, realVector, simplex, unitInterval})
       entries[fixed.name()] = {{}, [fixed](const Arguments &) { return fixed; }};
     return Table<Constraint>("constraint", std::move(entries));
   }();

@@ -66,7 +66,7 @@ public:
     if (!bounds || !bounds->lower.defined())
       return real;
     const Tensor a = forward(bounds->lower), b = forward(bounds->upper);
-    return interval(minimum(a, b), maximum(a, b));
+    return rangeOf({minimum(a, b), maximum(a, b), false, bounds->mayBeInfinite});
   }
 
   std::vector<Requirement> requirements() const override {
@@ -94,10 +94,10 @@ public:
   Constraint image(const Constraint &domain) const final {
     const Bounds limits = boundsOf(codomain()).value();
     if (const std::optional<Bounds> bounds = boundsOf(domain)) {
-      const auto &[lower, upper, open] = *bounds;
+      const auto &[lower, upper, open, mayBeInfinite] = *bounds;
       if (lower.defined() || upper.defined())
         return rangeOf({lower.defined() ? forward(lower) : limits.lower,
-                        upper.defined() ? forward(upper) : limits.upper, open});
+                        upper.defined() ? forward(upper) : limits.upper, open, mayBeInfinite});
     }
     return codomain();
   }
@@ -149,7 +149,7 @@ private:
 };
 
 /// lower + (upper - lower) σ(x)
-class OntoInterval final : public Broadcasting<Bijection> {
+class OntoInterval : public Broadcasting<Bijection> {
 public:
   OntoInterval(const Constraint &codomain, const Tensor &lower, const Tensor &upper)
       : Broadcasting(widen(lower.shape(), upper.shape()), codomain), lower_(lower), upper_(upper) {}
@@ -164,9 +164,37 @@ public:
     return log(upper_ - lower_) + logSigmoidSlope(x);
   }
 
+protected:
+  const Tensor &lower() const { return lower_; }
+  const Tensor &upper() const { return upper_; }
+
 private:
   Tensor lower_;
   Tensor upper_;
+};
+
+/// For each element, the map that suits those of its bounds that are finite.
+class OntoAnyRange final : public OntoInterval {
+public:
+  using OntoInterval::OntoInterval;
+
+  Tensor forward(const Tensor &x) const override {
+    return choose(OntoInterval::forward(x), lower() + exp(x), upper() - exp(x), x);
+  }
+  Tensor inverse(const Tensor &y) const override {
+    return choose(OntoInterval::inverse(y), log(y - lower()), log(upper() - y), y);
+  }
+  Tensor logDetJacobian(const Tensor &x) const override {
+    return choose(OntoInterval::logDetJacobian(x), x, x, 0.0);
+  }
+
+private:
+  Tensor choose(const Tensor &both, const Tensor &onlyLower, const Tensor &onlyUpper,
+                const Tensor &neither) const {
+    const Tensor hasUpper = isFinite(upper());
+    return where(isFinite(lower()), where(hasUpper, both, onlyLower),
+                 where(hasUpper, onlyUpper, neither));
+  }
 };
 
 class OntoIndependent final : public Bijection {
@@ -255,6 +283,12 @@ SigmoidTransform::SigmoidTransform() : Transform(std::make_shared<Sigmoid>()) {}
 Transform bijectTo(const Constraint &constraint) { return constraint.rule().bijection(constraint); }
 
 Transform detail::rangeBijection(const Constraint &range, const Bounds &bounds) {
+  auto isSettled = [](const Tensor &bound) {
+    return isAlwaysTrue(isFinite(bound)) || isAlwaysTrue(!isFinite(bound));
+  };
+  if (bounds.mayBeInfinite && bounds.lower.defined() && bounds.upper.defined() &&
+      !(isSettled(bounds.lower) && isSettled(bounds.upper)))
+    return Transform(std::make_shared<OntoAnyRange>(range, bounds.lower, bounds.upper));
   const bool hasLower = bounds.lower.defined() && !isAlwaysTrue(bounds.lower == -infinity);
   const bool hasUpper = bounds.upper.defined() && !isAlwaysTrue(bounds.upper == infinity);
   if (hasLower && hasUpper)

@@ -3,6 +3,7 @@
 #include "Distributions/Axes.h"
 #include "Distributions/Constraints.h"
 #include "Distributions/Guards.h"
+#include "Distributions/LogSpace.h"
 #include "Distributions/Wrappers.h"
 #include "Tensor/Node.h"
 #include "ppl/Distributions/Families.h"
@@ -44,6 +45,14 @@ public:
     return preimageIsInBase() ? density
                               : guarded(conjunction(base().valueRequirements(x)), density);
   }
+  Tensor logTail(const Tensor &y, Tail tail) const override {
+    const Tensor x = transform_.inverse(y);
+    return ofBaseTail(tail, [&](Tail side) { return logTailAnywhere(base(), x, side); });
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    return transform_.forward(
+        ofBaseTail(tail, [&](Tail side) { return base().family().quantile(p, side); }));
+  }
   Tensor draw(const Shape &batch) const override {
     return transform_.forward(Wrapper::draw(batch));
   }
@@ -55,6 +64,15 @@ public:
 private:
   /// The number of event axes along which the transform repeats.
   int64_t outerDims() const { return base().eventRank() - transform_.domainEventRank(); }
+
+  /// A function of the tail of the base that the transform takes to this one.
+  template <class Function>
+  Tensor ofBaseTail(Tail tail, const Function &function) const {
+    const Tensor increases = transform_.rule().increases();
+    if (isAlwaysTrue(increases))
+      return function(tail);
+    return where(increases, function(tail), function(opposite(tail)));
+  }
 
   Tensor preimage(const Tensor &y) const {
     const Tensor x = transform_.inverse(y);
@@ -92,10 +110,19 @@ public:
     const Tensor nearest = maximum(maximum(lower, -upper), 0.0);
     if (!bounds->lower.defined() || !bounds->upper.defined())
       return greaterThanEq(nearest);
-    return interval(nearest, maximum(-lower, upper));
+    return rangeOf({nearest, maximum(-lower, upper), false, bounds->mayBeInfinite});
   }
   Tensor logDensity(const Tensor &y) const override {
     return logaddexp(logDensityAnywhere(base(), y), logDensityAnywhere(base(), -y));
+  }
+  Tensor logTail(const Tensor &y, Tail tail) const override {
+    const Tensor left = logTailAnywhere(base(), -y, Tail::Lower);
+    const Tensor right = logTailAnywhere(base(), y, Tail::Upper);
+    if (tail == Tail::Upper)
+      return logaddexp(left, right);
+    // The mass from -y to y, measured from the side with less beyond it.
+    return where(left <= right, logDiffExp(logTailAnywhere(base(), y, Tail::Lower), left),
+                 logDiffExp(logTailAnywhere(base(), -y, Tail::Upper), right));
   }
   Tensor draw(const Shape &batch) const override { return abs(Wrapper::draw(batch)); }
   std::optional<Tensor> point() const override {

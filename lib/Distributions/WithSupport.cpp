@@ -4,7 +4,7 @@
 #include "Distributions/Constraints.h"
 #include "Distributions/Guards.h"
 #include "Distributions/Wrappers.h"
-#include "Tensor/Node.h"
+#include "Tensor/Recording.h"
 
 #include <fmt/format.h>
 
@@ -64,7 +64,7 @@ public:
   Tensor draw(const Shape &batch) const override {
     const Constraint core = coreOf(constraint_);
     if (isExchangeable() && sameRule(core, ordered))
-      return sorted(Wrapper::draw(batch));
+      return sorted(proposal(batch));
     if (isExchangeable() && sameRule(core, positiveOrdered))
       return sorted(drawByRejection(batch, positive));
     return drawByRejection(batch, core);
@@ -78,11 +78,22 @@ private:
            (part.batchShape().empty() || part.batchShape()[-1].peek() == 1);
   }
 
+  /// A draw from the base, whose numbers C++ may look at.
+  Tensor proposal(const Shape &batch) const {
+    Tensor x = Wrapper::draw(batch);
+    if (!nodeOf(x).hasValue() || (Recording::current() && !isConstant(x)))
+      throw Error(ErrorKind::Unsupported,
+                  fmt::format("withSupport: compiled code cannot draw from a narrowed {}; use "
+                              "TruncatedNormal or a TransformedDistribution",
+                              withoutWrappers(base()).name()));
+    return x;
+  }
+
   /// Redraws each independent part of a draw until it is in the set. A part with NaN in it comes
   /// from invalid parameters under a mask, and stays.
   Tensor drawByRejection(const Shape &batch, const Constraint &set) const {
     const int64_t partRank = std::max(set.eventRank(), withoutWrappers(base()).eventRank());
-    Tensor x = Wrapper::draw(batch);
+    Tensor x = proposal(batch);
     const int64_t rounds =
         std::clamp(mostNumbers / std::max<int64_t>(x.numel(), 1), leastRounds, mostRounds);
     for (int64_t round = 0; round < rounds; ++round) {

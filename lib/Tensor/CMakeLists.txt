@@ -1,4 +1,6 @@
 ppl_add_layer(Tensor Eigen3::Eigen)
+target_include_directories(PPLTensor SYSTEM PRIVATE
+  ${PPL_RANDOM123_INCLUDE_DIR} ${Boost_INCLUDE_DIRS})
 
 # The dense kernels are built once for each instruction set. They are optimised in any build type,
 # since only inlining keeps the standard library's templates out of their objects: the linker would

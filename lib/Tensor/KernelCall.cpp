@@ -17,6 +17,9 @@ KernelCall describeCall(const Node &node) {
     call.callee += node.dtype == DType::Int ? "_int" : "";
     call.sizes = {peekCount(shape.first(axis)), shape[axis].peek(),
                   peekCount(shape.last(shape.rank() - axis - 1)), node.attributes[1]};
+  } else if (node.op == Op::Routine) {
+    call.callee += std::to_string(node.operands.size());
+    call.sizes = {peekCount(shape), node.attributes[0]};
   } else if (node.op == Op::ChainSweep) {
     std::vector<int64_t> table = node.operands[0].shape().last(2).peek();
     call.sizes = {peekCount(shape.dropLast(1)), table[0], table[1],

@@ -7,6 +7,7 @@
 #include "Tensor/KernelCall.h"
 #include "Tensor/Kernels.h"
 #include "Tensor/Recurrence.h"
+#include "Tensor/Routines.h"
 #include "Tensor/ShapeRules.h"
 #include "Tensor/SpecialFunctions.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -203,7 +204,7 @@ constexpr Primitive table[] = {
   {Op::Chain, "chain", Kernel, shapes::chain, kernels::chain, d::chain},
   {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, nullptr},
 
-  {Op::Routine, "routine", Kernel, shapes::elementwise, kernels::share, nullptr},
+  {Op::Routine, "routine", Kernel, shapes::routine, kernels::routine, d::routine},
 
   {Op::Recurrence, "recurrence", OpKind::Loop, shapes::recurrence, kernels::recurrence, nullptr},
 };

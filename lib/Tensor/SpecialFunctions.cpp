@@ -130,4 +130,35 @@ double logNdtrSlope(double x) {
   return static_cast<double>(std::exp(normalLogDensity(x)) / normalCdf(x));
 }
 
+double inverseLogNdtr(double logarithm) {
+  if (logarithm == -std::numbers::ln2)
+    return 0;
+  const bool upper = logarithm > -std::numbers::ln2;
+  const double lesser = upper ? std::log(-std::expm1(logarithm)) : logarithm;
+  const double t = std::numbers::sqrt2 * std::sqrt(-lesser);
+  double x = -t;
+  if (t < 1e9) {
+    // Abramowitz and Stegun's 26.2.23 is within 5e-4, and each Newton step squares the error.
+    x += (2.515517 + t * (0.802853 + t * 0.010328)) /
+         (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+    for (int step = 0; step < 3; ++step)
+      x -= (logNdtr(x) - lesser) / logNdtrSlope(x);
+  }
+  return upper ? -x : x;
+}
+
+WithSlope logScaledBessel(double x) {
+  // The power series or, once its least term is negligible, the asymptotic one.
+  const bool near = x < 20;
+  double term = 1, total = 1, moment = 0;
+  for (int k = 1; term > 2e-17 * total; ++k) {
+    term *= near ? x * x / (4.0 * k * k) : (2.0 * k - 1) * (2.0 * k - 1) / (8.0 * k * x);
+    total += term;
+    moment += k * term;
+  }
+  if (near)
+    return {std::log(total) - x, moment == 0 ? -1 : 2 * moment / (x * total) - 1};
+  return {std::log(total) - 0.5 * std::log(2 * std::numbers::pi * x), -(0.5 + moment / total) / x};
+}
+
 } // namespace ppl::special

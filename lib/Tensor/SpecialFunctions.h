@@ -17,5 +17,13 @@ double polygamma(int64_t order, double x);
 /// log Φ(x), and its derivative φ(x) / Φ(x).
 double logNdtr(double x);
 double logNdtrSlope(double x);
+double inverseLogNdtr(double logarithm);
+
+struct WithSlope {
+  double value;
+  double slope;
+};
+/// log I₀(x) - x, for x >= 0.
+WithSlope logScaledBessel(double x);
 
 } // namespace ppl::special

@@ -29,12 +29,16 @@ Distribution distributionOf(const std::string &name, const Json &params, const D
     return withChance<Bernoulli>(p);
   if (name == "Beta")
     return Beta(p["concentration1"], p["concentration0"]);
+  if (name == "BetaBinomial")
+    return BetaBinomial(p["concentration1"], p["concentration0"], p["total_count"]);
   if (name == "Binomial")
     return withChance<Binomial>(p, p["total_count"]);
   if (name == "Categorical")
     return withChance<Categorical>(p);
   if (name == "Cauchy")
     return Cauchy(p["loc"], p["scale"]);
+  if (name == "Chi2")
+    return Chi2(p["df"]);
   if (name == "Delta") {
     const Json *eventDim = findMember(params, "event_dim");
     return Delta(p["v"], {.eventDim = eventDim ? readInteger(*eventDim) : 0,
@@ -42,10 +46,18 @@ Distribution distributionOf(const std::string &name, const Json &params, const D
   }
   if (name == "Dirichlet")
     return Dirichlet(p["concentration"]);
+  if (name == "DirichletMultinomial")
+    return DirichletMultinomial(p["concentration"], p["total_count"]);
   if (name == "Exponential")
     return Exponential(p["rate"]);
   if (name == "Gamma")
     return Gamma(p["concentration"], p["rate"]);
+  if (name == "GammaPoisson")
+    return GammaPoisson(p["concentration"], p["rate"]);
+  if (name == "Geometric")
+    return withChance<Geometric>(p);
+  if (name == "Gumbel")
+    return Gumbel(p["loc"], p["scale"]);
   if (name == "HalfCauchy")
     return HalfCauchy(p["scale"]);
   if (name == "HalfNormal")
@@ -58,20 +70,48 @@ Distribution distributionOf(const std::string &name, const Json &params, const D
     return Laplace(p["loc"], p["scale"]);
   if (name == "LogNormal")
     return LogNormal(p["loc"], p["scale"]);
+  if (name == "Logistic")
+    return Logistic(p["loc"], p["scale"]);
+  if (name == "LowRankMultivariateNormal")
+    return LowRankMultivariateNormal(p["loc"], p["cov_factor"], p["cov_diag"]);
+  if (name == "Multinomial")
+    return withChance<Multinomial>(p, p["total_count"]);
   if (name == "MultivariateNormal" && p.contains("scale_tril"))
     return MultivariateNormal(p["loc"], scaleTril(p["scale_tril"]));
   if (name == "MultivariateNormal")
     return MultivariateNormal(p["loc"], covariance(p["covariance_matrix"]));
+  if (name == "MultivariateStudentT")
+    return MultivariateStudentT(p["df"], p["loc"], scaleTril(p["scale_tril"]));
   if (name == "NegativeBinomial")
     return withChance<NegativeBinomial>(p, p["total_count"]);
   if (name == "Normal")
     return Normal(p["loc"], p["scale"]);
+  if (name == "OneHotCategorical")
+    return withChance<OneHotCategorical>(p);
+  if (name == "OrderedLogistic")
+    return OrderedLogistic(p["predictor"], p["cutpoints"]);
+  if (name == "Pareto")
+    return Pareto(p["scale"], p["alpha"]);
   if (name == "Poisson")
     return Poisson(p["rate"]);
   if (name == "StudentT")
     return StudentT(p["df"], p["loc"], p["scale"]);
+  if (name == "TruncatedNormal")
+    return TruncatedNormal(p["loc"], p["scale"], p["low"], p["high"]);
   if (name == "Uniform")
     return Uniform(p["low"], p["high"]);
+  if (name == "VonMises")
+    return VonMises(p["loc"], p["concentration"]);
+  if (name == "Weibull")
+    return Weibull(p["scale"], p["concentration"]);
+  if (name == "Wishart" && p.contains("scale_tril"))
+    return Wishart(p["df"], scaleTril(p["scale_tril"]));
+  if (name == "Wishart")
+    return Wishart(p["df"], covariance(p["covariance_matrix"]));
+  if (name == "ZeroInflatedPoisson" && p.contains("gate"))
+    return ZeroInflatedPoisson(p["rate"], p["gate"]);
+  if (name == "ZeroInflatedPoisson")
+    return ZeroInflatedPoisson(p["rate"], logits(p["gate_logits"]));
   unsupported(name);
 }
 

@@ -21,3 +21,6 @@ foreach(layer Tensor Data Distributions Effects)
 endforeach()
 # The compiler is tested as a user meets it: through the public headers and the shared library.
 ppl_add_unit_tests(JIT pplc::pplc)
+# Compiled draws have no public interface of their own.
+set_property(SOURCE JIT/DrawsTest.cpp JIT/NumericPitfallsTest.cpp
+  PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib)

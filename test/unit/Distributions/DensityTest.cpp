@@ -29,11 +29,43 @@ Tensor totalMass(const Distribution &d) {
 TEST(Density, ContinuousFamiliesIntegrateToOne) {
   for (const Distribution &d : exampleDistributions()) {
     if (d.support().isDiscrete() || d.eventRank() > 0 || d.batchShape().rank() > 1 ||
-        d.name() == "Masked" || d.name() == "WithSupport")
+        d.name() == "Masked" || d.name() == "WithSupport" || d.name() == "VonMises")
       continue;
     // The rule is only of second order at a kink, and of first order at a jump.
     const double tolerance = d.name() == "Laplace" || d.name() == "Folded" ? 1e-2 : 1e-6;
     EXPECT_TRUE(near(totalMass(d), ones({3}), tolerance)) << spell(d.describe());
+  }
+}
+
+TEST(Density, VonMisesIntegratesToOneOverATurn) {
+  const double step = 2 * std::numbers::pi / 200;
+  const VonMises d(0.3, tensor({1e-9, 2.0, 19.99, 20.0, 300.0}));
+  EXPECT_TRUE(near(step * sum(exp(d.logProb(unsqueeze(step * arange(200), -1))), 0), ones({5})));
+}
+
+TEST(Density, MixturesSumOverTheirComponents) {
+  const Categorical weights(tensor({1.0, 3.0}));
+  const MixtureSameFamily steps(weights, Uniform(tensor({0.0, 3.0}), tensor({2.0, 4.0})));
+  EXPECT_TRUE(
+      near(exp(steps.logProb(tensor({1.0, 2.5, 3.5, 5.0}))), tensor({0.125, 0.0, 0.75, 0.0})));
+  EXPECT_EQ(steps.support().phrase(), "from 0 to 4");
+  EXPECT_TRUE(fails([&] { MixtureSameFamily(weights, Normal(zeros(3), 1)); },
+                    ErrorKind::ShapeMismatch, {"[3]", "number of weights, 2"}));
+  EXPECT_TRUE(fails([] { MixtureSameFamily(Bernoulli(0.5), Normal(zeros(2), 1)); },
+                    ErrorKind::BadUsage, {"Categorical", "Bernoulli"}));
+}
+
+TEST(Density, ScorePartsFollowTheKindOfDraw) {
+  const Tensor x = tensor({1.0, 2.0, -1.0}), mask = arange(3) == 0;
+  const ScoreParts pathwise = Normal(0, 1).scoreParts(x, mask);
+  EXPECT_TRUE(near(pathwise.logProb, Normal(0, 1).logProb(x, mask)));
+  EXPECT_TRUE(near(pathwise.entropyTerm, pathwise.logProb));
+  EXPECT_TRUE(near(pathwise.scoreFunction, 0.0));
+  for (const ScoreParts &parts :
+       {Poisson(1).scoreParts(x, mask), Poisson(1).mask(mask).scoreParts(x)}) {
+    EXPECT_TRUE(near(parts.logProb, tensor({-1.0, 0.0, 0.0})));
+    EXPECT_TRUE(near(parts.entropyTerm, 0.0));
+    EXPECT_TRUE(near(parts.scoreFunction, tensor({-1.0, -1 - std::numbers::ln2, 0.0})));
   }
 }
 
@@ -78,7 +110,7 @@ TEST(Density, ParameterGradientsMatchDifferences) {
     for (const auto &[name, parameter] : parameters) {
       const int64_t chosen = count++;
       if (parameter.dtype() != DType::Real || name == "v" ||
-          (d.name() == "Binomial" && name == "total_count"))
+          (d.name() != "NegativeBinomial" && name == "total_count"))
         continue;
       // A step must keep a factor triangular, and a covariance symmetric.
       auto structured = [isFactor = name == "scale_tril",

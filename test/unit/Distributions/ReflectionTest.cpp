@@ -2,6 +2,7 @@
 
 #include "Distributions/Examples.h"
 
+#include "Distributions/Constraints.h"
 #include "Distributions/Registry.h"
 #include "Tensor/Graph.h"
 #include "Tensor/Recording.h"
@@ -79,7 +80,8 @@ TEST(Registry, RebuildsEveryDistribution) {
 }
 
 TEST(Registry, RebuildsEveryConstraintAndTransform) {
-  std::vector<Constraint> constraints{boolean, nonnegativeInteger, integerInterval(1, 4)};
+  std::vector<Constraint> constraints{boolean, nonnegativeInteger, integerInterval(1, 4), oneHot,
+                                      countsSummingTo(3)};
   std::vector<Transform> transforms{AffineTransform(1, 2)};
   for (const auto &example : exampleConstraints()) {
     constraints.push_back(example.first);

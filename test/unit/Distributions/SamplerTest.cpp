@@ -149,7 +149,51 @@ TEST_F(Sampler, OnlyRsampleCarriesAGradient) {
   EXPECT_TRUE(near(slopes[1], (x - 1) / 2));
   EXPECT_TRUE(near(grad(loc + Normal(loc, scale).sample(), {loc})[0], 1.0));
   EXPECT_TRUE(near(grad(scale + Gamma(scale, scale).sample(), {scale})[0], 1.0));
-  EXPECT_TRUE(fails([] { Gamma(1, 1).rsample(); }, ErrorKind::Unsupported, {"Gamma"}));
+  EXPECT_TRUE(fails([] { Poisson(1).rsample(); }, ErrorKind::Unsupported, {"Poisson"}));
+}
+
+TEST_F(Sampler, PathwiseGradientsAreThoseOfTheMoments) {
+  using T = const Tensor &;
+  // A statistic of a draw, and its expectation, for each element of a parameter.
+  auto expect = [](double at, const Function &statistic, const Function &expectation) {
+    EXPECT_TRUE(averages(gradientOf(statistic, at * ones(draws)), gradientOf(expectation, at)))
+        << at;
+  };
+  for (double a : {0.01, 0.7, 4.0, 500.0, 1e9}) {
+    expect(a, [](T t) { return Gamma(t, 2).rsample(); }, [](T t) { return t / 2; });
+    expect(a, [](T t) { return square(Chi2(t).rsample()); }, [](T t) { return t * (t + 2); });
+    expect(a, [](T t) { return Beta(t, 2).rsample(); }, [](T t) { return t / (t + 2); });
+  }
+  expect(6, [](T t) { return InverseGamma(t, t).rsample(); }, [](T t) { return t / (t - 1); });
+  expect(12, [](T t) { return square(StudentT(t).rsample()); }, [](T t) { return t / (t - 2); });
+  expect(
+      2, [](T t) { return Weibull(1, t).rsample(); }, [](T t) { return exp(lgamma(1 + 1 / t)); });
+  expect(6, [](T t) { return Pareto(t, t).rsample(); }, [](T t) { return t * t / (t - 1); });
+  expect(
+      2, [](T t) { return Gumbel(0, t).rsample(); }, [](T t) { return t * std::numbers::egamma; });
+  expect(
+      3, [](T t) { return TruncatedNormal(0, 1, t, inf).rsample(); },
+      [](T t) { return exp(Normal(0, 1).logProb(t) - logNdtr(-t)); });
+  expect(
+      0.5, [](T t) { return select(Dirichlet(unsqueeze(t, -1) + arange(3)).rsample(), -1, 0); },
+      [](T t) { return t / (3 * t + 3); });
+  expect(
+      12, [](T t) { return square(MultivariateStudentT(t, 0, scaleTril(eye(2))).rsample()); },
+      [](T t) { return 2 * t / (t - 2); });
+  expect(
+      4, [](T t) { return square(Wishart(t, scaleTril(eye(2))).rsample()); },
+      [](T t) { return 2 * t * (t + 2) + 2 * t; });
+}
+
+TEST_F(Sampler, CountsAndMixturesAtTheirEdges) {
+  const Tensor share = tensor({0.0, 0.25, 0.0, 0.0, 0.75, 0.0, 0.0});
+  expectMoments(Multinomial(1e6, share), 1e6 * share, 1e6 * share * (1 - share));
+  expectMoments(Geometric(tensor({1.0, 1e-9})), tensor({0.0, 1e9 - 1}), tensor({0.0, 1e18 - 1e9}));
+  expectMoments(VonMises(0, tensor({1e-12, 1e12})), 0,
+                tensor({std::pow(std::numbers::pi, 2) / 3, 1e-12}));
+  expectMoments(MixtureSameFamily(Categorical(tensor({1, 0, 3})), Normal(2 * arange(3), 1)), 3, 4);
+  const Wishart thin(2.001, scaleTril(tril(ones({3, 3}))));
+  EXPECT_TRUE(all(isFinite(thin.logProb(thin.sample({1000})))).item<bool>());
 }
 
 TEST_F(Sampler, TheStateCanBeSavedAndRestored) {

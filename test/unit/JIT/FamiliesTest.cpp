@@ -12,6 +12,17 @@ std::vector<Distribution> continuous(const Tensor &a, const Tensor &b) {
           Cauchy(a, b),
           Laplace(a, b),
           StudentT(b + 1, a, b),
+          Logistic(a, b),
+          Gumbel(a, b),
+          VonMises(a, b),
+          Chi2(b),
+          Weibull(exp(a), b),
+          Pareto(sigmoid(a), b + 3),
+          TruncatedNormal(a, b, -2 - square(a), tensor({3.0, 4.0, double(INFINITY), 3.0, 5.0})),
+          MixtureSameFamily(Categorical(b), Normal(a, b)),
+          LowRankMultivariateNormal(a, slice(factor, -1, 0, 2), b),
+          MultivariateStudentT(b[0] + 2, a, scaleTril(factor)),
+          Wishart(b[0] + 6, scaleTril(factor)),
           HalfNormal(b),
           HalfCauchy(b),
           LogNormal(a, b),
@@ -38,6 +49,14 @@ std::vector<Distribution> discrete(const Tensor &a, const Tensor &b) {
           Poisson(b),
           NegativeBinomial(b, sigmoid(a)),
           Categorical(b),
+          Geometric(logits(a)),
+          BetaBinomial(b, exp(a), 9),
+          GammaPoisson(b, exp(a)),
+          ZeroInflatedPoisson(b, sigmoid(a)),
+          OrderedLogistic(a, cumsum(b)),
+          OneHotCategorical(logits(a)),
+          Multinomial(9, b),
+          DirichletMultinomial(b, 9),
           NegativeBinomial(b, logits(a)),
           Categorical(logits(a))};
 }
@@ -63,6 +82,30 @@ TEST(Families, CompileAsLatents) { checkEach(continuous, false); }
 TEST(Families, CompileAsLikelihoods) {
   checkEach(continuous, true);
   checkEach(discrete, true);
+}
+
+TEST(Families, CompileTheirDistributionFunctions) {
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", Normal(0, 1)), b = sample("b", Gamma(2, 1)), x = data["x"];
+    Tensor total = Gamma(b, exp(a)).logSurvival(x) + InverseGamma(b, 2).cdf(x);
+    for (const Distribution &d : std::vector<Distribution>{
+             HalfCauchy(b), LogNormal(a, b), Weibull(2, b), TruncatedNormal(a, b, 0, 9),
+             TransformedDistribution(Cauchy(a, b), AffineTransform(1, -b))})
+      total += d.logSurvival(x) + d.cdf(x) + d.icdf(sigmoid(a + x));
+    factor("total", sum(total));
+  };
+  EXPECT_TRUE(compilesFaithfully(model, {{"x", tensor({-1.0, 0.3, 2.5})}}));
+}
+
+TEST(Families, CanBeSummedOutOrDependOnWhatIs) {
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", Normal(0, 1));
+    auto rows = with(plate("rows", 2));
+    Tensor k = sample("k", OrderedLogistic(a, tensor({-1.0, 1.0})), summed);
+    Tensor n = sample("n", BetaBinomial(exp(a), 2, 2), summed);
+    observe("x", VonMises(n, exp(a + k)), data["x"]);
+  };
+  EXPECT_TRUE(compilesFaithfully(model, {{"x", tensor({-1.0, 0.3})}}));
 }
 
 TEST(Families, KeepTheirEdgesAndTails) {

@@ -33,7 +33,8 @@ std::optional<int64_t> follow(const Node &node, size_t operand, int64_t axis) {
   const Shape &from = node.operands[operand].shape();
   const std::vector<int64_t> &attributes = node.attributes;
   auto keptIf = [&](bool condition) { return condition ? std::optional(axis) : std::nullopt; };
-  if (primitive(node.op).kind == OpKind::Elementwise || node.op == Op::Broadcast)
+  if (primitive(node.op).kind == OpKind::Elementwise || node.op == Op::Broadcast ||
+      node.op == Op::Routine)
     return axis + node.shape.rank() - from.rank();
   if (primitive(node.op).kind == OpKind::Reduction) {
     auto after = std::ranges::lower_bound(attributes, axis);

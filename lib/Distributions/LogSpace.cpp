@@ -1,0 +1,47 @@
+#include "Distributions/LogSpace.h"
+
+#include "Distributions/Axes.h"
+
+#include <numbers>
+
+namespace ppl::detail {
+
+Tensor log1mexp(const Tensor &x) {
+  return where(x > -std::numbers::ln2, log(-expm1(x)), log1p(-exp(x)));
+}
+
+Tensor logDiffExp(const Tensor &a, const Tensor &b) {
+  return where(b == -infinity, a, a + log1mexp(b - a));
+}
+
+Tensor logWeightedSum(const Tensor &weights, const Tensor &logs) {
+  // The slope behind a logarithm of -inf may be infinite.
+  const Tensor x = where(logs == -infinity, -infinity, logs);
+  const Tensor top = max(where(weights == 0.0, -infinity, detach(x)), -1);
+  const Tensor shift = where(isFinite(top), top, 0.0);
+  const Tensor total = sum(mulOrZero(weights, exp(x - unsqueeze(shift, -1))), -1);
+  return where(total == 0.0, -infinity, log(total) + shift);
+}
+
+// For a large a the two terms cancel, and the difference of their Stirling series takes over. Its
+// first omitted term is below 3e-15.
+Tensor logRising(const Tensor &a, const Tensor &k) {
+  const Tensor top = a + k, ratio = k / a;
+  const Tensor series = (top - 0.5) * log1p(ratio) + k * (log(a) - 1.0) - ratio / (12.0 * top);
+  return where(a > 1e4, series, lgamma(top) - lgamma(a));
+}
+
+Tensor logExponentialTail(const Tensor &x, Tail tail) {
+  return tail == Tail::Upper ? -x : log1mexp(-x);
+}
+
+Tensor exponentialQuantile(const Tensor &probability, Tail tail) {
+  return tail == Tail::Upper ? -log(probability) : -log1p(-probability);
+}
+
+Tensor logExponentialTailAtLog(const Tensor &logX, Tail tail) {
+  const Tensor direct = logExponentialTail(exp(logX), tail);
+  return tail == Tail::Upper ? direct : where(logX < -40.0, logX, where(logX > 7.0, 0.0, direct));
+}
+
+} // namespace ppl::detail
