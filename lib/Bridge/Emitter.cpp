@@ -2,6 +2,7 @@
 
 #include "Bridge/ValueEmitter.h"
 #include "Dialect/PPL/IR/Ops.h"
+#include "Distributions/Traced.h"
 #include "Tensor/Node.h"
 
 namespace ppl::ir {
@@ -35,11 +36,11 @@ Emitter::~Emitter() = default;
 Value Emitter::emit(const Tensor &tensor) { return values_->emit(tensor); }
 
 Tensor Emitter::data(const std::string &key, const DataType &type) {
-  if (!type.sizes)
+  if (!type.sizes && !takesOpenRanks_)
     throw Error(ErrorKind::BadProgram,
                 "the rank of '" + key + "' is open; run --ppl-specialize with the data first");
   Tensor leaf = ModelVisitor::data(key, type);
-  values_->declareData(leaf);
+  values_->declareData(leaf, type.sizes.has_value());
   return leaf;
 }
 
@@ -58,7 +59,8 @@ Tensor Emitter::site(const Site &site) {
   mlir::Location location = values_->locate();
   llvm::SmallVector<Value> plates = values_->emit(site.plates);
   Value own = emit(site.own);
-  Value dist = site.kind == Site::Kind::Sample ? values_->emit(withoutPlates(site)) : Value();
+  Value dist =
+      site.kind == Site::Kind::Sample ? values_->emit(core::traced(withoutPlates(site))) : Value();
   Value given = emit(site.given);
   llvm::SmallVector<Value> scales = values_->emit(site.scales);
   llvm::SmallVector<Value> masks = values_->emit(site.masks);
@@ -83,8 +85,10 @@ Tensor Emitter::site(const Site &site) {
                                      given ? own : Value(), plates, names);
     break;
   case Site::Kind::Param:
-    result = ParamOp::create(builder, location, type, site.name, own, values_->emit(*site.support),
-                             given);
+    result = ParamOp::create(builder, location, type, site.name, own,
+                             values_->emit(core::traced(*site.support, site.own.shape())), given,
+                             scales, masks);
+    values_->hoist(result.getDefiningOp());
     break;
   }
   values_->bind(site.result, result);

@@ -43,6 +43,9 @@ public:
   /// Those of the scans that are open, outermost first.
   const std::vector<ppl::detail::Loop> &loops() const { return loops_; }
 
+  /// For a pass that hands scales and masks on without computing with them.
+  void takeOpenRanks() { takesOpenRanks_ = true; }
+
   mlir::Value emit(const Tensor &tensor);
 
   /// Replaces the body of a `ppl.model` by what has been written.
@@ -53,6 +56,7 @@ private:
   std::unique_ptr<ValueEmitter> values_;
   std::vector<ppl::detail::Loop> loops_;
   StepNames outputNames_;
+  bool takesOpenRanks_ = false;
 };
 
 /// Adds an empty `ppl.model` at the start of a module.

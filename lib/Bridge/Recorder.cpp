@@ -139,6 +139,10 @@ public:
     if (!site.result.defined()) {
       site.kind = Site::Kind::Param;
       site.support = message.constraint;
+      if (message.scale.defined() && !dependsOnStep(message.scale))
+        site.scales = {cast(message.scale, DType::Real)};
+      if (message.mask.defined() && !dependsOnStep(message.mask))
+        site.masks = {cast(message.mask, DType::Bool)};
       site.own = site.given.defined() ? site.given : valueOf(message.value);
       if (!site.given.defined())
         params_[message.name] = site.own;

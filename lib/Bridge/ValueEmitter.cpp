@@ -1,7 +1,7 @@
 #include "Bridge/ValueEmitter.h"
 
 #include "Dialect/PPL/IR/Ops.h"
-#include "Distributions/Registry.h"
+#include "Distributions/Traced.h"
 #include "Tensor/Graph.h"
 
 namespace ppl::ir {
@@ -34,13 +34,6 @@ mlir::Attribute asLiteral(mlir::Builder &builder, const Tensor &tensor) {
   if (node.dtype == DType::Real)
     return builder.getF64FloatAttr(node.reals()[0]);
   return builder.getIntegerAttr(toType(builder.getContext(), node.dtype), node.integers()[0]);
-}
-
-void requireBuiltIn(bool registered, std::string_view noun, const std::string &name) {
-  if (!registered)
-    throw Error(ErrorKind::Unsupported, "the " + std::string(noun) + " '" + name +
-                                            "' is not built in, so the IR has no name for it; "
-                                            "score it with factor() instead");
 }
 
 /// Integers that are only ever used as reals are declared as reals, so that the program also takes
@@ -103,7 +96,11 @@ void ValueEmitter::bind(const Tensor &tensor, Value value) {
   held_.push_back(core::resolved(tensor));
 }
 
-void ValueEmitter::declareData(const Tensor &leaf) {
+void ValueEmitter::declareData(const Tensor &leaf, bool hasRank) {
+  if (!hasRank) {
+    auto type = mlir::UnrankedTensorType::get(toType(builder_.getContext(), leaf.dtype()));
+    return bind(leaf, hoisted(DataOp::create(builder_, locate(), type, nodeOf(leaf).key)));
+  }
   entries_[nodeOf(leaf).key] = leaf;
   emit(leaf);
 }
@@ -284,6 +281,11 @@ Value ValueEmitter::emitCall(const Description &description, mlir::Type type) {
   llvm::SmallVector<Value> operands;
   for (const Argument &argument : description.arguments) {
     mlir::Attribute literal;
+    if (const auto *x = std::get_if<Tensor>(&argument.value);
+        x && core::isTraced(description.name) && core::isFunctionArgument(argument.name) &&
+        !values_.contains(&nodeOf(*x)))
+      bind(*x, hoisted(reuseEqual(pure_, ArgumentOp::create(builder_, locate(), typeOf(*x),
+                                                            emit(x->shape()).operands))));
     std::visit(
         [&]<class T>(const T &value) {
           if constexpr (std::same_as<T, int64_t>) {
@@ -309,22 +311,15 @@ Value ValueEmitter::emitCall(const Description &description, mlir::Type type) {
 }
 
 Value ValueEmitter::emit(const Distribution &distribution) {
-  Description description = distribution.describe();
-  requireBuiltIn(core::isRegisteredDistribution(description.name), "distribution",
-                 description.name);
-  return emitCall<DistOp>(description, builder_.getType<DistType>());
+  return emitCall<DistOp>(distribution.describe(), builder_.getType<DistType>());
 }
 
 Value ValueEmitter::emit(const Constraint &constraint) {
-  Description description = constraint.describe();
-  requireBuiltIn(core::isRegisteredConstraint(description.name), "constraint", description.name);
-  return emitCall<SupportOp>(description, builder_.getType<SupportType>());
+  return emitCall<SupportOp>(constraint.describe(), builder_.getType<SupportType>());
 }
 
 Value ValueEmitter::emit(const Transform &transform) {
-  Description description = transform.describe();
-  requireBuiltIn(core::isRegisteredTransform(description.name), "transform", description.name);
-  return emitCall<TransformOp>(description, builder_.getType<TransformType>());
+  return emitCall<TransformOp>(transform.describe(), builder_.getType<TransformType>());
 }
 
 llvm::SmallVector<Value> ValueEmitter::emit(std::span<const PlateFrame> plates) {

@@ -38,7 +38,7 @@ public:
   mlir::RankedTensorType typeOf(const Tensor &tensor);
 
   void bind(const Tensor &tensor, mlir::Value value);
-  void declareData(const Tensor &leaf);
+  void declareData(const Tensor &leaf, bool hasRank);
 
   /// Null for an undefined tensor.
   mlir::Value emit(const Tensor &tensor);

@@ -152,6 +152,9 @@ private:
           Shape range = sizes(op.getStaticRange(), op.getRange());
           return core::apply(core::Op::Slice, {x, range[0], range[1]}, {axis(op)});
         })
+        .Case([&](ArgumentOp op) {
+          return core::makePlaceholder(dtypeOf(op.getType()), resultShape(op));
+        })
         .Case([&](IotaOp op) { return arange(resultShape(op)[0]); })
         .Case([&](AssembleOp op) { return assemble(op); })
         .Case([&](GatherOp op) { return gather(x, axis(op), tensor(op.getIndex())); })
@@ -433,6 +436,8 @@ private:
 
   void read(ParamOp op, Site &site) const {
     site.kind = Site::Kind::Param;
+    site.scales = tensors(op.getScales());
+    site.masks = tensors(op.getMasks());
     site.support = get<Constraint>(op.getSupport());
     site.own = tensor(op.getValue());
     site.given = tensor(op.getReplayed());

@@ -55,6 +55,25 @@ def PPL_TransformOp : PPL_CallOp<"transform", PPL_TransformType> {
   }];
 }
 
+def PPL_ArgumentOp : PPL_BodyOp<"argument", [Pure]> {
+  let summary = "The variable of a function that a traced distribution holds";
+  let description = [{
+    A distribution, a support or a transform that is not built in is lowered to a call whose name
+    starts with `traced.`. Its arguments `x` and `y` are variables, and others are computed from them.
+
+    ```mlir
+    %x = ppl.argument : tensor<f64>
+    %f = arith.negf %x : tensor<f64>
+    %true = arith.constant dense<true> : tensor<i1>
+    %d = ppl.dist traced.Decay(x = %x : tensor<f64>, log_density = %f : tensor<f64>,
+        in_support = %true : tensor<i1>, support = %positive : !ppl.support)
+    ```
+  }];
+  let arguments = (ins Variadic<PPL_Size>:$sizes);
+  let results = (outs PPL_Tensor:$result);
+  let assemblyFormat = "(`sizes` `(` $sizes^ `)`)? attr-dict `:` type($result)";
+}
+
 def PPL_PlateOp : PPL_NamedOp<"plate", [Pure]> {
   let summary = "An axis of conditionally independent elements, or one iteration along it";
   let description = [{
@@ -74,11 +93,14 @@ def PPL_PlateOp : PPL_NamedOp<"plate", [Pure]> {
   let hasVerifier = 1;
 }
 
+def PPL_Scales : PPL_Reworded<TensorOf<[F64]>, "scales, tensors of f64">;
+def PPL_Masks : PPL_Reworded<TensorOf<[I1]>, "masks, tensors of i1">;
+
 // A site that adds to the log density.
 class PPL_Scored {
   dag scoreOperands = (ins Variadic<PPL_PlateType>:$plates,
-                           Variadic<PPL_Reworded<TensorOf<[F64]>, "scales, tensors of f64">>:$scales,
-                           Variadic<PPL_Reworded<TensorOf<[I1]>, "masks, tensors of i1">>:$masks,
+                           Variadic<PPL_Scales>:$scales,
+                           Variadic<PPL_Masks>:$masks,
                            UnitAttr:$unexpanded, UnitAttr:$widens, UnitAttr:$subtracted,
                            PPL_StepNames:$step_names);
   // Clauses of an oilist, so that they may be written in any order.
@@ -154,21 +176,23 @@ def PPL_DeterministicOp : PPL_NamedOp<"deterministic", [AttrSizedOperandSegments
   }];
 }
 
-def PPL_ParamOp : PPL_NamedOp<"param"> {
+def PPL_ParamOp : PPL_NamedOp<"param", [AttrSizedOperandSegments]> {
   let summary = "A learnable parameter, with its present value";
   let description = [{
     Adds nothing to the log density. A `replayed` value takes the place of its own, has the same
-    shape, and is never learned.
+    shape, and is never learned. Its scales and masks count only if `--ppl-lift` makes it a latent.
 
     ```mlir
     %s = ppl.param "s" (%one : tensor<f64>) support %positive : tensor<f64>
     ```
   }];
   let arguments = (ins StrAttr:$name, PPL_Reals:$value, PPL_SupportType:$support,
-                       Optional<PPL_Tensor>:$replayed);
+                       Optional<PPL_Tensor>:$replayed, Variadic<PPL_Scales>:$scales,
+                       Variadic<PPL_Masks>:$masks);
   let results = (outs PPL_Reals:$result);
   let assemblyFormat = [{
     $name ` ` `(` $value `:` type($value) `)` `support` $support
-    (`replayed` `(` $replayed^ `:` type($replayed) `)`)? attr-dict `:` type($result)
+    (`replayed` `(` $replayed^ `:` type($replayed) `)`)? (`scale` `(` $scales^ `:` type($scales) `)`)?
+    (`mask` `(` $masks^ `:` type($masks) `)`)? attr-dict `:` type($result)
   }];
 }

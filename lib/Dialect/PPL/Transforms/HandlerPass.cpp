@@ -2,6 +2,9 @@
 
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Tensor/Failure.h"
+#include "ppl/Tensor/Elementwise.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace ppl::ir {
 
@@ -12,6 +15,58 @@ void requireUnlowered(ModelOp model) {
   if (!model.getOps<ObjectiveOp>().empty())
     throw Error(ErrorKind::BadProgram,
                 "the model has an objective already; run the handlers before --ppl-sum-factors");
+}
+
+static llvm::StringRef nameOf(mlir::Operation *site) {
+  return site->getAttrOfType<mlir::StringAttr>("name");
+}
+
+void rewriteSites(ModelOp model, llvm::function_ref<Tensor(Emitter &, const Site &)> rewrite) {
+  struct Rewriter : ModelVisitor {
+    Tensor data(const std::string &key, const DataType &type) override {
+      return emitter.data(key, type);
+    }
+    Tensor site(const Site &site) override {
+      Tensor result = rewrite(emitter, site);
+      if (!used.contains(site.name))
+        return site.result;
+      if (!core::compatible(result.shape(), site.result.shape()))
+        throw Error(ErrorKind::ShapeMismatch,
+                    "the model was lowered for a value of shape " + site.result.shape().str() +
+                        ", and the pass gives one of shape " + result.shape().str() +
+                        "; use the handler instead");
+      return cast(result, site.result.dtype());
+    }
+    void check(const Check &check) override { emitter.check(check); }
+    void assume(const Assumption &assumption) override { emitter.assume(assumption); }
+    void namedOutput(const Output &output) override { emitter.namedOutput(output); }
+    void enterScan(const Scan &scan) override { emitter.enterScan(scan); }
+    std::vector<Tensor> exitScan(const Scan &scan) override { return emitter.exitScan(scan); }
+
+    Rewriter(ModelOp model, llvm::function_ref<Tensor(Emitter &, const Site &)> rewrite)
+        : emitter(model.getContext()), rewrite(rewrite) {}
+    Emitter emitter;
+    llvm::function_ref<Tensor(Emitter &, const Site &)> rewrite;
+    llvm::StringSet<> used;
+  } rewriter(model, rewrite);
+  for (mlir::Operation *site : sitesOf(model))
+    if (!site->use_empty())
+      rewriter.used.insert(nameOf(site));
+  rewriter.emitter.takeOpenRanks();
+  interpret(model, rewriter);
+  rewriter.emitter.moveInto(model);
+}
+
+void requireSites(ModelOp model, llvm::ArrayRef<std::string> names, llvm::StringRef what,
+                  llvm::function_ref<bool(mlir::Operation *)> test) {
+  std::vector<std::string> known;
+  for (mlir::Operation *site : sitesOf(model))
+    if (test(site))
+      known.push_back(nameOf(site).str());
+  for (const std::string &name : names)
+    if (!llvm::is_contained(known, name))
+      throw Error(ErrorKind::UnknownSite, "the model has no " + what.str() + " '" + name + "'" +
+                                              core::suggestNearest(name, known));
 }
 
 mlir::Value declareData(ModelOp model, llvm::StringRef key, mlir::Type type) {
@@ -67,7 +122,7 @@ mlir::Value valueFor(mlir::Operation *site, mlir::RankedTensorType type, ValueSo
     sizes.insert(sizes.begin(), scan.getStaticLength()[0]);
     steps.push_back(scan.getBody()->getArgument(0));
   }
-  mlir::Value value = values(site->getAttrOfType<mlir::StringAttr>("name"), type.clone(sizes));
+  mlir::Value value = values(nameOf(site), type.clone(sizes));
   mlir::ImplicitLocOpBuilder builder(site->getLoc(), site);
   while (value && !steps.empty())
     value = atStep(builder, value, steps.pop_back_val());
@@ -76,7 +131,7 @@ mlir::Value valueFor(mlir::Operation *site, mlir::RankedTensorType type, ValueSo
 
 NamedEntries::NamedEntries(ModelOp model, llvm::ArrayRef<std::string> list) : model_(model) {
   for (mlir::Operation *site : sitesOf(model))
-    sites_[site->getAttrOfType<mlir::StringAttr>("name")] = site;
+    sites_[nameOf(site)] = site;
 
   for (llvm::StringRef item : list) {
     // A name may itself hold a '=', so the longest that the model has is the one meant.

@@ -43,6 +43,14 @@ private:
   virtual void apply(ModelOp model) = 0;
 };
 
+/// Writes a model again, with each site replaced by what `rewrite` emits. That returns what the
+/// site's users get, which may have another shape only if there are none.
+void rewriteSites(ModelOp model, llvm::function_ref<Tensor(Emitter &, const Site &)> rewrite);
+
+/// Throws ErrorKind::UnknownSite unless each name is that of a site which passes the test.
+void requireSites(ModelOp model, llvm::ArrayRef<std::string> names, llvm::StringRef what,
+                  llvm::function_ref<bool(mlir::Operation *)> test);
+
 /// An entry of the data, declared at the start of the model unless it is already.
 mlir::Value declareData(ModelOp model, llvm::StringRef key, mlir::Type type);
 /// The same with an open rank.

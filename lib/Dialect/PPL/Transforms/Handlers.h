@@ -12,7 +12,8 @@ namespace ppl::ir {
 using ValueSource = llvm::function_ref<mlir::Value(llvm::StringRef, mlir::RankedTensorType)>;
 
 void conditionSites(ModelOp model, ValueSource values);
-void replaySites(ModelOp model, ValueSource values, ValueSource params);
+/// With `onlyFree`, a site that is replayed already keeps its value.
+void replaySites(ModelOp model, ValueSource values, ValueSource params, bool onlyFree = false);
 /// See the option `guide` of --ppl-replay. Throws if the two do not fit together.
 void linkGuide(ModelOp model, mlir::ModuleOp guide);
 void scaleSites(ModelOp model, mlir::Value scale, bool strict);
@@ -29,7 +30,7 @@ inline mlir::RankedTensorType valueTypeOf(SampleOp site) {
 /// The site ops of a model, those in scans too, in order.
 llvm::SmallVector<mlir::Operation *> sitesOf(ModelOp model);
 
-/// Calls `rewrite` on each op that adds to the log density, as its own type.
+/// Calls `rewrite` on each op that has scales and masks, as its own type.
 template <class Rewrite>
 void forEachScoredSite(ModelOp model, bool strict, Rewrite rewrite) {
   auto visit = [&](auto site) {
@@ -42,6 +43,8 @@ void forEachScoredSite(ModelOp model, bool strict, Rewrite rewrite) {
   model.walk([&](mlir::Operation *op) {
     visit(llvm::dyn_cast<SampleOp>(op));
     visit(llvm::dyn_cast<FactorOp>(op));
+    if (auto param = llvm::dyn_cast<ParamOp>(op))
+      rewrite(param);
   });
 }
 

@@ -74,6 +74,7 @@ void linkGuide(ModelOp model, mlir::ModuleOp guide) {
   requireUnlowered(model);
   requireUnlowered(*models.begin());
   Linker linker(model.getContext());
+  linker.takeOpenRanks();
   interpret(*models.begin(), linker);
   linker.startModel();
   interpret(model, linker);

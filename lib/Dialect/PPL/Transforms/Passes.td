@@ -36,6 +36,74 @@ def Replay : PPL_Pass<"replay"> {
                  PPL_Strict<"a name that would have no effect">];
 }
 
+def Intervene : PPL_Pass<"intervene"> {
+  let summary = "Have the model go on with entries of the data, in the place of some sites' values";
+  let description = [{
+    Each site stays, and is still scored. The entry has the type of the site's value.
+  }];
+  let options = [PPL_Names<"sites", "The sites">, PPL_Strict<"a name that would have no effect">];
+}
+
+def Substitute : PPL_Pass<"substitute"> {
+  let summary = "Give params values from the data";
+  let options = [PPL_Names<"params", "The params">, PPL_Strict<"a name that would have no effect">];
+}
+
+def Uncondition : PPL_Pass<"uncondition"> {
+  let summary = "Make every observed site latent";
+  let options = [PPL_Strict<"nothing; every handler has this option">];
+}
+
+def Lift : PPL_Pass<"lift"> {
+  let summary = "Turn params into latent sites";
+  let description = [{
+    `prior` is a call with the names of `ppl.dist`, in braces:
+    `prior={Independent(base=Normal(loc=m:1, scale=2), dims=1)}`. An argument is a number, a shape in
+    brackets, a call, or the key of an entry of the data, with its rank after a colon unless that is 0.
+    A draw must have the shape of the param.
+  }];
+  let options = [Option<"prior", "prior", "std::string", "", "Their distribution">,
+                 ListOption<"params", "params", "std::string", "The params; by default, all">,
+                 PPL_Strict<"a name that would have no effect">];
+}
+
+def Reparam : PPL_Pass<"reparam"> {
+  let summary = "Rewrite sites as functions of auxiliary ones";
+  let options = [
+    ListOption<"sites", "sites", "std::string", "The sites; with auto, by default all that it can">,
+    Option<"strategy", "strategy", "std::string", "\"loc-scale\"", "loc-scale, transform or auto">,
+    Option<"centered", "centered", "double", "0.0", "From 0 to 1; by default, a param NAME_centered">,
+    PPL_Strict<"a name that would have no effect">
+  ];
+}
+
+def Block : PPL_Pass<"block"> {
+  let summary = "Take sites out of the model, and leave their values";
+  let description = [{
+    The options choose as those of the handler do. A hidden param keeps its value, and a hidden latent
+    needs one from the data.
+  }];
+  let options = [
+    ListOption<"hide", "hide", "std::string", "Names">,
+    ListOption<"expose", "expose", "std::string", "Names">,
+    ListOption<"hideTypes", "hide-types", "std::string", "Of observe, param and sample">,
+    ListOption<"exposeTypes", "expose-types", "std::string", "Of observe, param and sample">,
+    Option<"hideAll", "hide-all", "bool", "true", "Hide what no list names">,
+    Option<"exposeAll", "expose-all", "bool", "false", "Needs hide-all=false">,
+    PPL_Names<"values", "The hidden latents">, PPL_Strict<"a name that would have no effect">
+  ];
+}
+
+def Collapse : PPL_Pass<"collapse"> {
+  let summary = "Integrate out latents whose priors are conjugate";
+  let description = [{
+    The latents, and the observed sites that depend on them, become one factor with the name of the
+    first. The pairs are those of the handler.
+  }];
+  let options = [ListOption<"sites", "sites", "std::string", "The latents">,
+                 PPL_Strict<"a name that would have no effect">];
+}
+
 def ConfigEnumerate : PPL_Pass<"config-enumerate"> {
   let summary = "Mark latent sites with a finite support, to be summed out";
   let options = [ListOption<"sites", "sites", "std::string", "The sites; by default, all such">,

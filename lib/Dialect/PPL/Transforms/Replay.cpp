@@ -6,9 +6,10 @@
 
 namespace ppl::ir {
 
-void replaySites(ModelOp model, ValueSource values, ValueSource params) {
+void replaySites(ModelOp model, ValueSource values, ValueSource params, bool onlyFree) {
   for (mlir::Operation *op : sitesOf(model)) {
-    if (auto site = llvm::dyn_cast<SampleOp>(op); site && !site.getObserved()) {
+    if (auto site = llvm::dyn_cast<SampleOp>(op);
+        site && !site.getObserved() && !(onlyFree && site.getReplayed())) {
       mlir::Value value = valueFor(site, valueTypeOf(site), values);
       if (!value)
         continue;

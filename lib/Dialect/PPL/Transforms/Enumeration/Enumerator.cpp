@@ -19,6 +19,12 @@ using namespace ppl::detail;
 
 namespace {
 
+/// Those of a param matter only to --ppl-lift, and may depend on a state.
+Site withoutWeights(Site param) {
+  param.scales = param.masks = {};
+  return param;
+}
+
 class Enumerator {
 public:
   explicit Enumerator(Statements statements) : statements_(std::move(statements)) {}
@@ -201,6 +207,8 @@ private:
         kept.insert(kept.end(), term->rest.begin(), term->rest.end());
       else if (const auto *nest = statement.as<Nest>())
         keepScan(*nest, kept);
+      else if (site && site->kind == Site::Kind::Param)
+        kept.emplace_back(withoutWeights(*site));
       else if (!readsState(statement))
         kept.push_back(statement);
       else if (!statement.as<Check>() && !(site && site->kind == Site::Kind::Deterministic))
