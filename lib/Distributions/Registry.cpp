@@ -2,6 +2,7 @@
 
 #include "Distributions/Constraints.h"
 #include "Distributions/SiteFamilies.h"
+#include "Distributions/Traced.h"
 #include "Tensor/Failure.h"
 #include "ppl/Distributions/Families.h"
 
@@ -320,12 +321,17 @@ const Table<Transform> &transforms() {
 } // namespace
 
 Distribution makeDistribution(const Description &description) {
-  return distributions().build(description);
+  return isTraced(description.name) ? makeTracedDistribution(description)
+                                    : distributions().build(description);
 }
 Constraint makeConstraint(const Description &description) {
-  return constraints().build(description);
+  return isTraced(description.name) ? makeTracedConstraint(description)
+                                    : constraints().build(description);
 }
-Transform makeTransform(const Description &description) { return transforms().build(description); }
+Transform makeTransform(const Description &description) {
+  return isTraced(description.name) ? makeTracedTransform(description)
+                                    : transforms().build(description);
+}
 
 const std::vector<std::string> &distributionNames() { return distributions().names(); }
 const std::vector<std::string> &constraintNames() { return constraints().names(); }
