@@ -2,11 +2,10 @@
 
 #include "Distributions/Conjugacy.h"
 #include "Effects/Site.h"
-#include "Effects/Stack.h"
 #include "Tensor/Batching.h"
 #include "Tensor/Derivatives.h"
-#include "ppl/Effects/Plate.h"
 #include "ppl/Effects/Primitives.h"
+#include "ppl/Effects/Runtime.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -17,38 +16,31 @@ using namespace detail;
 
 namespace {
 
-/// The batch shape that the plates outside a messenger give.
-Shape shapeOutside(const Messenger &messenger) {
+/// Blocks a messenger and those inside it.
+BlockedMessengers outsideOf(const Messenger &messenger) {
+  return blockMessengers([&messenger, inside = false](const Messenger &next) mutable {
+    return inside = inside || &next == &messenger;
+  });
+}
+
+/// The batch shape that the present plates give.
+Shape plateShape() {
   Shape shape;
-  for (const Messenger *outer : Stack::current().messengers) {
-    if (outer == &messenger)
-      break;
-    const auto *use = dynamic_cast<const PlateMessenger *>(outer);
-    if (std::optional<int64_t> dim = use ? use->plate().dim() : std::nullopt) {
-      while (shape.rank() < -*dim)
+  for (const CondIndepStackFrame &frame : getPlates())
+    if (frame.dim) {
+      while (shape.rank() < -*frame.dim)
         shape = Shape{1} + shape;
-      shape = shape.with(*dim, use->plate().subsampleSize());
+      shape = shape.with(*frame.dim, frame.size);
     }
-  }
   return shape;
 }
 
-/// Hides the messengers from one on, while it lives.
-class OutsideOf {
-public:
-  explicit OutsideOf(const Messenger &messenger) : all_(Stack::current().messengers) {
-    std::vector<Messenger *> &stack = Stack::current().messengers;
-    stack.erase(std::ranges::find(stack, &messenger), stack.end());
-  }
-  OutsideOf(const OutsideOf &) = delete;
-  OutsideOf &operator=(const OutsideOf &) = delete;
-  ~OutsideOf() { Stack::current().messengers = std::move(all_); }
-
-private:
-  std::vector<Messenger *> all_;
-};
-
 } // namespace
+
+void CollapseMessenger::enter() {
+  sites_.clear();
+  shape_ = plateShape();
+}
 
 void CollapseMessenger::processSample(Message &message) {
   if (message.kind == SiteKind::PlateIndices)
@@ -56,7 +48,7 @@ void CollapseMessenger::processSample(Message &message) {
   if (std::ranges::any_of(message.steps, &Tensor::isAbstract))
     throw Error(ErrorKind::Unsupported, "a scan in a collapse cannot be compiled; write it as a "
                                         "plate, or put the collapse in the scan's body");
-  message.fn = message.fn.expand(broadcastShapes(message.fn.batchShape(), shapeOutside(*this)));
+  message.fn = message.fn.expand(broadcastShapes(message.fn.batchShape(), shape_));
   message.isObserved = message.value.defined();
   if (!message.isObserved)
     message.value = makePlaceholder(message.fn.dtype(), message.fn.shape());
@@ -77,8 +69,7 @@ void CollapseMessenger::finish() {
         .push_back({site.name, site.location, site.fn, site.value, site.scale, site.mask});
   }
 
-  Shape shape = shapeOutside(*this);
-  auto reduce = [&](const Tensor &terms) { return derivatives::sumTo({terms}, shape).value; };
+  auto reduce = [&](const Tensor &terms) { return derivatives::sumTo({terms}, shape_).value; };
   Batcher atPoints({}, OnLatent);
   Tensor marginal = 0.0;
   for (auto latent = latents.begin(); const Conjugate &conjugate : conjugates(latents, others)) {
@@ -90,7 +81,7 @@ void CollapseMessenger::finish() {
 
   const ScoredValue &first = (latents.empty() ? others : latents).front();
   LocationScope scope(first.location);
-  OutsideOf outside(*this);
+  BlockedMessengers outside = outsideOf(*this);
   factor(first.site, marginal);
 }
 

@@ -14,7 +14,7 @@ namespace ppl {
 /// collapse.
 class CollapseMessenger : public Messenger {
 public:
-  void enter() override { sites_.clear(); }
+  void enter() override;
   void reset() override { sites_.clear(); }
   void processSample(Message &message) override;
 
@@ -35,6 +35,8 @@ public:
   }
 
 private:
+  /// Of the plates outside.
+  Shape shape_;
   std::vector<Message> sites_;
 };
 

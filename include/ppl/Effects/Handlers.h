@@ -3,6 +3,7 @@
 // The handlers.
 
 #include "ppl/Effects/Block.h"
+#include "ppl/Effects/Collapse.h"
 #include "ppl/Effects/Condition.h"
 #include "ppl/Effects/Enumerate.h"
 #include "ppl/Effects/Escape.h"
