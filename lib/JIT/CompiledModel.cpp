@@ -48,9 +48,10 @@ std::shared_ptr<const Code> generate(Session &session, const Data &data,
   mlir::Operation *model = session.onlyModel();
   session.run(pipeline, Stage::Model, Stage::Unconstrained);
   auto code = std::make_shared<Code>(Code{data.keys(), SiteMaps(model, options.unconstrained)});
+  session.run(pipeline, Stage::Unconstrained, Stage::Rolled);
   if (ir::hasEnumeratedSites(model))
     code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
-  code->executable = std::make_unique<Executable>(session, pipeline, Stage::Unconstrained);
+  code->executable = std::make_unique<Executable>(session, pipeline, Stage::Rolled);
   return code;
 }
 

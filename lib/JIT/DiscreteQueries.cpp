@@ -34,7 +34,7 @@ const DiscreteQueries::Code &DiscreteQueries::codeFor(Query query) {
   options.query = query == Query::Marginals ? "marginals" : query == Query::Map ? "map" : "draw";
   options.wrt.emplace();
   Session session(program_);
-  session.run(options, Stage::Unconstrained, Stage::Function);
+  session.run(options, Stage::Rolled, Stage::Function);
   Code code;
   Signature signature(code);
   ir::interpret(session.model(), signature);

@@ -23,7 +23,7 @@ public:
     std::vector<ir::Output> outputs;
   };
 
-  /// The program is at Stage::Unconstrained.
+  /// The program is at Stage::Rolled.
   DiscreteQueries(Program program, PipelineOptions options)
       : program_(std::move(program)), options_(std::move(options)) {}
 

@@ -37,8 +37,10 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     passes.addPass(
         ir::createUnconstrain({options.bijections, options.freeParams, options.jacobian}));
     break;
-  case Stage::Function:
+  case Stage::Rolled:
     passes.addPass(ir::createRoll());
+    break;
+  case Stage::Function:
     passes.addPass(ir::createEnumerate({options.query}));
     // The number of a site's states may come from the data.
     addSpecialize(passes, options);
@@ -80,6 +82,7 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
   Option<Stage> until{
       *this, "until", llvm::cl::desc("The last stage"), llvm::cl::init(Stage::LLVM),
       llvm::cl::values(clEnumValN(Stage::Unconstrained, "unconstrained", "Sites, on inputs"),
+                       clEnumValN(Stage::Rolled, "rolled", "The same, in loops"),
                        clEnumValN(Stage::Function, "function", "The log density, without sites"),
                        clEnumValN(Stage::Loops, "loops", "Fused loops"),
                        clEnumValN(Stage::Vectors, "vectors", "The scf and vector dialects"),

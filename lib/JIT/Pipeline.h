@@ -16,6 +16,8 @@ enum class Stage : uint8_t {
   Model,
   /// Sites with static sizes, each latent one a function of an input.
   Unconstrained,
+  /// The same, with steps that were written out rolled into loops.
+  Rolled,
   /// An objective and outputs, with no sites.
   Function,
   /// A model that runs at bind, and a kernel of loops with its memory planned.

@@ -1,6 +1,7 @@
 #include "JIT/SiteMaps.h"
 
 #include "Dialect/PPL/IR/Interpreter.h"
+#include "Dialect/PPL/IR/Ops.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "JIT/DataProgram.h"
 #include "ppl/Distributions/Transform.h"
@@ -139,11 +140,22 @@ private:
 };
 
 SiteMaps::SiteMaps(mlir::Operation *model, bool bijections) : bijections_(bijections) {
+  // What follows the last site with a value to report need not be read, and may be long.
+  llvm::DenseSet<mlir::Attribute> inputs;
+  mlir::Operation *end =
+      model->getRegion(0).front().empty() ? nullptr : &model->getRegion(0).front().front();
+  model->walk([&](mlir::Operation *op) {
+    if (auto input = llvm::dyn_cast<ir::InputOp>(op))
+      inputs.insert(input.getNameAttr());
+    auto site = llvm::dyn_cast<ir::SampleOp>(op);
+    if (llvm::isa<ir::InputOp, ir::OutputOp, ir::DeterministicOp, ir::ParamOp>(op) ||
+        (site && inputs.contains(site.getNameAttr())))
+      end = model->getRegion(0).front().findAncestorOpInBlock(*op)->getNextNode();
+  });
   Forward forward(*this);
-  ir::interpret(model, forward);
+  ir::interpret(model, forward, end);
   Backward backward(*this);
-  if (!layout_.entries().empty())
-    ir::interpret(model, backward);
+  ir::interpret(model, backward, end);
 }
 
 std::vector<Tensor> SiteMaps::evaluateAt(std::span<const Tensor> roots, const Data &named,

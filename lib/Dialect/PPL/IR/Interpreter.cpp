@@ -482,10 +482,12 @@ private:
 
 } // namespace
 
-void interpret(mlir::Operation *model, ModelVisitor &visitor) {
+void interpret(mlir::Operation *model, ModelVisitor &visitor, mlir::Operation *end) {
   core::Deferral defer;
-  Interpreter interpreter(visitor, model->getRegion(0).front().getOperations().size());
-  for (mlir::Operation &op : model->getRegion(0).front())
+  mlir::Block &body = model->getRegion(0).front();
+  auto ops = llvm::make_range(body.begin(), end ? end->getIterator() : body.end());
+  Interpreter interpreter(visitor, llvm::range_size(ops));
+  for (mlir::Operation &op : ops)
     interpreter.run(&op);
   visitor.finish();
 }
