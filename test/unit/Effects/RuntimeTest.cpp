@@ -105,7 +105,8 @@ private:
 
 TEST(ReentrantMessenger, SeesEachMessageOnce) {
   int deepest = 0;
-  std::function<void(int)> countDown = HandlerForms<Halver>()(
+  std::function<void(int)> countDown;
+  countDown = HandlerForms<Halver>()(
       [&](int n) {
         if (n > 0)
           countDown(n - 1);
