@@ -31,8 +31,8 @@ Tensor findGaps(const Distribution &fn, const Tensor &value) {
 /// their places, so they have no density of their own.
 class Gaps : public Family {
 public:
-  Gaps(const ImproperUniform &flat, Distribution fn, Shape batch, Tensor positions)
-      : Family({}, flat.eventShape()), flat_(flat), fn_(std::move(fn)), batch_(std::move(batch)),
+  Gaps(const ImproperUniform &flat, Distribution fn, Tensor gaps, Tensor positions)
+      : Family({}, flat.eventShape()), flat_(flat), fn_(std::move(fn)), gaps_(std::move(gaps)),
         positions_(std::move(positions)) {}
 
   std::string_view name() const override { return flat_.name(); }
@@ -43,14 +43,16 @@ public:
   bool hasRsample() const override { return fn_.hasRsample(); }
 
   Tensor draw(const Shape &sampleShape) const override {
-    if (!compatible(broadcastShapes(fn_.batchShape(), batch_), batch_))
+    const Shape &batch = gaps_.shape();
+    if (!compatible(broadcastShapes(fn_.batchShape(), batch), batch))
       throw Error(ErrorKind::ShapeMismatch,
                   fmt::format("the missing entries cannot be drawn, since the distribution has "
                               "batch shape {} and the observation only {}; give them values with "
                               "replay, or add plates",
-                              fn_.batchShape().str(), batch_.str()));
-    Tensor draws = reshape(fn_.family().draw(sampleShape + batch_),
-                           sampleShape + Shape{-1} + fn_.eventShape());
+                              fn_.batchShape().str(), batch.str()));
+    const Message all{.fn = fn_.expand(batch), .mask = gaps_};
+    Tensor draws =
+        reshape(detail::draw(all, sampleShape), sampleShape + Shape{-1} + fn_.eventShape());
     const int64_t axis = sampleShape.rank();
     return transpose(transpose(draws, 0, axis)[positions_], 0, axis);
   }
@@ -58,7 +60,7 @@ public:
 private:
   Distribution flat_;
   Distribution fn_;
-  Shape batch_;
+  Tensor gaps_;
   Tensor positions_;
 };
 
@@ -89,9 +91,11 @@ void checkPresent(const Message &site, const Tensor &present) {
   if (!recording)
     return;
   for (const Requirement &requirement : site.fn.valueRequirements(site.value, present)) {
+    // enforce() notes the same check, but without the name of the site.
+    recording->repeatAtBind(
+        {requirement.kind(), fmt::format("site '{}': {}", site.name, requirement.statement()),
+         requirement.holds, requirement.value, requirement.eventRank, site.location});
     requirement.enforce();
-    recording->repeatAtBind({requirement.kind(), requirement.statement(), requirement.holds,
-                             requirement.value, requirement.eventRank, site.location});
   }
 }
 
@@ -116,10 +120,9 @@ Tensor imputeGaps(Message latent, const Tensor &gaps) {
   const Distribution fn = latent.fn;
   const ImproperUniform flat(independent(fn.support(), 1), {},
                              Shape{std::ssize(positions)} + fn.eventShape());
-  latent.fn = Stack::current().recorder
-                  ? Distribution(flat)
-                  : Distribution(std::make_shared<Gaps>(flat, fn, gaps.shape(),
-                                                        cast(tensor(positions), DType::Int)));
+  latent.fn = Stack::current().recorder ? Distribution(flat)
+                                        : Distribution(std::make_shared<Gaps>(
+                                              flat, fn, gaps, cast(tensor(positions), DType::Int)));
   // These speak of the batch axes of the observation, which the row does not have.
   auto hidden = blockMessengers([](const Messenger &messenger) {
     return dynamic_cast<const PlateMessenger *>(&messenger) ||

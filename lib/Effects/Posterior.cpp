@@ -1,6 +1,7 @@
 #include "ppl/Effects/Posterior.h"
 
 #include "Distributions/Noise.h"
+#include "Effects/ShapeTable.h"
 #include "Effects/Stack.h"
 #include "Effects/TraceFactors.h"
 #include "Tensor/Failure.h"
@@ -49,10 +50,21 @@ Trace enumerateHidden(const std::function<void()> &run, int64_t firstAvailableDi
   return trace(run).getTrace();
 }
 
+/// A shape error shows the sites up to its own, with their plates.
+TraceFactors factorsOf(const Trace &trace) {
+  try {
+    return TraceFactors(trace);
+  } catch (Error &error) {
+    if (const Message *site = trace.find(error.site()))
+      addShapeTable(error, {trace.nodes().data(), site + 1});
+    throw;
+  }
+}
+
 } // namespace
 
 Tensor logMarginal(const Trace &trace) {
-  const TraceFactors factors(trace);
+  const TraceFactors factors = factorsOf(trace);
   Tensor result = 0.0;
   if (!factors.enumerated().empty()) {
     const FactorGraph::Total total = factors.graph().total();
@@ -66,7 +78,7 @@ Tensor logMarginal(const Trace &trace) {
 }
 
 Data marginals(const Trace &trace) {
-  const TraceFactors factors(trace);
+  const TraceFactors factors = factorsOf(trace);
   AxisIds variables;
   for (const auto &[site, variable] : factors.enumerated())
     variables.push_back(variable);
@@ -98,7 +110,7 @@ Trace InferDiscreteMessenger::choose(const std::function<void()> &run) const {
     throw Error(ErrorKind::Unsupported,
                 "a model under inferDiscrete cannot be compiled; compile the model inside it");
   const Trace enumerated = enumerateHidden(run, options_.firstAvailableDim);
-  const TraceFactors factors(enumerated);
+  const TraceFactors factors = factorsOf(enumerated);
   FactorGraph::Posterior states;
   if (!factors.enumerated().empty()) {
     states =

@@ -37,6 +37,15 @@ TEST(Missing, SkipFollowsNewDataWithoutTracing) {
   EXPECT_FAILS(compiled.bind({{"y", tensor({gap, INFINITY, 1.0})}}), BadObservation, "site 'y'");
 }
 
+TEST(Missing, SkipFollowsCountsThatGainGaps) {
+  auto model = [](const Data &data) {
+    observe("k", Poisson(sample("rate", Gamma(2, 1))), data["k"], skip);
+  };
+  Data other{{"k", tensor({gap, 3.0})}};
+  CompiledModel compiled = compile(model, {{"k", tensor(std::vector{1, 2})}});
+  EXPECT_TRUE(matchesEager(compiled.bind(other), model, other));
+}
+
 TEST(Missing, SkipDropsWholeEventsAndCounts) {
   Data data{{"x", tensor({{gap, 5.0}, {1.0, 2.0}})}, {"k", tensor({2.0, gap})}};
   auto model = [](const Data &data) {

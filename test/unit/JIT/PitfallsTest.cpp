@@ -115,8 +115,8 @@ TEST(Pitfalls, ABatchAxisWithoutAPlateIsRefused) {
     observe("y", Normal(z, 1), zeros({4, 3}));
   };
   EXPECT_FAILS(logMarginal(trace(enumerate(model, -3)).getTrace()), ShapeMismatch, "site 'y'",
-               "dim -2", "'rows'");
-  EXPECT_FAILS(compile(model), ShapeMismatch, "site 'y'", "dim -2", "'rows'");
+               "dim -2", "rows (dim -1)");
+  EXPECT_FAILS(compile(model), ShapeMismatch, "site 'y'", "dim -2 belongs to no plate");
 }
 
 TEST(Pitfalls, APlateNameUsedTwiceShowsBothUses) {
