@@ -13,9 +13,7 @@ bool lists(const OptionalNames &names, std::string_view name) {
 }
 
 std::string_view typeOf(const Message &message) {
-  if (message.type == MessageType::Sample)
-    return message.isObserved ? "observe" : "sample";
-  return message.type == MessageType::Param ? "param" : "subsample";
+  return message.type == MessageType::Sample && message.isObserved ? "observe" : message.typeName();
 }
 
 void checkDisjoint(const OptionalNames &hidden, const OptionalNames &exposed, const char *what) {
@@ -25,13 +23,15 @@ void checkDisjoint(const OptionalNames &hidden, const OptionalNames &exposed, co
                   fmt::format("block cannot both hide and expose the {} '{}'", what, name));
 }
 
+/// Any text may be the type of an effect, but these are more likely to be slips.
 void checkTypes(const OptionalNames &types) {
   for (const std::string &type : types.value_or(Names()))
-    if (!Names{"observe", "param", "sample", "subsample"}.contains(type))
-      throw Error(ErrorKind::BadBlock,
-                  fmt::format("block is given the type '{}', but the types are 'observe', 'param', "
-                              "'sample' and 'subsample'",
-                              type));
+    for (const std::string &known : Names{"observe", "param", "sample", "subsample"})
+      if (type != known && (known.starts_with(type) || type == known + "s" || type == known + "d"))
+        throw Error(ErrorKind::BadBlock,
+                    fmt::format("block is given the type '{}'; write '{}', or for an effect of "
+                                "that name use hideFn or exposeFn",
+                                type, known));
 }
 
 } // namespace

@@ -1,25 +1,9 @@
 #include "ppl/Effects/Lift.h"
 
+#include "Effects/RecordedScan.h"
 #include "Effects/Site.h"
-#include "Effects/Stack.h"
-
-#include <algorithm>
 
 namespace ppl {
-
-namespace {
-
-/// Whether the compiler is recording a scan that began inside a messenger.
-bool isInRecordedScan(const Messenger &messenger) {
-  const detail::Stack &stack = detail::Stack::current();
-  return stack.recorder &&
-         std::any_of(std::ranges::find(stack.messengers, &messenger), stack.messengers.end(),
-                     [](const Messenger *inner) {
-                       return dynamic_cast<const detail::StepMessenger *>(inner) != nullptr;
-                     });
-}
-
-} // namespace
 
 Distribution Priors::find(const std::string &name) const {
   auto found = table_.find(name);
@@ -38,7 +22,7 @@ void LiftMessenger::processParam(Message &message) {
   }
   if (!prior.defined())
     return;
-  if (earlier == values_.end() && isInRecordedScan(*this))
+  if (earlier == values_.end() && detail::isInRecordedScan(*this))
     throw Error(ErrorKind::Unsupported, "the param is first called inside a scan, where its site "
                                         "would be one for each step; call it before the scan");
   message.type = MessageType::Sample;

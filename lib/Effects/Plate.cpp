@@ -78,7 +78,30 @@ Tensor checkedIndices(const Tensor &indices, const Size &size, const std::option
   return integers;
 }
 
+/// A plate whose indices are still to be chosen.
+std::shared_ptr<PlateState> makeState(std::string name, const Size &size,
+                                      std::optional<int64_t> dim, Location location) {
+  auto state = std::make_shared<PlateState>();
+  state->name = std::move(name);
+  state->location = location;
+  state->size = size;
+  state->use = dim.value_or(PlateState::unused);
+  return state;
+}
+
 } // namespace
+
+IndepMessenger::IndepMessenger(std::string name, const Size &size, std::optional<int64_t> dim,
+                               std::source_location location)
+    : plate_(makeState(std::move(name), size, dim, location)) {
+  PlateState &state = *plate_.state_;
+  detail::atSite({.name = state.name, .location = location}, [&] {
+    checkOptions(size, {.dim = dim});
+    state.indices = arange(size);
+  });
+  state.subsampleSize = size;
+  state.whole = true;
+}
 
 Plate plate(std::string name, const Size &size, const PlateOptions &options,
             std::source_location location) {
@@ -99,11 +122,7 @@ Plate plate(std::string name, const Size &size, const PlateOptions &options,
     site.payload = detail::PlateRequest{size, options.dim};
     applyStack(site);
 
-    auto state = std::make_shared<PlateState>();
-    state->name = site.name;
-    state->location = location;
-    state->size = size;
-    state->use = options.dim.value_or(PlateState::unused);
+    auto state = makeState(site.name, size, options.dim, location);
     bool untouched = all.defined() && sameTensor(site.value, all);
     state->indices = untouched ? all : checkedIndices(site.value, size, options.subsampleSize);
     state->subsampleSize = untouched ? size : state->indices.size(0);

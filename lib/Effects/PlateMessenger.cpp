@@ -3,6 +3,7 @@
 #include "Effects/PlateState.h"
 #include "Effects/Site.h"
 #include "Effects/Stack.h"
+#include "ppl/Effects/Broadcast.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <fmt/core.h>
@@ -12,33 +13,6 @@ namespace ppl {
 using detail::PlateState;
 
 namespace {
-
-/// Expands the distribution of a site along the axis of each vectorised plate round it.
-void broadcastToPlates(Message &site) {
-  Shape batch = site.fn.batchShape();
-  bool widened = false;
-  for (const CondIndepStackFrame &frame : site.condIndepStack) {
-    if (!frame.dim)
-      continue;
-    for (; batch.rank() < -*frame.dim; widened = true)
-      batch = Shape{1} + batch;
-    const Size &extent = batch[*frame.dim];
-    bool differs = detail::differ(extent, frame.size);
-    if (differs && extent.peek() != 1)
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("plate '{}' has size {} at dim {}, but the distribution has batch "
-                              "shape {}; move the plate with .dim, or the axis with toEvent()",
-                              frame.name, frame.size.peek(), *frame.dim,
-                              site.fn.batchShape().str()));
-    // A plate that has one element now may have more for other data.
-    if (differs || (detail::isStaticOne(extent) && !detail::isStaticOne(frame.size))) {
-      batch = batch.with(*frame.dim, frame.size);
-      widened = true;
-    }
-  }
-  if (widened)
-    site.fn = site.fn.expand(batch);
-}
 
 /// The elements of `value` at the plate's indices along an axis, unless it broadcasts there.
 Tensor selectIndices(const PlateState &plate, const Tensor &value, int64_t axis) {
@@ -61,7 +35,7 @@ Tensor selectIndices(const PlateState &plate, const Tensor &value, int64_t axis)
 
 } // namespace
 
-void PlateMessenger::enter() {
+void IndepMessenger::enter() {
   if (counter_ > 0)
     return;
   PlateState &state = *plate_.state_;
@@ -75,27 +49,36 @@ void PlateMessenger::enter() {
   state.use = *dim_;
 }
 
-void PlateMessenger::exit() noexcept {
+void IndepMessenger::exit() noexcept {
   if (dim_)
     detail::Stack::current().dims.release(*dim_);
 }
 
-void PlateMessenger::process(Message &message) {
-  const PlateState &state = *plate_.state_;
-  message.condIndepStack.insert(
-      message.condIndepStack.begin(),
-      {state.name, dim_, state.subsampleSize, state.size, counter_, state.location});
-  if (state.scale.defined())
-    message.scaleBy(state.scale);
-  if (message.type == MessageType::Sample && message.kind != SiteKind::PlateIndices &&
-      !message.done)
-    broadcastToPlates(message);
+void IndepMessenger::process(Message &message) {
+  message.condIndepStack.insert(message.condIndepStack.begin(), frame());
 }
 
-void PlateMessenger::postprocess(Message &message) {
+CondIndepStackFrame IndepMessenger::frame() const {
+  const PlateState &state = *plate_.state_;
+  return {state.name, dim_, state.subsampleSize, state.size, counter_, state.location};
+}
+
+void SubsampleMessenger::process(Message &message) {
+  IndepMessenger::process(message);
+  if (const Tensor &scale = plate().state_->scale; scale.defined())
+    message.scaleBy(scale);
+}
+
+void SubsampleMessenger::postprocess(Message &message) {
   bool selects = message.type == MessageType::Param || message.type == MessageType::Subsample;
-  if (selects && dim_ && message.eventDim)
-    message.value = selectIndices(*plate_.state_, message.value, *dim_ - *message.eventDim);
+  if (selects && dim() && message.eventDim)
+    message.value = selectIndices(*plate().state_, message.value, *dim() - *message.eventDim);
+}
+
+void PlateMessenger::process(Message &message) {
+  SubsampleMessenger::process(message);
+  if (message.type == MessageType::Sample)
+    BroadcastMessenger().processSample(message);
 }
 
 } // namespace ppl

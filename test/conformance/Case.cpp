@@ -52,6 +52,8 @@ std::string_view errorKindName(ErrorKind kind) {
   switch (kind) {
   case ErrorKind::BadBlock:
     return "bad_block";
+  case ErrorKind::BadBlockPlate:
+    return "bad_block_plate";
   case ErrorKind::BadPlate:
     return "bad_plate";
   case ErrorKind::BadReplay:
@@ -64,6 +66,8 @@ std::string_view errorKindName(ErrorKind kind) {
     return "enum_scale";
   case ErrorKind::Intractable:
     return "intractable";
+  case ErrorKind::NotConjugate:
+    return "not_conjugate";
   case ErrorKind::PlateCollision:
     return "plate_collision";
   case ErrorKind::ShapeMismatch:

@@ -137,14 +137,91 @@ Made makeTrace(const Environment &, const Json &handler) {
       TraceOptions{.graphType = GraphType::Dense, .paramOnly = flag(handler, "param_only")});
 }
 
+Made makeBlockPlate(const Environment &environment, const Json &handler) {
+  BlockPlateOptions options{.dim = optionalInteger(handler, "dim"),
+                            .strict = flag(handler, "strict", true)};
+  if (const Json *name = findMember(handler, "name"))
+    options.name = environment.name(*name);
+  return std::make_unique<BlockPlateMessenger>(options);
+}
+
+Made makeEqualize(const Environment &, const Json &handler) {
+  const Json *type = findMember(handler, "type");
+  return std::make_unique<EqualizeMessenger>(
+      names(handler, "sites").value_or(Names()),
+      EqualizeOptions{.keepDist = flag(handler, "keep_dist"),
+                      .type = type && *type == "param" ? MessageType::Param : MessageType::Sample});
+}
+
+Made makeIndep(const Environment &environment, const Json &handler) {
+  return std::make_unique<IndepMessenger>(environment.name(member(handler, "name")),
+                                          readInteger(member(handler, "size")),
+                                          optionalInteger(handler, "dim"));
+}
+
+Made makeInferConfig(const Environment &, const Json &handler) {
+  return std::make_unique<InferConfigMessenger>(
+      [selects = prefixTest(handler, "prefix"), infer = readInfer(member(handler, "infer"))](
+          const Message &site) { return selects(site) ? infer : Infer(); });
+}
+
+Made makeSubstitute(const Environment &environment, const Json &handler) {
+  return std::make_unique<SubstituteMessenger>(environment.table(member(handler, "data")));
+}
+
+template <class M>
+Made makePlain(const Environment &, const Json &) {
+  return std::make_unique<M>();
+}
+
 const std::map<std::string, Made (*)(const Environment &, const Json &)> makers = {
-    {"block", makeBlock},  {"condition", makeCondition}, {"config_enumerate", makeConfigEnumerate},
-    {"do", makeIntervene}, {"enum", makeEnumerate},      {"lift", makeLift},
-    {"mask", makeMask},    {"reparam", makeReparam},     {"replay", makeReplay},
-    {"scale", makeScale},  {"seed", makeSeed},           {"trace", makeTrace},
+    {"block", makeBlock},
+    {"block_plate", makeBlockPlate},
+    {"broadcast", makePlain<BroadcastMessenger>},
+    {"collapse", makePlain<CollapseMessenger>},
+    {"condition", makeCondition},
+    {"config_enumerate", makeConfigEnumerate},
+    {"do", makeIntervene},
+    {"enum", makeEnumerate},
+    {"equalize", makeEqualize},
+    {"indep", makeIndep},
+    {"infer_config", makeInferConfig},
+    {"lift", makeLift},
+    {"mask", makeMask},
+    {"reparam", makeReparam},
+    {"replay", makeReplay},
+    {"scale", makeScale},
+    {"seed", makeSeed},
+    {"substitute", makeSubstitute},
+    {"trace", makeTrace},
+    {"uncondition", makePlain<UnconditionMessenger>},
 };
 
 } // namespace
+
+std::optional<int64_t> optionalInteger(const Json &object, std::string_view key) {
+  const Json *found = findMember(object, key);
+  return found ? std::optional(readInteger(*found)) : std::nullopt;
+}
+
+Infer readInfer(const Json &json) {
+  Infer infer;
+  for (const auto &[key, value] : readObject(json)) {
+    if (key == "is_auxiliary")
+      infer.isAuxiliary = readBool(value);
+    else if (key == "enumerate")
+      infer.enumerate = value == "parallel" ? Enumerate::Parallel : Enumerate::Sequential;
+    else if (key == "expand")
+      infer.expand = readBool(value);
+    else if (value.IsBool())
+      infer.user[readString(key)] = value.GetBool();
+    else if (value.IsString())
+      infer.user[readString(key)] = readString(value);
+    else
+      infer.user[readString(key)] = readTensor(value);
+  }
+  return infer;
+}
 
 std::unique_ptr<Messenger> makeMessenger(const Environment &environment, const Json &handler) {
   return lookUp(makers, readString(member(handler, "kind")), "handler")(environment, handler);

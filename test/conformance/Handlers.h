@@ -5,6 +5,9 @@
 
 namespace ppl::conformance {
 
+std::optional<int64_t> optionalInteger(const Json &object, std::string_view key);
+Infer readInfer(const Json &json);
+
 /// The messenger for a handler object, whose expressions are evaluated now. Its class is the
 /// public one for the handler's kind, such as ConditionMessenger.
 std::unique_ptr<Messenger> makeMessenger(const Environment &environment, const Json &handler);

@@ -18,6 +18,10 @@ void writeInfer(Writer &writer, const Infer &infer) {
     writer.Key("is_auxiliary");
     writer.Bool(true);
   }
+  if (infer.wasObserved) {
+    writer.Key("was_observed");
+    writer.Bool(true);
+  }
   for (const auto &[key, value] : infer.user) {
     if (key.starts_with('_'))
       continue;

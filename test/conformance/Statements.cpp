@@ -7,30 +7,6 @@ namespace ppl::conformance {
 
 namespace {
 
-std::optional<int64_t> optionalInteger(const Json &object, std::string_view key) {
-  const Json *found = findMember(object, key);
-  return found ? std::optional(readInteger(*found)) : std::nullopt;
-}
-
-Infer readInfer(const Json &json) {
-  Infer infer;
-  for (const auto &[key, value] : readObject(json)) {
-    if (key == "is_auxiliary")
-      infer.isAuxiliary = readBool(value);
-    else if (key == "enumerate")
-      infer.enumerate = value == "parallel" ? Enumerate::Parallel : Enumerate::Sequential;
-    else if (key == "expand")
-      infer.expand = readBool(value);
-    else if (value.IsBool())
-      infer.user[readString(key)] = value.GetBool();
-    else if (value.IsString())
-      infer.user[readString(key)] = readString(value);
-    else
-      infer.user[readString(key)] = readTensor(value);
-  }
-  return infer;
-}
-
 Constraint readConstraint(const Json &json) {
   static const std::map<std::string, Constraint> constraints = {{"positive", positive},
                                                                 {"real", real},
@@ -54,6 +30,8 @@ public:
     std::unique_ptr<Messenger> messenger = makeMessenger(environment_, handlers.back());
     auto scope = with(*messenger);
     handle(handlers.first(handlers.size() - 1), statements);
+    if (auto *collapse = dynamic_cast<CollapseMessenger *>(messenger.get()))
+      collapse->finish();
     if (auto *tracer = dynamic_cast<TraceMessenger *>(messenger.get()); tracer && innerTraces_)
       (*innerTraces_)[readString(member(handlers.back(), "name"))] = tracer->getTrace();
   }

@@ -16,7 +16,8 @@ public:
 
 /// A message is hidden if its name or its type is listed to hide, or if `hideAll` holds and neither
 /// is listed to expose. In this order, `hide` clears `hideAll`, `expose` sets it, `hideTypes`
-/// clears it and `exposeTypes` sets it. The types are "observe", "param", "sample" and "subsample".
+/// clears it and `exposeTypes` sets it. A type is "observe", for an observed sample site, or a
+/// Message::typeName().
 struct BlockOptions {
   OptionalNames expose;
   /// Needs `hideAll` to be false.

@@ -3,10 +3,14 @@
 // The handlers.
 
 #include "ppl/Effects/Block.h"
+#include "ppl/Effects/BlockPlate.h"
+#include "ppl/Effects/Broadcast.h"
 #include "ppl/Effects/Collapse.h"
 #include "ppl/Effects/Condition.h"
 #include "ppl/Effects/Enumerate.h"
+#include "ppl/Effects/Equalize.h"
 #include "ppl/Effects/Escape.h"
+#include "ppl/Effects/InferConfig.h"
 #include "ppl/Effects/Intervene.h"
 #include "ppl/Effects/Lift.h"
 #include "ppl/Effects/Markov.h"
@@ -18,4 +22,6 @@
 #include "ppl/Effects/Scale.h"
 #include "ppl/Effects/Seed.h"
 #include "ppl/Effects/SiteValues.h"
+#include "ppl/Effects/Substitute.h"
 #include "ppl/Effects/TraceMessenger.h"
+#include "ppl/Effects/Uncondition.h"

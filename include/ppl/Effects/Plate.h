@@ -66,7 +66,8 @@ public:
   std::default_sentinel_t end() const { return {}; }
 
 private:
-  friend class PlateMessenger;
+  friend class IndepMessenger;
+  friend class SubsampleMessenger;
   friend Plate plate(std::string, const Size &, const PlateOptions &, std::source_location);
   explicit Plate(std::shared_ptr<detail::PlateState> state) : state_(std::move(state)) {}
 
@@ -79,21 +80,28 @@ private:
 [[nodiscard]] Plate plate(std::string name, const Size &size, const PlateOptions &options = {},
                           std::source_location location = std::source_location::current());
 
-/// One use of a plate. It adds its frame and its scale to each message, expands distributions along
-/// its axis, and picks its indices from what subsample() and param() return.
-class PlateMessenger : public Messenger {
+/// Marks the sites in its scope as independent along one axis, by a frame in their
+/// `condIndepStack`. It changes no shape and no scale; see broadcast().
+class IndepMessenger : public Messenger {
 public:
-  /// A vectorised use.
-  explicit PlateMessenger(Plate plate) : plate_(std::move(plate)) {}
+  /// For all of `size` elements, with no site for their indices. `dim` is as in PlateOptions.
+  IndepMessenger(std::string name, const Size &size, std::optional<int64_t> dim = {},
+                 std::source_location location = std::source_location::current());
 
   const Plate &plate() const { return plate_; }
   const Tensor &indices() const { return plate_.indices(); }
+  /// The axis, once the messenger has been installed. An iteration of a loop has none.
+  std::optional<int64_t> dim() const { return dim_; }
+  /// What it adds to each message while it is installed.
+  CondIndepStackFrame frame() const;
 
   /// Throws ErrorKind::PlateCollision if another active plate has its name or its axis.
   void enter() override;
   void exit() noexcept override;
   void process(Message &message) override;
-  void postprocess(Message &message) override;
+
+protected:
+  explicit IndepMessenger(Plate plate) : plate_(std::move(plate)) {}
 
 private:
   friend class Plate::Iterator;
@@ -102,6 +110,24 @@ private:
   std::optional<int64_t> dim_;
   /// The iteration of a sequential use, or 0.
   int64_t counter_ = 0;
+};
+
+/// Also scales the sites by size / subsampleSize, and picks the plate's indices from what
+/// subsample() and param() return.
+class SubsampleMessenger : public IndepMessenger {
+public:
+  explicit SubsampleMessenger(Plate plate) : IndepMessenger(std::move(plate)) {}
+
+  void process(Message &message) override;
+  void postprocess(Message &message) override;
+};
+
+/// Also expands distributions along the plate's axis. This is what `with(plate)` installs.
+class PlateMessenger : public SubsampleMessenger {
+public:
+  explicit PlateMessenger(Plate plate) : SubsampleMessenger(std::move(plate)) {}
+
+  void process(Message &message) override;
 };
 
 } // namespace ppl

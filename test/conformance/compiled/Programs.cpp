@@ -3,10 +3,10 @@
 #include "Execution.h"
 #include "Handlers.h"
 #include "JIT/Inspect.h"
+#include "compiled/Pipeline.h"
 #include "ppl/ppl.h"
 
 #include <algorithm>
-#include <sstream>
 
 namespace ppl::conformance {
 
@@ -30,60 +30,6 @@ Data fixedValues(const Case &program) {
       fixed.set(name, values.given(name));
   return fixed;
 }
-
-/// Turns handlers into the flags of their passes, and their values into entries of the data.
-class Pipeline {
-public:
-  explicit Pipeline(Data inputs) : data_(std::move(inputs)) {}
-
-  const Data &data() const { return data_; }
-
-  Program apply(const Program &program, const Messenger &handler) {
-    if (dynamic_cast<const ConfigEnumerateMessenger *>(&handler))
-      return program.run("--ppl-config-enumerate");
-    return program.run(flag(handler) + " strict=false\"");
-  }
-
-private:
-  /// Up to its last option, with the quotation mark still open.
-  std::string flag(const Messenger &handler) {
-    if (const auto *condition = dynamic_cast<const ConditionMessenger *>(&handler))
-      return "--ppl-condition=\"" + list("sites", condition->values());
-    if (const auto *replay = dynamic_cast<const ReplayMessenger *>(&handler))
-      return "--ppl-replay=\"" + list("sites", replay->values()) + " " +
-             list("params", replay->params());
-    if (const auto *scale = dynamic_cast<const ScaleMessenger *>(&handler))
-      return "--ppl-scale=\"" + weight("by", scale->scale());
-    if (const auto *mask = dynamic_cast<const MaskMessenger *>(&handler))
-      return "--ppl-mask=\"" + weight("keep", mask->mask());
-    throw Error(ErrorKind::Unsupported, "there is no pass for this handler");
-  }
-
-  std::string list(const std::string &option, const SiteValues &values) {
-    std::string text;
-    for (const std::string &name : values.names())
-      text += (text.empty() ? option + "=" : ",") + name + "=" + addEntry(values.find(name));
-    return text;
-  }
-
-  /// A scalar goes in the option `literal`, and any other tensor in the data.
-  std::string weight(const std::string &literal, const Tensor &value) {
-    if (value.rank() > 0)
-      return "input=" + addEntry(value);
-    std::ostringstream text;
-    text.precision(17);
-    text << literal << '=' << value.item();
-    return text.str();
-  }
-
-  std::string addEntry(const Tensor &value) {
-    std::string key = "pass." + std::to_string(data_.size());
-    data_.set(key, constant(value));
-    return key;
-  }
-
-  Data data_;
-};
 
 /// Whether a site was enumerated in an eager run.
 bool isEnumerated(const Trace &eager, const std::string &name) {
@@ -112,6 +58,22 @@ Data valuesOfLatents(const Program &program, const Data &values, const Trace &ea
   return finder.found;
 }
 
+/// Adds the params that passes have made to the store, at their first values.
+void addParams(ParamStore &store, const Program &program, const Data &data) {
+  struct Adder : ir::ModelVisitor {
+    explicit Adder(ParamStore &store) : store(store) {}
+
+    Tensor site(const ir::Site &site) override {
+      if (site.kind == ir::Site::Kind::Param && site.isFree())
+        store.setDefault(site.name, [&] { return site.own; });
+      return site.result;
+    }
+
+    ParamStore &store;
+  } adder(store);
+  detail::inspect(program, adder, &data);
+}
+
 CompiledModel compileWithHandlers(const Case &program, ParamStore &store) {
   auto model = [&store, values = ValuesMessenger(fixedValues(program), program.endsIn("enum")),
                 body = program.model()](const Data &inputs) {
@@ -124,7 +86,6 @@ CompiledModel compileWithHandlers(const Case &program, ParamStore &store) {
 CompiledModel compileWithPasses(const Case &program, ParamStore &store, const Trace &eager) {
   const Data inputs = program.inputs();
   const bool enumerates = program.endsIn("enum");
-  Pipeline pipeline(inputs);
   auto lowered = [&](const Case::Function &body) {
     auto model = [&](const Data &data) {
       auto scope = with(store);
@@ -136,15 +97,16 @@ CompiledModel compileWithPasses(const Case &program, ParamStore &store, const Tr
   // The guide comes first, as it does eagerly, since its params may be the model's too.
   const std::optional<Program> guide =
       program.guide() ? std::optional(lowered(program.guide())) : std::nullopt;
-  Program module = lowered(program.bareModel());
+  Pipeline pipeline(lowered(program.bareModel()), inputs, program.values());
   for (const Json &handler : program.handlers().first(program.handlers().size() - enumerates))
-    module = pipeline.apply(module, *makeMessenger(Environment(inputs), handler));
+    pipeline.apply(handler);
   if (guide)
-    module = module.replay(*guide);
-  if (Data fixed = valuesOfLatents(module, fixedValues(program), eager); !fixed.empty())
-    module = pipeline.apply(module, ReplayMessenger(fixed));
+    pipeline.link(*guide);
+  if (Data fixed = valuesOfLatents(pipeline.program(), fixedValues(program), eager); !fixed.empty())
+    pipeline.replay(fixed);
+  addParams(store, pipeline.program(), pipeline.data());
   // This runs --ppl-enumerate, once the data has fixed the shapes.
-  return compile(module, pipeline.data(), options);
+  return compile(pipeline.program(), pipeline.data(), options);
 }
 
 /// The log density, and its gradient by the entries of a point.
@@ -212,7 +174,7 @@ void answerCompiledProgram(const Json &request, Mode mode, Writer &reply) {
     auto scope = with(store, ValuesMessenger(program.values()));
     eager = Execution(program, program.inputs()).model;
   }
-  auto tracedPoint = [&] { return overlay(program.values(), store.values()); };
+  auto tracedPoint = [&] { return overlay(store.values(), program.values()); };
   const Evaluator evaluate = mode == Mode::Passes
                                  ? evaluatorOf(compileWithPasses(program, store, eager))
                              : program.guide() ? compileElbo(program, store, tracedPoint())

@@ -51,6 +51,15 @@ TEST(Block, RefusesContradictions) {
   EXPECT_ERROR(block({.hideTypes = {"params"}}), BadBlock, "'params'");
 }
 
+TEST(Block, HidesEffectsByTheirType) {
+  const auto link = effectful([] { return 1.0; }, "link");
+  Messenger outer;
+  outer.registerOperation("link", [](Message &message) { message.value = 2.0; });
+  auto scope = with(outer);
+  EXPECT_EQ(block([&] { return link(); }, {.hideTypes = {"link"}})().item(), 1);
+  EXPECT_EQ(block([&] { return link(); }, {.hideTypes = {"subsample"}})().item(), 2);
+}
+
 TEST(Intervene, AFreshSiteStaysAndIsScaledOnce) {
   Tensor returned;
   auto inner = [&] {

@@ -1,0 +1,10 @@
+#include "ppl/Effects/Substitute.h"
+
+namespace ppl {
+
+void SubstituteMessenger::processParam(Message &message) {
+  if (values_.contains(message.name))
+    message.value = values_.given(message.name);
+}
+
+} // namespace ppl
