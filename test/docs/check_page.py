@@ -86,7 +86,9 @@ def check_in(folder: Path, page: Path, tools: Path, program: Path | None, *, sha
             encoding="utf-8",
             check=False,
         )
-        return result.stdout + (f"[status {result.returncode}]\n" if result.returncode else "")
+        # ppl-opt ends in an empty line, which a page does not show.
+        output = re.sub(r"(?<=}\n)\n\Z", "", result.stdout)
+        return output + (f"[status {result.returncode}]\n" if result.returncode else "")
 
     results: list[tuple[Block, str]] = []
     if program:

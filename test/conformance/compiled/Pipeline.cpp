@@ -32,17 +32,13 @@ std::string listOption(const std::string &option, const Strings &items) {
 }
 
 /// The sites of a program whose names pass a test.
-Names selectSites(const Program &program, const std::function<bool(const Message &)> &test) {
-  struct Lister : ir::ModelVisitor {
-    Tensor site(const ir::Site &site) override {
+Names selectSites(const std::vector<ir::Site> &sites,
+                  const std::function<bool(const Message &)> &test) {
+  std::vector<std::string> names;
+  for (const ir::Site &site : sites)
+    if (test({.name = site.name}))
       names.push_back(site.name);
-      return site.result;
-    }
-    std::vector<std::string> names;
-  } lister;
-  detail::inspect(program, lister);
-  std::erase_if(lister.names, [&](const std::string &name) { return !test({.name = name}); });
-  return lister.names;
+  return names;
 }
 
 } // namespace
@@ -57,7 +53,7 @@ void Pipeline::apply(const Json &handler) {
   if (kind == "config_enumerate")
     return run("config-enumerate", "");
   if (kind == "do")
-    return run("intervene", entries("sites", data()));
+    return intervene(data());
   if (kind == "lift")
     return lift(handler);
   if (kind == "reparam")
@@ -68,8 +64,8 @@ void Pipeline::apply(const Json &handler) {
     return run("uncondition", "");
 
   const std::unique_ptr<Messenger> made = makeMessenger(environment_, handler);
-  if (const auto *replayed = dynamic_cast<const ReplayMessenger *>(made.get()))
-    return replay(replayed->values(), replayed->params());
+  if (auto *replayed = dynamic_cast<ReplayMessenger *>(made.get()))
+    return replay(*replayed);
   if (const auto *scale = dynamic_cast<const ScaleMessenger *>(made.get()))
     return run("scale", weight("by", scale->scale()));
   if (const auto *mask = dynamic_cast<const MaskMessenger *>(made.get()))
@@ -81,13 +77,51 @@ void Pipeline::replay(const SiteValues &sites, const Data &params) {
   run("replay", entries("sites", sites) + entries("params", params));
 }
 
+void Pipeline::replay(ReplayMessenger &messenger) {
+  // The pass takes a table, so the messenger says what its trace holds for each latent.
+  Data table;
+  for (const ir::Site &site : sites()) {
+    if (site.kind != ir::Site::Kind::Sample || site.observed)
+      continue;
+    Message message{.name = site.name};
+    messenger.process(message);
+    if (message.value.defined())
+      table.set(site.name, message.value);
+  }
+  replay(table, messenger.params());
+}
+
+void Pipeline::intervene(Data values) {
+  // The pass takes each value in the shape of its site.
+  for (const ir::Site &site : sites())
+    if (site.result.defined() && values.contains(site.name))
+      values.set(site.name, expand(values.given(site.name), site.result.shape()));
+  run("intervene", entries("sites", values));
+}
+
+std::vector<ir::Site> Pipeline::sites() const {
+  struct Lister : ir::ModelVisitor {
+    explicit Lister(const Data &entries) : entries(entries) {}
+
+    Tensor data(const std::string &key, const ir::DataType &type) override {
+      return ir::conform(key, entries.given(key), type);
+    }
+    Tensor site(const ir::Site &site) override { return sites.emplace_back(site).result; }
+
+    const Data &entries;
+    std::vector<ir::Site> sites;
+  } lister(data_);
+  detail::inspect(program_, lister, &data_);
+  return lister.sites;
+}
+
 void Pipeline::block(const Json &handler) {
   const std::unique_ptr<Messenger> made = makeMessenger(environment_, handler);
   BlockOptions options = dynamic_cast<const BlockMessenger &>(*made).options();
   if (options.hideFn)
-    options = {.hide = selectSites(program_, options.hideFn)};
+    options = {.hide = selectSites(sites(), options.hideFn)};
   else if (options.exposeFn)
-    options = {.expose = selectSites(program_, options.exposeFn)};
+    options = {.expose = selectSites(sites(), options.exposeFn)};
 
   std::string text = options.hideAll ? "hide-all=true" : "hide-all=false";
   if (options.exposeAll)

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "Dialect/PPL/IR/Statements.h"
 #include "Environment.h"
-#include "ppl/Effects/SiteValues.h"
+#include "ppl/Effects/Replay.h"
 #include "ppl/JIT/Program.h"
 
 namespace ppl::conformance {
@@ -16,6 +17,8 @@ public:
 
   const Program &program() const { return program_; }
   const Data &data() const { return data_; }
+  /// Those of the program so far, with their sizes fixed.
+  std::vector<ir::Site> sites() const;
 
   void apply(const Json &handler);
   void replay(const SiteValues &sites, const Data &params = {});
@@ -23,6 +26,8 @@ public:
 
 private:
   void block(const Json &handler);
+  void intervene(Data values);
+  void replay(ReplayMessenger &messenger);
   void lift(const Json &handler);
   void reparam(const Json &handler);
 

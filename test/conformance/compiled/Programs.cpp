@@ -3,6 +3,7 @@
 #include "Execution.h"
 #include "Handlers.h"
 #include "JIT/Inspect.h"
+#include "Tensor/Graph.h"
 #include "compiled/Pipeline.h"
 #include "ppl/ppl.h"
 
@@ -58,22 +59,6 @@ Data valuesOfLatents(const Program &program, const Data &values, const Trace &ea
   return finder.found;
 }
 
-/// Adds the params that passes have made to the store, at their first values.
-void addParams(ParamStore &store, const Program &program, const Data &data) {
-  struct Adder : ir::ModelVisitor {
-    explicit Adder(ParamStore &store) : store(store) {}
-
-    Tensor site(const ir::Site &site) override {
-      if (site.kind == ir::Site::Kind::Param && site.isFree())
-        store.setDefault(site.name, [&] { return site.own; });
-      return site.result;
-    }
-
-    ParamStore &store;
-  } adder(store);
-  detail::inspect(program, adder, &data);
-}
-
 CompiledModel compileWithHandlers(const Case &program, ParamStore &store) {
   auto model = [&store, values = ValuesMessenger(fixedValues(program), program.endsIn("enum")),
                 body = program.model()](const Data &inputs) {
@@ -104,7 +89,11 @@ CompiledModel compileWithPasses(const Case &program, ParamStore &store, const Tr
     pipeline.link(*guide);
   if (Data fixed = valuesOfLatents(pipeline.program(), fixedValues(program), eager); !fixed.empty())
     pipeline.replay(fixed);
-  addParams(store, pipeline.program(), pipeline.data());
+  // A pass may have made params.
+  for (const ir::Site &site : pipeline.sites())
+    if (site.kind == ir::Site::Kind::Param && site.isFree())
+      store.setDefault(site.name,
+                       [&] { return detail::evaluate({&site.own, 1}, std::identity()).front(); });
   // This runs --ppl-enumerate, once the data has fixed the shapes.
   return compile(pipeline.program(), pipeline.data(), options);
 }
