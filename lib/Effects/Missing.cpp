@@ -125,7 +125,7 @@ Tensor imputeGaps(Message latent, const Tensor &gaps) {
                                               flat, fn, gaps, cast(tensor(positions), DType::Int)));
   // These speak of the batch axes of the observation, which the row does not have.
   auto hidden = blockMessengers([](const Messenger &messenger) {
-    return dynamic_cast<const PlateMessenger *>(&messenger) ||
+    return dynamic_cast<const IndepMessenger *>(&messenger) ||
            dynamic_cast<const MaskMessenger *>(&messenger) ||
            dynamic_cast<const ScaleMessenger *>(&messenger);
   });
