@@ -24,11 +24,15 @@ Tensor logWeightedSum(const Tensor &weights, const Tensor &logs) {
 }
 
 // For a large a the two terms cancel, and the difference of their Stirling series takes over. Its
-// first omitted term is below 3e-15.
+// first omitted term is below 3e-15. Compiled code evaluates both forms, so they are written in
+// one x, whose logarithm and inverse lgamma computes anyway.
 Tensor logRising(const Tensor &a, const Tensor &k) {
-  const Tensor top = a + k, ratio = k / a;
-  const Tensor series = (top - 0.5) * log1p(ratio) + k * (log(a) - 1.0) - ratio / (12.0 * top);
-  return where(a > 1e4, series, lgamma(top) - lgamma(a));
+  const Tensor isLarge = a > 1e4, top = a + k, unit = 1.0 / a, ratio = k * unit;
+  const Tensor x = where(isLarge, 1.0 + ratio, top), inverse = 1.0 / x;
+  const Tensor log1pRatio = log(x) + detach((ratio - (x - 1.0)) * inverse);
+  const Tensor series =
+      (top - 0.5) * log1pRatio + k * (log(a) - 1.0 - inverse * (square(unit) / 12.0));
+  return where(isLarge, series, lgamma(x) - lgamma(a));
 }
 
 Tensor logExponentialTail(const Tensor &x, Tail tail) {

@@ -17,7 +17,7 @@ std::vector<Distribution> continuous(const Tensor &a, const Tensor &b) {
           VonMises(a, b),
           Chi2(b),
           Weibull(exp(a), b),
-          Pareto(sigmoid(a), b + 3),
+          Pareto(1 / (1 + square(a)), b + 3),
           TruncatedNormal(a, b, -2 - square(a), tensor({3.0, 4.0, double(INFINITY), 3.0, 5.0})),
           MixtureSameFamily(Categorical(b), Normal(a, b)),
           LowRankMultivariateNormal(a, slice(factor, -1, 0, 2), b),
