@@ -103,6 +103,7 @@ TEST(Scan, ARecorderSeesOneAbstractStep) {
   EXPECT_ERROR(condition(walk, {{"x[0]", 1.0}})(), MissingKey, "'x[1]'");
   auto paramInScan = [] { scan(2, [](const Tensor &) { param("p", 0.0); }); };
   EXPECT_ERROR(lift(paramInScan, Normal(0, 1))(), Unsupported, "'p'", "before the scan");
+  EXPECT_ERROR(equalize(walk, {"x"})(), Unsupported, "site 'x'", "before the scan");
   EXPECT_EQ(enumerate([] { return sample("z", Bernoulli(0.5), marked); }, -1)().rank(), 0);
 }
 
