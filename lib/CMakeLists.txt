@@ -15,5 +15,6 @@ set_target_properties(pplc PROPERTIES
 target_compile_features(pplc PUBLIC cxx_std_20)
 target_include_directories(pplc INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(pplc PRIVATE $<BUILD_INTERFACE:ppl-mlir> $<BUILD_INTERFACE:fmt::fmt>)
+target_link_libraries(pplc PRIVATE
+  "$<BUILD_INTERFACE:ppl-mlir;fmt::fmt;TBB::tbb;${PPL_CSV_LIBRARY};${PPL_LBFGS_LIBRARY}>")
 target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)

@@ -6,7 +6,8 @@
 build_packages=(
   ccache clang-22 cmake lld-22 ninja-build python3
   libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools
-  libboost-dev libcli11-dev libeigen3-dev libfmt-dev libgtest-dev librandom123-dev rapidjson-dev
+  libboost-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgtest-dev liblbfgs-dev
+  librandom123-dev libtbb-dev rapidjson-dev
 )
 
 fail() {
@@ -25,11 +26,14 @@ has_package() {
   graphviz) command -v dot ;;
   libboost-dev) has_header boost/random.hpp ;;
   libcli11-dev) has_header CLI/App.hpp ;;
+  libcsv-dev) has_header csv.h ;;
   libeigen3-dev) has_header eigen3/Eigen/Core ;;
   libfmt-dev) has_header fmt/core.h ;;
   libgtest-dev) has_header gtest/gtest.h ;;
+  liblbfgs-dev) has_header lbfgs.h ;;
   libmlir-22-dev) has_llvm_file lib/cmake/mlir/MLIRConfig.cmake ;;
   librandom123-dev) has_header Random123/philox.h ;;
+  libtbb-dev) has_header oneapi/tbb.h ;;
   llvm-22-dev) has_llvm_file lib/cmake/llvm/LLVMConfig.cmake ;;
   llvm-22-tools) has_llvm_file bin/FileCheck ;;
   mlir-22-tools) has_llvm_file bin/mlir-tblgen ;;

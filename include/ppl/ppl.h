@@ -6,5 +6,6 @@
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/JIT/CompiledFunction.h"
+#include "ppl/JIT/CompiledLoss.h"
 #include "ppl/JIT/CompiledModel.h"
 #include "ppl/Tensor/Operations.h"

@@ -16,22 +16,6 @@ DataEntries &DataEntries::edit(Data &data) {
   return *data.entries_;
 }
 
-void DataEntries::merge(Data &data, const Data &from) {
-  if (!from.entries_)
-    return;
-  std::shared_ptr<const DataEntries> source = from.entries_;
-  DataEntries &target = edit(data);
-  for (const std::string &key : source->keys)
-    if (auto old = target.byKey.find(key);
-        old == target.byKey.end() || !old->second.given.defined())
-      target.keys.push_back(key);
-  for (const auto &[key, entry] : source->byKey) {
-    if (!entry.given.defined())
-      std::erase(target.keys, key);
-    target.byKey[key] = entry;
-  }
-}
-
 void DataEntries::set(const std::string &key, const Tensor &value) {
   if (!value.defined())
     throw Error(ErrorKind::BadUsage, fmt::format("the tensor for key '{}' is undefined", key));
@@ -97,6 +81,37 @@ Tensor Data::given(const Key &key) const {
 
 Data &Data::set(const std::string &key, const Tensor &value) {
   detail::DataEntries::edit(*this).set(key, value);
+  return *this;
+}
+
+Data &Data::merge(const Data &other) {
+  if (!other.entries_)
+    return *this;
+  std::shared_ptr<const detail::DataEntries> source = other.entries_;
+  detail::DataEntries &target = detail::DataEntries::edit(*this);
+  for (const std::string &key : source->keys)
+    if (auto old = target.byKey.find(key);
+        old == target.byKey.end() || !old->second.given.defined())
+      target.keys.push_back(key);
+  // An entry that is an error to read stays so.
+  for (const auto &[key, entry] : source->byKey) {
+    if (!entry.given.defined())
+      std::erase(target.keys, key);
+    target.byKey[key] = entry;
+  }
+  return *this;
+}
+
+const std::vector<std::string> &Data::labels(const Key &key) const {
+  return lookUp(entriesOrNone(entries_), key).labels;
+}
+
+Data &Data::setLabels(const Key &key, std::vector<std::string> labels) {
+  if (lookUp(entriesOrNone(entries_), key).given.dtype() != DType::Int)
+    throw Error(ErrorKind::BadUsage,
+                fmt::format("'{}' does not hold integers, so it cannot have labels", key.name),
+                key.location);
+  detail::DataEntries::edit(*this).byKey.at(key.name).labels = std::move(labels);
   return *this;
 }
 

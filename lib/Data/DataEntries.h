@@ -15,14 +15,11 @@ struct DataEntries {
     Tensor keyed;
     /// Why the entry of a file cannot be read as a tensor.
     std::string problem;
+    std::vector<std::string> labels;
   };
 
   /// The entries of `data`, no longer shared with its copies.
   static DataEntries &edit(Data &data);
-
-  /// Adds the entries of `from` to `data`, or puts them in the place of its own. Those that are an
-  /// error to read stay so.
-  static void merge(Data &data, const Data &from);
 
   /// Adds or replaces an entry.
   void set(const std::string &key, const Tensor &value);

@@ -43,7 +43,7 @@ Recording::Recording(const std::map<std::string, Tensor> &data, Captured capture
 
 Recording::~Recording() { active_ = outer_; }
 
-Recording::Pause::Pause() : paused_(std::exchange(active_, nullptr)) {}
+Recording::Pause::Pause(Recording *resumed) : paused_(std::exchange(active_, resumed)) {}
 
 Recording::Pause::~Pause() { active_ = paused_; }
 

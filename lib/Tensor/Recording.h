@@ -35,6 +35,8 @@ public:
     MustAgree,
     /// It is replaced by the entry of the same key, which must exist.
     Replaced,
+    /// It is replaced by the entry of the same key. If there is none, it becomes that entry.
+    ReplacedIfGiven,
     Constant,
   };
 
@@ -48,10 +50,10 @@ public:
   /// The innermost recording of this thread, or null.
   static Recording *current() { return active_; }
 
-  /// While alive, hides the recordings of this thread.
+  /// While alive, hides the recordings of this thread, or resumes one that another Pause hides.
   class Pause {
   public:
-    Pause();
+    explicit Pause(Recording *resumed = nullptr);
     Pause(const Pause &) = delete;
     Pause &operator=(const Pause &) = delete;
     ~Pause();

@@ -46,7 +46,7 @@ Data loadFiles(const std::vector<std::string> &paths, const Outline &outline) {
       if (data.contains(entry.key) && file.contains(entry.key))
         warn(fmt::format("'{}' in {} replaces that of an earlier file", entry.key,
                          displayName(path)));
-    detail::DataEntries::merge(data, file);
+    data.merge(file);
   }
   return data;
 }
@@ -76,12 +76,12 @@ Data loadData(const std::string &path) {
 Inputs Inputs::load(const InputOptions &options) {
   Data settings;
   for (const std::string &setting : options.set)
-    detail::DataEntries::merge(settings, parseSetting(setting));
+    settings.merge(parseSetting(setting));
 
   Program program = observeSites(Program::load(options.model), options.observe);
   Outline outline = Outline::of(program);
   Data data = loadFiles(options.data, outline);
-  detail::DataEntries::merge(data, settings);
+  data.merge(settings);
   warnOfUnobservedSites(outline, data);
 
   bool hasData = !options.data.empty() || !options.set.empty();

@@ -32,7 +32,8 @@ public:
   /// A key that is given twice is an error.
   Data(std::initializer_list<std::pair<std::string, Tensor>> entries);
 
-  /// Reads a JSON file; see parseJson().
+  /// Reads a file by its extension, in any case: a table from .csv or .tsv, an array from .npy
+  /// under the file's stem, and otherwise JSON. See parseJson(), and <ppl/Data/Table.h>.
   static Data load(const std::filesystem::path &path);
   /// Reads an object of numbers, booleans and rectangular nested arrays. An entry is an integer
   /// tensor if none of its numbers has a point or an exponent. `source` names the text in errors,
@@ -55,6 +56,14 @@ public:
 
   /// Adds or replaces an entry.
   Data &set(const std::string &key, const Tensor &value);
+
+  /// Adds or replaces every entry of `other`, with its labels.
+  Data &merge(const Data &other);
+
+  /// What each value of an integer entry stands for, from 0. Empty unless the entry was read from a
+  /// column of labels, or has been given some. Replacing the entry drops them.
+  const std::vector<std::string> &labels(const Key &key) const;
+  Data &setLabels(const Key &key, std::vector<std::string> labels);
 
   bool contains(const std::string &key) const;
   const std::vector<std::string> &keys() const;

@@ -49,6 +49,12 @@ public:
   /// The constrained values, as replay takes them.
   Data values() const;
 
+  /// Writes every parameter with its constraint, so that load() gives the same numbers. An earlier
+  /// file is replaced whole or not at all; a failure is an ErrorKind::BadOutput.
+  void save(const std::filesystem::path &path) const;
+  /// A file that is damaged, or of a later version, is an ErrorKind::BadData.
+  static ParamStore load(const std::filesystem::path &path);
+
 private:
   struct State;
   std::unique_ptr<State> state_;

@@ -65,6 +65,16 @@ public:
   /// and this a joint draw, or the most probable assignment.
   Data inferDiscrete(std::span<const double> q, DiscreteOptions options = {}) const;
 
+  /// See Density. They do what constrain() and inferDiscrete() do, and name sites in their errors.
+  Data constrainRows(const Tensor &points) const override;
+  Data drawSummedOut(std::span<const double> q, uint64_t seed) const override;
+  std::vector<double> startingPoint(const Init &init, uint64_t seed) const override;
+  void requireFinite(std::span<const double> q) const override;
+
+  /// The model as it was lowered for data().
+  const Program &program() const;
+  const Data &data() const;
+
   /// The same model on other data, which must have every key that the model reads. The code is
   /// reused unless the keys differ, or a shape, or a number that C++ looked at.
   [[nodiscard]] CompiledModel bind(const Data &data) const;

@@ -33,6 +33,10 @@ public:
   /// guide's latents, less the guide's own. See the option `guide` of --ppl-replay.
   [[nodiscard]] Program replay(const Program &guide) const;
 
+  /// Runs the program as a model, under this thread's handlers. So a program can be traced, wrapped
+  /// and called wherever a C++ model can.
+  void operator()(const Data &data = {}) const;
+
   std::string str(PrintOptions options = {}) const;
 
 private:

@@ -1,12 +1,32 @@
 #pragma once
 
-#include <cstddef>
+#include "ppl/Data/Data.h"
+
 #include <span>
 
 namespace ppl {
 
+/// Where a latent starts if it is given no value.
+enum class Start : uint8_t {
+  /// Each unconstrained coordinate is uniform within Init::radius of 0.
+  Uniform,
+  /// A draw from the site's prior, given the sites before it.
+  Prior,
+  /// The median of several such draws, in each unconstrained coordinate.
+  Median,
+};
+
+/// Where an algorithm starts. A site whose prior cannot be drawn from starts as by Start::Uniform.
+struct Init {
+  Start from = Start::Uniform;
+  double radius = 2;
+  /// Constrained values for any of the latent sites. A name that is none of them is an error.
+  Data values;
+};
+
 /// A differentiable log density on flat real vectors: all that an inference algorithm needs of a
-/// model. Its methods may be called from many threads at once.
+/// model. Its methods may be called from many threads at once, and none draws from a thread's
+/// random state. A density of one's own needs only the first two; its one site is then called "q".
 class Density {
 public:
   virtual ~Density() = default;
@@ -15,6 +35,17 @@ public:
   /// Returns the log density at q and writes its gradient. Both spans have dimension() elements,
   /// and do not overlap. Where the density is not finite, the gradient means nothing.
   virtual double logDensity(std::span<const double> q, std::span<double> gradient) const = 0;
+
+  /// The sites' values at each row of a matrix of points. Each has the rows as its first axis.
+  virtual Data constrainRows(const Tensor &points) const;
+  /// A draw of the sites that the density sums out, given the others at q.
+  virtual Data drawSummedOut(std::span<const double> q, uint64_t seed) const;
+
+  /// A point to try as a start. The density need not be finite there.
+  virtual std::vector<double> startingPoint(const Init &init, uint64_t seed) const;
+  /// Returns if the density and its gradient are finite at q. Otherwise throws an
+  /// ErrorKind::BadStart that says what is at fault.
+  virtual void requireFinite(std::span<const double> q) const;
 };
 
 } // namespace ppl

@@ -1,5 +1,4 @@
 #include "ppl/Data/Data.h"
-#include "Data/DataEntries.h"
 #include "Data/Throws.h"
 #include "Tensor/Recording.h"
 #include "ppl/Data/Names.h"
@@ -64,7 +63,7 @@ TEST(Data, UnderARecordingOnlyItsOwnDataIsKeyed) {
 TEST(Data, AMergeReplacesEntriesAndKeepsUnreadableOnesSo) {
   Data data = Data::parseJson(R"({"a": 1, "b": 2, "c": null})");
   const Data before = data;
-  detail::DataEntries::merge(data, Data::parseJson(R"({"a": 3, "b": null, "c": 4, "d": 5})"));
+  data.merge(Data::parseJson(R"({"a": 3, "b": null, "c": 4, "d": 5})"));
   EXPECT_EQ(data.toJson(), R"({"a": 3, "c": 4, "d": 5})");
   EXPECT_ERROR(data["b"], BadData, "null");
   EXPECT_EQ(before.toJson(), R"({"a": 1, "b": 2})");

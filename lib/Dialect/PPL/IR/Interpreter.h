@@ -10,4 +10,8 @@ namespace ppl::ir {
 /// It stops before `end`, if that is given.
 void interpret(mlir::Operation *model, ModelVisitor &visitor, mlir::Operation *end = nullptr);
 
+/// Runs a `ppl.model` as a C++ model runs: on the tensors that the visitor gives, and with
+/// ppl::scan for each loop. The visitor sees every step's statements, and makes each site's result.
+void execute(mlir::Operation *model, ModelVisitor &visitor);
+
 } // namespace ppl::ir
