@@ -1,0 +1,87 @@
+#pragma once
+
+// Guides that are derived from a model.
+
+#include "ppl/Effects/ParamStore.h"
+#include "ppl/JIT/Model.h"
+#include "ppl/Model/Density.h"
+
+namespace ppl {
+
+namespace detail {
+class AutoFamily;
+} // namespace detail
+
+struct AutoGuideOptions {
+  /// Where the guide is centred at first.
+  Init init = {.from = Start::Median};
+  /// Its first standard deviation in each unconstrained coordinate.
+  double initScale = 0.1;
+  /// Begins the names of its params, and of its auxiliary site.
+  std::string prefix = "auto";
+  /// For AutoLowRankMultivariateNormal. By default, the square root of the number of coordinates.
+  std::optional<int64_t> rank;
+  /// Fixes the draws of `init`.
+  uint64_t seed = 0;
+};
+
+/// A distribution over the unconstrained coordinates of a model's latent sites, as a guide. It is
+/// immutable and cheap to copy, and keeps its numbers in the current ParamStore. The classes below
+/// only add constructors, so they can be copied to an AutoGuide without loss.
+///
+/// A constructor runs the model once on the data, to find its sites. Those that are marked for
+/// enumeration are left out, and any other discrete one is an ErrorKind::DiscreteLatent.
+class AutoGuide {
+public:
+  /// Runs the guide. It has the model's plates, scans, scales and masks.
+  void operator()(const Data &data = {}) const;
+
+  /// The latent sites at the centre of the guide, whole even where a plate subsamples. For a site
+  /// whose support is an interval, that is the median.
+  Data median(const ParamStore &store) const;
+  /// The latent sites with each coordinate at its own quantile, along a new first axis for the
+  /// probabilities. A site whose support is no fixed interval, such as a simplex, has no such
+  /// quantiles, and is left out; take draws for those.
+  Data quantiles(const ParamStore &store, const std::vector<double> &probabilities) const;
+
+protected:
+  explicit AutoGuide(std::shared_ptr<const detail::AutoFamily> family)
+      : family_(std::move(family)) {}
+
+private:
+  std::shared_ptr<const detail::AutoFamily> family_;
+};
+
+/// One point, so that svi() finds the posterior mode of the sites' own values. A site "x" has its
+/// coordinates in the param "auto.x.loc".
+class AutoDelta : public AutoGuide {
+public:
+  explicit AutoDelta(const Model &model, const Data &data = {},
+                     const AutoGuideOptions &options = {});
+};
+
+/// Independent normals, with the params "auto.x.loc" and "auto.x.scale" for a site "x".
+class AutoNormal : public AutoGuide {
+public:
+  explicit AutoNormal(const Model &model, const Data &data = {},
+                      const AutoGuideOptions &options = {});
+};
+
+/// One normal over all coordinates, with the params "auto.loc", "auto.scale" and "auto.shear". The
+/// Cholesky factor of its covariance is diag(scale) (I + the part of shear below the diagonal). A
+/// latent site in a subsampled plate is an ErrorKind::Unsupported.
+class AutoMultivariateNormal : public AutoGuide {
+public:
+  explicit AutoMultivariateNormal(const Model &model, const Data &data = {},
+                                  const AutoGuideOptions &options = {});
+};
+
+/// The same with "auto.factor" in place of "auto.shear", and the covariance
+/// diag(scale) (I + factor factor') diag(scale).
+class AutoLowRankMultivariateNormal : public AutoGuide {
+public:
+  explicit AutoLowRankMultivariateNormal(const Model &model, const Data &data = {},
+                                         const AutoGuideOptions &options = {});
+};
+
+} // namespace ppl

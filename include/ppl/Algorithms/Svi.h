@@ -1,0 +1,71 @@
+#pragma once
+
+// Stochastic variational inference.
+
+#include "ppl/Algorithms/AutoGuide.h"
+#include "ppl/Algorithms/Elbo.h"
+#include "ppl/Inference/Draws.h"
+
+#include <stop_token>
+
+namespace ppl {
+
+struct SviProgress {
+  /// The estimate of the last step.
+  double loss = 0;
+  /// How many steps are done, of how many.
+  int64_t step = 0;
+  int64_t steps = 0;
+};
+
+struct SviOptions {
+  /// Adam's shares of the mean gradient, and of its mean square, that each step keeps.
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  /// No element of a gradient counts for more than this many times the root of its mean square so
+  /// far, so that one wild draw cannot stall the run. Infinity turns clipping off.
+  double clip = 10;
+  /// The learning rate falls geometrically, to this share of itself at the last step.
+  double decay = 0.05;
+  double learningRate = 0.05;
+  Loss loss = traceElbo();
+  /// Called after every step, on the caller's thread.
+  std::function<void(const SviProgress &)> progress;
+  uint64_t seed = 0;
+  int64_t steps = 5000;
+  std::stop_token stopToken;
+};
+
+struct SviResult {
+  /// The estimate of the loss before each step. For an ELBO it is the negative of the bound. It is
+  /// NaN for a step that was skipped.
+  std::vector<double> losses;
+  /// The number of steps that moved nothing, since their loss or gradient was not finite.
+  int64_t skipped = 0;
+  /// Whether the stop token ended the run early.
+  bool stopped = false;
+};
+
+/// Compiles the loss, and minimises it by Adam over the params of the model and the guide. It
+/// starts from those that the store has, and adds the others. However the run ends, the store holds
+/// the params that it has reached, all finite.
+///
+/// A step whose loss or gradient is not finite is skipped. Twenty in a row, or a run with no other,
+/// is an Error that says what is at fault.
+SviResult svi(const Model &model, const Model &guide, const Data &data, ParamStore &store,
+              const SviOptions &options = {});
+
+struct GuideDrawOptions {
+  int64_t draws = 1000;
+  uint64_t seed = 0;
+  /// A stop keeps the draws that are finished.
+  std::stop_token stopToken;
+};
+
+/// Independent draws from a fitted guide, as one chain: the model's latent sites, and its
+/// deterministic sites. Those that are enumerated in the model, or depend on one, are left out. No
+/// plate draws a subsample, so local sites are whole.
+Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
+                    const ParamStore &store, const GuideDrawOptions &options = {});
+
+} // namespace ppl
