@@ -5,6 +5,7 @@
 #include "ppl/Data/Data.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Effects/Effects.h"
+#include "ppl/Inference/Inference.h"
 #include "ppl/JIT/CompiledFunction.h"
 #include "ppl/JIT/CompiledLoss.h"
 #include "ppl/JIT/CompiledModel.h"

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "ppl/Data/Data.h"
+
+#include <map>
+
+namespace ppl {
+
+/// What warm-up settled on.
+struct Adaptation {
+  /// In unconstrained coordinates: a vector for a diagonal metric, and a matrix for a dense one.
+  Tensor inverseMetric;
+  double stepSize = 0;
+};
+
+/// Draws of a model's sites, in chains. Copies are cheap and independent.
+class Draws {
+public:
+  /// The n draws of one chain.
+  struct Chain {
+    /// n.
+    int64_t size() const;
+
+    /// Absent unless the chain comes from NUTS, and its warm-up has ended.
+    std::optional<Adaptation> adaptation;
+    /// The gradients evaluated, warm-up included.
+    int64_t gradients = 0;
+    /// The limit on treedepth__, or 0 if the chain does not come from NUTS.
+    int maxTreeDepth = 0;
+    double samplingSeconds = 0;
+    /// Vectors of n numbers. NUTS gives, in Stan's order, the reals lp__, accept_stat__ and
+    /// stepsize__, the integers treedepth__, n_leapfrog__ and divergent__, and the real energy__.
+    /// Independent draws have none.
+    Data statistics;
+    /// Each site as [n, ...], in its own dtype.
+    Data values;
+    double warmupSeconds = 0;
+  };
+
+  /// No chains.
+  Draws() = default;
+  /// The chains may differ in length, but must agree in their sites and statistics, and in the
+  /// dtype and the shape of one draw. A chain with no draws may leave out both.
+  explicit Draws(std::vector<Chain> chains, bool stopped = false);
+  /// One chain of independent draws, from sites that are each [n, ...].
+  explicit Draws(Data values);
+
+  const std::vector<Chain> &chains() const { return chains_; }
+  /// Whether a stop token ended the run before all its draws were made.
+  bool stopped() const { return stopped_; }
+  /// The number of draws in all chains together.
+  int64_t size() const;
+
+  /// Names, in order. Both are empty if no chain has any.
+  const std::vector<std::string> &sites() const;
+  const std::vector<std::string> &statistics() const;
+  /// Whether there is such a site or statistic.
+  bool contains(const std::string &name) const;
+
+  /// A site or a statistic as [chain, draw, ...]. Of chains that differ in length, as after a stop,
+  /// this leaves out those with no draws and cuts the others to the shortest. An absent name is an
+  /// ErrorKind::MissingKey.
+  Tensor operator[](const Key &name) const;
+  /// A site or a statistic as [size(), ...]: every draw, chain after chain.
+  Tensor pooled(const Key &name) const;
+  /// Every site, pooled.
+  Data pooled() const;
+  /// The sites at one position of the pooled draws.
+  Data draw(int64_t position) const;
+
+  /// What each position along an axis of a site stands for, or nothing. Axis 0 is the first axis of
+  /// one draw.
+  const std::vector<std::string> &labels(const Key &site, int64_t axis) const;
+  /// There must be one label for each position.
+  Draws &setLabels(const Key &site, int64_t axis, std::vector<std::string> labels);
+
+private:
+  const Chain &representative() const;
+
+  std::vector<Chain> chains_;
+  std::map<std::pair<std::string, int64_t>, std::vector<std::string>> labels_;
+  bool stopped_ = false;
+};
+
+} // namespace ppl

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "ppl/Inference/Diagnostics.h"
+#include "ppl/Inference/Draws.h"
+#include "ppl/Inference/Nuts.h"
+#include "ppl/Inference/Optimize.h"

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "ppl/Inference/Draws.h"
+#include "ppl/Inference/Progress.h"
+#include "ppl/Model/Density.h"
+
+#include <stop_token>
+
+namespace ppl {
+
+struct OptimizeOptions {
+  Init init;
+  int64_t maxIterations = 10000;
+  /// Called after every iteration.
+  ProgressCallback progress;
+  /// Picks the start.
+  uint64_t seed = 0;
+  /// A stop ends the search, which returns the best point so far.
+  std::stop_token stopToken;
+  /// The search has converged when the log density is estimated to be within this of a maximum.
+  double tolerance = 1e-10;
+};
+
+/// The best point that a search found. It is a local maximum only if converged().
+struct Optimum {
+  enum class Status : uint8_t {
+    Converged,
+    /// OptimizeOptions::maxIterations were not enough.
+    IterationLimit,
+    /// No step improves on the point, yet it is not stationary: the density has an edge or a kink
+    /// there, or grows without bound.
+    Stalled,
+    Stopped,
+  };
+
+  bool converged() const { return status == Status::Converged; }
+  /// The status in a sentence, with what to try if the search has not converged.
+  std::string message() const;
+
+  /// The Euclidean norm of the gradient at the point.
+  double gradientNorm = 0;
+  /// The gradients evaluated.
+  int64_t gradients = 0;
+  int64_t iterations = 0;
+  double logDensity = 0;
+  /// Unconstrained.
+  std::vector<double> point;
+  Status status = Status::Stopped;
+  /// The sites at the point.
+  Data values;
+};
+
+/// Maximises a density with L-BFGS. The maximum is that of the density as it is given: for the mode
+/// of the constrained sites, compile the model without the Jacobian.
+Optimum optimize(const Density &density, const OptimizeOptions &options = {});
+
+struct LaplaceOptions {
+  int64_t draws = 1000;
+  uint64_t seed = 0;
+};
+
+/// The normal distribution, in unconstrained coordinates, that has a density's mode and curvature.
+struct LaplaceApproximation {
+  Tensor covariance;
+  /// One chain of independent draws of the sites.
+  Draws draws;
+  /// The estimate of the log of the density's integral.
+  double logEvidence = 0;
+  Tensor mean;
+};
+
+/// Approximates a density around the result of optimize(), by differences of its gradient. For a
+/// posterior, the density must include the Jacobian. It is an ErrorKind::BadUsage if the search has
+/// not converged, and an ErrorKind::BadParameter if the Hessian is not negative definite.
+LaplaceApproximation laplace(const Density &density, const Optimum &mode,
+                             const LaplaceOptions &options = {});
+
+} // namespace ppl
