@@ -4,9 +4,30 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace ppl {
 
 namespace detail {
+
+bool equalIgnoringCase(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, lowerCase, lowerCase);
+}
+
+const DataEntries &DataEntries::of(const Data &data) {
+  static const DataEntries none;
+  return data.entries_ ? *data.entries_ : none;
+}
+
+const DataEntries::Keyed *DataEntries::find(const std::string &key) const {
+  if (auto exact = byKey.find(key); exact != byKey.end())
+    return &*exact;
+  const Keyed *found = nullptr;
+  for (const std::string &column : anyCaseKeys)
+    if (equalIgnoringCase(column, key) && std::exchange(found, &*byKey.find(column)))
+      return nullptr;
+  return found;
+}
 
 DataEntries &DataEntries::edit(Data &data) {
   if (!data.entries_)
@@ -43,21 +64,17 @@ void DataEntries::addUnreadable(const std::string &key, std::string problem) {
 
 namespace {
 
-const detail::DataEntries &entriesOrNone(const std::shared_ptr<detail::DataEntries> &entries) {
-  static const detail::DataEntries none;
-  return entries ? *entries : none;
-}
-
-const detail::DataEntries::Entry &lookUp(const detail::DataEntries &entries, const Key &key) {
-  auto found = entries.byKey.find(key.name);
-  if (found == entries.byKey.end())
+const detail::DataEntries::Keyed &lookUp(const Data &data, const Key &key) {
+  const detail::DataEntries &entries = detail::DataEntries::of(data);
+  const auto *found = entries.find(key.name);
+  if (!found)
     throw Error(ErrorKind::MissingKey,
-                fmt::format("the data has no key '{}'{}", key.name,
-                            detail::suggestNearest(key.name, entries.keys)),
+                fmt::format("the data has no key '{}'{}{}", key.name,
+                            detail::suggestNearest(key.name, entries.keys), entries.hint),
                 key.location);
   if (!found->second.problem.empty())
     throw Error(ErrorKind::BadData, found->second.problem, key.location);
-  return found->second;
+  return *found;
 }
 
 } // namespace
@@ -70,13 +87,13 @@ Data::Data(std::initializer_list<std::pair<std::string, Tensor>> entries) {
   }
 }
 
-Tensor Data::operator[](const Key &key) const { return lookUp(entriesOrNone(entries_), key).keyed; }
+Tensor Data::operator[](const Key &key) const { return lookUp(*this, key).second.keyed; }
 
 Tensor Data::given(const Key &key) const {
-  const auto &entry = lookUp(entriesOrNone(entries_), key);
+  const auto &[name, entry] = lookUp(*this, key);
   // In compile(condition(model, data), data) the table is the input, and must follow bind.
   const detail::Recording *recording = detail::Recording::current();
-  return recording && recording->wasGiven(key.name, entry.keyed) ? entry.keyed : entry.given;
+  return recording && recording->wasGiven(name, entry.keyed) ? entry.keyed : entry.given;
 }
 
 Data &Data::set(const std::string &key, const Tensor &value) {
@@ -99,26 +116,29 @@ Data &Data::merge(const Data &other) {
       std::erase(target.keys, key);
     target.byKey[key] = entry;
   }
+  target.anyCaseKeys.insert(source->anyCaseKeys.begin(), source->anyCaseKeys.end());
+  target.hint += source->hint;
   return *this;
 }
 
 const std::vector<std::string> &Data::labels(const Key &key) const {
-  return lookUp(entriesOrNone(entries_), key).labels;
+  return lookUp(*this, key).second.labels;
 }
 
 Data &Data::setLabels(const Key &key, std::vector<std::string> labels) {
-  if (lookUp(entriesOrNone(entries_), key).given.dtype() != DType::Int)
+  const std::string name = lookUp(*this, key).first;
+  if (given(key).dtype() != DType::Int)
     throw Error(ErrorKind::BadUsage,
                 fmt::format("'{}' does not hold integers, so it cannot have labels", key.name),
                 key.location);
-  detail::DataEntries::edit(*this).byKey.at(key.name).labels = std::move(labels);
+  detail::DataEntries::edit(*this).byKey.at(name).labels = std::move(labels);
   return *this;
 }
 
 bool Data::contains(const std::string &key) const {
-  return entriesOrNone(entries_).byKey.contains(key);
+  return detail::DataEntries::of(*this).find(key) != nullptr;
 }
 
-const std::vector<std::string> &Data::keys() const { return entriesOrNone(entries_).keys; }
+const std::vector<std::string> &Data::keys() const { return detail::DataEntries::of(*this).keys; }
 
 } // namespace ppl

@@ -4,6 +4,7 @@
 
 #include "ppl/Data/Data.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace ppl::detail {
@@ -16,10 +17,17 @@ struct DataEntries {
     /// Why the entry of a file cannot be read as a tensor.
     std::string problem;
     std::vector<std::string> labels;
+    /// Of a matrix that was made of columns, their names.
+    std::vector<std::string> columns;
   };
+  using Keyed = std::pair<const std::string, Entry>;
 
+  static const DataEntries &of(const Data &data);
   /// The entries of `data`, no longer shared with its copies.
   static DataEntries &edit(Data &data);
+
+  /// The entry that a key names, or null.
+  const Keyed *find(const std::string &key) const;
 
   /// Adds or replaces an entry.
   void set(const std::string &key, const Tensor &value);
@@ -30,6 +38,16 @@ struct DataEntries {
 
   std::vector<std::string> keys;
   std::unordered_map<std::string, Entry> byKey;
+  /// Those of `byKey` that are found in any case, as the columns of a table are.
+  std::set<std::string> anyCaseKeys;
+  /// The end of the error for an absent key, if the reading of a file may explain it.
+  std::string hint;
 };
+
+/// Whether two names are equal but for the case of the letters A to Z.
+bool equalIgnoringCase(std::string_view a, std::string_view b);
+inline char lowerCase(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+}
 
 } // namespace ppl::detail
