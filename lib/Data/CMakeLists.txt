@@ -1,2 +1,3 @@
 ppl_add_layer(Data PPLTensor)
 target_include_directories(PPLData SYSTEM PRIVATE ${PPL_RAPIDJSON_INCLUDE_DIR})
+target_link_libraries(PPLData PRIVATE ${PPL_CSV_LIBRARY})

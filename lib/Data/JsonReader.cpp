@@ -2,6 +2,9 @@
 
 #include "Data/ArrayBuilder.h"
 #include "Data/DataEntries.h"
+#include "Data/Formats.h"
+#include "Data/InputFile.h"
+#include "Data/Numbers.h"
 
 #include <fmt/core.h>
 #include <rapidjson/encodedstream.h>
@@ -11,19 +14,19 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstdio>
 
 namespace ppl {
 
 namespace {
 
 using detail::ArrayBuilder;
+using detail::parseReal;
 using rapidjson::SizeType;
 
-/// A RapidJSON stream that skips a byte order mark, and counts the lines which it has passed.
+/// A RapidJSON stream that counts the lines which it has passed. It skips a byte order mark, and
+/// the sign of Stan's +Inf, which RapidJSON would refuse.
 template <class Bytes>
 class TextStream : public rapidjson::EncodedInputStream<rapidjson::UTF8<>, Bytes> {
   using Base = rapidjson::EncodedInputStream<rapidjson::UTF8<>, Bytes>;
@@ -31,39 +34,31 @@ class TextStream : public rapidjson::EncodedInputStream<rapidjson::UTF8<>, Bytes
 public:
   TextStream(Bytes &bytes, int64_t &line) : Base(bytes), line_(line) {}
 
+  char Peek() const { return strayPlus_ ? '+' : Base::Peek(); }
   char Take() {
     char taken = Base::Take();
     line_ += taken == '\n';
+    inString_ ^= taken == '"' && !escaped_;
+    escaped_ = taken == '\\' && !escaped_;
+    if (Base::Peek() == '+' && !inString_ &&
+        std::string_view(":[, \t\r\n").find(taken) != std::string_view::npos) {
+      Base::Take();
+      strayPlus_ = Base::Peek() != 'I';
+    }
     return taken;
   }
 
 private:
   int64_t &line_;
+  bool inString_ = false;
+  bool escaped_ = false;
+  /// The parser stops at it.
+  bool strayPlus_ = false;
 };
-
-/// The real that the whole text spells. What is too small for a double is zero; what is too large
-/// has no value.
-std::optional<double> parseReal(std::string_view text) {
-  double number = 0;
-  const char *last = text.data() + text.size();
-  auto [end, status] = std::from_chars(text.data(), last, number);
-  if (end != last || status == std::errc::invalid_argument)
-    return {};
-  if (status == std::errc())
-    return number;
-  size_t exponent = text.find_first_of("eE");
-  bool tiny = exponent == std::string_view::npos ? text.starts_with("0") || text.starts_with("-0")
-                                                 : text[exponent + 1] == '-';
-  if (!tiny)
-    return {};
-  return text.front() == '-' ? -0.0 : 0.0;
-}
 
 /// The value of "nan", "inf" or "infinity", with an optional sign and in any case.
 std::optional<double> parseNonFinite(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-"))
-    text.remove_prefix(1);
-  std::optional<double> number = text.ends_with(')') ? std::nullopt : parseReal(text);
+  std::optional<double> number = parseReal(text);
   return number && !std::isfinite(*number) ? number : std::nullopt;
 }
 
@@ -218,15 +213,6 @@ Data parse(Bytes &bytes, const std::string &source) {
   return handler.data();
 }
 
-struct CloseFile {
-  void operator()(std::FILE *file) const { std::fclose(file); }
-};
-
-Error unreadable(const std::filesystem::path &path) {
-  std::string reason = std::generic_category().message(errno);
-  return {ErrorKind::BadData, fmt::format("cannot read '{}': {}", path.string(), reason)};
-}
-
 } // namespace
 
 Data Data::parseJson(std::string_view text, const std::string &source) {
@@ -234,18 +220,15 @@ Data Data::parseJson(std::string_view text, const std::string &source) {
   return parse(bytes, source);
 }
 
-Data Data::load(const std::filesystem::path &path) {
-  std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
-  if (!file)
-    throw unreadable(path);
+Data detail::loadJson(const std::filesystem::path &path) {
+  InputFile file(path);
   std::vector<char> buffer(size_t{1} << 16);
   rapidjson::FileReadStream bytes(file.get(), buffer.data(), buffer.size());
   try {
     return parse(bytes, path.string());
   } catch (const Error &) {
     // To the parser, a failed read looks like the end of the text.
-    if (std::ferror(file.get()))
-      throw unreadable(path);
+    file.check();
     throw;
   }
 }

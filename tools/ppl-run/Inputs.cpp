@@ -1,7 +1,8 @@
 #include "Inputs.h"
 
-#include "Data/DataEntries.h"
+#include "Data/Formats.h"
 #include "Data/JsonWriter.h"
+#include "Data/Numbers.h"
 
 #include <fmt/format.h>
 
@@ -38,17 +39,104 @@ Program observeSites(const Program &program, const std::vector<std::string> &sit
   return program.run(fmt::format("ppl-condition{{sites={{{}}}}}", fmt::join(sites, ",")));
 }
 
-Data loadFiles(const std::vector<std::string> &paths, const Outline &outline) {
+std::vector<std::string> splitAtCommas(std::string_view text) {
+  std::vector<std::string> parts;
+  for (size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+    end = std::min(text.find(',', start), text.size());
+    parts.emplace_back(text.substr(start, end - start));
+  }
+  return parts;
+}
+
+Data readStandardInput(const TableOptions &table) {
+  std::ostringstream stream;
+  stream << std::cin.rdbuf();
+  std::string_view text = stream.view();
+  size_t first = text.find_first_not_of("\ufeff \t\r\n");
+  if (first == std::string_view::npos || text[first] == '{' || text[first] == '[')
+    return Data::parseJson(text, displayName("-"));
+  return detail::readTableText(text, table, displayName("-"));
+}
+
+/// FILE or KEY=FILE.npy. A file's own name may hold an equals sign too.
+Data readArgument(const std::string &argument, const TableOptions &table) {
+  if (argument == "-")
+    return readStandardInput(table);
+  size_t equals = argument.find('=');
+  std::error_code ignored;
+  if (equals == std::string::npos || std::filesystem::exists(argument, ignored))
+    return detail::readFile(argument, table);
+  const std::string key = argument.substr(0, equals), path = argument.substr(equals + 1);
+  if (key.empty() || !detail::isArrayFile(path))
+    throw UsageError(fmt::format(
+        "--data {}: there is no such file, and only an array takes a key, as in X=file.npy",
+        argument));
+  return detail::loadArrayAs(key, path);
+}
+
+TableOptions tableOptions(const InputOptions &options) {
+  const auto &flags = options.table;
+  TableOptions table;
+  for (const std::string &mark : flags.decimalMark) {
+    if (mark != "." && mark != ",")
+      throw UsageError(fmt::format("--decimal-mark {}: expected . or ,", mark));
+    table.decimalMark = mark.front();
+  }
+  for (const std::string &row : flags.headerRow) {
+    table.headerRow = detail::parseInteger(row).value_or(0);
+    if (table.headerRow < 1)
+      throw UsageError(fmt::format("--header-row {}: expected the number of a row, from 1", row));
+  }
+  for (const std::string &separator : flags.separator) {
+    if (separator != "tab" && separator.size() != 1)
+      throw UsageError(fmt::format("--separator {}: expected one character, or tab", separator));
+    table.separator = separator == "tab" ? '\t' : separator.front();
+  }
+  if (!flags.missing.empty())
+    table.missing = flags.missing;
+  for (const std::string &list : flags.labels)
+    std::ranges::move(splitAtCommas(list), std::back_inserter(table.labelColumns));
+  for (const std::string &matrix : flags.matrix) {
+    size_t equals = matrix.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == matrix.size())
+      throw UsageError(
+          fmt::format("--matrix {}: expected KEY=COLUMN,COLUMN,... such as X=age,height", matrix));
+    table.matrices[matrix.substr(0, equals)] = splitAtCommas(matrix.substr(equals + 1));
+  }
+  Data earlier;
+  for (const std::string &path : flags.labelsFrom)
+    earlier.merge(detail::readFile(path, table));
+  table.labelsFrom = std::move(earlier);
+  return table;
+}
+
+Data loadFiles(const InputOptions &options, const Outline &outline) {
+  const TableOptions table = tableOptions(options);
   Data data;
-  for (const std::string &path : paths) {
-    Data file = loadData(path);
+  for (const std::string &path : options.data) {
+    Data file = readArgument(path, table);
     for (const Outline::Entry &entry : outline.data)
       if (data.contains(entry.key) && file.contains(entry.key))
         warn(fmt::format("'{}' in {} replaces that of an earlier file", entry.key,
                          displayName(path)));
     data.merge(file);
   }
-  return data;
+  return detail::finishTables(std::move(data), table);
+}
+
+/// The index of a label is seldom a quantity.
+void warnOfLabelsAsReals(const Outline &outline, const Data &data) {
+  for (const auto &[key, type] : outline.data) {
+    if (type.dtype != DType::Real || !data.contains(key))
+      continue;
+    if (const std::vector<std::string> &labels = data.labels(key); !labels.empty())
+      warn(fmt::format(
+          "the model reads '{}' as reals, but it holds labels: '{}' counts as 0{}", key,
+          printable(labels.front()),
+          labels.size() == 1
+              ? ""
+              : fmt::format(", and '{}' as {}", printable(labels.back()), labels.size() - 1)));
+  }
 }
 
 void warnOfUnobservedSites(const Outline &outline, const Data &data) {
@@ -66,11 +154,27 @@ void warn(const std::string &message) { std::cerr << "ppl-run: warning: " << mes
 std::string displayName(const std::string &path) { return path == "-" ? "<stdin>" : path; }
 
 Data loadData(const std::string &path) {
-  if (path != "-")
-    return Data::load(path);
-  std::ostringstream text;
-  text << std::cin.rdbuf();
-  return Data::parseJson(text.view(), displayName(path));
+  return path == "-" ? readStandardInput({}) : Data::load(path);
+}
+
+std::vector<InputFlag> inputFlags(InputOptions &options) {
+  auto &table = options.table;
+  return {
+      {"--data", "[KEY=]FILE", &options.data,
+       "A JSON object, a .csv or .tsv table, or a .npy array"},
+      {"--set", "KEY=VALUE", &options.set, "Add an entry to the data, such as K=3"},
+      {"--observe", "SITE[=KEY]", &options.observe, "Condition a site on the data"},
+      {"--matrix", "KEY=COLUMNS", &table.matrix,
+       "Join columns into a matrix, such as X=age,height"},
+      {"--labels", "COLUMNS", &table.labels,
+       "Read these columns as labels, even if they are numbers"},
+      {"--labels-from", "FILE", &table.labelsFrom,
+       "Give labels the indices that they have in this table"},
+      {"--missing", "WORD", &table.missing, "What stands for a missing value, in place of NA"},
+      {"--decimal-mark", "MARK", &table.decimalMark, "A table's decimal mark: . or ,"},
+      {"--separator", "CHARACTER", &table.separator, "What separates a table's cells, or tab"},
+      {"--header-row", "ROW", &table.headerRow, "The row of a table's header, from 1"},
+  };
 }
 
 Inputs Inputs::load(const InputOptions &options) {
@@ -80,9 +184,10 @@ Inputs Inputs::load(const InputOptions &options) {
 
   Program program = observeSites(Program::load(options.model), options.observe);
   Outline outline = Outline::of(program);
-  Data data = loadFiles(options.data, outline);
+  Data data = loadFiles(options, outline);
   data.merge(settings);
   warnOfUnobservedSites(outline, data);
+  warnOfLabelsAsReals(outline, data);
 
   bool hasData = !options.data.empty() || !options.set.empty();
   return {std::move(program), std::move(data), hasData, std::move(outline)};

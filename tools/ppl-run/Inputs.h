@@ -18,18 +18,33 @@ void warn(const std::string &message);
 
 /// A file's name in messages.
 std::string displayName(const std::string &path);
-/// Reads a JSON file. Here and for a model, "-" is standard input, which can be read only once.
+/// Reads a file as Data::load() does. Here and for a model, "-" is standard input, which can be
+/// read only once.
 Data loadData(const std::string &path);
 
 struct InputOptions {
-  /// Where a key is given twice, the later file wins.
+  /// Each is FILE or KEY=FILE.npy. Where a key is given twice, the later file wins.
   std::vector<std::string> data;
   std::string model;
   /// Each is SITE or SITE=KEY.
   std::vector<std::string> observe;
   /// Each is KEY=VALUE, and wins over the files.
   std::vector<std::string> set;
+  /// How to read tables, as the flags of the same names spell it.
+  struct {
+    std::vector<std::string> decimalMark, headerRow, labels, labelsFrom, matrix, missing, separator;
+  } table;
 };
+
+/// A flag that takes one value, and may be repeated.
+struct InputFlag {
+  const char *name;
+  const char *type;
+  std::vector<std::string> *values;
+  const char *help;
+};
+/// The flags that fill `options`, all but the model. Each subcommand that takes a model adds them.
+std::vector<InputFlag> inputFlags(InputOptions &options);
 
 struct Inputs {
   /// Warns of data that is likely not to do what the user meant.

@@ -33,6 +33,10 @@ TEST(Json, TakesTheWidestDtype) {
 TEST(Json, ReadsNonFiniteAndTinyNumbers) {
   EXPECT_EQ(parse(R"([Infinity, -Infinity, Inf, "inf", "-INF", "+Infinity"])").toVector(),
             (Numbers{INFINITY, -INFINITY, INFINITY, INFINITY, -INFINITY, INFINITY}));
+  EXPECT_EQ(parse(R"([+Inf,+Infinity, -Inf, "+Inf", "-Infinity", 1e+1])").toVector(),
+            (Numbers{INFINITY, INFINITY, -INFINITY, INFINITY, -INFINITY, 10}));
+  EXPECT_TRUE(Data::parseJson(R"({"a\" +Inf": +Inf})").contains("a\" +Inf"));
+  EXPECT_ERROR(parse("[1, +-2]"), BadData, "malformed JSON");
   EXPECT_TRUE(std::isnan(parse("NaN").item()));
   EXPECT_TRUE(std::isnan(parse(R"("nAn")").item()));
   EXPECT_EQ(parse("[5e-324, 1e-400]").toVector(), (Numbers{5e-324, 0}));

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+namespace ppl::detail {
+
+/// A file that is read from its start. A failure is an ErrorKind::BadData with the system's reason.
+class InputFile {
+public:
+  explicit InputFile(const std::filesystem::path &path);
+
+  /// Fills the buffer, unless the file ends first, and returns the part that it filled.
+  std::string_view read(std::span<char> buffer);
+  /// For a library that reads by itself. Call check() if that fails.
+  std::FILE *get() const { return file_.get(); }
+  void check() const;
+
+private:
+  struct Close {
+    void operator()(std::FILE *file) const { std::fclose(file); }
+  };
+
+  std::string name_;
+  std::unique_ptr<std::FILE, Close> file_;
+};
+
+} // namespace ppl::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+// Numbers from text, whatever the locale.
+
+#include <optional>
+#include <string_view>
+
+namespace ppl::detail {
+
+/// The real that the whole text spells, with an optional sign. That may be "nan", "inf" or
+/// "infinity" in any case. What is too small for a double is zero; what is too large has no value.
+std::optional<double> parseReal(std::string_view text);
+/// The same for digits with an optional sign, if they fit.
+std::optional<int64_t> parseInteger(std::string_view text);
+
+/// A number as a spreadsheet may show it.
+struct Numeral {
+  double real = 0;
+  /// If it has no decimal mark and no exponent, and fits.
+  std::optional<int64_t> integer;
+  /// Whether it has neither, and does not fit.
+  bool overflows = false;
+  /// Whether its thousands are set apart.
+  bool grouped = false;
+};
+
+/// `mark` is the decimal mark. The other of '.' and ',' may stand between groups of three digits,
+/// and so may a space or an apostrophe.
+std::optional<Numeral> parseNumeral(std::string_view text, char mark);
+
+} // namespace ppl::detail
