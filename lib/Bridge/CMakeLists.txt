@@ -1,1 +1,1 @@
-ppl_add_layer(Bridge PPLDialect PPLEffects)
+ppl_add_layer(Bridge PPLDialect)

@@ -25,7 +25,8 @@ bool isOneOf(const Messenger *messenger) {
 
 /// Whether a messenger acts the same whatever those outside it do.
 bool ignoresOuterHandlers(const Messenger *messenger) {
-  return isOneOf<ConditionMessenger, MaskMessenger, ParamStoreMessenger, PlateMessenger,
+  return !messenger->hasOperations() &&
+         isOneOf<ConditionMessenger, MaskMessenger, ParamStoreMessenger, PlateMessenger,
                  ReplayMessenger, ScaleMessenger, SeedMessenger, StepMessenger>(messenger);
 }
 

@@ -6,8 +6,6 @@
 #include "Tensor/Routines.h"
 #include "ppl/Distributions/Random.h"
 
-#include <boost/random/uniform_int_distribution.hpp>
-
 #include <random>
 #include <utility>
 
@@ -78,16 +76,8 @@ Tensor noise::distinctIndices(int64_t size, int64_t count, const Shape &batch) {
     return source->distinctIndices(size, count, batch);
   Philox &engine = engineForDraw();
   return makeConstant(DType::Int, batch + Shape{count}, [&](Element *elements) {
-    for (int64_t row = 0, rows = peekCount(batch); row < rows; ++row) {
-      // The first steps of a Fisher-Yates shuffle, which stores only the entries that it moved.
-      std::unordered_map<int64_t, int64_t> moved;
-      auto entry = [&](int64_t i) -> int64_t & { return moved.try_emplace(i, i).first->second; };
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t j = boost::random::uniform_int_distribution<int64_t>(i, size - 1)(engine);
-        std::swap(entry(i), entry(j));
-        elements[row * count + i].integer = entry(i);
-      }
-    }
+    for (int64_t row = 0, rows = peekCount(batch); row < rows; ++row)
+      drawDistinct(engine, size, {&elements[row * count].integer, static_cast<size_t>(count)});
   });
 }
 

@@ -26,7 +26,11 @@ void Requirement::enforce() const {
     return;
   if (auto failure = detail::describeFailure(holds, value, eventRank))
     throw Error(kind(), fmt::format("{}, but {}", statement(), *failure));
-  if (detail::Recording *recording = detail::Recording::current())
+  detail::Recording *recording = detail::Recording::current();
+  // A NaN shows by itself.
+  if (recording && holds.isAbstract() && !onlyNan)
+    recording->undecided.push_back(holds);
+  else if (recording)
     recording->repeatAtBind({kind(), statement(), holds, value, eventRank});
 }
 

@@ -23,23 +23,11 @@ BlockedMessengers outsideOf(const Messenger &messenger) {
   });
 }
 
-/// The batch shape that the present plates give.
-Shape plateShape() {
-  Shape shape;
-  for (const CondIndepStackFrame &frame : getPlates())
-    if (frame.dim) {
-      while (shape.rank() < -*frame.dim)
-        shape = Shape{1} + shape;
-      shape = shape.with(*frame.dim, frame.size);
-    }
-  return shape;
-}
-
 } // namespace
 
 void CollapseMessenger::enter() {
   sites_.clear();
-  shape_ = plateShape();
+  shape_ = detail::plateShape({.condIndepStack = getPlates()});
 }
 
 void CollapseMessenger::processSample(Message &message) {

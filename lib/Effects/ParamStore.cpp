@@ -1,5 +1,6 @@
 #include "ppl/Effects/ParamStore.h"
 
+#include "Effects/ParamStandIns.h"
 #include "Effects/PerThread.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Recording.h"
@@ -19,6 +20,11 @@ namespace {
 using Installed = std::vector<ParamStoreMessenger *>;
 
 struct Parameter {
+  /// The values as this thread sees them in a store.
+  detail::ParamStandIns::Values seen(const ParamStore &store, const std::string &name) const {
+    return detail::ParamStandIns::seen(store, name, constraint, {unconstrained, constrained});
+  }
+
   Constraint constraint;
   Tensor unconstrained;
   Tensor constrained;
@@ -85,15 +91,15 @@ struct ParamStore::State {
                 name.location);
   }
 
-  /// Returns the constrained value that the name has afterwards.
-  Tensor put(const std::string &name, const Parameter &parameter, bool replace) {
+  /// Returns what the name has afterwards.
+  Parameter put(const std::string &name, const Parameter &parameter, bool replace) {
     std::lock_guard lock(mutex);
     auto [slot, added] = parameters.try_emplace(name, parameter);
     if (added)
       names.push_back(name);
     else if (replace)
       slot->second = parameter;
-    return slot->second.constrained;
+    return slot->second;
   }
 
   mutable std::mutex mutex;
@@ -125,9 +131,13 @@ ParamStore &ParamStore::current() {
   return *fallback;
 }
 
-Tensor ParamStore::operator[](const Key &name) const { return state_->get(name).constrained; }
+Tensor ParamStore::operator[](const Key &name) const {
+  return state_->get(name).seen(*this, name.name).constrained;
+}
 
-Tensor ParamStore::unconstrained(const Key &name) const { return state_->get(name).unconstrained; }
+Tensor ParamStore::unconstrained(const Key &name) const {
+  return state_->get(name).seen(*this, name.name).unconstrained;
+}
 
 Constraint ParamStore::constraint(const Key &name) const { return state_->get(name).constraint; }
 
@@ -142,14 +152,14 @@ void ParamStore::set(const Key &name, const Tensor &value,
 Tensor ParamStore::setDefault(const Key &name, const std::function<Tensor()> &init,
                               const Constraint &constraint) {
   if (std::optional<Parameter> found = state_->find(name.name))
-    return found->constrained;
+    return found->seen(*this, name.name).constrained;
   // No lock is held here, as `init` may use the store. If threads race, the first value stays.
   Parameter fresh = makeParameter(name, [&] {
     if (!init)
       throw Error(ErrorKind::BadUsage, "the initialiser is empty");
     return fromConstrained(init(), constraint);
   });
-  return state_->put(name.name, fresh, /*replace=*/false);
+  return state_->put(name.name, fresh, /*replace=*/false).seen(*this, name.name).constrained;
 }
 
 void ParamStore::setUnconstrained(const Key &name, const Tensor &value) {
@@ -188,7 +198,7 @@ Data ParamStore::values() const {
   std::lock_guard lock(state_->mutex);
   Data values;
   for (const std::string &name : state_->names)
-    values.set(name, state_->parameters.at(name).constrained);
+    values.set(name, state_->parameters.at(name).seen(*this, name).constrained);
   return values;
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace ppl::detail {
 
@@ -42,6 +43,31 @@ Tensor stackSteps(const std::string &name, std::span<const int64_t> lengths,
   }
   const Tensor flat = broadcastAndStack(std::move(parts));
   return reshape(flat, Shape(lengths) + flat.shape().last(flat.rank() - 1));
+}
+
+Data stackSites(const Trace &trace, const std::function<Tensor(const Message &)> &valueOf) {
+  Data steps;
+  std::vector<std::string> names;
+  std::unordered_map<std::string, std::vector<int64_t>> lengths;
+  for (const Message &node : trace) {
+    Tensor value = valueOf(node);
+    if (!value.defined())
+      continue;
+    steps.set(node.name, value);
+    auto [entry, isNew] =
+        lengths.try_emplace(node.steps.empty() ? node.name : std::string(plainName(node.name)));
+    if (isNew)
+      names.push_back(entry->first);
+    entry->second.clear();
+    for (const Tensor &step : node.steps)
+      entry->second.push_back(step.item<int64_t>() + 1);
+  }
+  Data stacked;
+  auto stepValue = [&](const std::string &name) { return steps.given(name); };
+  for (const std::string &name : names)
+    stacked.set(name, lengths[name].empty() ? stepValue(name)
+                                            : stackSteps(name, lengths[name], stepValue));
+  return stacked;
 }
 
 Tensor broadcastAndStack(std::vector<Tensor> parts) {

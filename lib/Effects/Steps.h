@@ -2,7 +2,7 @@
 
 // The names of sites inside scans.
 
-#include "ppl/Effects/Message.h"
+#include "ppl/Effects/Trace.h"
 
 namespace ppl::detail {
 
@@ -19,6 +19,9 @@ std::string tracedName(const Message &site);
 /// name that it lacks.
 Tensor stackSteps(const std::string &name, std::span<const int64_t> lengths,
                   const std::function<Tensor(const std::string &)> &valueOf);
+/// A tensor for each node for which `valueOf` gives a defined one. Those of a scan's steps are
+/// stacked under their plain name.
+Data stackSites(const Trace &trace, const std::function<Tensor(const Message &)> &valueOf);
 /// stack() of tensors that are first broadcast together, as those of enumerated steps must be.
 Tensor broadcastAndStack(std::vector<Tensor> parts);
 

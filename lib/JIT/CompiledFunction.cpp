@@ -3,6 +3,7 @@
 #include "Bridge/Emitter.h"
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Effects/Stack.h"
+#include "JIT/ArgumentRewriter.h"
 #include "JIT/Entries.h"
 #include "JIT/Executable.h"
 #include "JIT/Session.h"
@@ -28,34 +29,6 @@ Slot slotFor(const std::string &name, const Tensor &tensor) {
   return {name, tensor.dtype(), Shape(tensor.shape().peek())};
 }
 
-/// Puts the arguments in the place of the entries that a function was traced on.
-class ArgumentRewriter : public GraphRewriter {
-public:
-  ArgumentRewriter(const std::map<std::string, Tensor> &arguments,
-                   std::vector<ir::Assumption> &assumptions)
-      : arguments_(arguments), assumptions_(assumptions) {}
-
-private:
-  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    const Node &node = nodeOf(tensor);
-    if (node.op == Op::Data)
-      return arguments_.at(node.key);
-    if (operands.empty())
-      return node.hasValue() ? valueOf(tensor) : tensor;
-    // The code is for the present sizes. Those that come from an input's numbers are assumed.
-    for (size_t i = 0; i < operands.size(); ++i)
-      if (operandRole(node.op, i) == OperandRole::Size) {
-        if (operands[i].isTracked())
-          assumptions_.push_back({node.operands[i], valueOf(node.operands[i]), node.location});
-        operands[i] = valueOf(node.operands[i]);
-      }
-    return reapply(node, std::move(operands));
-  }
-
-  const std::map<std::string, Tensor> &arguments_;
-  std::vector<ir::Assumption> &assumptions_;
-};
-
 /// The code for inputs of one set of shapes.
 class Specialization {
 public:
@@ -77,7 +50,7 @@ public:
     ir::Emitter emitter(session.context());
     for (const Slot &slot : inputs_)
       emitter.input(slot.name, arguments[slot.name]);
-    ArgumentRewriter rewrite(arguments, assumptions_);
+    ArgumentRewriter rewrite([&](const Node &entry) { return arguments.at(entry.key); });
     Deferral defer;
     for (const std::string &name : results.keys()) {
       Tensor result = rewrite(results.given(name));
@@ -91,12 +64,14 @@ public:
       emitter.check(
           {.kind = check.kind, .statement = check.statement, .holds = holds, .value = holds});
     }
+    llvm::append_range(assumptions_, rewrite.assumptions);
     emitter.moveInto(ir::createModel(session.module(), "function"));
 
     executable_.emplace(
         session,
         PipelineOptions{.wrt = std::vector<std::string>(options.wrt.begin(), options.wrt.end()),
-                        .verbatim = true,
+                        .isFunction = true,
+                        .reciprocals = false,
                         .fuse = options.fuse,
                         .target = codegen::Target::host(options.vectorWidth)},
         Stage::Function);

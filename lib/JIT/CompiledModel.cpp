@@ -7,8 +7,11 @@
 #include "JIT/Executable.h"
 #include "JIT/Lowering.h"
 #include "JIT/SiteMaps.h"
+#include "JIT/Starts.h"
 
 #include <fmt/core.h>
+
+#include <cmath>
 
 namespace ppl {
 
@@ -97,6 +100,20 @@ struct CompiledModel::State {
     code = generate(session, data, source->options);
   }
 
+  /// Few callers want it, so it is lowered a second time for those that do.
+  const Program &program() const {
+    if (const auto *given = std::get_if<Program>(&source->form))
+      return *given;
+    std::scoped_lock lock(source->mutex);
+    if (!lowered) {
+      Session session;
+      lowerModel(session, std::get<Model>(source->form), data, source->options.strict,
+                 source->history);
+      lowered = session.save();
+    }
+    return *lowered;
+  }
+
   Data ask(Query query, std::span<const double> q, std::optional<uint64_t> seed = {}) const {
     if (q.size() != dimension)
       rejectSpans(dimension, q.size(), dimension);
@@ -109,6 +126,7 @@ struct CompiledModel::State {
   std::shared_ptr<const Code> code;
   std::unique_ptr<BoundKernel> kernel;
   mutable BoundQueries queries;
+  mutable std::optional<Program> lowered;
   size_t dimension = 0;
 };
 
@@ -149,6 +167,35 @@ std::vector<double> CompiledModel::unconstrain(const Data &values) const {
   Recording::Pause pause;
   return state_->code->maps.unconstrain(values, state_->data);
 }
+
+Data CompiledModel::constrainRows(const Tensor &points) const {
+  Recording::Pause pause;
+  return state_->code->maps.constrainRows(points, state_->data);
+}
+
+Data CompiledModel::drawSummedOut(std::span<const double> q, uint64_t seed) const {
+  return state_->ask(Query::Draw, q, seed);
+}
+
+std::vector<double> CompiledModel::startingPoint(const Init &init, uint64_t seed) const {
+  std::vector<double> uniform = Density::startingPoint({.radius = init.radius}, seed);
+  if (init.from == Start::Uniform && init.values.empty() && state_->source->options.unconstrained)
+    return uniform;
+  Recording::Pause pause;
+  return unconstrain(startingValues(*this, init, seed));
+}
+
+void CompiledModel::requireFinite(std::span<const double> q) const {
+  std::vector<double> gradient(dimension());
+  auto isFinite = [](double x) { return std::isfinite(x); };
+  if (isFinite(logDensity(q, gradient)) && std::ranges::all_of(gradient, isFinite))
+    return;
+  Recording::Pause pause;
+  explainNotFinite(*this, q);
+}
+
+const Program &CompiledModel::program() const { return state_->program(); }
+const Data &CompiledModel::data() const { return state_->data; }
 
 Data CompiledModel::marginals(std::span<const double> q) const {
   return state_->ask(Query::Marginals, q);

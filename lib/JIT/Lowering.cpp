@@ -157,7 +157,9 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
 
     ir::Emitter emitter(session.context(), &recording);
     HandlerPasses passes(recorded.trace, emitter, strict);
-    auto prepare = [&](const auto &handler) { return passes.prepare(handler); };
+    auto prepare = [&](const auto &handler) {
+      return !handler.hasOperations() && passes.prepare(handler);
+    };
     auto runsAsPass = [&](const Model::OuterHandler &handler) {
       return std::visit(prepare, handler);
     };

@@ -49,15 +49,15 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     passes.addPass(ir::createSumFactors());
     break;
   case Stage::Loops:
-    if (options.verbatim)
+    if (options.isFunction)
       passes.addPass(ir::createRoll({.statements = false}));
     passes.addPass(ir::createSimplify());
     if (!options.wrt)
       passes.addPass(ir::createDifferentiate());
     else if (!options.wrt->empty())
       passes.addPass(ir::createDifferentiate({llvm::to_vector(*options.wrt)}));
-    passes.addPass(ir::createGuard({.report = options.verbatim}));
-    passes.addPass(ir::createSimplify({.reciprocals = !options.verbatim, .sweeps = true}));
+    passes.addPass(ir::createGuard({.report = options.isFunction}));
+    passes.addPass(ir::createSimplify({.reciprocals = options.reciprocals, .sweeps = true}));
     passes.addPass(ir::createSplitData());
     passes.addPass(loop::createFuseLoops({.fuse = options.fuse}));
     passes.addPass(loop::createChooseLanes({.width = options.target.width}));

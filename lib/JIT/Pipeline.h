@@ -40,9 +40,11 @@ struct PipelineOptions {
 
   /// The inputs to differentiate by, or nothing for all of them.
   std::optional<std::vector<std::string>> wrt;
-  /// For a function whose inputs are taken as they are: every quotient is rounded as it is eagerly,
-  /// and a last output counts the invalid indices.
-  bool verbatim = false;
+  /// For a function that was recorded without sites: its arithmetic is rolled into loops, and a
+  /// last output counts the invalid indices.
+  bool isFunction = false;
+  /// Off, every quotient is rounded as it is eagerly.
+  bool reciprocals = true;
 
   bool fuse = true;
   codegen::Target target;

@@ -4,8 +4,11 @@
 #include "Dialect/PPL/IR/Ops.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "JIT/DataProgram.h"
+#include "Tensor/Batching.h"
 #include "ppl/Distributions/Transform.h"
 #include "ppl/Tensor/Operations.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
@@ -53,6 +56,7 @@ public:
     if (placeholder.dtype() != DType::Real)
       throw Error(ErrorKind::BadProgram, "the input '" + name + "' of a density must be real");
     maps_.layout_.append(name, placeholder.shape());
+    maps_.inputs_.push_back(placeholder);
     maps_.placeholders_[rawNode(placeholder)] = {placeholder, name};
     return placeholder;
   }
@@ -171,6 +175,31 @@ Data SiteMaps::constrain(std::span<const double> q, const Data &data) const {
   Data result;
   for (size_t i = 0; i < names_.size(); ++i)
     result.set(names_[i], values[i]);
+  return result;
+}
+
+Data SiteMaps::constrainRows(const Tensor &points, const Data &data) const {
+  const auto dimension = static_cast<int64_t>(layout_.dimension());
+  if (points.rank() != 2 || points.size(1).peek() != dimension)
+    throw Error(
+        ErrorKind::ShapeMismatch,
+        fmt::format("the points must be the rows of a matrix with {} columns, but the shape "
+                    "is {}",
+                    dimension, points.shape().str()));
+  const Tensor matrix = valueOf(cast(points, DType::Real));
+  const Shape rows = matrix.shape().first(1);
+  Batcher batcher(rows, OnLatent);
+  for (auto [input, entry] : llvm::zip(inputs_, layout_)) {
+    const auto start = static_cast<int64_t>(entry.offset);
+    const Tensor columns = slice(matrix, 1, start, start + static_cast<int64_t>(entry.size));
+    batcher.replace(input, reshape(columns, rows + entry.shape));
+  }
+  std::vector<Tensor> roots;
+  for (const Tensor &value : values_)
+    roots.push_back(batcher.expanded(value));
+  Data result;
+  for (auto [name, value] : llvm::zip(names_, evaluateAt(roots, {}, data)))
+    result.set(name, value);
   return result;
 }
 

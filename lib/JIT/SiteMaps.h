@@ -17,6 +17,8 @@ public:
 
   const Layout &layout() const { return layout_; }
   Data constrain(std::span<const double> q, const Data &data) const;
+  /// For a matrix of points.
+  Data constrainRows(const Tensor &points, const Data &data) const;
   std::vector<double> unconstrain(const Data &values, const Data &data) const;
 
 private:
@@ -35,6 +37,8 @@ private:
 
   bool bijections_;
   Layout layout_;
+  /// The placeholder of each entry of that.
+  std::vector<Tensor> inputs_;
   /// Of the values of the sites in `layout_`.
   Layout constrained_;
   /// The name under which each placeholder is looked up.

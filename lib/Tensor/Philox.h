@@ -4,6 +4,7 @@
 #include <boost/random/normal_distribution.hpp>
 
 #include <cstdint>
+#include <span>
 
 namespace ppl::detail {
 
@@ -38,5 +39,8 @@ private:
   uint64_t position_;
   r123::Philox4x64::ctr_type block_{};
 };
+
+/// Distinct integers below `bound`, in random order.
+void drawDistinct(Philox &engine, int64_t bound, std::span<int64_t> indices);
 
 } // namespace ppl::detail

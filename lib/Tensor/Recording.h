@@ -35,8 +35,6 @@ public:
     MustAgree,
     /// It is replaced by the entry of the same key, which must exist.
     Replaced,
-    /// It is replaced by the entry of the same key. If there is none, it becomes that entry.
-    ReplacedIfGiven,
     Constant,
   };
 
@@ -69,6 +67,9 @@ public:
   bool wasGiven(const std::string &key, const Tensor &tensor) const;
   const std::vector<Assumption> &assumptions() const { return assumptions_; }
   const std::vector<Check> &checks() const { return checks_; }
+
+  /// Conditions that the library could not check, since they are abstract.
+  std::vector<Tensor> undecided;
 
   void assume(const Tensor &tensor, Location location);
   /// Notes a check that has passed, unless it could not fail on other data or was left undecided.

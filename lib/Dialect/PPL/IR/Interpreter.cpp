@@ -4,6 +4,7 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Distributions/Registry.h"
 #include "Tensor/Node.h"
+#include "ppl/Effects/Scan.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -50,7 +51,10 @@ core::Op findKernel(std::string_view name) {
 
 class Interpreter {
 public:
-  Interpreter(ModelVisitor &visitor, size_t ops) : visitor_(visitor) { positions_.reserve(ops); }
+  Interpreter(ModelVisitor &visitor, size_t ops, bool executes = false)
+      : visitor_(visitor), executes_(executes) {
+    positions_.reserve(ops);
+  }
 
   void run(mlir::Operation *op) {
     location_ = fromLocation(op->getLoc());
@@ -81,8 +85,10 @@ private:
     return std::get<T>(meanings_[found->second]);
   }
   void set(Value value, Meaning meaning) {
-    positions_.try_emplace(value, meanings_.size());
-    meanings_.push_back(std::move(meaning));
+    if (auto [entry, isNew] = positions_.try_emplace(value, meanings_.size()); isNew)
+      meanings_.push_back(std::move(meaning));
+    else
+      meanings_[entry->second] = std::move(meaning);
   }
   Tensor tensor(Value value) const { return value ? get<Tensor>(value) : Tensor(); }
   std::vector<Tensor> tensors(ValueRange values) const {
@@ -217,7 +223,27 @@ private:
     return core::apply(core::Op::Recurrence, operands, {op.getBackwards()}, body);
   }
 
+  /// The model has been verified.
+  void executeScan(ScanOp op) {
+    mlir::Block &body = *op.getBody();
+    auto step = [&](const std::vector<Tensor> &carry, const Tensor &index) {
+      set(body.getArgument(0), index);
+      for (auto [argument, value] : llvm::zip(body.getArguments().drop_front(), carry))
+        set(argument, value);
+      for (mlir::Operation &inner : body.without_terminator())
+        run(&inner);
+      auto yield = llvm::cast<YieldOp>(body.back());
+      return core::ScanStep{tensors(yield.getNext()), tensors(yield.getOutputs())};
+    };
+    const core::ScanStep last = core::scan(sizes(op.getStaticLength(), op.getLength())[0],
+                                           tensors(op.getInits()), step, {}, {});
+    for (auto [value, result] : llvm::zip(op.getResults(), last.outputs))
+      define(value, result);
+  }
+
   void runStatement(ScanOp op) {
+    if (executes_)
+      return executeScan(op);
     Scan scan{location_,
               {sizes(op.getStaticLength(), op.getLength())[0], core::makeStepIndex()},
               scanDepth_ > 0};
@@ -450,7 +476,7 @@ private:
     site.name = op.getName().str();
     site.location = location_;
     try {
-      if (!siteNames_.insert(site.name).second)
+      if (!executes_ && !siteNames_.insert(site.name).second)
         throw Error(ErrorKind::DuplicateSite, "an earlier site has the same name");
       read(op, site);
       resolveShapes(site);
@@ -458,7 +484,10 @@ private:
         visitor_.site(site);
         return;
       }
-      site.result = makeResult(site, dtypeOf(op->getResult(0).getType()));
+      const DType dtype = dtypeOf(op->getResult(0).getType());
+      if (executes_)
+        return define(op->getResult(0), cast(visitor_.site(site), dtype));
+      site.result = makeResult(site, dtype);
       if (scanDepth_ > 0 && site.isFree())
         site.result = core::makeStepValue(site.result.dtype(), site.result.shape());
       define(op->getResult(0), visitor_.site(site));
@@ -469,6 +498,7 @@ private:
   }
 
   ModelVisitor &visitor_;
+  bool executes_;
   Location location_;
   /// In order, so that a long model is also freed in order, which is several times as fast.
   std::deque<Meaning> meanings_;
@@ -488,6 +518,14 @@ void interpret(mlir::Operation *model, ModelVisitor &visitor, mlir::Operation *e
   auto ops = llvm::make_range(body.begin(), end ? end->getIterator() : body.end());
   Interpreter interpreter(visitor, llvm::range_size(ops));
   for (mlir::Operation &op : ops)
+    interpreter.run(&op);
+  visitor.finish();
+}
+
+void execute(mlir::Operation *model, ModelVisitor &visitor) {
+  mlir::Block &body = model->getRegion(0).front();
+  Interpreter interpreter(visitor, body.getOperations().size(), /*executes=*/true);
+  for (mlir::Operation &op : body)
     interpreter.run(&op);
   visitor.finish();
 }

@@ -43,6 +43,15 @@ Unfolding::Unfolding(Statements &statements) : flow(statements) {
 
 Unfolding::~Unfolding() = default;
 
+static std::string listPlates(const Site &site) {
+  std::string list;
+  for (const PlateFrame &plate : site.plates)
+    if (plate.dim)
+      list += fmt::format("{}'{}' at dim {}", list.empty() ? " (it is in " : ", ", plate.name,
+                          *plate.dim);
+  return list.empty() ? list : list + ")";
+}
+
 std::vector<std::optional<AxisId>> Unfolding::platesOf(const Site &site, const Shape &shape) {
   std::vector<std::optional<AxisId>> plates(shape.rank());
   for (int64_t dim = -shape.rank(); dim < 0; ++dim) {
@@ -53,9 +62,9 @@ std::vector<std::optional<AxisId>> Unfolding::platesOf(const Site &site, const S
       throw Error(
           ErrorKind::ShapeMismatch,
           fmt::format("the site takes part in enumeration and has the batch shape {}, whose "
-                      "dim {} belongs to no plate; add a plate, or move the axis into the "
+                      "dim {} belongs to no plate{}; add a plate, or move the axis into the "
                       "event with toEvent()",
-                      shape.str(), dim),
+                      shape.str(), dim, listPlates(site)),
           site.location)
           .atSite(site.name);
     auto [entry, isNew] = plates_.try_emplace({frame->name, frame->size.peek()});
