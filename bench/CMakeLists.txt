@@ -11,3 +11,7 @@ ppl_enable_warnings(ppl-bench-chains)
 add_executable(ppl-bench-sites EagerSites.cpp)
 target_link_libraries(ppl-bench-sites PRIVATE pplc::pplc)
 ppl_enable_warnings(ppl-bench-sites)
+
+add_executable(ppl-bench-svi Models.cpp SviStep.cpp)
+target_link_libraries(ppl-bench-svi PRIVATE pplc::pplc)
+ppl_enable_warnings(ppl-bench-svi)

@@ -1,6 +1,6 @@
 # Each layer uses only those before it, and the first seven know no LLVM.
 foreach(layer Tensor Data Distributions Elimination Effects Model Inference Dialect/PPL/IR Dialect/Loop/IR Bridge
-    Dialect/PPL/Transforms Dialect/Loop/Transforms Codegen JIT)
+    Dialect/PPL/Transforms Dialect/Loop/Transforms Codegen JIT Algorithms)
   add_subdirectory(${layer})
 endforeach()
 

@@ -24,3 +24,5 @@ ppl_add_unit_tests(JIT pplc::pplc)
 # Compiled draws have no public interface of their own.
 set_property(SOURCE JIT/DrawsTest.cpp JIT/NumericPitfallsTest.cpp
   PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib)
+ppl_add_unit_tests(Algorithms pplc::pplc)
+target_sources(AlgorithmsTests PRIVATE JIT/Support.cpp)

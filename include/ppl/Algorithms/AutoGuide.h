@@ -14,10 +14,10 @@ class AutoFamily;
 
 struct AutoGuideOptions {
   /// Where the guide is centred at first.
-  Init init = {.from = Start::Median};
+  Init init;
   /// Its first standard deviation in each unconstrained coordinate.
   double initScale = 0.1;
-  /// Begins the names of its params, and of its auxiliary site.
+  /// Begins the names of its params, and of its auxiliary sites.
   std::string prefix = "auto";
   /// For AutoLowRankMultivariateNormal. By default, the square root of the number of coordinates.
   std::optional<int64_t> rank;
@@ -33,11 +33,12 @@ struct AutoGuideOptions {
 /// enumeration are left out, and any other discrete one is an ErrorKind::DiscreteLatent.
 class AutoGuide {
 public:
-  /// Runs the guide. It has the model's plates, scans, scales and masks.
+  /// Runs the guide. It has the model's plates, scans and masks.
   void operator()(const Data &data = {}) const;
 
   /// The latent sites at the centre of the guide, whole even where a plate subsamples. For a site
-  /// whose support is an interval, that is the median.
+  /// whose support is a fixed interval, that is the median. One whose bounds follow a subsample is
+  /// left out.
   Data median(const ParamStore &store) const;
   /// The latent sites with each coordinate at its own quantile, along a new first axis for the
   /// probabilities. A site whose support is no fixed interval, such as a simplex, has no such
@@ -69,7 +70,7 @@ public:
 
 /// One normal over all coordinates, with the params "auto.loc", "auto.scale" and "auto.shear". The
 /// Cholesky factor of its covariance is diag(scale) (I + the part of shear below the diagonal). A
-/// latent site in a subsampled plate is an ErrorKind::Unsupported.
+/// latent site in a subsampled plate, or under a false mask, is an ErrorKind::Unsupported.
 class AutoMultivariateNormal : public AutoGuide {
 public:
   explicit AutoMultivariateNormal(const Model &model, const Data &data = {},

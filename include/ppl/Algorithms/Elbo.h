@@ -22,7 +22,7 @@ struct LossEstimate {
 ///
 /// Each checks that the guide fits the model. A latent site that only one of them has, unless it is
 /// enumerated in the model or auxiliary in the guide, is an ErrorKind::BadUsage; one whose shapes
-/// differ, or a batch axis that belongs to no plate, is an ErrorKind::ShapeMismatch.
+/// differ is an ErrorKind::ShapeMismatch.
 using Loss = std::function<LossEstimate(const Model &model, const Model &guide, const Data &data)>;
 
 struct ElboOptions {

@@ -21,9 +21,9 @@ struct SviProgress {
 struct SviOptions {
   /// Adam's shares of the mean gradient, and of its mean square, that each step keeps.
   double beta1 = 0.9;
-  double beta2 = 0.999;
-  /// No element of a gradient counts for more than this many times the root of its mean square so
-  /// far, so that one wild draw cannot stall the run. Infinity turns clipping off.
+  double beta2 = 0.99;
+  /// A gradient is shortened to at most this many times the root mean square of the recent ones'
+  /// lengths, so that one wild draw cannot stall the run. Infinity turns clipping off.
   double clip = 10;
   /// The learning rate falls geometrically, to this share of itself at the last step.
   double decay = 0.05;
@@ -50,8 +50,8 @@ struct SviResult {
 /// starts from those that the store has, and adds the others. However the run ends, the store holds
 /// the params that it has reached, all finite.
 ///
-/// A step whose loss or gradient is not finite is skipped. Twenty in a row, or a run with no other,
-/// is an Error that says what is at fault.
+/// A step whose loss or gradient is not finite, or whose draws make a site invalid, is skipped.
+/// Twenty in a row, or a run with no other, is an Error that says what is at fault.
 SviResult svi(const Model &model, const Model &guide, const Data &data, ParamStore &store,
               const SviOptions &options = {});
 
@@ -63,8 +63,9 @@ struct GuideDrawOptions {
 };
 
 /// Independent draws from a fitted guide, as one chain: the model's latent sites, and its
-/// deterministic sites. Those that are enumerated in the model, or depend on one, are left out. No
-/// plate draws a subsample, so local sites are whole.
+/// deterministic sites. Those that are enumerated in the model, or depend on one, are left out. So
+/// are those in a subsampled plate: to get them, give data with which the plate takes all its
+/// elements.
 Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
                     const ParamStore &store, const GuideDrawOptions &options = {});
 

@@ -1,0 +1,214 @@
+// The ELBO is the guide's expectation of a sum of costs. The model's own variables are summed out
+// of those first, inside the logarithm. Then the guide is run backwards, and each of its variables
+// is averaged out of the costs that hold it.
+
+#include "Algorithms/ParticleAxes.h"
+#include "Effects/Site.h"
+#include "Elimination/FactorPool.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace ppl {
+
+using namespace detail;
+
+namespace {
+
+AxisIds platesOf(const Named &table) { return without(table.axes, variablesOf({table, {}})); }
+
+Named sumAlong(const Named &table, const AxisIds &axes) {
+  std::vector<int64_t> positions;
+  for (AxisId axis : axes)
+    positions.push_back(table.position(axis));
+  return {without(table.axes, axes), sum(table.value, positions)};
+}
+
+bool sameScale(const Factor &a, const Factor &b) {
+  const Tensor x = a.scale.defined() ? a.scale : 1.0, y = b.scale.defined() ? b.scale : 1.0;
+  if (&nodeOf(x) == &nodeOf(y))
+    return true;
+  return !x.isAbstract() && !y.isAbstract() && std::abs(x.item() / y.item() - 1) <= 1e-12;
+}
+
+class Expectation {
+public:
+  explicit Expectation(const Particle &particle) : axes_(particle), graph_(axes_.graph()) {
+    for (const Message &site : particle.model)
+      if (hasTerm(site))
+        addModelTerm(site);
+    sumOutModel();
+    for (const Message &site : std::views::reverse(particle.guide.nodes()))
+      if (hasTerm(site))
+        averageOver(site);
+  }
+
+  Tensor total() const {
+    Tensor total = 0.0;
+    for (const Named &cost : costs_)
+      total += sum(cost.value);
+    return total;
+  }
+
+private:
+  /// Adds to a cost in the same plates, if that makes no larger table.
+  void addCost(Named cost) {
+    auto other = std::ranges::find_if(costs_, [&](const Named &other) {
+      return platesOf(other) == platesOf(cost) && (std::ranges::includes(other.axes, cost.axes) ||
+                                                   std::ranges::includes(cost.axes, other.axes));
+    });
+    if (other == costs_.end())
+      costs_.push_back(std::move(cost));
+    else
+      *other = zip(*other, cost, std::plus<>());
+  }
+
+  AxisIds modelVariables(const Factor &factor) const {
+    AxisIds variables = variablesOf(factor.table);
+    std::erase_if(variables, [&](AxisId axis) { return axes_.isGuides(axis); });
+    return variables;
+  }
+
+  void addModelTerm(const Message &site) {
+    if (auto own = axes_.variable(site); own && !axes_.isGuides(*own) && site.infer.numSamples)
+      refuse(site, ErrorKind::Unsupported,
+             "draws from the model's own site cannot be summed out exactly; add the site to the "
+             "guide, or use traceTmcElbo()");
+    const Factor factor = axes_.factor(site);
+    if (modelVariables(factor).empty())
+      addCost(axes_.named(site, site.logProb()));
+    else
+      graph_.addFactor(factor);
+  }
+
+  /// Plated variable elimination, as in Eliminator, that leaves the guide's variables standing.
+  void sumOutModel() {
+    std::multimap<AxisIds, Factor> waiting;
+    for (const Factor &factor : graph_.factors())
+      waiting.emplace(factor.plates, factor);
+    while (!waiting.empty()) {
+      const AxisIds plates = std::ranges::max_element(waiting, {}, [](auto &entry) {
+                               return entry.first.size();
+                             })->first;
+      FactorPool pool(graph_);
+      while (auto entry = waiting.extract(plates)) {
+        for (AxisId axis : modelVariables(entry.mapped()))
+          if (graph_.variable(axis).plates == plates)
+            pool.offer(axis);
+        pool.add(std::move(entry.mapped()));
+      }
+      while (const std::optional<AxisId> variable = pool.next())
+        pool.add(sumOutVariable(pool.take({*variable}), *variable));
+      for (Factor &factor : pool.takeAll()) {
+        if (modelVariables(factor).empty()) {
+          const Named logs = factor.table.logs();
+          addCost({logs.axes, factor.scale.defined() ? factor.scale * logs.value : logs.value});
+        } else {
+          leavePlates(factor);
+          waiting.emplace(factor.plates, factor);
+        }
+      }
+    }
+  }
+
+  Factor sumOutVariable(const std::vector<Factor> &factors, AxisId variable) const {
+    Factor joined = factors.front();
+    for (const Factor &factor : std::span(factors).subspan(1)) {
+      if (!sameScale(joined, factor))
+        throw Error(ErrorKind::EnumerationScale,
+                    fmt::format("the site is summed together with '{}', but has another scale; "
+                                "scale an enumerated site and all that depends on it alike, and "
+                                "subsample no plate below one",
+                                joined.site))
+            .atSite(factor.site, factor.location);
+      graph_.checkSize(unite(joined.table.axes(), factor.table.axes()));
+      joined.table = multiply(joined.table, factor.table);
+    }
+    joined.table = sumOut(joined.table, variable, graph_.variable(variable).states,
+                          /*keepsGate=*/modelVariables(joined).size() > 1);
+    return joined;
+  }
+
+  /// Multiplies a factor along the plates that none of the model's variables in it has.
+  void leavePlates(Factor &factor) const {
+    AxisIds kept;
+    for (AxisId axis : modelVariables(factor))
+      kept = unite(kept, graph_.variable(axis).plates);
+    auto isTied = [&](AxisId axis) {
+      return !std::ranges::includes(kept, graph_.variable(axis).plates);
+    };
+    if (kept == factor.plates || std::ranges::any_of(variablesOf(factor.table), isTied))
+      throw Error(ErrorKind::Intractable,
+                  "the site ties together enumerated sites so that the elements of a plate are not "
+                  "independent; nest their plates, and let the model enumerate no site outside a "
+                  "plate in which the guide enumerates")
+          .atSite(factor.site, factor.location);
+    for (AxisId plate : without(factor.plates, kept))
+      factor.table = productOut(factor.table, plate, graph_.shapeOf({plate})[0]);
+    factor.plates = kept;
+  }
+
+  void averageOver(const Message &site) {
+    const std::optional<AxisId> own = axes_.variable(site);
+    const bool isDrawn = isLatent(site) && (!own || site.infer.numSamples);
+    const bool needsScore = isDrawn && !site.fn.hasRsample();
+    addCost(axes_.named(site, needsScore ? -detach(site.logProb()) : -site.logProb()));
+    if (needsScore)
+      addScore(axes_.named(site, site.scoreParts().scoreFunction));
+    if (!own)
+      return;
+
+    Named weights = axes_.factor(site).table.logs();
+    if (!isDrawn)
+      weights.value = exp(weights.value);
+    else if (variablesOf({weights, {}}).size() == 1 || site.infer.expand.value_or(false))
+      weights = {{*own}, ones(*site.infer.numSamples) / *site.infer.numSamples};
+    else
+      refuse(site, ErrorKind::Unsupported,
+             "the site depends on an enumerated one, so it needs draws for each of that one's "
+             "values; mark it with .expand = true, or use traceTmcElbo()");
+    for (Named &cost : std::exchange(costs_, {})) {
+      if (cost.has(*own)) {
+        graph_.checkSize(unite(weights.axes, cost.axes));
+        // The cost of an impossible value may be infinite.
+        auto weigh = [](const Tensor &p, const Tensor &x) { return where(p == 0, 0.0, p * x); };
+        cost = sumAlong(zip(weights, cost, weigh), {*own});
+      }
+      addCost(std::move(cost));
+    }
+  }
+
+  /// Gives each cost the score-function term of a draw.
+  void addScore(const Named &score) {
+    for (Named &cost : costs_) {
+      const AxisIds apart = without(platesOf(score), platesOf(cost));
+      // The draw varies with its enumerated parents, so nothing outside their plates depends on it.
+      auto isApart = [&](AxisId parent) {
+        return !std::ranges::includes(platesOf(cost), graph_.variable(parent).plates);
+      };
+      if (std::ranges::none_of(variablesOf({score, {}}), isApart))
+        cost = zip(cost, sumAlong(score, apart), [](const Tensor &x, const Tensor &logProb) {
+          return x + gradientOf(logProb) * detach(x);
+        });
+    }
+  }
+
+  ParticleAxes axes_;
+  /// With the model's terms that hold its own variables.
+  FactorGraph graph_;
+  /// Each is in full along its plates.
+  std::vector<Named> costs_;
+};
+
+} // namespace
+
+Loss traceEnumElbo(ElboOptions options) {
+  return averaged(options.particles, [](const Model &model, const Model &guide, const Data &data) {
+    return -Expectation(enumerateParticle(model, guide, data)).total();
+  });
+}
+
+} // namespace ppl
