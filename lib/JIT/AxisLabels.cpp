@@ -178,6 +178,9 @@ private:
       classes_.propose(facts.axes[node.attributes[0]] = classes_.add(), *operand(1).values);
     if (primitive(node.op).kind == OpKind::View || node.op == Op::Cast || node.op == Op::Gather)
       facts.values = operand(0).values;
+    // As in Categorical, which puts a safe index in the place of one that is out of range.
+    if (node.op == Op::Where && literalOf(node.operands[2]))
+      facts.values = operand(1).values;
     return facts;
   }
 

@@ -13,7 +13,9 @@ namespace {
 
 constexpr size_t sampledRows = 200;
 
-bool holdsNumber(const Row &row) { return std::ranges::any_of(row.cells, isNumber); }
+/// Here a boolean counts as a number: neither is likely to name a column.
+bool isValue(std::string_view cell) { return isNumber(cell) || parseBool(cell).has_value(); }
+bool holdsValue(const Row &row) { return std::ranges::any_of(row.cells, isValue); }
 
 /// The first rows that are not empty, as one separator splits them. Titles lie at the top, so the
 /// later half shows what the table's own rows are like.
@@ -48,6 +50,9 @@ public:
   bool divides() const {
     if (rows_.empty() || width_ < 2)
       return false;
+    // One column of text, with the separator in a few of its cells.
+    if (header_ > 0 && rows_[0].cells.size() == 1 && fit().first < 2 && numeric_.empty())
+      return false;
     auto isOneNumber = [&](const Row &row) {
       if (row.cells.size() == 1)
         return isNumber(row.cells[0]) || isMissing(row.cells[0], options_);
@@ -79,10 +84,10 @@ public:
     const Row &header = rows_[header_];
     if (options_.headerRow == 0 && isData(header))
       throw rowError(source, header.number,
-                     fmt::format("the table has no header: its first row holds the number {}. Add "
+                     fmt::format("the table has no header: its first row holds the value {}. Add "
                                  "a row of names or, if this is one, give its number as the "
                                  "header row (--header-row, TableOptions::headerRow)",
-                                 quote(*std::ranges::find_if(header.cells, isNumber))));
+                                 quote(*std::ranges::find_if(header.cells, isValue))));
     TableLayout layout = layout_;
     layout.headerRow = header.number;
     layout.hasTitle = header_ > 0;
@@ -104,11 +109,12 @@ private:
       if (row.cells.size() <= width_)
         fullest_ = std::max(fullest_, row.filled());
 
+    // In a short table the header votes too, and must not win.
     std::vector<int> votes(width_);
     for (const Row &row : body())
       for (size_t i = 0; i < std::min(width_, row.cells.size()); ++i)
         if (!isMissing(row.cells[i], options_))
-          votes[i] += isNumber(row.cells[i]) ? 1 : -1;
+          votes[i] += isValue(row.cells[i]) ? 2 : -1;
     for (size_t i = 0; i < width_; ++i)
       if (votes[i] > 0)
         numeric_.push_back(i);
@@ -117,17 +123,27 @@ private:
   /// In how many of the numeric columns a row has a word.
   size_t wordsAboveNumbers(const Row &row) const {
     return std::ranges::count_if(numeric_, [&](size_t i) {
-      return i < row.cells.size() && !isMissing(row.cells[i], options_) && !isNumber(row.cells[i]);
+      return i < row.cells.size() && !isMissing(row.cells[i], options_) && !isValue(row.cells[i]);
     });
   }
 
-  bool isData(const Row &row) const { return holdsNumber(row) && wordsAboveNumbers(row) == 0; }
+  bool isData(const Row &row) const { return holdsValue(row) && wordsAboveNumbers(row) == 0; }
 
   /// Whether a row fills too little of the table's width to be its header. R and pandas leave only
   /// their index column without a name.
   bool isSparse(const Row &row) const {
     bool lacksOnlyIndex = row.cells.front().empty() && row.filled() + 1 == fullest_;
     return 2 * row.filled() <= fullest_ && !lacksOnlyIndex;
+  }
+
+  /// Whether a cell of a row comes again in its column, as a label does and a name does not.
+  bool recurs(size_t position) const {
+    const std::vector<std::string> &cells = rows_[position].cells;
+    for (const Row &later : std::span(rows_).subspan(position + 1))
+      for (size_t i = 0; i < std::min(cells.size(), later.cells.size()); ++i)
+        if (!cells[i].empty() && cells[i] == later.cells[i])
+          return true;
+    return false;
   }
 
   bool isTitle(size_t position) const {
@@ -137,14 +153,14 @@ private:
     if (isSparse(row))
       return isSparse(next) || !isData(next) || isTitle(position + 1);
     // A title with a separator in it is as wide as a header, but prose, and has a header below it.
-    bool isProse = holdsNumber(row) || std::ranges::any_of(row.cells, [](const std::string &cell) {
+    bool isProse = holdsValue(row) || std::ranges::any_of(row.cells, [](const std::string &cell) {
                      return cell.find(' ') != std::string::npos;
                    });
     bool isApart = next.number > row.number + 1 && position + 2 < rows_.size() &&
                    rows_[position + 2].number == next.number + 1;
     bool isNarrower = row.filled() < next.filled() && !row.cells.front().empty();
     if (numeric_.empty())
-      return isProse && (isApart || isNarrower);
+      return isProse && (isApart || isNarrower) && !recurs(position + 1);
     auto namesNumbers = [&](const Row &below) {
       // The first column may be an index.
       size_t unnamed = below.cells.front().empty() && numeric_.front() == 0;
@@ -152,8 +168,10 @@ private:
     };
     auto below = std::find_if_not(rows_.begin() + static_cast<ptrdiff_t>(position) + 1,
                                   rows_.end() - 1, [&](const Row &r) { return isSparse(r); });
-    return (isProse || isApart || isNarrower || fullest_ == 1) && namesNumbers(*below) &&
-           !holdsNumber(*below);
+    // Above one column of numbers, there is room for just one name.
+    bool isSpare = fullest_ == 1 && position + 2 < rows_.size() && isData(rows_[position + 2]);
+    return (isProse || isApart || isNarrower || isSpare) && namesNumbers(*below) &&
+           !holdsValue(*below);
   }
 
   const TableOptions &options_;

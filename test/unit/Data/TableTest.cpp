@@ -69,6 +69,9 @@ TEST(Table, ReadsNarrowTables) {
     EXPECT_EQ(json(text), R"({"x": [1.5, 2.0]})") << text;
   for (const char *text : {"g,h\na,b\n", "Title\ng,h\na,b\n", "Title,\ng,h\na,b\n"})
     EXPECT_EQ(json(text), R"({"g": [0], "g_count": 1, "h": [0], "h_count": 1})") << text;
+  EXPECT_EQ(json("g\na\nx;y\n"), R"({"g": [0, 1], "g_count": 2})");
+  EXPECT_EQ(json("my g,h\n\na,b\na,c\n"), json("my g,h\na,b\na,c\n"));
+  EXPECT_EQ(json("Survey, 2020\na,b\ntrue,false\n"), R"({"a": [true], "b": [false]})");
   EXPECT_EQ(json("x\n1\n\"\"\nNA\n"), R"({"x": [1.0, NaN, NaN]})");
   EXPECT_ERROR(parseTable("x\n1\n\n2\n")["x"], BadData, "row 3, column 'x'", "write NA");
 }
