@@ -1,4 +1,4 @@
-add_executable(ppl-bench Gradient.cpp Main.cpp Models.cpp)
+add_executable(ppl-bench Gradient.cpp Main.cpp Models.cpp Sample.cpp)
 target_link_libraries(ppl-bench PRIVATE pplc::pplc ppl-rapidjson-document CLI11::CLI11 fmt::fmt)
 # The models are only traced and the arguments only parsed, so neither is worth optimising.
 set_source_files_properties(Main.cpp Models.cpp PROPERTIES COMPILE_OPTIONS -O0)

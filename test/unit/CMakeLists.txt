@@ -16,7 +16,7 @@ function(ppl_add_unit_tests folder library)
   add_test(NAME unit.${folder} COMMAND ${target} --gtest_brief=1)
 endfunction()
 
-foreach(layer Tensor Data Distributions Effects)
+foreach(layer Tensor Data Distributions Effects Inference)
   ppl_add_unit_tests(${layer} PPL${layer})
 endforeach()
 # The compiler is tested as a user meets it: through the public headers and the shared library.

@@ -44,7 +44,7 @@ struct NutsOptions {
   /// A chain's draws depend on this and on its number, but not on the other chains or the threads.
   uint64_t seed = 0;
   DrawSink sink;
-  /// A stop ends every chain within one gradient. The draws that were finished are kept.
+  /// A stop ends every chain at its next leapfrog step. The draws that were finished are kept.
   std::stop_token stopToken;
   /// The mean acceptance that the step size is tuned to. Nearer to 1, steps are smaller.
   double targetAccept = 0.8;

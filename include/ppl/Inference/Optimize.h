@@ -17,7 +17,8 @@ struct OptimizeOptions {
   uint64_t seed = 0;
   /// A stop ends the search, which returns the best point so far.
   std::stop_token stopToken;
-  /// The search has converged when the log density is estimated to be within this of a maximum.
+  /// The search has converged when the log density is estimated to be within this of a maximum:
+  /// relative to its size, if that is above 1.
   double tolerance = 1e-10;
 };
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "Models.h"
+
+namespace ppl::bench {
+
+/// Compiles a model and runs NUTS with its defaults, on one thread. The result is a JSON object of
+/// "seconds", "sampling_seconds", "gradients", "divergences", and the latent sites as "draws".
+std::string benchmarkSampler(ModelFunction model, const Data &data, uint64_t seed);
+
+} // namespace ppl::bench

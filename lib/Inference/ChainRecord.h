@@ -1,0 +1,33 @@
+#pragma once
+
+#include "Inference/Sampler.h"
+#include "ppl/Inference/Nuts.h"
+
+namespace ppl::detail {
+
+/// Collects a chain's points, and turns them into the sites' values a batch at a time.
+class ChainRecord {
+public:
+  ChainRecord(const Density &density, const NutsOptions &options, int chain, uint64_t seed);
+
+  void add(const double *position, const Transition &transition);
+  /// The values and the statistics of every draw. Both are empty if there is none.
+  Draws::Chain finish();
+
+private:
+  void flush();
+
+  const Density &density_;
+  const NutsOptions &options_;
+  int chain_;
+  size_t dimension_;
+  size_t batchSize_;
+  Philox seeds_;
+  std::vector<double> points_;
+  std::vector<Transition> transitions_;
+  int64_t steps_ = 0;
+  std::vector<Data> values_;
+  std::vector<Data> statistics_;
+};
+
+} // namespace ppl::detail

@@ -1,0 +1,58 @@
+#include "Inference/Start.h"
+
+#include "Tensor/Philox.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ppl::detail {
+
+bool allFinite(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
+}
+
+std::vector<double> findStart(const Density &density, const Init &init, uint64_t seed) {
+  constexpr int mostTries = 100;
+  if (density.dimension() == 0)
+    throw Error(ErrorKind::BadUsage,
+                "the model has no continuous latent site, so there is nothing to infer; for sites "
+                "that are enumerated, use marginals or inferDiscrete");
+  Philox seeds(seed);
+  std::vector<double> last;
+  std::vector<double> gradient(density.dimension());
+  std::optional<Error> failure;
+  int tries = 0;
+  for (; tries < mostTries; ++tries) {
+    try {
+      std::vector<double> q = density.startingPoint(init, seeds());
+      // A start that does not depend on the seed will never do better.
+      if (q == last)
+        break;
+      if (allFinite(q) && std::isfinite(density.logDensity(q, gradient)) && allFinite(gradient))
+        return q;
+      last = std::move(q);
+    } catch (const Error &error) {
+      if (error.kind() != ErrorKind::BadStart)
+        throw;
+      failure = error;
+    }
+  }
+
+  const std::string advice = fmt::format(
+      "{} a finite log density and gradient. Check the data and the site's parameters, "
+      "or start elsewhere: from the prior, within a smaller radius, or at given values.",
+      tries == 1 ? "The one starting point does not have"
+                 : fmt::format("None of {} starting points has", tries));
+  try {
+    if (!last.empty())
+      density.requireFinite(last);
+  } catch (Error &error) {
+    error.addNote(advice);
+    throw;
+  }
+  throw failure.value_or(Error(ErrorKind::BadStart, "the start is not finite")).addNote(advice);
+}
+
+} // namespace ppl::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ppl/Model/Density.h"
+
+namespace ppl::detail {
+
+/// A point at which the density and its gradient are finite, out of up to 100 tries. Failing that,
+/// the ErrorKind::BadStart says what is wrong with the last. A density with no coordinates is an
+/// ErrorKind::BadUsage.
+std::vector<double> findStart(const Density &density, const Init &init, uint64_t seed);
+
+/// Whether every element is finite.
+bool allFinite(std::span<const double> values);
+
+} // namespace ppl::detail

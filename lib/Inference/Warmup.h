@@ -1,0 +1,35 @@
+#pragma once
+
+#include "Inference/MetricFit.h"
+#include "Inference/StepSize.h"
+#include "ppl/Inference/Nuts.h"
+
+namespace ppl::detail {
+
+/// Tunes a sampler's metric and step size. Two windows take every draw: the older one fits the
+/// metric, and gives way when the newer one is long enough, so that early draws are forgotten.
+class Warmup {
+public:
+  Warmup(Sampler &sampler, const NutsOptions &options);
+
+  /// Makes one of the warm-up's iterations. Gives nothing if the sampler is halted.
+  std::optional<Transition> iterate();
+  Adaptation result() const;
+
+private:
+  void adaptMetric(const Transition &transition);
+
+  Sampler &sampler_;
+  bool dense_;
+  /// The iterations at which the short windows end, and at which the metric is fixed.
+  int64_t earlyEnd_;
+  int64_t metricEnd_;
+  int64_t iteration_ = 0;
+  int64_t lateWindow_;
+  bool fitted_ = false;
+  Window older_;
+  Window newer_;
+  StepSize stepSize_;
+};
+
+} // namespace ppl::detail
