@@ -19,7 +19,7 @@ endfunction()
 ppl_add_docs_program(handlers handlers)
 ppl_add_docs_program(tutorial tutorial.md)
 
-foreach(page enumeration gaussian-process hidden-markov-model mixture tools)
+foreach(page enumeration extending gaussian-process hidden-markov-model mixture tools)
   add_test(NAME docs.${page}
     COMMAND Python3::Interpreter ${checker} check ${docs}/${page}.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

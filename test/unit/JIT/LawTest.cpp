@@ -20,10 +20,12 @@ struct RandomModel {
     Tensor x = sample("x", either(Distribution(Normal(p, s)), Distribution(StudentT(4, 1, s))));
     Tensor d = deterministic("d", either(x * s, x + p));
     factor("f", -square(d - p));
+    Tensor centre = either(d, x), spread = either(s, Tensor(2.0));
+    const bool masks = either(true, false);
     auto body = [&](const Tensor &y) {
-      Tensor z = sample("z", Normal(either(d, x), s));
-      auto seen = with(mask(either(Tensor(true), y > 0)));
-      observe("y", Laplace(z, either(s, Tensor(2.0))), y);
+      Tensor z = sample("z", Normal(centre, s));
+      auto seen = with(mask(masks ? y > 0 : Tensor(true)));
+      observe("y", Laplace(z, spread), y);
     };
     if (random() % 3 == 0)
       return scan(3, [&](const Tensor &t) { body(data["y"][t]); });
