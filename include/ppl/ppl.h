@@ -2,6 +2,7 @@
 
 // All of pplc, but for the conversions in <ppl/Eigen.h>.
 
+#include "ppl/Algorithms/Predict.h"
 #include "ppl/Algorithms/Svi.h"
 #include "ppl/Data/Data.h"
 #include "ppl/Data/Table.h"

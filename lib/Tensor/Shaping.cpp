@@ -1,7 +1,7 @@
 #include "ppl/Tensor/Shaping.h"
 
 #include "Tensor/Failure.h"
-#include "Tensor/Node.h"
+#include "Tensor/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>
@@ -255,9 +255,20 @@ Tensor index(const Operand &x, const std::vector<Tensor> &indices) {
 Tensor Tensor::operator[](const Operand &position) const {
   LocationScope scope(position);
   const Node &node = nodeOf(position);
-  if (node.dependence == OnNothing && node.shape.empty() && node.dtype == DType::Int && rank() > 0)
-    return select(*this, 0, node.integers()[0]);
-  return index(*this, {position});
+  if (node.dependence != OnNothing || !node.shape.empty() || node.dtype != DType::Int ||
+      rank() == 0)
+    return index(*this, {position});
+  const int64_t at = node.integers()[0];
+  // An eager loop over rows takes millions of these, and seldom needs the three nodes of each.
+  if (const Node &vector = nodeOf(*this); vector.dependence == OnData && vector.hasValue() &&
+                                          rank() == 1 && at >= 0 && at < vector.count &&
+                                          !Recording::current())
+    return makeRecipe(makeScalar(vector.dtype, vector.elements[at]),
+                      [x = *this, at, location = LocationScope::current()] {
+                        LocationScope again(location);
+                        return select(x, 0, at);
+                      });
+  return select(*this, 0, at);
 }
 
 Tensor gather(const Operand &x, int64_t axis, const Operand &index) {
