@@ -1,12 +1,12 @@
-// ppl-bench-svi MODEL DATA.json [STEPS] times a step of svi() with an AutoNormal guide.
+// ppl-bench-svi MODEL DATA.json [STEPS] gives the processor time of an AutoNormal step of svi().
 
 #include "Models.h"
 #include "ppl/ppl.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <numeric>
 #include <utility>
 
@@ -24,12 +24,12 @@ int main(int argc, char **argv) try {
 
   // The first batch takes in the compilation. Of the others, the fastest counts.
   std::vector<double> seconds;
-  auto last = std::chrono::steady_clock::now();
+  std::clock_t last = std::clock();
   auto lap = [&](const SviProgress &progress) {
     if (progress.step % batch != 0)
       return;
-    const auto now = std::chrono::steady_clock::now();
-    seconds.push_back(std::chrono::duration<double>(now - std::exchange(last, now)).count());
+    const std::clock_t now = std::clock();
+    seconds.push_back(static_cast<double>(now - std::exchange(last, now)) / CLOCKS_PER_SEC);
   };
   ParamStore store;
   const SviResult result =

@@ -72,9 +72,9 @@ def main():
     state = svi.init(jax.random.key(0))
     seconds = []
     for _ in range(max(2, arguments.steps // BATCH)):
-        start = time.perf_counter()
+        start = time.process_time()
         state, losses = jax.block_until_ready(run(state))
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     print(
         f"{arguments.model}: {1e6 * min(seconds[1:]) / BATCH:.2f} us a step, "
         f"{seconds[0] - seconds[-1]:.2f} s to compile, final loss {losses.mean():.1f}"
