@@ -1,0 +1,5 @@
+#pragma once
+
+#include "ppl/Report/Page.h"
+#include "ppl/Report/StanCsv.h"
+#include "ppl/Report/Summary.h"

@@ -1,0 +1,1 @@
+ppl_add_layer(Report PPLInference)

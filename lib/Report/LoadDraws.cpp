@@ -1,0 +1,88 @@
+#include "Report/CsvReader.h"
+#include "Report/CsvText.h"
+#include "Report/Text.h"
+#include "ppl/Report/StanCsv.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ppl {
+
+namespace fs = std::filesystem;
+using namespace detail;
+
+namespace {
+
+[[noreturn]] void refusePartial(const std::string &fault) {
+  throw Error(ErrorKind::BadData, fault + "; read what there is with --partial (in C++, "
+                                          "{.partial = true}), or run the model again");
+}
+
+std::vector<fs::path> filesIn(const fs::path &folder, const LoadOptions &options) {
+  std::vector<fs::path> files = chainFiles(folder, ".csv");
+  if (!files.empty())
+    return files;
+  files = chainFiles(folder, fmt::format(".csv{}", partialSuffix));
+  if (!files.empty() && !options.partial)
+    refusePartial(fmt::format("the run in {} did not end well", folder.string()));
+  if (!files.empty())
+    return files;
+  std::error_code ignored;
+  for (const fs::directory_entry &entry : fs::directory_iterator(folder, ignored))
+    if (entry.path().extension() == ".csv")
+      files.push_back(entry.path());
+  if (files.empty())
+    throw Error(ErrorKind::BadData,
+                fmt::format("{} holds no draws, such as chain-1.csv", folder.string()));
+  std::ranges::sort(files);
+  return files;
+}
+
+} // namespace
+
+Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
+  std::vector<Draws::Chain> chains;
+  std::vector<CsvChain::Labels> labels;
+  std::optional<std::pair<fs::path, std::vector<CsvVariable>>> first;
+  bool stopped = false;
+  for (const fs::path &path : paths) {
+    std::error_code ignored;
+    const bool isFolder = fs::is_directory(path, ignored);
+    const std::vector<fs::path> files = isFolder ? filesIn(path, options) : std::vector{path};
+    for (const fs::path &file : files) {
+      CsvChain read = readCsvChain(file);
+      const bool lacksChains = isFolder && read.chains > files.size();
+      if (read.cutShort && !options.partial)
+        refusePartial(fmt::format("{} is cut short after {}", file.string(),
+                                  counted(read.chain.size(), "draw")));
+      if (lacksChains && !options.partial)
+        refusePartial(fmt::format("{} has only {} of its run's {} chains", path.string(),
+                                  files.size(), read.chains));
+      if (read.chain.size() > 0 && !first)
+        first = {file, csvVariables(read.chain)};
+      if (read.chain.size() > 0 && csvVariables(read.chain) != first->second)
+        throw Error(ErrorKind::BadData,
+                    fmt::format("{} and {} have different columns, so they are not chains of one "
+                                "model",
+                                first->first.string(), file.string()));
+      stopped |= read.stopped || read.cutShort || lacksChains;
+      chains.push_back(std::move(read.chain));
+      if (!read.labels.empty())
+        labels = std::move(read.labels);
+    }
+  }
+  Draws draws(std::move(chains), stopped);
+  try {
+    for (CsvChain::Labels &axis : labels)
+      draws.setLabels(axis.site, axis.axis, std::move(axis.labels));
+  } catch (const Error &error) {
+    throw Error(ErrorKind::BadData,
+                fmt::format("{} has damaged labels: {}", paths.front().string(), error.cause()));
+  }
+  return draws;
+}
+
+Draws loadDraws(const fs::path &path, LoadOptions options) { return loadDraws({&path, 1}, options); }
+
+} // namespace ppl

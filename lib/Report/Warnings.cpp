@@ -1,0 +1,136 @@
+#include "Report/Warnings.h"
+
+#include "Report/Text.h"
+#include "ppl/Inference/Diagnostics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ppl::detail {
+
+namespace {
+
+using Kind = Summary::Warning::Kind;
+using Row = Summary::Row;
+using Warnings = std::vector<Summary::Warning>;
+
+/// The rows that have some fault, and the one that has it worst.
+struct Offenders {
+  /// Those whose score is above the limit.
+  Offenders(const std::vector<Row> &rows, double limit, double (*score)(const Row &)) {
+    for (const Row &row : rows)
+      if (score(row) > limit && (count++ == 0 || score(row) > score(*worst)))
+        worst = &row;
+  }
+
+  /// "tau (1.2)" or "tau (1.2) and 3 other elements".
+  std::string str(const std::string &figure) const {
+    return abbreviate(printable(worst->name), 60) + (figure.empty() ? "" : " (" + figure + ")") +
+           (count > 1 ? " and " + counted(count - 1, "other element") : "");
+  }
+
+  size_t count = 0;
+  const Row *worst = nullptr;
+};
+
+void checkExtent(const Draws &draws, const Draws &checked, Warnings &warnings) {
+  if (draws.stopped()) {
+    std::string message = draws.size() == 0
+                              ? "The run was stopped before it made any draws."
+                              : fmt::format("The run was stopped early, after {} in all.",
+                                            counted(draws.size(), "draw"));
+    if (checked.size() < draws.size())
+      message += fmt::format(" The chains differ in length, so R-hat, ESS and MCSE use only {}.",
+                             checked.size());
+    warnings.push_back({Kind::Stopped, message + " Let it finish for results to rely on."});
+  }
+  if (draws.statistics().empty() || draws.size() == 0)
+    return;
+  if (checked.chains().front().size() < 4)
+    warnings.push_back({Kind::Unchecked, "There are too few draws to tell whether the chains have "
+                                         "mixed. Take several hundred in each chain."});
+  else if (checked.chains().size() == 1)
+    warnings.push_back({Kind::Unchecked, "One chain cannot show whether the sampler has found all "
+                                         "of the posterior, and has no R-hat. Run four."});
+}
+
+std::string share(int64_t count, const Draws &draws) {
+  return fmt::format("{} of {} draws ({:.3g}%)", count, draws.size(),
+                     100.0 * static_cast<double>(count) / static_cast<double>(draws.size()));
+}
+
+void checkSampler(const Draws &draws, Warnings &warnings) {
+  if (const int64_t count = countDivergences(draws))
+    warnings.push_back(
+        {Kind::Divergences,
+         share(count, draws) +
+             " diverged: the sampler met curvature that it could not follow, so the results may be "
+             "biased. Try a higher target acceptance, such as 0.95. If they remain, write "
+             "hierarchical sites in non-centred form, or tighten the priors of scales."});
+
+  std::vector<std::string> sluggish;
+  for (size_t i = 0; i < draws.chains().size(); ++i)
+    // Fewer draws give no estimate worth a warning.
+    if (const Draws::Chain &chain = draws.chains()[i];
+        chain.size() >= 20 && chain.statistics.contains("energy__"))
+      if (const double value = eBfmi(Draws({chain})["energy__"]).item(); value < leastEBfmi)
+        sluggish.push_back(fmt::format("{} ({:.2f})", i + 1, value));
+  if (!sluggish.empty())
+    warnings.push_back(
+        {Kind::LowEBfmi,
+         fmt::format("E-BFMI is below {} in chain{} {}: the sampler moves slowly between the centre "
+                     "and the tails, and may miss the tails. Try the non-centred form of "
+                     "hierarchical sites, or priors with lighter tails.",
+                     leastEBfmi, sluggish.size() > 1 ? "s" : "",
+                     abbreviate(fmt::format("{}", fmt::join(sluggish, ", ")), 100))});
+
+  if (const int64_t count = countSaturatedTrees(draws))
+    warnings.push_back(
+        {Kind::TreeDepth,
+         share(count, draws) +
+             " reached the maximum tree depth. That costs time but adds no bias, and points to "
+             "strong correlations or to a site that the data does not pin down. Try centring and "
+             "scaling the predictors, the dense metric, or a greater maximum depth."});
+}
+
+void checkMixing(const Draws &checked, const std::vector<Row> &rows, Warnings &warnings) {
+  if (const Offenders apart(rows, largestRHat, [](const Row &row) { return row.rHat; }); apart.worst)
+    warnings.push_back(
+        {Kind::RHat,
+         fmt::format("R-hat is above {} for {}: the chains disagree, so do not rely on these "
+                     "results. Try more warm-up and more draws. If it stays high, look in the "
+                     "traces for several modes, or for sites that the data cannot tell apart.",
+                     largestRHat, apart.str(fmt::format("{:.3f}", apart.worst->rHat)))});
+
+  const double least = leastEssPerChain * static_cast<double>(checked.chains().size());
+  auto negatedEss = [](const Row &row) { return -std::fmin(row.essBulk, row.essTail); };
+  if (const Offenders few(rows, -least, negatedEss); few.worst)
+    warnings.push_back(
+        {Kind::LowEss,
+         fmt::format("The effective sample size is below {} for {}: means, quantiles and R-hat "
+                     "are imprecise there. Try more draws.",
+                     least, few.str(fmt::format("{:.0f}", std::floor(-negatedEss(*few.worst)))))});
+}
+
+} // namespace
+
+Warnings findWarnings(const Draws &draws, const Draws &checked, const std::vector<Row> &rows) {
+  Warnings warnings;
+  checkExtent(draws, checked, warnings);
+  checkSampler(draws, warnings);
+  // One chain without statistics is of independent draws, which have no mixing to do.
+  if (draws.chains().size() > 1 || !draws.statistics().empty())
+    checkMixing(checked, rows, warnings);
+  auto notFinite = [](const Row &row) { return std::isfinite(row.mean) ? 0.0 : 1.0; };
+  if (const Offenders broken(rows, 0, notFinite); broken.worst)
+    warnings.push_back({Kind::NotFinite,
+                        fmt::format("Some draws are NaN or infinite for {}. Look for an overflow, "
+                                    "a division by zero or the logarithm of a negative number.",
+                                    broken.str(""))});
+  std::ranges::sort(warnings, {}, &Summary::Warning::kind);
+  return warnings;
+}
+
+} // namespace ppl::detail
