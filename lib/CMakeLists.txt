@@ -1,5 +1,5 @@
-# Each layer uses only those before it, and the first seven know no LLVM.
-foreach(layer Tensor Data Distributions Elimination Effects Model Inference Dialect/PPL/IR Dialect/Loop/IR Bridge
+# Each layer uses only those before it, and the first eight know no LLVM.
+foreach(layer Tensor Data Distributions Elimination Effects Model Inference Report Dialect/PPL/IR Dialect/Loop/IR Bridge
     Dialect/PPL/Transforms Dialect/Loop/Transforms Codegen JIT Algorithms)
   add_subdirectory(${layer})
 endforeach()

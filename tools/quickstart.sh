@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds the library and the example, and runs the example.
+# Installs what is missing, builds the library and the example, fits it and prints its summary.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source tools/setup.sh
@@ -10,5 +10,5 @@ source tools/setup.sh
 configure
 step "Building; the first time, this takes some minutes"
 cmake --build build --target schools
-step "Running examples/schools.cpp"
+step "Fitting the eight schools of examples/schools.cpp"
 build/bin/schools examples/schools.json

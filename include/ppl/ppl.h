@@ -13,4 +13,5 @@
 #include "ppl/JIT/CompiledFunction.h"
 #include "ppl/JIT/CompiledLoss.h"
 #include "ppl/JIT/CompiledModel.h"
+#include "ppl/Report/Report.h"
 #include "ppl/Tensor/Operations.h"

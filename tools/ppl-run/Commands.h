@@ -1,8 +1,8 @@
 #pragma once
 
-// The subcommands. Each returns what goes to standard output.
+// The subcommands. Each returns what goes to standard output, or gives its draws to an Output.
 
-#include "Inputs.h"
+#include "Output.h"
 
 namespace ppl::run {
 
@@ -19,5 +19,63 @@ std::string density(const Inputs &inputs, const DensityOptions &options);
 std::string describe(const Inputs &inputs);
 /// The sites and their dependencies, in Graphviz's language.
 std::string graph(const Inputs &inputs);
+
+/// Those that the subcommands below share.
+struct RunOptions {
+  /// For each chain.
+  int64_t draws = 1000;
+  /// See parseInit().
+  std::vector<std::string> init;
+  uint64_t seed = 0;
+  int threads = 0;
+};
+
+struct SampleOptions {
+  /// Its flags set all but those of RunOptions, and the metric.
+  NutsOptions nuts;
+  std::string metric = "diagonal";
+};
+void sample(const Inputs &inputs, const RunOptions &run, const SampleOptions &options,
+            Output &output);
+
+struct ModeOptions {
+  bool jacobian = false;
+  /// Draws from the Laplace approximation, which needs the Jacobian.
+  bool laplace = false;
+  int64_t maxIterations = 10000;
+};
+void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &options,
+              Output &output);
+
+struct VariationalOptions {
+  std::string guide = "normal";
+  double learningRate = 0.05;
+  int64_t particles = 1;
+  /// 0 for the guide's own choice.
+  int64_t rank = 0;
+  int64_t steps = 5000;
+};
+void variational(const Inputs &inputs, const RunOptions &run, const VariationalOptions &options,
+                 Output &output);
+
+/// Draws that were saved.
+struct SavedDraws {
+  Draws load() const;
+
+  bool partial = false;
+  /// Folders or files.
+  std::vector<std::string> paths;
+};
+
+struct PredictiveOptions {
+  bool logLikelihood = false;
+  /// With no paths, the draws are from the prior.
+  SavedDraws posterior;
+  std::vector<std::string> resample;
+};
+void predict(const Inputs &inputs, const RunOptions &run, const PredictiveOptions &options,
+             Output &output);
+
+void summary(const SavedDraws &saved, const Output &output);
 
 } // namespace ppl::run

@@ -13,11 +13,6 @@ namespace {
 using Kind = ir::Site::Kind;
 using Row = std::vector<std::string>;
 
-/// In code points of UTF-8.
-size_t width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
 /// Aligned columns after a blank line, or nothing if there is only the heading. An empty cell shows
 /// as a dash.
 std::string formatTable(std::vector<Row> rows) {
@@ -27,12 +22,12 @@ std::string formatTable(std::vector<Row> rows) {
   for (Row &row : rows)
     for (size_t i = 0; i < row.size(); ++i) {
       row[i] = row[i].empty() ? "-" : printable(row[i]);
-      widths[i] = std::max(widths[i], width(row[i]));
+      widths[i] = std::max(widths[i], detail::textWidth(row[i]));
     }
   std::string text = "\n";
   for (const Row &row : rows) {
     for (size_t i = 0; i + 1 < row.size(); ++i)
-      text += row[i] + std::string(widths[i] - width(row[i]) + 2, ' ');
+      text += row[i] + std::string(widths[i] - detail::textWidth(row[i]) + 2, ' ');
     text += row.back() + '\n';
   }
   return text;

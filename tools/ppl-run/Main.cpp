@@ -1,18 +1,22 @@
-// ppl-run evaluates and shows models in the ppl dialect.
+// ppl-run fits, evaluates and shows models in the ppl dialect.
 
 #include "Commands.h"
+#include "Interrupt.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <charconv>
+#include <csignal>
 #include <iostream>
 
 using namespace ppl::run;
 
 namespace {
 
-enum ExitStatus { Success = 0, Failure = 1, BadUsage = 2 };
+/// After a signal the status is Signalled plus its number, as a shell would have it.
+enum ExitStatus { Success = 0, Failure = 1, BadUsage = 2, Signalled = 128 };
 
 int fail(ExitStatus status, const std::string &message) {
   std::cerr << "ppl-run: error: " << message << '\n';
@@ -21,72 +25,247 @@ int fail(ExitStatus status, const std::string &message) {
   return status;
 }
 
-/// A subcommand with the arguments that all share.
-CLI::App *addCommand(CLI::App &app, InputOptions &options, const std::string &name,
-                     const std::string &summary, const std::string &example) {
-  CLI::App *command = app.add_subcommand(name, summary);
-  command->footer("Example:\n  ppl-run " + name + " " + example);
-  command->add_option("MODEL", options.model, "A .mlir file, or - for standard input")
-      ->type_name("FILE")
-      ->required();
-  auto addRepeated = [&](const char *flag, const char *type, auto &list, const char *help) {
-    command->add_option(flag, list, help)->type_name(type)->allow_extra_args(false);
+/// An option that takes a decimal number within limits. `expected` puts those in words.
+template <class T>
+CLI::Option *addNumber(CLI::App &command, const std::string &flag, T &number, const char *help,
+                       std::type_identity_t<T> least, std::type_identity_t<T> most,
+                       const std::string &expected) {
+  auto read = [=, &number](const std::string &text) {
+    const char *end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, number);
+    if (parsed.ec != std::errc() || parsed.ptr != end || !(number >= least && number <= most))
+      throw UsageError(flag + " " + text + ": expected " + expected);
   };
-  addRepeated("--data", "FILE", options.data, "A JSON object of numbers and arrays");
-  addRepeated("--set", "KEY=VALUE", options.set, "Add an entry to the data, such as K=3");
-  addRepeated("--observe", "SITE[=KEY]", options.observe, "Condition a site on the data");
-  return command;
+  return command.add_option_function<std::string>(flag, read, help)
+      ->type_name(std::integral<T> ? "N" : "X")
+      ->default_str((std::ostringstream() << number).str());
 }
 
-void requireOneStandardInput(const InputOptions &inputs, const DensityOptions &density) {
-  if (std::ranges::count(inputs.data, "-") + (inputs.model == "-") + (density.at == "-") > 1)
-    throw UsageError("only one file can be -, the standard input");
+template <std::integral T>
+CLI::Option *addCount(CLI::App &command, const std::string &flag, T &count, const char *help,
+                      int least, int most = 1'000'000'000) {
+  return addNumber(command, flag, count, help, least, most,
+                   "a whole number from " + std::to_string(least) + " to " + std::to_string(most));
 }
+
+CLI::Option *addRepeated(CLI::App &command, const std::string &flag, const char *type,
+                         std::vector<std::string> &list, const char *help) {
+  return command.add_option(flag, list, help)->type_name(type)->allow_extra_args(false);
+}
+
+void addChoice(CLI::App &command, const std::string &flag, std::string &choice, const char *help,
+               const std::vector<std::string> &words) {
+  command.add_option(flag, choice, help)
+      ->type_name("")
+      ->check(CLI::IsMember(words))
+      ->default_str(choice);
+}
+
+class CommandLine {
+public:
+  CommandLine() {
+    app.set_version_flag("--version", "ppl-run " PPL_VERSION);
+    app.require_subcommand(0, 1);
+    app.footer("Examples:\n"
+               "  ppl-run sample model.mlir --data data.json --observe y --output fit\n"
+               "  ppl-run summary fit --report fit.html\n"
+               "  ppl-run sample --help\n\n"
+               "The exit status is 1 for a bad model or bad data, and 2 for bad usage.");
+    addSample();
+    addOptimize();
+    addVariational();
+    addPredict();
+    addSummary();
+    addInspection();
+  }
+
+  /// Runs the subcommand that has been parsed.
+  void run() {
+    if (app.get_subcommands().empty())
+      throw UsageError("give a subcommand: sample, optimize, variational, predict, summary, "
+                       "density, describe or graph");
+    if (std::ranges::count(input_.data, "-") + std::ranges::count(run_.init, "-") +
+            (input_.model == "-") + (density_.at == "-") >
+        1)
+      throw UsageError("only one file can be -, the standard input");
+    Output output(output_);
+    const std::string &name = app.get_subcommands().front()->get_name();
+    if (name == "summary")
+      return summary(saved_, output);
+
+    const Inputs inputs = Inputs::load(input_);
+    output.requireSites(inputs.outline);
+    if (name == "sample")
+      sample(inputs, run_, sample_, output);
+    else if (name == "optimize")
+      optimize(inputs, run_, mode_, output);
+    else if (name == "variational")
+      variational(inputs, run_, variational_, output);
+    else if (name == "predict")
+      predict(inputs, run_, predictive_, output);
+    else if (name == "density")
+      std::cout << density(inputs, density_);
+    else
+      std::cout << (name == "describe" ? describe(inputs) : graph(inputs));
+  }
+
+  CLI::App app{"Fits, evaluates and shows models in the ppl dialect.", "ppl-run"};
+
+private:
+  CLI::App &addCommand(const std::string &name, const char *purpose, const char *example) {
+    return *app.add_subcommand(name, purpose)->footer("Example:\n  ppl-run " + name + " " + example);
+  }
+
+  CLI::App &addModelCommand(const std::string &name, const char *purpose, const char *example) {
+    CLI::App &command = addCommand(name, purpose, example);
+    command.add_option("MODEL", input_.model, "A .mlir file, or - for standard input")
+        ->type_name("FILE")
+        ->required();
+    for (const InputFlag &flag : inputFlags(input_))
+      addRepeated(command, flag.name, flag.type, *flag.values, flag.help)->group("Data");
+    return command;
+  }
+
+  /// A subcommand that makes draws.
+  CLI::App &addRunCommand(const std::string &name, const char *purpose, const char *example) {
+    CLI::App &command = addModelCommand(name, purpose, example);
+    addCount(command, "--draws", run_.draws, "The draws in each chain", 1);
+    addNumber(command, "--seed", run_.seed, "The same seed gives the same draws", 0, UINT64_MAX,
+              "a whole number of 0 or more");
+    command.add_option("--output", output_.folder, "A folder for the draws, as Stan CSV")
+        ->type_name("DIR")
+        ->group("Output");
+    addShowFlags(command);
+    return command;
+  }
+
+  void addShowFlags(CLI::App &command) {
+    for (CLI::Option *option :
+         {command.add_option("--report", output_.report, "Write a page of plots")
+              ->type_name("FILE.html"),
+          command.add_flag("--overwrite", output_.overwrite, "Replace an earlier run's output"),
+          addRepeated(command, "--site", "SITE", output_.sites, "Summarise only such sites"),
+          addCount(command, "--rows", output_.maxRows, "The most rows of the summary", 0)})
+      option->group("Output");
+  }
+
+  void addInit(CLI::App &command) {
+    addRepeated(command, "--init", "START", run_.init,
+                "uniform, prior, median, a radius, or a file of values");
+  }
+
+  void addThreads(CLI::App &command) {
+    addCount(command, "--threads", run_.threads, "0 for as many as there are cores", 0, 10'000);
+  }
+
+  static CLI::Option *addPartial(CLI::App &command, SavedDraws &saved) {
+    return command.add_flag("--partial", saved.partial, "Read what a run that was killed has left");
+  }
+
+  void addSample() {
+    CLI::App &command = addRunCommand("sample", "Draw from the posterior with NUTS",
+                                      "model.mlir --data data.json --observe y --output fit");
+    ppl::NutsOptions &nuts = sample_.nuts;
+    addCount(command, "--chains", nuts.chains, "The number of chains", 1, 10'000);
+    addCount(command, "--warmup", nuts.warmup, "The iterations that tune each chain", 0);
+    addThreads(command);
+    addInit(command);
+    addNumber(command, "--target-accept", nuts.targetAccept, "Nearer to 1, steps are smaller",
+              std::nextafter(0.0, 1.0), std::nextafter(1.0, 0.0), "a number between 0 and 1");
+    addCount(command, "--max-depth", nuts.maxTreeDepth, "The maximum tree depth", 1, 30);
+    addChoice(command, "--metric", sample_.metric, "dense adapts to correlations",
+              {"diagonal", "dense"});
+    command.add_flag("--discrete", nuts.drawSummedOut, "Also draw the enumerated sites");
+  }
+
+  void addOptimize() {
+    CLI::App &command = addRunCommand("optimize", "Find the posterior mode, and print it as JSON",
+                                      "model.mlir --data data.json --observe y");
+    addInit(command);
+    addCount(command, "--max-iterations", mode_.maxIterations, "The limit of the search", 1);
+    command.add_flag("--jacobian", mode_.jacobian, "Find the mode in unconstrained coordinates");
+    CLI::Option *laplace = command.add_flag(
+        "--laplace", mode_.laplace, "Draw from the normal approximation there, and summarise that");
+    for (const char *flag : {"--draws", "--report", "--rows", "--site"})
+      command.get_option(flag)->needs(laplace);
+  }
+
+  void addVariational() {
+    CLI::App &command = addRunCommand("variational", "Fit a guide to the posterior, and draw from it",
+                                      "model.mlir --data data.json --observe y --output fit");
+    addInit(command);
+    addChoice(command, "--guide", variational_.guide, "The family of the guide",
+              {"normal", "multivariate-normal", "low-rank", "delta"});
+    addCount(command, "--rank", variational_.rank, "Of low-rank; 0 for the root of the dimension", 0);
+    addCount(command, "--steps", variational_.steps, "The steps of Adam", 1);
+    addNumber(command, "--learning-rate", variational_.learningRate, "That of the first step",
+              std::nextafter(0.0, 1.0), std::numeric_limits<double>::max(), "a positive number");
+    addCount(command, "--particles", variational_.particles, "The draws in each step", 1);
+  }
+
+  void addPredict() {
+    CLI::App &command = addRunCommand("predict", "Draw from the posterior or the prior predictive",
+                                      "model.mlir --data new.json --from fit --output predictions");
+    CLI::Option *from = addRepeated(command, "--from", "DIR", predictive_.posterior.paths,
+                                    "The posterior draws; without them, the prior is used")
+                            ->excludes("--draws");
+    addPartial(command, predictive_.posterior)->needs(from);
+    addRepeated(command, "--resample", "SITE", predictive_.resample,
+                "Draw a latent site afresh, as for new groups")
+        ->needs(from);
+    command.add_flag("--log-likelihood", predictive_.logLikelihood,
+                     "Add y_log_lik for each observed site y");
+    addThreads(command);
+  }
+
+  void addSummary() {
+    CLI::App &command =
+        addCommand("summary", "Summarise draws that were saved", "fit --report fit.html");
+    command.add_option("DRAWS", saved_.paths, "A folder of Stan CSV files, or the files")
+        ->type_name("PATH")
+        ->required();
+    addPartial(command, saved_);
+    addShowFlags(command);
+  }
+
+  void addInspection() {
+    CLI::App &command = addModelCommand("density", "Print the log density and its gradient as JSON",
+                                        "model.mlir --data data.json --observe y --at point.json");
+    command.add_option("--at", density_.at, "A JSON object of values by site name")
+        ->type_name("FILE");
+    command.add_flag("--unconstrained", density_.unconstrained,
+                     "Take the point as unconstrained, and include the Jacobian");
+    addModelCommand("describe", "List the sites, the plates and the data read",
+                    "model.mlir --data data.json --observe y");
+    addModelCommand("graph", "Print the sites and their dependencies for Graphviz",
+                    "model.mlir --observe y | dot -Tsvg -o model.svg");
+  }
+
+  InputOptions input_;
+  OutputOptions output_;
+  RunOptions run_;
+  SampleOptions sample_;
+  ModeOptions mode_;
+  VariationalOptions variational_;
+  PredictiveOptions predictive_;
+  SavedDraws saved_;
+  DensityOptions density_;
+};
 
 } // namespace
 
 int main(int argc, char **argv) {
-  InputOptions inputOptions;
-  DensityOptions densityOptions;
-
-  CLI::App app("Evaluates and shows models in the ppl dialect.", "ppl-run");
-  app.set_version_flag("--version", "ppl-run " PPL_VERSION);
-  app.require_subcommand(0, 1);
-  app.footer("Examples:\n"
-             "  ppl-run describe model.mlir\n"
-             "  ppl-run density model.mlir --data data.json --observe y --at point.json\n"
-             "  ppl-run density --help\n\n"
-             "The exit status is 1 for a bad model or bad data, and 2 for bad usage.");
-
-  CLI::App *densityCommand =
-      addCommand(app, inputOptions, "density", "Print the log density and its gradient as JSON",
-                 "model.mlir --data data.json --observe y --at point.json");
-  densityCommand->add_option("--at", densityOptions.at, "A JSON object of values by site name")
-      ->type_name("FILE");
-  densityCommand->add_flag("--unconstrained", densityOptions.unconstrained,
-                           "Take the point as unconstrained, and include the Jacobian");
-  CLI::App *describeCommand =
-      addCommand(app, inputOptions, "describe", "List the sites, the plates and the data read",
-                 "model.mlir --data data.json --observe y");
-  addCommand(app, inputOptions, "graph", "Print the sites and their dependencies for Graphviz",
-             "model.mlir --observe y | dot -Tsvg -o model.svg");
-
+  // A limit on the size of files is then an error of the write, as a full disk is.
+  std::signal(SIGXFSZ, SIG_IGN);
+  CommandLine commandLine;
   try {
-    app.parse(argc, argv);
-    if (app.get_subcommands().empty())
-      throw UsageError("give a subcommand: density, describe or graph");
-    requireOneStandardInput(inputOptions, densityOptions);
-
-    const Inputs inputs = Inputs::load(inputOptions);
-    if (densityCommand->parsed())
-      std::cout << density(inputs, densityOptions);
-    else if (describeCommand->parsed())
-      std::cout << describe(inputs);
-    else
-      std::cout << graph(inputs);
-    return std::cout.flush() ? Success : fail(Failure, "cannot write to standard output");
+    commandLine.app.parse(argc, argv);
+    commandLine.run();
+    if (!std::cout.flush())
+      return fail(Failure, "cannot write to standard output");
+    return Interrupt::received() ? Signalled + Interrupt::received() : Success;
   } catch (const CLI::Success &request) {
-    return app.exit(request);
+    return commandLine.app.exit(request);
   } catch (const CLI::ParseError &error) {
     return fail(BadUsage, error.what());
   } catch (const UsageError &error) {

@@ -100,17 +100,4 @@ std::optional<std::string> keyOf(const Tensor &tensor) {
   return node->op == detail::Op::Data ? std::optional(node->key) : std::nullopt;
 }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (unsigned char byte : text) {
-    if (byte == '\n')
-      result += "\\n";
-    else if (byte < 0x20 || byte == 0x7f)
-      result += fmt::format("\\x{:02x}", byte);
-    else
-      result += static_cast<char>(byte);
-  }
-  return result;
-}
-
 } // namespace ppl::run

@@ -3,6 +3,7 @@
 // What a model declares, and the words for it.
 
 #include "Dialect/PPL/IR/Statements.h"
+#include "Report/Text.h"
 #include "ppl/JIT/Program.h"
 
 #include <map>
@@ -49,7 +50,6 @@ std::string familyName(const Distribution &distribution);
 std::string sizeName(const Size &size);
 /// The key, if the tensor is an entry of the data in some dtype.
 std::optional<std::string> keyOf(const Tensor &tensor);
-/// Text with each control character spelled out, as "\n" or "\x1b".
-std::string printable(std::string_view text);
+using detail::printable;
 
 } // namespace ppl::run

@@ -1,0 +1,206 @@
+#include "Report/Fixtures.h"
+
+#include <sys/resource.h>
+
+#include <cmath>
+#include <csignal>
+
+namespace ppl::test {
+namespace {
+
+using StanCsv = WithFolder;
+using Listing = std::vector<std::string>;
+
+const fs::path inputs = fs::path(PPL_SOURCE_DIR) / "test/unit/Report/Inputs";
+
+void expectSame(const Draws &a, const Draws &b) {
+  ASSERT_EQ(a.chains().size(), b.chains().size());
+  EXPECT_EQ(a.stopped(), b.stopped());
+  for (size_t i = 0; i < a.chains().size(); ++i) {
+    EXPECT_EQ(a.chains()[i].values.toJson(), b.chains()[i].values.toJson());
+    EXPECT_EQ(a.chains()[i].statistics.toJson(), b.chains()[i].statistics.toJson());
+    EXPECT_EQ(a.chains()[i].maxTreeDepth, b.chains()[i].maxTreeDepth);
+  }
+}
+
+class Gaussian : public Density {
+public:
+  size_t dimension() const override { return 2; }
+  double logDensity(std::span<const double> q, std::span<double> gradient) const override {
+    std::ranges::transform(q, gradient.begin(), std::negate());
+    return -(q[0] * q[0] + q[1] * q[1]) / 2;
+  }
+};
+
+/// While it lives, a write beyond some size fails as on a full disk.
+class SizeLimit {
+public:
+  explicit SizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~SizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+
+private:
+  rlimit before_{};
+  void (*handler_)(int);
+};
+
+TEST_F(StanCsv, CountsFromOneWithTheLastIndexMajor) {
+  saveDraws(Draws(Data{{"b", tensor({1, 2, 3, 4, 5, 0.1}, {1, 2, 3})}}), folder);
+  EXPECT_TRUE(holds(readText(folder / "chain-1.csv"),
+                    "\nlp__,accept_stat__,b.1.1,b.2.1,b.1.2,b.2.2,b.1.3,b.2.3\n0,0,1,4,2,5,3,0.1\n"));
+}
+
+TEST_F(StanCsv, KeepsEveryNameShapeDtypeAndLabel) {
+  const Listing names{"<b>&\"", "a.b", "a,b", "z[3]", "x__", "a.1",  "",     "%41",
+                      "#",      "a\nb", " ",   "θ",    "\xff", "draw", "a = b"};
+  Draws draws = healthy(
+      [&](Draws::Chain &chain, int i) {
+        for (const std::string &name : names)
+          chain.values.set(name, noise({4, 2}, i));
+        chain.values.set("cube", noise({4, 2, 1, 3}, i));
+        chain.values.set("empty", zeros({4, 0, 3}));
+        chain.values.set("count", tensor(std::vector<int64_t>{INT64_MAX, INT64_MIN, 0, 1}));
+        chain.values.set("flag", noise({4}, i) > 0);
+        chain.values.set("odd", tensor({NAN, -NAN, INFINITY, -INFINITY, -0.0, 5e-324, 1e308, 3}, {4, 2}));
+        chain.adaptation->inverseMetric = tensor({{1, 0.1}, {0.1, 2}});
+      },
+      11, 4);
+  draws.setLabels("a,b", 0, {"St. Louis, MO", ""}).setLabels("cube", 2, {"a b", "%", "Tromsø"});
+  saveDraws(draws, folder);
+  const Draws read = loadDraws(folder);
+  expectSame(read, draws);
+  EXPECT_EQ(read["empty"].shape(), (Shape{11, 4, 0, 3}));
+  EXPECT_EQ(read.labels("a,b", 0), draws.labels("a,b", 0));
+  EXPECT_EQ(read.labels("cube", 2), draws.labels("cube", 2));
+  const Adaptation &adaptation = read.chains()[0].adaptation.value();
+  EXPECT_EQ(adaptation.stepSize, 0.3);
+  EXPECT_EQ(adaptation.inverseMetric[1].toVector(), (Numbers{0.1, 2}));
+}
+
+TEST_F(StanCsv, GivesIndependentDrawsNoStatistics) {
+  const Draws draws(Data{{"lp__", tensor({1, 2})}});
+  saveDraws(draws, folder);
+  expectSame(loadDraws(folder), draws);
+}
+
+TEST_F(StanCsv, WritesDrawsAsTheyAreMade) {
+  DrawWriter writer(folder);
+  NutsOptions options{.chains = 2, .draws = 300, .warmup = 50};
+  options.sink = writer.sink(options);
+  const Draws draws = nuts(Gaussian(), options);
+  EXPECT_ERROR(loadDraws(folder), BadData, "chain-1.csv is cut short after 300 draws");
+  writer.finish(draws);
+  expectSame(loadDraws(folder), draws);
+  EXPECT_ERROR(writer.finish(draws), BadUsage, "once");
+}
+
+TEST_F(StanCsv, KeepsTheDrawsOfAStoppedRun) {
+  DrawWriter writer(folder);
+  std::stop_source stop;
+  NutsOptions options{.stopToken = stop.get_token(), .threads = 1, .warmup = 50};
+  options.progress = [&](const Progress &progress) {
+    if (progress.done == 57)
+      stop.request_stop();
+  };
+  options.sink = writer.sink(options);
+  const Draws draws = nuts(Gaussian(), options);
+  writer.finish(draws);
+  const Draws read = loadDraws(folder);
+  EXPECT_TRUE(read.stopped());
+  EXPECT_EQ(read.chains().size(), 4);
+  EXPECT_EQ(read.size(), 7);
+  EXPECT_EQ(read.pooled().toJson(), draws.pooled().toJson());
+}
+
+TEST_F(StanCsv, ReplacesAnEarlierRunOnlyIfAskedAndWhole) {
+  const Draws earlier = healthy({}, 3, 5), later = healthy({}, 1, 200);
+  saveDraws(earlier, folder);
+  std::ofstream(folder / "chain-notes.csv") << "mine\n";
+  EXPECT_ERROR(DrawWriter{folder}, BadOutput, "chain-1.csv", "--overwrite");
+  saveDraws(Draws(std::vector<Draws::Chain>(2), true), folder, {.overwrite = true});
+  {
+    const SizeLimit limit(4000);
+    EXPECT_ERROR(saveDraws(later, folder, {.overwrite = true}), BadOutput, "File too large");
+  }
+  expectSame(loadDraws(folder), earlier);
+  saveDraws(later, folder, {.overwrite = true});
+  EXPECT_EQ(listing(), (Listing{"chain-1.csv", "chain-1_config.json", "chain-notes.csv"}));
+  expectSame(loadDraws(folder), later);
+}
+
+TEST_F(StanCsv, LeavesNoWholeLookingFileOnAFullDisk) {
+  {
+    const SizeLimit limit(4000);
+    EXPECT_ERROR(saveDraws(healthy({}, 1), folder), BadOutput, "cannot write", "chain-1.csv");
+  }
+  EXPECT_EQ(listing(), (Listing{"chain-1.csv.partial", "chain-1_config.json.partial"}));
+  EXPECT_ERROR(loadDraws(folder), BadData, "did not end well", "--partial");
+  const Draws saved = loadDraws(folder, {.partial = true});
+  EXPECT_TRUE(saved.stopped());
+  ASSERT_GT(saved.size(), 10);
+  EXPECT_EQ(saved.pooled("x").toVector(), slice(noise({500}, 0), 0, 0, saved.size()).toVector());
+}
+
+TEST_F(StanCsv, LeavesAnotherWritersFilesAlone) {
+  const Draws first = healthy({}, 1, 5);
+  {
+    DrawWriter slow(folder);
+    saveDraws(first, folder);
+    EXPECT_ERROR(slow.finish(healthy({}, 1, 9)), BadOutput, "exists");
+  }
+  expectSame(loadDraws(folder), first);
+}
+
+TEST_F(StanCsv, RecognisesAFileCutAnywhere) {
+  saveDraws(healthy({}, 1, 3), folder);
+  const fs::path file = folder / "chain-1.csv";
+  for (auto size = fs::file_size(file); size-- > 0;) {
+    fs::resize_file(file, size);
+    EXPECT_ERROR(loadDraws(file), BadData, "cut short") << size;
+    EXPECT_TRUE(loadDraws(file, {.partial = true}).stopped()) << size;
+  }
+}
+
+TEST_F(StanCsv, NamesTheLineOfDamage) {
+  const std::string whole = readText(inputs / "version-1.csv");
+  auto loadWith = [&](const std::string &from, const std::string &to) {
+    std::ofstream(folder / "a.csv") << std::string(whole).replace(whole.find(from), from.size(), to);
+    return loadDraws(folder / "a.csv");
+  };
+  EXPECT_ERROR(loadWith("version = 1", "version = 2"), BadData, "a.csv:1:", "version 2", "upgrade");
+  EXPECT_ERROR(loadWith(",0.25,", ",x,"), BadData, "a.csv:25:", "a%2Eb.1.1 is 'x'");
+  EXPECT_ERROR(loadWith(",0.25,", ","), BadData, "a.csv:25:", "8 cells", "9 columns");
+  EXPECT_ERROR(loadWith("whole 2", "whole 3"), BadData, "with 3 draws, but now has 2");
+  EXPECT_ERROR(loadWith("real 2 2", "real 4000000000 4000000000"), BadData, "columns of 'a.b'");
+  EXPECT_ERROR(loadWith("real 2 2", "complex"), BadData, "a type");
+  EXPECT_ERROR(loadWith(" Oslo", ""), BadData, "damaged labels");
+}
+
+TEST_F(StanCsv, RefusesWhatIsNotOneWholeRun) {
+  EXPECT_ERROR(loadDraws(folder), BadData, "holds no draws");
+  EXPECT_ERROR(loadDraws(folder / "absent"), BadData, "cannot read", "absent");
+  std::ofstream(folder / "table.csv") << "x,y\n1,2\n";
+  EXPECT_ERROR(loadDraws(folder), BadData, "table.csv:1:", "not a Stan CSV");
+  saveDraws(healthy({}, 3, 5), folder);
+  fs::remove(folder / "chain-2.csv");
+  EXPECT_ERROR(loadDraws(folder), BadData, "only 2 of its run's 3 chains");
+  EXPECT_ERROR(loadDraws(std::vector{folder / "chain-1.csv", inputs / "version-1.csv"}), BadData,
+               "different columns");
+}
+
+TEST_F(StanCsv, ReadsVersion1) {
+  const Draws draws = loadDraws(inputs / "version-1.csv");
+  EXPECT_EQ(draws.draw(0).toJson(), R"({"a.b": [[0.25, 2.0], [1.0, 3.0]], "k": 7, "on": true})");
+  EXPECT_EQ(draws.labels("a.b", 1), (Listing{"Oslo", "St. Louis"}));
+  EXPECT_EQ(draws.statistics(), (Listing{"lp__", "divergent__", "energy__"}));
+  EXPECT_EQ(draws.size(), 2);
+}
+
+} // namespace
+} // namespace ppl::test

@@ -1,0 +1,56 @@
+#include "ppl/Inference/Optimize.h"
+#include "Commands.h"
+#include "Data/JsonWriter.h"
+#include "Interrupt.h"
+#include "Labels.h"
+#include "Start.h"
+#include "ppl/Tensor/Shaping.h"
+
+#include <fmt/format.h>
+
+#include <iostream>
+
+namespace ppl::run {
+
+namespace {
+
+Draws asOneDraw(const Data &values) {
+  Data draw;
+  for (const std::string &site : values.keys())
+    draw.set(site, unsqueeze(values.given(site), 0));
+  return Draws(draw);
+}
+
+} // namespace
+
+void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &options,
+              Output &output) {
+  const Init init = parseInit(run.init);
+  const CompiledModel model =
+      compile(inputs.program, inputs.data, {.jacobian = options.jacobian || options.laplace});
+  Interrupt interrupt;
+  interrupt.listen();
+  const Optimum mode = ppl::optimize(model, {.init = init,
+                                             .maxIterations = options.maxIterations,
+                                             .seed = run.seed,
+                                             .stopToken = interrupt.token()});
+  if (!options.laplace || !mode.converged())
+    std::cout << fmt::format(
+        "{{\"converged\": {}, \"iterations\": {}, \"log_density\": {}, \"values\": {}}}\n",
+        mode.converged(), mode.iterations, detail::jsonNumber(mode.logDensity),
+        mode.values.toJson());
+  if (mode.status == Optimum::Status::Stopped)
+    return warn(mode.message());
+  if (!mode.converged())
+    throw std::runtime_error(mode.message());
+  if (!options.laplace)
+    return output.save(labelled(asOneDraw(mode.values), axisLabels(model)));
+
+  const LaplaceApproximation normal = laplace(model, mode, {.draws = run.draws, .seed = run.seed});
+  const Draws draws = labelled(normal.draws, axisLabels(model));
+  output.save(draws);
+  std::cout << fmt::format("log evidence {:.2f}\n", normal.logEvidence);
+  output.show(draws, "Laplace approximation of " + inputs.outline.name);
+}
+
+} // namespace ppl::run
