@@ -100,7 +100,8 @@ std::vector<std::filesystem::path> chainFiles(const std::filesystem::path &folde
   auto matches = [&](std::string_view name) {
     const size_t digits = std::string_view("chain-").size();
     const size_t rest = name.find_first_not_of("0123456789", digits);
-    return name.starts_with("chain-") && rest > digits && rest < name.size() && name.substr(rest) == ending;
+    return name.starts_with("chain-") && rest > digits && rest < name.size() &&
+           name.substr(rest) == ending;
   };
   std::vector<std::filesystem::path> files;
   std::error_code ignored;

@@ -152,7 +152,8 @@ private:
     }
     if (key == "pplc_end") {
       if (number<int64_t>(words.back(), "the number of draws") != rows_)
-        fail(fmt::format("the file was written with {} draws, but now has {}", words.back(), rows_));
+        fail(
+            fmt::format("the file was written with {} draws, but now has {}", words.back(), rows_));
       result_.stopped = words.front() == "stopped";
       ended_ = true;
     }
@@ -162,8 +163,8 @@ private:
     const auto *type = std::ranges::find(csvTypeNames, words.size() < 2 ? "" : words[1]);
     if (type == csvTypeNames.end() || !header_.empty())
       fail("expected a name, a type and a shape, before the names of the columns");
-    CsvVariable variable{decodeWord(words[0]), static_cast<DType>(type - csvTypeNames.begin()), {},
-                         isStatistic};
+    CsvVariable variable{
+        decodeWord(words[0]), static_cast<DType>(type - csvTypeNames.begin()), {}, isStatistic};
     for (std::string_view size : std::span(words).subspan(2))
       variable.shape.push_back(number<uint32_t>(size, "a size"));
     variables_.push_back(std::move(variable));
@@ -232,7 +233,8 @@ private:
     Draws::Chain &chain = result_.chain;
     const bool nuts = says("engine", "nuts");
     // Those of CmdStan's other methods say nothing of how a chain mixes.
-    const bool keepStatistics = isOurs() || !settings_.contains("method") || says("algorithm", "hmc");
+    const bool keepStatistics =
+        isOurs() || !settings_.contains("method") || says("algorithm", "hmc");
     for (size_t i = 0; i < numbers_.size(); ++i) {
       const CsvVariable &variable = variables_[i];
       const Shape shape = Shape{rows_} + Shape(variable.shape);
@@ -242,16 +244,18 @@ private:
         fail(fmt::format("the file has '{}' twice", printable(variable.name)));
       if (keepStatistics || !variable.isStatistic)
         part.set(variable.name,
-                 variable.dtype == DType::Real  ? tensor(numbers.reals, shape)
-                 : variable.dtype == DType::Int ? tensor(numbers.integers, shape)
-                 : tensor(std::vector<bool>(numbers.integers.begin(), numbers.integers.end()),
-                          shape));
+                 variable.dtype == DType::Real ? tensor(numbers.reals, shape)
+                 : variable.dtype == DType::Int
+                     ? tensor(numbers.integers, shape)
+                     : tensor(std::vector<bool>(numbers.integers.begin(), numbers.integers.end()),
+                              shape));
     }
     chain.maxTreeDepth = nuts ? static_cast<int>(setting("max_depth", 0)) : 0;
     result_.chains = setting("pplc_chains", 0);
 
     const auto side = static_cast<int64_t>(std::sqrt(metric_.size()));
-    if (settings_.contains("Step size") && inMetric_ && (!dense_ || side * side == std::ssize(metric_)))
+    if (settings_.contains("Step size") && inMetric_ &&
+        (!dense_ || side * side == std::ssize(metric_)))
       chain.adaptation = {dense_ ? tensor(metric_, {side, side}) : tensor(metric_),
                           number<double>(settings_.at("Step size"), "the step size")};
   }

@@ -57,11 +57,11 @@ std::vector<CsvVariable> csvVariables(const Draws::Chain &chain) {
 
 std::string csvOpening(const CsvSettings &settings, const std::vector<CsvVariable> &variables,
                        const std::optional<Adaptation> &adaptation) {
-  std::string text = fmt::format("# pplc_version = {}\n# model = pplc\n# method = sample\n"
-                                 "# num_samples = {}\n# num_warmup = {}\n# save_warmup = 0\n"
-                                 "# thin = 1\n# algorithm = {}\n",
-                                 csvVersion, settings.draws, settings.warmup,
-                                 algorithmName(settings));
+  std::string text =
+      fmt::format("# pplc_version = {}\n# model = pplc\n# method = sample\n"
+                  "# num_samples = {}\n# num_warmup = {}\n# save_warmup = 0\n"
+                  "# thin = 1\n# algorithm = {}\n",
+                  csvVersion, settings.draws, settings.warmup, algorithmName(settings));
   if (settings.maxTreeDepth > 0)
     text += fmt::format("# engine = nuts\n# max_depth = {}\n# metric = {}\n", settings.maxTreeDepth,
                         isDense(adaptation) ? "dense_e" : "diag_e");

@@ -127,8 +127,12 @@ void DrawWriter::finish(const Draws &draws) {
   const std::vector<Draws::Chain> &chains = draws.chains();
   if (state.chains.empty())
     for (size_t i = 0; i < chains.size(); ++i)
-      state.chains.push_back({.settings = {i, chains.size(), chains[i].size(),
-                                           chains[i].maxTreeDepth, {}, state.options.warmup}});
+      state.chains.push_back({.settings = {i,
+                                           chains.size(),
+                                           chains[i].size(),
+                                           chains[i].maxTreeDepth,
+                                           {},
+                                           state.options.warmup}});
   bool fits = !state.finished && state.chains.size() == chains.size();
   for (size_t i = 0; fits && i < chains.size(); ++i)
     fits = state.chains[i].rows <= chains[i].size();

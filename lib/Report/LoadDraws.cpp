@@ -83,6 +83,8 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
   return draws;
 }
 
-Draws loadDraws(const fs::path &path, LoadOptions options) { return loadDraws({&path, 1}, options); }
+Draws loadDraws(const fs::path &path, LoadOptions options) {
+  return loadDraws({&path, 1}, options);
+}
 
 } // namespace ppl

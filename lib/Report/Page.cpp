@@ -35,7 +35,8 @@ Series seriesOf(const Draws &draws, const std::string &name, int64_t element = 0
   for (const Draws::Chain &chain : draws.chains()) {
     series.emplace_back();
     if (chain.size() > 0) {
-      const Tensor all = (chain.values.contains(name) ? chain.values : chain.statistics).given(name);
+      const Tensor all =
+          (chain.values.contains(name) ? chain.values : chain.statistics).given(name);
       series.back() = select(reshape(all, {chain.size(), -1}), 1, element).toVector();
     }
   }
@@ -120,7 +121,7 @@ std::string heading(const Row &row, std::string_view note) {
 }
 
 std::string chainsSection(const Draws &draws, std::vector<const Row *> rows, size_t total) {
-  std::ranges::stable_sort(rows, mixesWorse);
+  std::ranges::sort(rows, mixesWorse);
   const size_t chains = draws.chains().size();
   std::string html = "<p>";
   for (size_t chain = 0; chain < std::min(chains, plottedChains); ++chain)
@@ -135,9 +136,10 @@ std::string chainsSection(const Draws &draws, std::vector<const Row *> rows, siz
   for (const Row *row : rows) {
     const Series series = seriesOf(draws, *row);
     const std::string name = abbreviate(row->name, 80);
-    html += card("", fmt::format(R"({}<div class="three">{}{}{}</div>)",
-                                 heading(*row, mixingNote(*row)), tracePlot(series, divergent, name),
-                                 densityPlot(series, name), rankPlot(series, name)));
+    html +=
+        card("", fmt::format(R"({}<div class="three">{}{}{}</div>)",
+                             heading(*row, mixingNote(*row)), tracePlot(series, divergent, name),
+                             densityPlot(series, name), rankPlot(series, name)));
   }
   return section("Traces, densities and ranks",
                  fmt::format("{} of {}, the worst mixing first. Chains that mix well have traces "
@@ -169,13 +171,13 @@ std::string energySection(const Draws &draws) {
     const Draws alone({chain});
     auto fault = [](int64_t count) { return SummaryTable::Cell{std::to_string(count), count > 0}; };
     const double fraction = eBfmi(alone["energy__"]).item();
-    cells.push_back({{std::to_string(i + 1)},
-                     {std::to_string(chain.size())},
-                     fault(countDivergences(alone)),
-                     fault(countSaturatedTrees(alone)),
-                     {chain.adaptation ? fmt::format("{:#.3g}", chain.adaptation->stepSize) : "-"},
-                     {std::isnan(fraction) ? "-" : fmt::format("{:.2f}", fraction),
-                      fraction < leastEBfmi}});
+    cells.push_back(
+        {{std::to_string(i + 1)},
+         {std::to_string(chain.size())},
+         fault(countDivergences(alone)),
+         fault(countSaturatedTrees(alone)),
+         {chain.adaptation ? fmt::format("{:#.3g}", chain.adaptation->stepSize) : "-"},
+         {std::isnan(fraction) ? "-" : fmt::format("{:.2f}", fraction), fraction < leastEBfmi}});
   }
   return section("Energy",
                  "If the changes are much narrower than the energy, the sampler is slow to reach "

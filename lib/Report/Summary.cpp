@@ -112,7 +112,8 @@ void addRows(const Draws &draws, const Draws &checked, const std::string &site, 
 const Summary::Row &Summary::operator[](const Key &name) const {
   if (auto found = std::ranges::find(rows, name.name, &Row::name); found != rows.end())
     return *found;
-  const auto similar = std::ranges::find(rows, name.name.substr(0, name.name.find('[')), &Row::site);
+  const auto similar =
+      std::ranges::find(rows, name.name.substr(0, name.name.find('[')), &Row::site);
   throw Error(ErrorKind::MissingKey,
               fmt::format("the summary has no row '{}'{}", name.name,
                           similar == rows.end()

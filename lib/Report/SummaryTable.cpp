@@ -27,7 +27,8 @@ std::string formatEstimate(double number, double scale) {
   const int place = static_cast<int>(std::floor(std::log10(scale))) - 2;
   if (place >= -7 && std::max(std::abs(number), scale) < 1e9)
     return fmt::format("{:.{}f}", number, std::max(-place, 0));
-  const int first = number == 0 ? place : static_cast<int>(std::floor(std::log10(std::abs(number))));
+  const int first =
+      number == 0 ? place : static_cast<int>(std::floor(std::log10(std::abs(number))));
   return fmt::format("{:.{}e}", number, std::clamp(first - place, 1, 15));
 }
 
@@ -63,21 +64,21 @@ bool mixesWorse(const Row *a, const Row *b) {
     return std::tuple(row->rHat > largestRHat ? row->rHat : 0, !std::isfinite(row->mean),
                       -std::fmin(std::fmin(row->essBulk, row->essTail), HUGE_VAL));
   };
-  return key(a) > key(b);
+  return key(a) != key(b) ? key(a) > key(b) : a < b;
 }
 
 std::vector<const Row *> worstOfEachSite(const Summary &summary, size_t most) {
   std::vector<const Row *> rows;
   for (const Row &row : summary.rows)
     rows.push_back(&row);
-  std::ranges::stable_sort(rows, mixesWorse);
+  std::ranges::sort(rows, mixesWorse);
   std::map<std::string_view, size_t> taken;
-  std::vector<size_t> turns(rows.size());
+  std::multimap<size_t, const Row *> byTurn;
   for (const Row *row : rows)
-    turns[row - summary.rows.data()] = taken[row->site]++;
-  std::ranges::stable_sort(rows, {},
-                           [&](const Row *row) { return turns[row - summary.rows.data()]; });
-  rows.resize(std::min(rows.size(), most));
+    byTurn.emplace(taken[row->site]++, row);
+  rows.clear();
+  for (auto next = byTurn.begin(); next != byTurn.end() && rows.size() < most; ++next)
+    rows.push_back(next->second);
   return rows;
 }
 

@@ -26,7 +26,7 @@ struct SummaryTable {
 std::string describeChains(const Summary &summary);
 /// Up to `most` rows. The sites take turns, and each gives the one that mixes worst of its rest.
 std::vector<const Summary::Row *> worstOfEachSite(const Summary &summary, size_t most);
-/// Whether one row is in more need of a look than another.
+/// Whether one row is in more need of a look than another. Of two alike, the earlier is.
 bool mixesWorse(const Summary::Row *a, const Summary::Row *b);
 
 } // namespace ppl::detail

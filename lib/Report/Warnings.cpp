@@ -80,11 +80,12 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
   if (!sluggish.empty())
     warnings.push_back(
         {Kind::LowEBfmi,
-         fmt::format("E-BFMI is below {} in chain{} {}: the sampler moves slowly between the centre "
-                     "and the tails, and may miss the tails. Try the non-centred form of "
-                     "hierarchical sites, or priors with lighter tails.",
-                     leastEBfmi, sluggish.size() > 1 ? "s" : "",
-                     abbreviate(fmt::format("{}", fmt::join(sluggish, ", ")), 100))});
+         fmt::format(
+             "E-BFMI is below {} in chain{} {}: the sampler moves slowly between the centre "
+             "and the tails, and may miss the tails. Try the non-centred form of "
+             "hierarchical sites, or priors with lighter tails.",
+             leastEBfmi, sluggish.size() > 1 ? "s" : "",
+             abbreviate(fmt::format("{}", fmt::join(sluggish, ", ")), 100))});
 
   if (const int64_t count = countSaturatedTrees(draws))
     warnings.push_back(
@@ -96,7 +97,8 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
 }
 
 void checkMixing(const Draws &checked, const std::vector<Row> &rows, Warnings &warnings) {
-  if (const Offenders apart(rows, largestRHat, [](const Row &row) { return row.rHat; }); apart.worst)
+  if (const Offenders apart(rows, largestRHat, [](const Row &row) { return row.rHat; });
+      apart.worst)
     warnings.push_back(
         {Kind::RHat,
          fmt::format("R-hat is above {} for {}: the chains disagree, so do not rely on these "

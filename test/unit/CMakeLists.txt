@@ -19,6 +19,7 @@ endfunction()
 foreach(layer Tensor Data Distributions Effects Inference)
   ppl_add_unit_tests(${layer} PPL${layer})
 endforeach()
+ppl_add_unit_tests(Report PPLReport)
 # The compiler is tested as a user meets it: through the public headers and the shared library.
 ppl_add_unit_tests(JIT pplc::pplc)
 # Compiled draws have no public interface of their own.

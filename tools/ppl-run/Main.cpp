@@ -113,7 +113,8 @@ public:
 
 private:
   CLI::App &addCommand(const std::string &name, const char *purpose, const char *example) {
-    return *app.add_subcommand(name, purpose)->footer("Example:\n  ppl-run " + name + " " + example);
+    return *app.add_subcommand(name, purpose)
+                ->footer("Example:\n  ppl-run " + name + " " + example);
   }
 
   CLI::App &addModelCommand(const std::string &name, const char *purpose, const char *example) {
@@ -191,12 +192,14 @@ private:
   }
 
   void addVariational() {
-    CLI::App &command = addRunCommand("variational", "Fit a guide to the posterior, and draw from it",
-                                      "model.mlir --data data.json --observe y --output fit");
+    CLI::App &command =
+        addRunCommand("variational", "Fit a guide to the posterior, and draw from it",
+                      "model.mlir --data data.json --observe y --output fit");
     addInit(command);
     addChoice(command, "--guide", variational_.guide, "The family of the guide",
               {"normal", "multivariate-normal", "low-rank", "delta"});
-    addCount(command, "--rank", variational_.rank, "Of low-rank; 0 for the root of the dimension", 0);
+    addCount(command, "--rank", variational_.rank, "Of low-rank; 0 for the root of the dimension",
+             0);
     addCount(command, "--steps", variational_.steps, "The steps of Adam", 1);
     addNumber(command, "--learning-rate", variational_.learningRate, "That of the first step",
               std::nextafter(0.0, 1.0), std::numeric_limits<double>::max(), "a positive number");

@@ -67,7 +67,8 @@ void ProgressBars::draw() {
   for (size_t i = first; i < first + lines; ++i) {
     const std::string number =
         bars_.size() > 1 ? fmt::format(" {:>{}}", i + 1, std::to_string(bars_.size()).size()) : "";
-    text += fmt::format("\r{:.{}}\x1b[K\n", name_ + number + ' ' + format(bars_[i]), size.ws_col - 1);
+    text +=
+        fmt::format("\r{:.{}}\x1b[K\n", name_ + number + ' ' + format(bars_[i]), size.ws_col - 1);
   }
   linesDrawn_ = lines;
   std::cerr << text;

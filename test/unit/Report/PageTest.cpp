@@ -12,8 +12,9 @@ TEST_F(Page, HasEachPlotAndMarksDivergences) {
     chain.values.set("y", noise({500}, 10 + i));
     chain.statistics.set("divergent__", where(chain.values.given("y") > 2.5, 1, 0));
   }));
-  for (const char *part : {"Trace of x", "Distribution of y", "Ranks of y", "Energy and its changes",
-                           "y against x", "class=\"divergent\"", "class=\"rug\"", " diverged: "})
+  for (const char *part :
+       {"Trace of x", "Distribution of y", "Ranks of y", "Energy and its changes", "y against x",
+        "class=\"divergent\"", "class=\"rug\"", " diverged: "})
     EXPECT_TRUE(holds(html, part)) << part;
   for (const char *part : {"ELBO", "no fault", "src=", "href=", "url(", "<script"})
     EXPECT_FALSE(holds(html, part)) << part;
@@ -29,9 +30,8 @@ TEST_F(Page, HasTheElboOfIndependentDraws) {
 
 TEST_F(Page, KeepsTextAsText) {
   const std::string name = "<b>&\"";
-  Draws draws = healthy([&](Draws::Chain &chain, int i) {
-    chain.values.set(name, noise({500, 1}, 10 + i) + i);
-  });
+  Draws draws = healthy(
+      [&](Draws::Chain &chain, int i) { chain.values.set(name, noise({500, 1}, 10 + i) + i); });
   const std::string html = reportHtml(draws.setLabels(name, 0, {"</svg><b>"}), {.title = name});
   EXPECT_FALSE(holds(html, "<b>"));
   EXPECT_TRUE(holds(html, "<h1>&#60;b&#62;&#38;&#34;</h1>"));
@@ -55,10 +55,10 @@ TEST_F(Page, DrawsOnlyFiniteCoordinates) {
         healthy(
             [&](Draws::Chain &chain, int i) {
               const Tensor x = noise({draws}, i);
-              chain.values = {{"flat", x * 0 + 1e17},     {"gaps", where(x > 0, NAN, x)},
-                              {"lost", x * NAN},          {"wide", where(x > 0, 1.7e308, -1.7e308)},
-                              {"tiny", x * 1e-320},       {"coin", x > 0},
-                              {"top", exp(x * 1000)},     {"near", 1 + x * 1e-16}};
+              chain.values = {{"flat", x * 0 + 1e17}, {"gaps", where(x > 0, NAN, x)},
+                              {"lost", x * NAN},      {"wide", where(x > 0, 1.7e308, -1.7e308)},
+                              {"tiny", x * 1e-320},   {"coin", x > 0},
+                              {"top", exp(x * 1000)}, {"near", 1 + x * 1e-16}};
             },
             2, draws)
             .chains();

@@ -52,12 +52,13 @@ private:
 
 TEST_F(StanCsv, CountsFromOneWithTheLastIndexMajor) {
   saveDraws(Draws(Data{{"b", tensor({1, 2, 3, 4, 5, 0.1}, {1, 2, 3})}}), folder);
-  EXPECT_TRUE(holds(readText(folder / "chain-1.csv"),
-                    "\nlp__,accept_stat__,b.1.1,b.2.1,b.1.2,b.2.2,b.1.3,b.2.3\n0,0,1,4,2,5,3,0.1\n"));
+  EXPECT_TRUE(
+      holds(readText(folder / "chain-1.csv"),
+            "\nlp__,accept_stat__,b.1.1,b.2.1,b.1.2,b.2.2,b.1.3,b.2.3\n0,0,1,4,2,5,3,0.1\n"));
 }
 
 TEST_F(StanCsv, KeepsEveryNameShapeDtypeAndLabel) {
-  const Listing names{"<b>&\"", "a.b", "a,b", "z[3]", "x__", "a.1",  "",     "%41",
+  const Listing names{"<b>&\"", "a.b",  "a,b", "z[3]", "x__",  "a.1",  "",     "%41",
                       "#",      "a\nb", " ",   "θ",    "\xff", "draw", "a = b"};
   Draws draws = healthy(
       [&](Draws::Chain &chain, int i) {
@@ -67,7 +68,8 @@ TEST_F(StanCsv, KeepsEveryNameShapeDtypeAndLabel) {
         chain.values.set("empty", zeros({4, 0, 3}));
         chain.values.set("count", tensor(std::vector<int64_t>{INT64_MAX, INT64_MIN, 0, 1}));
         chain.values.set("flag", noise({4}, i) > 0);
-        chain.values.set("odd", tensor({NAN, -NAN, INFINITY, -INFINITY, -0.0, 5e-324, 1e308, 3}, {4, 2}));
+        chain.values.set("odd",
+                         tensor({NAN, -NAN, INFINITY, -INFINITY, -0.0, 5e-324, 1e308, 3}, {4, 2}));
         chain.adaptation->inverseMetric = tensor({{1, 0.1}, {0.1, 2}});
       },
       11, 4);
@@ -170,7 +172,8 @@ TEST_F(StanCsv, RecognisesAFileCutAnywhere) {
 TEST_F(StanCsv, NamesTheLineOfDamage) {
   const std::string whole = readText(inputs / "version-1.csv");
   auto loadWith = [&](const std::string &from, const std::string &to) {
-    std::ofstream(folder / "a.csv") << std::string(whole).replace(whole.find(from), from.size(), to);
+    std::ofstream(folder / "a.csv")
+        << std::string(whole).replace(whole.find(from), from.size(), to);
     return loadDraws(folder / "a.csv");
   };
   EXPECT_ERROR(loadWith("version = 1", "version = 2"), BadData, "a.csv:1:", "version 2", "upgrade");

@@ -62,14 +62,14 @@ TEST(Summary, WarnsOfEachFault) {
   const Summary diverged = withStatistic("divergent__", where(arange(500) < 3, 1, 0));
   EXPECT_EQ(kindsOf(diverged), std::vector{Kind::Divergences});
   EXPECT_TRUE(holds(diverged.str(), "3 of 2000 draws (0.15%) diverged"));
-  EXPECT_EQ(kindsOf(withStatistic("treedepth__", arange(500) * 0 + 10)), std::vector{Kind::TreeDepth});
+  EXPECT_EQ(kindsOf(withStatistic("treedepth__", arange(500) * 0 + 10)),
+            std::vector{Kind::TreeDepth});
   const Summary sluggish = withStatistic("energy__", arange(500) * 1.0);
   EXPECT_EQ(kindsOf(sluggish), std::vector{Kind::LowEBfmi});
   EXPECT_TRUE(holds(sluggish.str(), "in chain 3 "));
 
-  const Summary apart = summary(healthy([](Draws::Chain &chain, int i) {
-    chain.values.set("far", noise({500}, 20 + i) + 5 * i);
-  }));
+  const Summary apart = summary(healthy(
+      [](Draws::Chain &chain, int i) { chain.values.set("far", noise({500}, 20 + i) + 5 * i); }));
   EXPECT_EQ(kindsOf(apart), (std::vector{Kind::RHat, Kind::LowEss}));
   EXPECT_TRUE(holds(apart.warnings[0].message, "for far ("));
   EXPECT_TRUE(summary(healthy({}, 1)).has(Kind::Unchecked));
@@ -93,7 +93,8 @@ TEST(Summary, UsesTheLongChainsOfAStoppedRun) {
   EXPECT_NEAR(found["x"].mean, mean(draws.pooled("x")).item(), 1e-12);
   EXPECT_EQ(kindsOf(found), std::vector{Kind::Stopped});
   EXPECT_TRUE(holds(found.str(), "4 chains of 0 to 500 draws"));
-  EXPECT_TRUE(holds(summary(Draws(std::vector<Draws::Chain>(2), true)).str(), "before it made any"));
+  EXPECT_TRUE(
+      holds(summary(Draws(std::vector<Draws::Chain>(2), true)).str(), "before it made any"));
   EXPECT_EQ(summary(Draws()).str(), "0 draws\n");
 }
 
