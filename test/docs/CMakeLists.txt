@@ -17,6 +17,7 @@ function(ppl_add_docs_program name path)
       --program $<TARGET_FILE:${name}>)
 endfunction()
 ppl_add_docs_program(handlers handlers)
+ppl_add_docs_program(reports reports.md)
 ppl_add_docs_program(tutorial tutorial.md)
 ppl_add_docs_program(variational variational.md)
 

@@ -3,6 +3,8 @@
 #include "Data/DataEntries.h"
 #include "ppl/Tensor/Shaping.h"
 
+#include <algorithm>
+
 namespace ppl::run {
 
 AxisLabels labelsOf(const Inputs &inputs) {

@@ -205,5 +205,33 @@ TEST_F(StanCsv, ReadsVersion1) {
   EXPECT_EQ(draws.size(), 2);
 }
 
+// These two files are CmdStan 2.39's.
+TEST_F(StanCsv, ReadsCmdStansSamplesWithoutTheirWarmUp) {
+  const Draws draws = loadDraws(inputs / "cmdstan-sample.csv");
+  EXPECT_EQ(draws.sites(), (Listing{"mu", "tau", "z"}));
+  EXPECT_EQ(draws["mu"].toVector(), (Numbers{6.0576136, 6.0387223, 6.7477043}));
+  EXPECT_EQ(draws["z"].shape(), (Shape{1, 3, 2}));
+  EXPECT_EQ(draws["divergent__"].dtype(), DType::Int);
+  EXPECT_EQ(draws.chains()[0].maxTreeDepth, 10);
+  EXPECT_EQ(draws.chains()[0].adaptation.value().stepSize, 1.18521);
+
+  const std::string whole = readText(inputs / "cmdstan-sample.csv");
+  std::ofstream(folder / "cut.csv") << whole.substr(0, whole.find("-1.4438452"));
+  EXPECT_ERROR(loadDraws(folder), BadData, "cut.csv is cut short after 2 draws");
+}
+
+TEST_F(StanCsv, ReadsCmdStansApproximationWithoutItsMean) {
+  const Draws draws = loadDraws(inputs / "cmdstan-variational.csv");
+  EXPECT_EQ(draws["mu"].toVector(), (Numbers{9.8419931, 0.29995409, 2.4425987}));
+  EXPECT_TRUE(draws.statistics().empty());
+}
+
+TEST_F(StanCsv, ReadsStansMatricesTuplesAndInfinities) {
+  std::ofstream(folder / "a.csv") << "lp__,m.1.1,m.2.1,m.1.2,m.2.2,t:1,c.real\r\n"
+                                     "0,1,2,3,4,+inf,NaN\r\n";
+  EXPECT_EQ(loadDraws(folder).draw(0).toJson(),
+            R"({"m": [[1.0, 3.0], [2.0, 4.0]], "t:1": Infinity, "c.real": NaN})");
+}
+
 } // namespace
 } // namespace ppl::test
