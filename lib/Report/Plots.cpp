@@ -117,6 +117,24 @@ std::vector<Point> thinned(const std::vector<Point> &points, size_t most) {
   return kept;
 }
 
+/// The draws of one axis of a pair plot. Positive ones with a long upper tail are taken in
+/// the logarithm, in which the neck of a funnel shows.
+struct PairAxis {
+  PairAxis(Series draws, std::string_view name) : series(std::move(draws)), title(name) {
+    const std::vector<double> all = sortedFinite(series);
+    if (all.empty() || all.front() <= 0 ||
+        all.back() - all[all.size() / 2] < 5 * (all[all.size() / 2] - all.front()))
+      return;
+    title = "log " + title;
+    for (std::vector<double> &chain : series)
+      for (double &value : chain)
+        value = std::log(value);
+  }
+
+  Series series;
+  std::string title;
+};
+
 } // namespace
 
 std::string tracePlot(const Series &series, const Series &divergent, std::string_view name) {
@@ -216,8 +234,10 @@ std::string energyPlot(const Series &energy) {
   return figure.str();
 }
 
-std::string pairPlot(const Series &x, const Series &y, const Series &divergent,
+std::string pairPlot(const Series &xDraws, const Series &yDraws, const Series &divergent,
                      std::string_view xName, std::string_view yName) {
+  const auto [x, xTitle] = PairAxis(xDraws, xName);
+  const auto [y, yTitle] = PairAxis(yDraws, yName);
   std::vector<Point> plain, marked;
   Range across, up;
   for (size_t chain = 0; chain < x.size(); ++chain) {
@@ -227,7 +247,7 @@ std::string pairPlot(const Series &x, const Series &y, const Series &divergent,
       (!divergent.empty() && divergent[chain][draw] != 0 ? marked : plain)
           .push_back({x[chain][draw], y[chain][draw]});
   }
-  Figure figure(340, 250, {across.padded(), std::string(xName)}, {up.padded(), std::string(yName)},
+  Figure figure(340, 250, {across.padded(), xTitle}, {up.padded(), yTitle},
                 fmt::format("{} against {}", yName, xName));
   figure.dots(thinned(plain, 1000), "dots c0");
   figure.dots(thinned(marked, 300), "divergent");

@@ -23,7 +23,7 @@ std::string densityPlot(const Series &series, std::string_view name);
 std::string rankPlot(const Series &series, std::string_view name);
 /// The spread of the energy beside that of its changes from draw to draw.
 std::string energyPlot(const Series &energy);
-std::string pairPlot(const Series &x, const Series &y, const Series &divergent,
+std::string pairPlot(const Series &xDraws, const Series &yDraws, const Series &divergent,
                      std::string_view xName, std::string_view yName);
 /// The estimate at each step, from `first` on, and its running mean.
 std::string elboPlot(std::span<const double> elbo, size_t first);

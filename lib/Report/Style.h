@@ -27,7 +27,8 @@ p { margin: 0 0 10px } p, small, th { color: var(--soft); font-weight: 400 }
   border-radius: 8px; overflow-x: auto; break-inside: avoid }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: 3px 10px; text-align: right; white-space: pre }
-td { border-top: 1px solid var(--line) } td:first-child { text-align: left; font-weight: 600 }
+td { border-top: 1px solid var(--line) } td:first-child { font-weight: 600 }
+tr > :first-child { text-align: left }
 .suspect { color: var(--bad); font-weight: 700 }
 .key { margin-right: 14px; white-space: nowrap }
 .key::before { content: ""; display: inline-block; width: 10px; height: 10px; margin-right: 5px;

@@ -63,8 +63,9 @@ void describeFit(const SviResult &result, int64_t planned) {
                             "then",
                             losses.size(), planned));
   const Stretch before(losses.first(losses.size() - fifth).last(losses.size() / 5));
-  if (last.mean - before.mean > std::max(1.0, 4 * std::sqrt(last.variance + before.variance)))
-    warn("the ELBO was still rising at the end, so the guide is not fitted; try more --steps, or "
+  if (last.mean - before.mean > std::max(1.0, 3 * std::sqrt(last.variance + before.variance)))
+    warn("the ELBO was still rising at the end, so the guide may not be fitted; try more --steps, "
+         "or "
          "a higher --learning-rate");
 }
 

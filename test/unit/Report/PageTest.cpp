@@ -9,12 +9,12 @@ using Page = WithFolder;
 
 TEST_F(Page, HasEachPlotAndMarksDivergences) {
   const std::string html = reportHtml(healthy([](Draws::Chain &chain, int i) {
-    chain.values.set("y", noise({500}, 10 + i));
-    chain.statistics.set("divergent__", where(chain.values.given("y") > 2.5, 1, 0));
+    chain.values.set("y", exp(noise({500}, 10 + i)));
+    chain.statistics.set("divergent__", where(chain.values.given("y") > 10, 1, 0));
   }));
   for (const char *part :
        {"Trace of x", "Distribution of y", "Ranks of y", "Energy and its changes", "y against x",
-        "class=\"divergent\"", "class=\"rug\"", " diverged: "})
+        ">log y<", "class=\"divergent\"", "class=\"rug\"", " diverged: "})
     EXPECT_TRUE(holds(html, part)) << part;
   for (const char *part : {"ELBO", "no fault", "src=", "href=", "url(", "<script"})
     EXPECT_FALSE(holds(html, part)) << part;
