@@ -18,10 +18,13 @@ struct Tick {
 };
 
 /// At most about `most` multiples of 1, 2 or 5 times a power of ten. Long labels get more room.
-std::vector<Tick> chooseTicks(const Range &range, double most) {
+std::vector<Tick> chooseTicks(const Axis &axis, double most) {
+  const Range &range = axis.range;
   const double rough = range.high / most - range.low / most;
   const double power = std::pow(10, std::floor(std::log10(rough)));
-  const double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2);
+  const double step = std::max(axis.leastStep, power * (rough > 5 * power   ? 10
+                                                        : rough > 2 * power ? 5
+                                                                            : 2));
   const double largest = std::max(std::abs(range.low), std::abs(range.high));
   if (!std::isnormal(step))
     return {};
@@ -81,7 +84,7 @@ void Figure::drawAxes(const Axis &x, const Axis &y) {
   };
   std::string grid;
   if (y.ticks) {
-    const std::vector<Tick> ticks = chooseTicks(y_, 5);
+    const std::vector<Tick> ticks = chooseTicks(y, 5);
     across_.low += std::max(widestLabel(ticks), 26.0);
     for (const Tick &tick : ticks) {
       label(across_.low - 5, top(tick.position) + 4, R"(text-anchor="end")", tick.label);
@@ -89,8 +92,8 @@ void Figure::drawAxes(const Axis &x, const Axis &y) {
     }
   }
   if (x.ticks) {
-    const double room = (across_.high - across_.low) / (widestLabel(chooseTicks(x_, 7)) + 16);
-    for (const Tick &tick : chooseTicks(x_, std::clamp(room, 2.0, 7.0))) {
+    const double room = (across_.high - across_.low) / (widestLabel(chooseTicks(x, 7)) + 16);
+    for (const Tick &tick : chooseTicks(x, std::clamp(room, 2.0, 7.0))) {
       label(left(tick.position), down_.low + 14, R"(text-anchor="middle")", tick.label);
       grid += fmt::format("M{:.1f} {:.0f}V{:.0f}", left(tick.position), down_.low, down_.high);
     }

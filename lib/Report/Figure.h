@@ -33,6 +33,8 @@ struct Axis {
   /// Plain text.
   std::string title = {};
   bool ticks = true;
+  /// The least distance between ticks.
+  double leastStep = 0;
 };
 
 /// Marks are given in the units of the axes. One that is not finite is left out, and one beyond an

@@ -1,6 +1,7 @@
 #include "ppl/Report/Page.h"
 
 #include "Report/Files.h"
+#include "Report/Html.h"
 #include "Report/Plots.h"
 #include "Report/Style.h"
 #include "Report/SummaryTable.h"
@@ -243,8 +244,8 @@ std::string pairsSection(const Draws &draws, const std::vector<const Row *> &row
 
 } // namespace
 
-std::string reportHtml(const Draws &draws, const ReportOptions &options) {
-  const Summary found = summary(draws, options.summary);
+std::string detail::pageHtml(const Draws &draws, const Summary &found,
+                             const ReportOptions &options) {
   std::string body = verdict(draws, found);
   if (!found.rows.empty())
     body += summarySection(found);
@@ -268,6 +269,10 @@ std::string reportHtml(const Draws &draws, const ReportOptions &options) {
 )",
                      escapeHtml(options.title), reportStyle, describeChains(found),
                      counted(found.rows.size(), "element"), body);
+}
+
+std::string reportHtml(const Draws &draws, const ReportOptions &options) {
+  return pageHtml(draws, summary(draws, options.summary), options);
 }
 
 void saveReport(const Draws &draws, const std::filesystem::path &path,

@@ -104,7 +104,8 @@ std::string frequencyPlot(const Series &series, const Range &range, std::string_
       bars[chain].push_back({range.low + i - 0.4 + (static_cast<double>(chain) + 0.5) * width,
                              static_cast<double>(std::ranges::count(chains[chain], range.low + i)) /
                                  static_cast<double>(chains[chain].size())});
-  Figure figure(300, rowHeight, {{range.low - 1, range.high + 1}}, heightAxis(bars), description);
+  Figure figure(300, rowHeight, {.range = {range.low - 0.6, range.high + 0.6}, .leastStep = 1},
+                heightAxis(bars), description);
   for (size_t chain = 0; chain < chains.size(); ++chain)
     figure.bars(bars[chain], width, 0, fmt::format("bar c{}", chain));
   return figure.str();

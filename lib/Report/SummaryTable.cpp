@@ -25,8 +25,12 @@ std::string formatEstimate(double number, double scale) {
   if (!std::isnormal(scale))
     return fmt::format("{:.6g}", number);
   const int place = static_cast<int>(std::floor(std::log10(scale))) - 2;
-  if (place >= -7 && std::max(std::abs(number), scale) < 1e9)
-    return fmt::format("{:.{}f}", number, std::max(-place, 0));
+  if (place >= -7 && std::max(std::abs(number), scale) < 1e9) {
+    const int decimals = std::max(-place, 0);
+    // What rounds to zero has no sign.
+    return fmt::format("{:.{}f}", std::abs(number) * std::pow(10, decimals) < 0.5 ? 0 : number,
+                       decimals);
+  }
   const int first =
       number == 0 ? place : static_cast<int>(std::floor(std::log10(std::abs(number))));
   return fmt::format("{:.{}e}", number, std::clamp(first - place, 1, 15));

@@ -97,14 +97,18 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
 }
 
 void checkMixing(const Draws &checked, const std::vector<Row> &rows, Warnings &warnings) {
-  if (const Offenders apart(rows, largestRHat, [](const Row &row) { return row.rHat; });
-      apart.worst)
+  const Offenders apart(rows, largestRHat, [](const Row &row) { return row.rHat; });
+  if (apart.worst) {
+    const bool mayBeChance = apart.count * 100 <= rows.size() && apart.worst->rHat < 1.02;
     warnings.push_back(
         {Kind::RHat,
-         fmt::format("R-hat is above {} for {}: the chains disagree, so do not rely on these "
-                     "results. Try more warm-up and more draws. If it stays high, look in the "
-                     "traces for several modes, or for sites that the data cannot tell apart.",
-                     largestRHat, apart.str(fmt::format("{:.3f}", apart.worst->rHat)))});
+         fmt::format("R-hat is above {} for {}: {} Try more warm-up and more draws. If it stays "
+                     "high, look in the traces for several modes, or for sites that the data "
+                     "cannot tell apart.",
+                     largestRHat, apart.str(fmt::format("{:.3f}", apart.worst->rHat)),
+                     mayBeChance ? "among so many elements, that may be chance."
+                                 : "the chains disagree, so do not rely on these results.")});
+  }
 
   const double least = leastEssPerChain * static_cast<double>(checked.chains().size());
   auto negatedEss = [](const Row &row) { return -std::fmin(row.essBulk, row.essTail); };

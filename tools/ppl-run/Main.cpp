@@ -94,7 +94,7 @@ public:
       return summary(saved_, output);
 
     const Inputs inputs = Inputs::load(input_);
-    output.requireSites(inputs.outline);
+    output.requireSites(inputs.outline, name == "predict");
     if (name == "sample")
       sample(inputs, run_, sample_, output);
     else if (name == "optimize")

@@ -1,6 +1,7 @@
 #include "Output.h"
 
 #include "Report/Files.h"
+#include "Report/Html.h"
 
 #include <fmt/format.h>
 
@@ -18,13 +19,15 @@ Output::Output(OutputOptions options) : options_(std::move(options)) {
     detail::requireWritable(options_.report, options_.overwrite);
 }
 
-void Output::requireSites(const Outline &outline) const {
+void Output::requireSites(const Outline &outline, bool predictive) const {
   for (const std::string &name : options_.sites)
     if (std::ranges::none_of(outline.sites, [&](const ir::Site &site) {
-          return name == site.name || name == site.name + "_log_lik";
+          return isObserved(site) && site.kind == ir::Site::Kind::Sample
+                     ? predictive && (name == site.name || name == site.name + "_log_lik")
+                     : name == site.name;
         }))
-      throw UsageError(fmt::format("--site {}: the model has no such site; `ppl-run describe` "
-                                   "lists them",
+      throw UsageError(fmt::format("--site {}: the model has no such site, or it is observed; "
+                                   "`ppl-run describe` lists them",
                                    name));
 }
 
@@ -46,11 +49,14 @@ void Output::save(const Draws &draws, const ParamStore *params) {
 }
 
 void Output::show(const Draws &draws, std::string title, std::vector<double> losses) const {
-  const SummaryOptions rows{.sites = options_.sites};
-  std::cout << summary(draws, rows).str(options_.maxRows) << std::flush;
-  if (!options_.report.empty() && draws.size() > 0)
-    saveReport(draws, options_.report,
-               {std::move(losses), options_.overwrite, rows, std::move(title)});
+  const Summary found = summary(draws, {.sites = options_.sites});
+  std::cout << found.str(options_.maxRows) << std::flush;
+  if (options_.report.empty() || draws.size() == 0)
+    return;
+  detail::requireWritable(options_.report, options_.overwrite);
+  detail::replaceFile(
+      options_.report,
+      detail::pageHtml(draws, found, {.losses = std::move(losses), .title = std::move(title)}));
 }
 
 } // namespace ppl::run

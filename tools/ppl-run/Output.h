@@ -27,8 +27,9 @@ public:
   explicit Output(OutputOptions options);
 
   const OutputOptions &options() const { return options_; }
-  /// Checks, also before any work, that the model has the sites to summarise.
-  void requireSites(const Outline &outline) const;
+  /// Checks, also before any work, that the model has the sites to summarise. Only predictions have
+  /// draws of observed ones.
+  void requireSites(const Outline &outline, bool predictive) const;
 
   DrawSink sink(const NutsOptions &options);
   /// Completes the folder, if there is one.

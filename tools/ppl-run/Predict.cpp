@@ -27,6 +27,29 @@ ParamStore paramsOf(const SavedDraws &saved) {
   return {};
 }
 
+/// The program reads what it observes, even where predict() puts a draw in its place.
+void requireObservations(const Inputs &inputs) {
+  for (const ir::Site &site : inputs.outline.sites)
+    if (const auto key = site.observed ? keyOf(site.given) : std::nullopt;
+        key && !inputs.data.contains(*key))
+      throw Error(
+          ErrorKind::MissingKey,
+          fmt::format("the data has no key '{}' for the observed site '{}'. To predict that "
+                      "site, leave out --observe; if the model's file observes it, give "
+                      "any values of the right shape",
+                      *key, site.name));
+}
+
+void warnOfDoubtfulDraws(const Draws &posterior, const Outline &outline) {
+  if (posterior.stopped())
+    warn("the posterior draws are from a run that was stopped early");
+  for (const std::string &name : posterior.sites())
+    if (std::ranges::count(outline.sites, name, &ir::Site::name) == 0)
+      return warn(fmt::format("the draws have '{}', but the model has no such site. If they are "
+                              "another model's, the latents that they lack come from the prior",
+                              printable(name)));
+}
+
 /// A table numbers its own labels, so new data may give a group the index of another.
 void requireSameLabels(const Draws &posterior, const AxisLabels &labels, const Names &resample) {
   for (const auto &[place, names] : labels) {
@@ -50,10 +73,10 @@ void predict(const Inputs &inputs, const RunOptions &run, const PredictiveOption
   for (const std::string &path : saved.paths)
     if (fs::equivalent(folderOf(path), output.options().folder, ignored))
       throw UsageError("the predictions would replace the posterior; give another --output");
+  requireObservations(inputs);
   const bool prior = saved.paths.empty();
   const Draws posterior = prior ? Draws() : saved.load();
-  if (posterior.stopped())
-    warn("the posterior draws are from a run that was stopped early");
+  warnOfDoubtfulDraws(posterior, inputs.outline);
   const AxisLabels labels = labelsOf(inputs);
   AxisLabels reused = labels;
   std::erase_if(reused, [&](const auto &axis) {

@@ -76,6 +76,15 @@ TEST(Summary, WarnsOfEachFault) {
   EXPECT_TRUE(summary(healthy({}, 4, 1)).has(Kind::Unchecked));
 }
 
+TEST(Summary, AllowsForChanceAmongManyElements) {
+  const Draws draws = healthy([](Draws::Chain &chain, int i) {
+    chain.values.set("x", noise({500}, i) + (i % 2) * 0.33);
+    chain.values.set("many", zeros({500, 100}));
+  });
+  EXPECT_TRUE(holds(summary(draws).warnings.at(0).message, "may be chance"));
+  EXPECT_TRUE(holds(summary(draws, {.sites = {"x"}}).warnings.at(0).message, "do not rely"));
+}
+
 TEST(Summary, WarnsOfChainsThatAreEachStuck) {
   EXPECT_TRUE(summary(healthy([](Draws::Chain &chain, int i) {
                 chain.values.set("x", ones(500) * i);
