@@ -1,7 +1,14 @@
-add_executable(ppl-bench Gradient.cpp Main.cpp Models.cpp Sample.cpp)
-target_link_libraries(ppl-bench PRIVATE pplc::pplc ppl-rapidjson-document CLI11::CLI11 fmt::fmt)
-# The models are only traced and the arguments only parsed, so neither is worth optimising.
-set_source_files_properties(Main.cpp Models.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_library(ppl-bench-models STATIC Models.cpp models/Curves.cpp models/Hierarchies.cpp
+  models/Mixtures.cpp models/Regressions.cpp models/Series.cpp)
+target_link_libraries(ppl-bench-models PUBLIC pplc::pplc)
+# The models are only traced, so they are not worth optimising.
+target_compile_options(ppl-bench-models PRIVATE -O0)
+ppl_enable_warnings(ppl-bench-models)
+
+add_executable(ppl-bench Gradient.cpp Main.cpp Sample.cpp)
+target_link_libraries(ppl-bench PRIVATE ppl-bench-models ppl-rapidjson-document CLI11::CLI11 fmt::fmt)
+# The arguments are only parsed, so they are not worth optimising.
+set_source_files_properties(Main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 ppl_enable_warnings(ppl-bench)
 
 add_executable(ppl-bench-chains Chains.cpp)
@@ -12,6 +19,6 @@ add_executable(ppl-bench-sites EagerSites.cpp)
 target_link_libraries(ppl-bench-sites PRIVATE pplc::pplc)
 ppl_enable_warnings(ppl-bench-sites)
 
-add_executable(ppl-bench-svi Models.cpp SviStep.cpp)
-target_link_libraries(ppl-bench-svi PRIVATE pplc::pplc)
+add_executable(ppl-bench-svi SviStep.cpp)
+target_link_libraries(ppl-bench-svi PRIVATE ppl-bench-models)
 ppl_enable_warnings(ppl-bench-svi)

@@ -7,8 +7,16 @@
 namespace ppl::bench {
 
 using ModelFunction = void (*)(const Data &);
+using ModelTable = std::map<std::string, ModelFunction>;
 
 /// The benchmark models by name.
-const std::map<std::string, ModelFunction> &models();
+const ModelTable &models();
+
+/// The models of each file in models/.
+ModelTable curves();
+ModelTable hierarchies();
+ModelTable mixtures();
+ModelTable regressions();
+ModelTable series();
 
 } // namespace ppl::bench
