@@ -1,9 +1,11 @@
 #include "ppl/Inference/Diagnostics.h"
 
 #include "Inference/Series.h"
-#include "Tensor/SpecialFunctions.h"
 
+#include <boost/math/special_functions/erf.hpp>
 #include <oneapi/tbb/parallel_for.h>
+
+#include <numbers>
 
 namespace ppl {
 namespace {
@@ -17,10 +19,11 @@ constexpr auto byValue = [](const auto &a, const auto &b) { return a.first < b.f
 
 /// The normal scores of `count` draws. Entry i is for the rank i / 2, from 0: ties share a mean.
 std::vector<double> normalScores(Index count) {
+  constexpr boost::math::policies::policy<boost::math::policies::promote_double<false>> inDoubles;
   std::vector<double> scores(2 * count - 1);
   for (Index i = 0; i < count - 1; ++i) {
     const double level = (static_cast<double>(i) / 2 + 0.625) / (static_cast<double>(count) + 0.25);
-    scores[i] = special::inverseLogNdtr(std::log(level));
+    scores[i] = -std::numbers::sqrt2 * boost::math::erfc_inv(2 * level, inDoubles);
     scores[scores.size() - 1 - i] = -scores[i];
   }
   return scores;

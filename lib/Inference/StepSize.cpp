@@ -9,7 +9,8 @@ namespace {
 /// Under a fitted metric, a longer step would pass a whole half of an oscillation.
 const double logLargest = std::log(std::numbers::pi);
 const double logSmallest = std::log(1e-100);
-constexpr double shrinkage = 0.05;
+/// Three times the usual. The sizes then scatter less, so their average meets the target closely.
+constexpr double shrinkage = 0.15;
 constexpr double delay = 10;
 
 } // namespace

@@ -66,8 +66,10 @@ void Warmup::adaptMetric(const Transition &transition) {
 
   // A dense fit is dear, so it is made only now and then.
   if (dense_ && !early) {
-    if (swap || iteration_ == metricEnd_ || newer_.size() == 2 * earlyWindow)
+    if (swap || iteration_ == metricEnd_ || newer_.size() == 2 * earlyWindow) {
       older_.fitDense(sampler_.geometry());
+      stepSize_.search(sampler_);
+    }
     return;
   }
   older_.fitDiagonal(sampler_.geometry().scale());
