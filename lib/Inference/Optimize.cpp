@@ -180,21 +180,20 @@ double Search::rescale() {
 }
 
 Optimum::Status Search::converge() {
-  for (bool scaled = false;; scaled = true) {
+  // A search that breaks down this often is creeping along an edge or into a funnel.
+  constexpr int mostRounds = 20;
+  for (int round = 0; round < mostRounds; ++round) {
     const double before = best_.logDensity;
-    const int64_t iterations = best_.iterations;
     climb();
-    // A round whose first line search fails must count too, or the search might never end.
-    if (best_.iterations == iterations && !stopped())
-      finishIteration();
     const double gain = rescale();
     if (stopped())
       return Optimum::Status::Stopped;
-    if (scaled && best_.logDensity - before <= allowance())
+    if (round > 0 && best_.logDensity - before <= allowance())
       return gain <= allowance() ? Optimum::Status::Converged : Optimum::Status::Stalled;
     if (best_.iterations >= options_.maxIterations)
       return Optimum::Status::IterationLimit;
   }
+  return Optimum::Status::Stalled;
 }
 
 } // namespace
@@ -209,7 +208,8 @@ std::string Optimum::message() const {
                        iterations);
   case Status::Stalled:
     return fmt::format(
-        "not converged: after {} iterations no step gains, but the gradient's norm is {:.3g}. The "
+        "not converged: after {} iterations the search has stalled, but the gradient's norm is "
+        "{:.3g}. The "
         "density may have an edge or a kink here, or no maximum, as when a hierarchical scale "
         "shrinks to 0. Try another start or a non-centred model, or sample instead",
         iterations, gradientNorm);

@@ -20,7 +20,7 @@ bool informative(const Transition &transition) {
 
 Warmup::Warmup(Sampler &sampler, const NutsOptions &options)
     : sampler_(sampler), dense_(options.metric == Metric::Dense),
-      earlyEnd_(options.warmup * 30 / 100),
+      earlyEnd_(options.warmup * (dense_ ? 10 : 30) / 100),
       metricEnd_(options.warmup - std::max(options.warmup * 15 / 100, fewestFinalIterations)),
       lateWindow_(firstLateWindow), older_(sampler.dimension(), dense_),
       newer_(sampler.dimension(), dense_), stepSize_(options.targetAccept) {

@@ -28,8 +28,8 @@ struct Optimum {
     Converged,
     /// OptimizeOptions::maxIterations were not enough.
     IterationLimit,
-    /// No step improves on the point, yet it is not stationary: the density has an edge or a kink
-    /// there, or grows without bound.
+    /// The search gets no further, yet the point is not stationary: the density has an edge or a
+    /// kink there, or grows without bound.
     Stalled,
     Stopped,
   };
