@@ -52,6 +52,21 @@ Value LaneBuilder::splat(mlir::TypedAttr element, int64_t lanes) {
                                                mlir::Attribute(element)));
 }
 
+Value LaneBuilder::integers(llvm::ArrayRef<int64_t> numbers) {
+  return constant(getI64VectorAttr(numbers));
+}
+
+Value LaneBuilder::integers(Value value, int64_t lanes) {
+  if (value.getType().isIndex())
+    value = arith::IndexCastOp::create(*this, getI64Type(), value);
+  return broadcast(value, lanes);
+}
+
+Value LaneBuilder::firstLanes(Value count, int64_t lanes) {
+  return arith::CmpIOp::create(*this, arith::CmpIPredicate::slt,
+                               integers(llvm::to_vector(llvm::seq(lanes))), integers(count, lanes));
+}
+
 Value LaneBuilder::firstLanes(int64_t count, int64_t lanes) {
   llvm::SmallVector<bool> flags(count, true);
   flags.resize(lanes, false);
@@ -82,6 +97,10 @@ Value LaneBuilder::extract(Value value, int64_t first, int64_t count) {
     return vector::ExtractOp::create(*this, value, first);
   return vector::ShuffleOp::create(*this, value, value,
                                    llvm::to_vector(llvm::seq(first, first + count)));
+}
+
+Value LaneBuilder::extract(Value value, Value lane) {
+  return vector::ExtractOp::create(*this, value, mlir::OpFoldResult(lane));
 }
 
 Value LaneBuilder::join(mlir::ValueRange scalars) {
@@ -131,8 +150,6 @@ Value LaneBuilder::truncate(Value real) {
 }
 
 Value LaneBuilder::elementwise(mlir::Operation *op, mlir::ValueRange operands) {
-  if (auto known = llvm::dyn_cast<arith::ConstantOp>(op))
-    return constant(known.getValue());
   int64_t lanes = 1;
   for (Value operand : operands)
     lanes = std::max(lanes, lanesOf(operand));
@@ -156,10 +173,14 @@ Value LaneBuilder::elementwise(mlir::Operation *op, mlir::ValueRange operands) {
 }
 
 Position LaneBuilder::advance(Position position, Value steps, int64_t stride) {
+  return advance(position, steps, stride == 1 ? Value() : index(stride));
+}
+
+Position LaneBuilder::advance(Position position, Value steps, Value stride) {
   if (!steps.getType().isIndex())
     steps = arith::IndexCastOp::create(*this, getIndexType(), steps);
-  if (stride != 1)
-    steps = arith::MulIOp::create(*this, steps, index(stride));
+  if (stride)
+    steps = arith::MulIOp::create(*this, steps, stride);
   position.variable =
       position.variable ? arith::AddIOp::create(*this, position.variable, steps) : steps;
   return position;
@@ -201,6 +222,21 @@ void LaneBuilder::store(const Position &position, Value value, Value mask) {
     vector::MaskedStoreOp::create(*this, position.memory, at, mask, value);
 }
 
+Value LaneBuilder::gather(const Position &position, Value distances, Type element, Value mask) {
+  auto type = mlir::VectorType::get({lanesOf(mask)}, getF64Type());
+  Value zero = identity(Combine::Add, getF64Type(), lanesOf(mask));
+  return asType(vector::GatherOp::create(*this, type, position.memory, indexOf(position), distances,
+                                         mask, zero),
+                element);
+}
+
+Position LaneBuilder::slot(int64_t size) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(entry_);
+  auto type = mlir::MemRefType::get({std::max<int64_t>(size, 1)}, getF64Type());
+  return {mlir::memref::AllocaOp::create(*this, type), 0, {}};
+}
+
 void LaneBuilder::prefetch(const Position &position) {
   mlir::LLVM::Prefetch::create(*this, pointerTo(position), /*rw=*/0, /*hint=*/3, /*cache=*/1);
 }
@@ -219,7 +255,18 @@ void LaneBuilder::repeat(int64_t count, int64_t step, llvm::function_ref<void(Va
       body({});
     return;
   }
-  auto loop = mlir::scf::ForOp::create(*this, index(0), index(count * step), index(step));
+  repeatUntil(index(count * step), step, body);
+}
+
+void LaneBuilder::when(Value condition, llvm::function_ref<void()> body) {
+  auto branch = mlir::scf::IfOp::create(*this, condition, /*withElseRegion=*/false);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  body();
+}
+
+void LaneBuilder::repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body) {
+  auto loop = mlir::scf::ForOp::create(*this, index(0), end, index(step));
   InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
   body(loop.getInductionVar());

@@ -28,13 +28,21 @@ public:
   void setEntry(mlir::Block *entry);
   Value index(int64_t number);
   Value splat(mlir::TypedAttr element, int64_t lanes);
+  /// A vector of i64.
+  Value integers(llvm::ArrayRef<int64_t> numbers);
+  /// An index or an i64, or a vector of the latter, as a vector of i64.
+  Value integers(Value value, int64_t lanes);
   /// True in the first `count` lanes.
   Value firstLanes(int64_t count, int64_t lanes);
+  /// The same for a count that is an index.
+  Value firstLanes(Value count, int64_t lanes);
   Value identity(Combine combine, mlir::Type element, int64_t lanes);
 
   Value broadcast(Value value, int64_t lanes);
   /// `count` lanes from `first` on; of a scalar, itself.
   Value extract(Value value, int64_t first, int64_t count = 1);
+  /// The lane at an index.
+  Value extract(Value value, Value lane);
   Value join(mlir::ValueRange scalars);
   Value select(Value condition, Value a, Value b);
   Value combine(Combine combine, Value a, Value b);
@@ -45,9 +53,15 @@ public:
 
   /// Moves a position by `stride` times an index or an i64.
   Position advance(Position position, Value steps, int64_t stride);
+  /// The same for a stride that is an index, or null for 1.
+  Position advance(Position position, Value steps, Value stride);
   /// Consecutive elements. With a mask, the other lanes are not touched, and load as zero.
   Value load(const Position &position, mlir::Type element, int64_t lanes, Value mask = {});
   void store(const Position &position, Value value, Value mask = {});
+  /// The elements at a vector of distances, in the lanes of a mask. The others are zero.
+  Value gather(const Position &position, Value distances, mlir::Type element, Value mask);
+  /// Room on the stack.
+  Position slot(int64_t size);
   /// The position may be out of bounds.
   void prefetch(const Position &position);
   Value pointerTo(const Position &position);
@@ -55,6 +69,9 @@ public:
   /// A loop of `count` iterations whose index goes up by `step`. A single one needs no loop, and
   /// has a null index.
   void repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body);
+  /// A loop whose index goes up by `step` from zero to below `end`.
+  void repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body);
+  void when(Value condition, llvm::function_ref<void()> body);
 
 private:
   Value constant(mlir::TypedAttr value);

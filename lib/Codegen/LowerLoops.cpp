@@ -1,7 +1,8 @@
 // A value is a vector if it depends on the index of a loop with lanes, and otherwise stays a
-// scalar.
+// scalar. What may follow the length of the data comes from a NumberTable.
 
 #include "Codegen/LaneBuilder.h"
+#include "Codegen/NumberTable.h"
 #include "Codegen/Passes.h"
 #include "Model/Abi.h"
 
@@ -23,6 +24,12 @@ namespace {
 using loop::Address;
 using loop::Combine;
 using mlir::Value;
+using ppl::detail::bufferAlignment;
+using ppl::detail::longExtent;
+using Role = NumberTable::Role;
+
+/// A bare pointer needs a static size, and the true ones would tie the code to the data.
+constexpr int64_t anySize = int64_t{1} << 48;
 
 class KernelLowering {
 public:
@@ -30,21 +37,26 @@ public:
       : kernel_(kernel), build_(kernel.getLoc(), kernel) {}
 
   void run() {
-    llvm::SmallVector<mlir::Type> arguments;
-    for (uint64_t size : {*kernel_.getPreparedSize(), *kernel_.getScratchSize(),
-                          kernel_.getInputSize(), kernel_.getOutputSize()})
-      arguments.push_back(memoryType(static_cast<int64_t>(size)));
+    llvm::SmallVector<mlir::Type> arguments(Numbers + 1,
+                                            mlir::MemRefType::get({anySize}, build_.getF64Type()));
     function_ = mlir::func::FuncOp::create(build_, kernel_.getSymName(),
                                            build_.getFunctionType(arguments, build_.getF64Type()));
     for (unsigned i = 0; i < arguments.size(); ++i)
       function_.setArgAttr(i, "llvm.noalias", build_.getUnitAttr());
     build_.setEntry(function_.addEntryBlock());
+    table_.emplace(kernel_, build_, function_.getArgument(Numbers));
+    findLongBuffers();
     lowerBlock(*kernel_.getBody());
+    function_->setAttr(numbersAttribute, build_.getDenseI64ArrayAttr(table_->numbers()));
   }
 
 private:
-  enum Argument : uint8_t { Prepared, Scratch, Inputs, Outputs };
+  enum Argument : uint8_t { Prepared, Scratch, Inputs, Outputs, Numbers };
 
+  struct Place {
+    Argument argument;
+    int64_t offset;
+  };
   struct Buffer {
     Position start;
     /// The copies of each element, which lie side by side.
@@ -54,131 +66,241 @@ private:
     int64_t constant = 0;
     Value variable;
   };
+  /// An index times a stride, which is a constant or, if it is large, an entry of the table.
+  struct Term {
+    int64_t stride = 0;
+    Value largeStride;
+    Value index;
+  };
   /// An address in every lane: that of the first, and how the others differ from it.
   struct LaneAddress {
-    bool isUniform() const { return stride == 0 && indices.empty(); }
+    bool isUniform() const { return stride == 0 && terms.empty(); }
+    bool isConsecutive() const { return stride == 1 && terms.empty(); }
 
     Position first;
     int64_t copies = 1;
     int64_t stride = 0;
-    /// Computed indices that differ by lane, as values of the kernel, with their strides.
-    llvm::SmallVector<Address::Term> indices;
+    /// The rest of what differs by lane. An index is a value of the kernel, or null for the lane.
+    llvm::SmallVector<Term> terms;
   };
 
-  mlir::MemRefType memoryType(int64_t size) {
-    return mlir::MemRefType::get({std::max<int64_t>(size, 1)}, build_.getF64Type());
+  /// Nothing for a buffer in registers, and for any other op.
+  static std::optional<Place> placeOf(mlir::Operation *op) {
+    auto at = [](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
+      return offset ? std::optional(Place{argument, static_cast<int64_t>(*offset)}) : std::nullopt;
+    };
+    return llvm::TypeSwitch<mlir::Operation *, std::optional<Place>>(op)
+        .Case([&](loop::DataOp data) { return at(Prepared, data.getOffset().value_or(0)); })
+        .Case([&](loop::LocalOp local) { return at(Scratch, local.getOffset()); })
+        .Case([&](loop::InputOp input) { return at(Inputs, input.getOffset()); })
+        .Case([&](loop::OutputOp output) { return at(Outputs, output.getOffset()); })
+        .Default(std::nullopt);
   }
 
-  void place(Value buffer, Argument argument, uint64_t offset, int64_t copies = 1) {
-    buffers_[buffer] = {{function_.getArgument(argument), static_cast<int64_t>(offset), {}},
-                        copies};
+  static int64_t copiesOf(Value buffer) {
+    auto local = buffer.getDefiningOp<loop::LocalOp>();
+    return local ? static_cast<int64_t>(local.getLanes()) : 1;
+  }
+
+  /// The elements from the start of a placed buffer to where the next one may start.
+  static int64_t roomOf(Value buffer, Argument argument) {
+    int64_t size = loop::sizeOf(buffer) * copiesOf(buffer);
+    return argument <= Scratch ? static_cast<int64_t>(llvm::alignTo(size, bufferAlignment)) : size;
+  }
+
+  void findLongBuffers() {
+    kernel_.walk([&](mlir::Operation *op) {
+      if (std::optional<Place> place = placeOf(op);
+          place && loop::sizeOf(op->getResult(0)) >= longExtent)
+        longEnds_[place->argument].insert(place->offset +
+                                          roomOf(op->getResult(0), place->argument));
+    });
+  }
+
+  /// A buffer is a constant distance from the end of the last long one before it.
+  void place(Value buffer) {
+    int64_t copies = copiesOf(buffer);
+    std::optional<Place> place = placeOf(buffer.getDefiningOp());
+    if (!place) {
+      buffers_[buffer] = {build_.slot(loop::sizeOf(buffer) * copies), copies};
+      return;
+    }
+    Position start{function_.getArgument(place->argument), place->offset, {}};
+    const std::set<int64_t> &ends = longEnds_[place->argument];
+    if (auto after = ends.upper_bound(place->offset); after != ends.begin()) {
+      int64_t end = *std::prev(after);
+      start = build_.advance(start + -end, table_->index(Role::Start, end, place->argument), 1);
+    }
+    buffers_[buffer] = {start, copies};
+  }
+
+  /// A literal is read where it is first needed, since it would hold a register from there on.
+  Value valueOf(Value value) {
+    auto known = value.getDefiningOp<mlir::arith::ConstantOp>();
+    return known ? table_->literal(known.getValue()) : values_.lookup(value);
   }
 
   void lowerBlock(mlir::Block &block) {
     for (mlir::Operation &op : block) {
       build_.setLoc(op.getLoc());
       llvm::TypeSwitch<mlir::Operation *>(&op)
-          .Case([&](loop::DataOp data) { place(data, Prepared, data.getOffset().value_or(0)); })
-          .Case([&](loop::InputOp input) { place(input, Inputs, input.getOffset()); })
-          .Case([&](loop::OutputOp output) { place(output, Outputs, output.getOffset()); })
+          .Case<loop::DataOp, loop::InputOp, loop::OutputOp>([&](auto buffer) { place(buffer); })
+          .Case([](mlir::arith::ConstantOp) {})
           .Case<loop::LocalOp, loop::ForOp, loop::LoadOp, loop::StoreOp, loop::FoldOp,
                 loop::CallOp>([&](auto known) { lower(known); })
           .Case([&](loop::ReturnOp result) {
-            mlir::func::ReturnOp::create(build_, values_.lookup(result.getValue()));
+            mlir::func::ReturnOp::create(build_, valueOf(result.getValue()));
           })
           .Default([&](mlir::Operation *) {
             auto operands =
-                llvm::map_to_vector(op.getOperands(), [&](Value x) { return values_.lookup(x); });
+                llvm::map_to_vector(op.getOperands(), [&](Value x) { return valueOf(x); });
             values_[op.getResult(0)] = build_.elementwise(&op, operands);
           });
     }
   }
 
   void lower(loop::LocalOp local) {
-    auto copies = static_cast<int64_t>(local.getLanes());
-    int64_t size = loop::sizeOf(local);
-    if (local.getOffset()) {
-      place(local, Scratch, *local.getOffset(), copies);
-    } else {
-      mlir::OpBuilder::InsertionGuard guard(build_);
-      build_.setInsertionPointToStart(&function_.front());
-      Value slot = mlir::memref::AllocaOp::create(build_, memoryType(size * copies));
-      buffers_[local] = {{slot, 0, {}}, copies};
-    }
+    place(local);
     if (!local.getCombine())
       return;
-
-    Position start = buffers_[local].start;
-    int64_t lanes = local.getOffset() && size > 1 ? ppl::detail::bufferAlignment : copies;
+    auto [start, copies] = buffers_[local];
+    int64_t size = loop::sizeOf(local);
+    int64_t lanes = local.getOffset() && size > 1 ? bufferAlignment : copies;
     Value identity = build_.identity(*local.getCombine(), local.getType().getElementType(), lanes);
     int64_t count = llvm::divideCeilSigned(size * copies, lanes);
+    auto clear = [&](Value i) { build_.store(i ? build_.advance(start, i, 1) : start, identity); };
     if (!local.getOffset())
       for (int64_t i = 0; i < count; ++i)
         build_.store(start + i * lanes, identity);
+    else if (size >= longExtent)
+      build_.repeatUntil(table_->index(Role::Room, size * copies), lanes, clear);
     else
-      build_.repeat(count, lanes,
-                    [&](Value i) { build_.store({start.memory, start.constant, i}, identity); });
+      build_.repeat(count, lanes, clear);
+  }
+
+  void iterate(loop::ForOp loop, int64_t constant, Value variable) {
+    indices_[loop.getIndex()] = {constant, variable};
+    lowerBlock(*loop.getBody());
   }
 
   void lower(loop::ForOp loop) {
     auto extent = static_cast<int64_t>(loop.getExtent());
-    auto lanes = static_cast<int64_t>(loop.getLanes());
-    auto iterate = [&](int64_t constant, Value variable) {
-      indices_[loop.getIndex()] = {constant, variable};
-      lowerBlock(*loop.getBody());
-    };
-    if (lanes == 1 && loop.getUnrolled()) {
+    if (loop.getLanes() == 1 && loop.getUnrolled()) {
       for (int64_t i = 0; i < extent; ++i)
-        iterate(i, {});
+        iterate(loop, i, {});
       return;
     }
-    if (loop.getBackwards())
-      return build_.repeat(extent, 1, [&](Value i) {
-        iterate(extent - 1, i ? build_.advance({}, i, -1).variable : i);
-      });
-    if (lanes == 1)
-      return build_.repeat(extent, 1, [&](Value i) { iterate(0, i); });
+    Value end = extent >= longExtent ? table_->index(Role::Extent, extent) : Value();
+    if (loop.getLanes() > 1)
+      return lowerWithLanes(loop, end);
+    auto step = [&](Value i) {
+      if (!loop.getBackwards() || !i)
+        return iterate(loop, 0, i);
+      iterate(loop, end ? -1 : extent - 1, build_.advance({{}, 0, end}, i, -1).variable);
+    };
+    if (end)
+      build_.repeatUntil(end, 1, step);
+    else
+      build_.repeat(extent, 1, step);
+  }
 
+  /// `end` is the extent of a long loop, and null for a short one.
+  void lowerWithLanes(loop::ForOp loop, Value end) {
+    namespace arith = mlir::arith;
+    auto extent = static_cast<int64_t>(loop.getExtent());
     laneIndex_ = loop.getIndex();
-    lanes_ = liveLanes_ = lanes;
-    build_.repeat(extent / lanes, lanes, [&](Value i) { iterate(0, i); });
-    liveLanes_ = extent % lanes;
-    if (liveLanes_ > 0) {
-      mask_ = build_.firstLanes(liveLanes_, lanes);
-      iterate(extent - liveLanes_, {});
+    lanes_ = liveLanes_ = static_cast<int64_t>(loop.getLanes());
+    auto step = [&](Value i) { iterate(loop, 0, i); };
+    if (end) {
+      Value whole = arith::AndIOp::create(build_, end, build_.index(-lanes_));
+      build_.repeatUntil(whole, lanes_, step);
+      build_.when(arith::CmpIOp::create(build_, arith::CmpIPredicate::ne, whole, end), [&] {
+        liveCount_ = arith::SubIOp::create(build_, end, whole);
+        mask_ = build_.firstLanes(liveCount_, lanes_);
+        step(whole);
+      });
+    } else {
+      build_.repeat(extent / lanes_, lanes_, step);
+      liveLanes_ = extent % lanes_;
+      if (liveLanes_ > 0) {
+        mask_ = build_.firstLanes(liveLanes_, lanes_);
+        iterate(loop, extent - liveLanes_, {});
+      }
     }
-    laneIndex_ = mask_ = {};
+    laneIndex_ = mask_ = liveCount_ = {};
     lanes_ = liveLanes_ = 1;
+  }
+
+  Position advance(const Position &position, Value steps, const Term &term) {
+    return term.largeStride ? build_.advance(position, steps, term.largeStride)
+                            : build_.advance(position, steps, term.stride);
+  }
+
+  Position advance(const Position &position, int64_t steps, const Term &term) {
+    return term.largeStride && steps != 0 ? build_.advance(position, term.largeStride, steps)
+                                          : position + steps * term.stride;
   }
 
   LaneAddress resolve(const Address &address) {
     const Buffer &buffer = buffers_.at(address.buffer);
-    LaneAddress result{buffer.start + address.offset * buffer.copies, buffer.copies};
+    bool isLong = loop::sizeOf(address.buffer) >= longExtent;
+    int64_t offset = address.offset * buffer.copies;
+    LaneAddress result{isLong ? table_->shift(buffer.start, address.buffer, offset)
+                              : buffer.start + offset,
+                       buffer.copies};
     for (auto [elements, index] : address.terms) {
-      int64_t stride = elements * buffer.copies;
-      LoopIndex known =
-          loop::ForOp::of(index) ? indices_.at(index) : LoopIndex{0, values_.lookup(index)};
-      result.first.constant += stride * known.constant;
+      Term term{.stride = elements * buffer.copies};
+      if (isLong && table_->isLarge(elements))
+        term.largeStride = table_->index(Role::Stride, term.stride);
+      LoopIndex known = loop::ForOp::of(index) ? indices_.at(index) : LoopIndex{0, valueOf(index)};
+      result.first = advance(result.first, known.constant, term);
       if (known.variable && LaneBuilder::lanesOf(known.variable) > 1)
-        result.indices.push_back({stride, index});
+        result.terms.push_back({term.stride, term.largeStride, index});
       else if (known.variable)
-        result.first = build_.advance(result.first, known.variable, stride);
-      if (index == laneIndex_)
-        result.stride += stride;
+        result.first = advance(result.first, known.variable, term);
+      if (index == laneIndex_ && term.largeStride)
+        result.terms.push_back(term);
+      else if (index == laneIndex_)
+        result.stride += term.stride;
     }
     return result;
   }
 
+  /// The constant part of a lane's distance from the first.
+  static int64_t distanceTo(const LaneAddress &address, int64_t lane) {
+    return lane * address.stride + lane % address.copies;
+  }
+
   Position positionIn(const LaneAddress &address, int64_t lane) {
-    Position position = address.first + (lane * address.stride + lane % address.copies);
-    for (auto [stride, index] : address.indices) {
+    Position position = address.first + distanceTo(address, lane);
+    for (const Term &term : address.terms) {
+      if (!term.index) {
+        position = advance(position, lane, term);
+        continue;
+      }
       // To load an index again is quicker than to take it out of a vector.
-      auto source = sources_.find(index);
-      Value own = source != sources_.end() ? build_.load(source->second + lane, index.getType(), 1)
-                                           : build_.extract(values_.lookup(index), lane);
-      position = build_.advance(position, own, stride);
+      auto source = sources_.find(term.index);
+      Value own = source != sources_.end()
+                      ? build_.load(source->second + lane, term.index.getType(), 1)
+                      : build_.extract(valueOf(term.index), lane);
+      position = advance(position, own, term);
     }
     return position;
+  }
+
+  /// How far each lane is from `address.first`, as a vector. It may be anywhere in a dead lane.
+  Value distances(const LaneAddress &address) {
+    auto lanes = llvm::to_vector(llvm::seq(lanes_));
+    Value total = build_.integers(
+        llvm::map_to_vector(lanes, [&](int64_t lane) { return distanceTo(address, lane); }));
+    for (const Term &term : address.terms) {
+      Value stride = term.largeStride ? term.largeStride
+                                      : build_.splat(build_.getI64IntegerAttr(term.stride), 1);
+      Value steps = term.index ? valueOf(term.index) : build_.integers(lanes);
+      total = build_.combine(Combine::Add, total,
+                             build_.combine(Combine::Mul, steps, build_.integers(stride, lanes_)));
+    }
+    return total;
   }
 
   void lower(loop::LoadOp load) {
@@ -187,12 +309,14 @@ private:
     Value value;
     if (address.isUniform()) {
       value = build_.load(address.first, type, address.copies);
-    } else if (address.indices.empty() && (address.stride == 1 || load.getPacked())) {
+    } else if (address.isConsecutive() || load.getPacked()) {
       value = build_.load(address.first, type, lanes_, mask_);
       sources_[load] = address.first;
       if (load.getPrefetch() && !mask_)
-        for (int64_t lane = 0; lane < lanes_; lane += ppl::detail::bufferAlignment)
+        for (int64_t lane = 0; lane < lanes_; lane += bufferAlignment)
           build_.prefetch(address.first + (static_cast<int64_t>(*load.getPrefetch()) + lane));
+    } else if (liveCount_) {
+      value = build_.gather(address.first, distances(address), type, mask_);
     } else {
       llvm::SmallVector<Value> elements(lanes_, build_.identity(Combine::Add, type, 1));
       for (int64_t lane = 0; lane < liveLanes_; ++lane)
@@ -214,19 +338,41 @@ private:
     build_.store(position, value, mask);
   }
 
+  Value lastLiveLane(Value value) {
+    if (!liveCount_)
+      return build_.extract(value, liveLanes_ - 1);
+    return build_.extract(value, mlir::arith::SubIOp::create(build_, liveCount_, build_.index(1)));
+  }
+
+  /// A loop over the lanes, which finds their places and values on the stack.
+  void scatterLiveLanes(const LaneAddress &address, Value value, std::optional<Combine> combine) {
+    Position places = build_.slot(lanes_);
+    Position values = build_.slot(lanes_);
+    build_.store(places, distances(address));
+    build_.store(values, value);
+    build_.repeatUntil(liveCount_, 1, [&](Value lane) {
+      Value distance = build_.load(build_.advance(places, lane, 1), build_.getI64Type(), 1);
+      write(build_.advance(address.first, distance, 1),
+            build_.load(build_.advance(values, lane, 1), mlir::getElementTypeOrSelf(value), 1),
+            combine, 1);
+    });
+  }
+
   void lower(loop::StoreOp store) {
     LaneAddress address = resolve(Address::of(store));
     std::optional<Combine> combine = store.getCombine();
-    Value value = build_.broadcast(values_.lookup(store.getValue()), lanes_);
+    Value value = build_.broadcast(valueOf(store.getValue()), lanes_);
     if (address.isUniform()) {
       if (combine && mask_)
         value = build_.select(mask_, value,
                               build_.identity(*combine, store.getValue().getType(), lanes_));
       if (address.copies == 1)
-        value = combine ? build_.fold(*combine, value) : build_.extract(value, liveLanes_ - 1);
+        value = combine ? build_.fold(*combine, value) : lastLiveLane(value);
       write(address.first, value, combine, address.copies);
-    } else if (address.indices.empty() && address.stride == 1) {
+    } else if (address.isConsecutive()) {
       write(address.first, value, combine, lanes_, mask_);
+    } else if (liveCount_) {
+      scatterLiveLanes(address, value, combine);
     } else {
       for (int64_t lane = 0; lane < liveLanes_; ++lane)
         write(positionIn(address, lane), build_.extract(value, lane), combine, 1);
@@ -245,7 +391,7 @@ private:
     for (Value buffer : call.getBuffers())
       arguments.push_back(build_.pointerTo(buffers_.at(buffer).start));
     for (int64_t size : call.getSizes())
-      arguments.push_back(build_.splat(build_.getI64IntegerAttr(size), 1));
+      arguments.push_back(table_->literal(build_.getI64IntegerAttr(size)));
     std::string name = "ppl_" + call.getCallee().str();
     auto callee = mlir::SymbolTable::lookupNearestSymbolFrom<mlir::func::FuncOp>(
         kernel_->getParentOp(), build_.getStringAttr(name));
@@ -262,6 +408,9 @@ private:
   loop::KernelOp kernel_;
   LaneBuilder build_;
   mlir::func::FuncOp function_;
+  std::optional<NumberTable> table_;
+  /// Where the long buffers in each argument end.
+  std::array<std::set<int64_t>, Numbers> longEnds_;
   // What each value of the kernel is in the iteration that is being written.
   llvm::DenseMap<Value, Value> values_;
   llvm::DenseMap<Value, Buffer> buffers_;
@@ -274,6 +423,8 @@ private:
   int64_t liveLanes_ = 1;
   /// Null unless some lanes are past the end.
   Value mask_;
+  /// In the last iteration of a long loop, the number of live lanes, in place of `liveLanes_`.
+  Value liveCount_;
 };
 
 struct LowerLoopsPass : impl::LowerLoopsBase<LowerLoopsPass> {

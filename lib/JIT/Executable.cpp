@@ -1,8 +1,11 @@
 #include "JIT/Executable.h"
 
+#include "Codegen/NumberTable.h"
 #include "Dialect/Loop/IR/Ops.h"
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "JIT/Session.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace ppl::detail {
 
@@ -20,7 +23,11 @@ Executable::Executable(Session &session, const PipelineOptions &options, Stage f
   session.run(options, from, Stage::Loops);
   ir::interpret(session.model(/*atBind=*/true), atBind_);
   plan_ = readPlan(*session.module().getOps<loop::KernelOp>().begin());
-  session.run(options, Stage::Loops, Stage::LLVM);
+  session.run(options, Stage::Loops, Stage::Sizeless);
+  for (auto function : session.module().getOps<mlir::func::FuncOp>())
+    if (mlir::Attribute numbers = function->removeAttr(codegen::numbersAttribute))
+      plan_.numbers = llvm::cast<mlir::DenseI64ArrayAttr>(numbers).asArrayRef().vec();
+  session.run(options, Stage::Sizeless, Stage::LLVM);
   code_.emplace(session, options.target);
 }
 

@@ -64,8 +64,10 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     passes.addPass(loop::createPackData());
     passes.addPass(loop::createPlanMemory());
     break;
-  case Stage::Vectors:
+  case Stage::Sizeless:
     passes.addPass(codegen::createLowerLoops());
+    break;
+  case Stage::Vectors:
     passes.addPass(codegen::createInlineMath({.avx512 = options.target.avx512}));
     passes.addNestedPass<mlir::func::FuncOp>(mlir::createCSEPass());
     break;

@@ -22,7 +22,9 @@ enum class Stage : uint8_t {
   Function,
   /// A model that runs at bind, and a kernel of loops with its memory planned.
   Loops,
-  /// The kernel as a function of scf loops over vectors.
+  /// The kernel as a function of scf loops over vectors, which takes its long sizes from a table.
+  Sizeless,
+  /// The same, with the special functions expanded.
   Vectors,
   LLVM,
 };

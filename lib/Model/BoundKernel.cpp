@@ -29,7 +29,8 @@ BoundKernel::Buffer BoundKernel::allocate(int64_t size) {
 }
 
 BoundKernel::BoundKernel(EvalFunction eval, const MemoryPlan &plan, const Data &results)
-    : eval_(eval), prepared_(allocate(plan.preparedSize)), scratchSize_(plan.scratchSize) {
+    : eval_(eval), prepared_(allocate(plan.preparedSize)), numbers_(plan.numbers),
+      scratchSize_(plan.scratchSize) {
   for (const PreparedArray &array : plan.arrays) {
     Tensor result = results.given(array.key);
     const Node &source = nodeOf(result);
@@ -48,7 +49,7 @@ double BoundKernel::operator()(const double *inputs, double *outputs) const {
   if (scratchSize_ > stackScratchSize)
     return evalWithSpare(inputs, outputs);
   alignas(bufferAlignment * sizeof(double)) double scratch[stackScratchSize];
-  return eval_(prepared_.get(), scratch, inputs, outputs);
+  return eval_(prepared_.get(), scratch, inputs, outputs, numbers_.data());
 }
 
 double BoundKernel::evalWithSpare(const double *inputs, double *outputs) const {
@@ -59,7 +60,7 @@ double BoundKernel::evalWithSpare(const double *inputs, double *outputs) const {
   }
   if (!scratch)
     scratch = allocate(scratchSize_);
-  double objective = eval_(prepared_.get(), scratch.get(), inputs, outputs);
+  double objective = eval_(prepared_.get(), scratch.get(), inputs, outputs, numbers_.data());
   std::scoped_lock lock(mutex_);
   spares_.push_back(std::move(scratch));
   return objective;

@@ -27,6 +27,7 @@ private:
 
   EvalFunction eval_;
   Buffer prepared_;
+  std::vector<int64_t> numbers_;
   int64_t scratchSize_;
   /// Scratch spaces that no call is using, if they are too large for the stack.
   mutable std::vector<Buffer> spares_;

@@ -4,11 +4,14 @@
 // UNPLANNED: error: the kernel's buffers have no places; run --ppl-plan-memory first
 
 // CHECK-LABEL: func.func @whole_vectors_and_a_tail
-// CHECK:       scf.for %{{.+}} to %c96{{.*}} step %c8
+// CHECK-SAME:  numbers = array<i64: 100>
+// CHECK:       %[[WHOLE:.+]] = arith.andi %{{.+}}, %c-8
+// CHECK:       scf.for %{{.+}} to %[[WHOLE]] step %c8
 // CHECK:       %[[X:.+]] = vector.load {{.+}} vector<8xf64>
 // CHECK:       %[[Y:.+]] = math.exp %[[X]] : vector<8xf64>
 // CHECK:       vector.store %[[Y]]
 // CHECK:       }
+// CHECK:       scf.if
 // CHECK:       vector.maskedload
 // CHECK:       vector.maskedstore
 loop.kernel @whole_vectors_and_a_tail inputs 100 outputs 100 {
@@ -21,6 +24,44 @@ loop.kernel @whole_vectors_and_a_tail inputs 100 outputs 100 {
   }
   %zero = arith.constant 0.0 : f64
   loop.return %zero
+}
+
+// CHECK-LABEL: func.func @short_loops_are_static
+// CHECK-SAME:  numbers = array<i64>
+// CHECK:       scf.for %{{.+}} to %c56{{.*}} step %c8
+// CHECK-NOT:   scf.if
+// CHECK:       vector.maskedstore
+loop.kernel @short_loops_are_static inputs 0 outputs 63 {
+  %output = loop.output at 0 : memref<63xf64>
+  %half = arith.constant 0.5 : f64
+  loop.for %i < 63 lanes 8 {
+    loop.store %half, %output[0 + 1 * %i] : memref<63xf64>
+  }
+  loop.return %half
+}
+
+// The end of the matrix, the extent, the stride, the offset and the bits of 1000.0.
+// CHECK-LABEL: func.func @no_length_is_left
+// CHECK-SAME:  numbers = array<i64: 2000, 1000, 1000, 999, 4652007308841189376>
+// CHECK-NOT:   {{1000|2000|999|1\.0+e\+03}}
+// CHECK:       vector.gather
+// CHECK:       return
+loop.kernel @no_length_is_left inputs 2001 outputs 0 {
+  %matrix = loop.input at 0 : memref<2000xf64>
+  %after = loop.input at 2000 : memref<1xf64>
+  %sum = loop.local for add : memref<1xf64>
+  %count = arith.constant 1000.0 : f64
+  loop.for %i < 1000 lanes 4 {
+    loop.for %k < 2 {
+      %row = loop.load %matrix[0 + 1000 * %k + 1 * %i] : memref<2000xf64>
+      %column = loop.load %matrix[0 + 2 * %i + 1 * %k] : memref<2000xf64>
+      %product = arith.mulf %row, %column : f64
+      loop.store %product, %sum[0] by add : memref<1xf64>
+    }
+  }
+  %last = loop.load %matrix[999] : memref<2000xf64>
+  %scaled = arith.mulf %last, %count : f64
+  loop.return %scaled
 }
 
 // CHECK-LABEL:   func.func @unrolled

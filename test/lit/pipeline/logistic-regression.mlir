@@ -23,6 +23,8 @@
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.|arith\.(add|mul|div)f .* : f64}}
 // CHECK:       {{^}}    }{{$}}
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.}}
+// CHECK:       scf.if
+// CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.}}
 // CHECK:       return
 // CHECK-NOT:   func.func
 

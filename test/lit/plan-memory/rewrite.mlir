@@ -10,6 +10,23 @@ loop.kernel @data_is_aligned inputs 0 outputs 0 {
   loop.return %zero
 }
 
+// CHECK-LABEL: @short_buffers_come_first {{.+}} prepared 112 scratch 112
+// CHECK:       loop.data "long" {{.+}} at 8 :
+// CHECK:       loop.data "short" {{.+}} at 0 :
+// CHECK:       loop.local at 8 : memref<100xf64>
+// CHECK:       loop.local at 0 : memref<3xf64>
+loop.kernel @short_buffers_come_first inputs 0 outputs 0 {
+  %a = loop.data "long" from 0 extents [100] strides [1] : memref<100xf64>
+  %b = loop.data "short" from 0 extents [2] strides [1] : memref<2xf64>
+  %long = loop.local : memref<100xf64>
+  %short = loop.local : memref<3xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.for %i < 3 {
+    loop.store %zero, %short[0 + 1 * %i] : memref<3xf64>
+  }
+  loop.return %zero
+}
+
 // CHECK-LABEL: @constant_addresses_are_registers {{.+}} scratch 0
 // CHECK:       loop.local for add : memref<2xf64>
 loop.kernel @constant_addresses_are_registers inputs 0 outputs 0 {

@@ -1,4 +1,6 @@
 //   %t = loop.local : memref<100xf64>    =>    %t = loop.local at 104 : memref<100xf64>
+//
+// Short buffers come first, so that their offsets are the same for data of any length.
 
 #include "Dialect/Loop/IR/Ops.h"
 #include "Dialect/Loop/Transforms/Passes.h"
@@ -18,6 +20,8 @@ int64_t allocate(int64_t &end, int64_t size) {
   return std::exchange(end, end + llvm::alignTo(size, ppl::detail::bufferAlignment));
 }
 
+bool isLong(mlir::Value buffer) { return sizeOf(buffer) >= ppl::detail::longExtent; }
+
 /// Whether every use names its element by a constant, once small loops are unrolled.
 bool fitsRegisters(LocalOp local) {
   auto isUnrolled = [](mlir::Value index) {
@@ -34,15 +38,16 @@ bool fitsRegisters(LocalOp local) {
          sizeOf(local) <= 64;
 }
 
-/// Places the locals of a block from `end` on, and returns the most space that is ever in use. What
-/// is local to a loop is free again after it.
-int64_t placeLocals(mlir::Block &block, int64_t end) {
+/// Places the long, or the short, locals of a block from `end` on, and returns the most space that
+/// is ever in use. What is local to a loop is free again after it.
+int64_t placeLocals(mlir::Block &block, int64_t end, bool longOnes) {
   int64_t peak = end;
   for (mlir::Operation &op : block) {
-    if (auto local = llvm::dyn_cast<LocalOp>(op); local && !fitsRegisters(local))
+    if (auto local = llvm::dyn_cast<LocalOp>(op);
+        local && isLong(local) == longOnes && !fitsRegisters(local))
       local.setOffset(allocate(end, sizeOf(local) * static_cast<int64_t>(local.getLanes())));
     auto loop = llvm::dyn_cast<ForOp>(op);
-    peak = std::max(peak, loop ? placeLocals(*loop.getBody(), end) : end);
+    peak = std::max(peak, loop ? placeLocals(*loop.getBody(), end, longOnes) : end);
   }
   return peak;
 }
@@ -50,11 +55,16 @@ int64_t placeLocals(mlir::Block &block, int64_t end) {
 struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
-      int64_t end = 0;
-      for (DataOp data : kernel.getOps<DataOp>())
-        data.setOffset(allocate(end, sizeOf(data)));
-      kernel.setPreparedSize(end);
-      kernel.setScratchSize(placeLocals(*kernel.getBody(), 0));
+      int64_t prepared = 0;
+      int64_t scratch = 0;
+      for (bool longOnes : {false, true}) {
+        for (DataOp data : kernel.getOps<DataOp>())
+          if (isLong(data) == longOnes)
+            data.setOffset(allocate(prepared, sizeOf(data)));
+        scratch = placeLocals(*kernel.getBody(), scratch, longOnes);
+      }
+      kernel.setPreparedSize(prepared);
+      kernel.setScratchSize(scratch);
     }
   }
 };

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "Codegen/LaneBuilder.h"
+
+#include <map>
+#include <set>
+
+namespace ppl::codegen {
+
+/// The attribute of a lowered kernel that holds its table, with each real by its bits.
+constexpr llvm::StringLiteral numbersAttribute = "numbers";
+
+/// Keeps the numbers that may follow the length of the data out of a kernel's code, which reads
+/// them from a table instead. Which numbers those are is a guess: a wrong one costs a compilation
+/// or a load, and never changes a result.
+class NumberTable {
+public:
+  /// Equal numbers share an entry only in one role, so that chance seldom changes the code.
+  enum class Role : uint8_t { Extent, Stride, Offset, Integer, Real, Room, Start };
+
+  /// `table` is an argument of the function that `build` writes.
+  NumberTable(loop::KernelOp kernel, LaneBuilder &build, mlir::Value table);
+
+  /// As an index, read before the outermost loop that is open. A variant is a role of its own.
+  mlir::Value index(Role role, int64_t number, unsigned variant = 0);
+  /// A scalar: a constant if it is trivial, and otherwise an entry.
+  mlir::Value literal(mlir::TypedAttr value);
+
+  /// Whether a stride or an offset could be a multiple of a long extent, or near one.
+  bool isLarge(int64_t distance) const { return distance >= leastLarge_; }
+  /// Moves a position in a buffer by an offset. Large offsets that are near each other share an
+  /// entry, so that LLVM knows how they differ.
+  Position shift(Position position, mlir::Value buffer, int64_t offset);
+
+  llvm::ArrayRef<int64_t> numbers() const { return numbers_; }
+
+private:
+  mlir::Value entry(Role role, int64_t bits, unsigned variant, mlir::Type type);
+
+  LaneBuilder &build_;
+  mlir::Value table_;
+  int64_t leastLarge_ = INT64_MAX;
+  std::vector<int64_t> numbers_;
+  std::map<std::tuple<Role, unsigned, int64_t>, mlir::Value> entries_;
+  /// The offsets in each buffer that have entries.
+  llvm::DenseMap<mlir::Value, std::set<int64_t>> anchors_;
+};
+
+} // namespace ppl::codegen
