@@ -82,7 +82,7 @@ Tensor Emitter::site(const Site &site) {
     break;
   case Site::Kind::Deterministic:
     result = DeterministicOp::create(builder, location, type, site.name, given ? given : own,
-                                     given ? own : Value(), plates, names);
+                                     given ? own : Value(), plates, names, site.unobserved);
     break;
   case Site::Kind::Param:
     result = ParamOp::create(builder, location, type, site.name, own,

@@ -9,7 +9,7 @@ namespace ppl::detail {
 /// that it was traced on.
 class ArgumentRewriter : public GraphRewriter {
 public:
-  using LeafFor = std::function<Tensor(const Node &entry)>;
+  using LeafFor = std::function<Tensor(const Tensor &entry)>;
 
   explicit ArgumentRewriter(LeafFor leafFor) : leafFor_(std::move(leafFor)) {}
 
@@ -20,7 +20,7 @@ private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
     const Node &node = nodeOf(tensor);
     if (node.op == Op::Data)
-      return leafFor_(node);
+      return leafFor_(tensor);
     if (operands.empty())
       return node.hasValue() ? valueOf(tensor) : tensor;
     for (size_t i = 0; i < operands.size(); ++i)

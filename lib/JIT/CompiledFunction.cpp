@@ -50,7 +50,7 @@ public:
     ir::Emitter emitter(session.context());
     for (const Slot &slot : inputs_)
       emitter.input(slot.name, arguments[slot.name]);
-    ArgumentRewriter rewrite([&](const Node &entry) { return arguments.at(entry.key); });
+    ArgumentRewriter rewrite([&](const Tensor &entry) { return arguments.at(nodeOf(entry).key); });
     Deferral defer;
     for (const std::string &name : results.keys()) {
       Tensor result = rewrite(results.given(name));

@@ -46,6 +46,7 @@ std::shared_ptr<const Code> generate(Session &session, const Data &data,
                            .freeParams = options.freeParams,
                            .jacobian = options.jacobian,
                            .fuse = options.fuse,
+                           .reduceData = options.reduceData,
                            .target = codegen::Target::host(options.vectorWidth)};
 
   mlir::Operation *model = session.onlyModel();

@@ -51,13 +51,19 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
   case Stage::Loops:
     if (options.isFunction)
       passes.addPass(ir::createRoll({.statements = false}));
-    passes.addPass(ir::createSimplify());
+    passes.addPass(ir::createSimplify({.counts = options.reduceData}));
+    if (options.fuse && options.data)
+      passes.addPass(ir::createReduceData(*options.data, options.reduceData));
+    else if (options.fuse && !options.dataFiles.empty())
+      passes.addPass(
+          ir::createReduceData({llvm::to_vector(options.dataFiles), options.reduceData}));
     if (!options.wrt)
       passes.addPass(ir::createDifferentiate());
     else if (!options.wrt->empty())
       passes.addPass(ir::createDifferentiate({llvm::to_vector(*options.wrt)}));
     passes.addPass(ir::createGuard({.report = options.isFunction}));
-    passes.addPass(ir::createSimplify({.reciprocals = options.reciprocals, .sweeps = true}));
+    passes.addPass(ir::createSimplify(
+        {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
     passes.addPass(ir::createSplitData());
     passes.addPass(loop::createFuseLoops({.fuse = options.fuse}));
     passes.addPass(loop::createChooseLanes({.width = options.target.width}));
@@ -81,6 +87,8 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
   ListOption<std::string> data{*this, "data", llvm::cl::desc("JSON files that fix the sizes")};
   Option<bool> fuse{*this, "fuse", llvm::cl::desc("Merge operations into shared loops"),
                     llvm::cl::init(true)};
+  Option<bool> reduceData{*this, "reduce-data", llvm::cl::desc("Let rewrites shrink the data"),
+                          llvm::cl::init(true)};
   Option<Stage> until{
       *this, "until", llvm::cl::desc("The last stage"), llvm::cl::init(Stage::LLVM),
       llvm::cl::values(clEnumValN(Stage::Unconstrained, "unconstrained", "Sites, on inputs"),
@@ -96,6 +104,7 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
 void buildCompilePipeline(mlir::OpPassManager &passes, const CompileFlags &flags) {
   PipelineOptions options{.dataFiles = {flags.data.begin(), flags.data.end()},
                           .fuse = flags.fuse,
+                          .reduceData = flags.reduceData,
                           .target = codegen::Target::host()};
   // The pass that takes the width reports a bad one, since nothing may be thrown from here.
   if (flags.width != 0) {

@@ -48,7 +48,9 @@ struct PipelineOptions {
   /// Off, every quotient is rounded as it is eagerly.
   bool reciprocals = true;
 
+  /// See CompileOptions.
   bool fuse = true;
+  bool reduceData = true;
   codegen::Target target;
 };
 

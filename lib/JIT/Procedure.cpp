@@ -65,11 +65,9 @@ Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &option
       wrt.push_back(std::to_string(i));
   }
   Data entries;
-  ArgumentRewriter rewrite([&](const Node &entry) {
-    Deferral now(false);
-    entries.set(entry.key, makeConstant(entry.dtype, Shape(entry.shape.peek()), [&](Element *out) {
-                  std::copy_n(entry.elements, entry.count, out);
-                }));
+  ArgumentRewriter rewrite([&](const Tensor &leaf) {
+    const Node &entry = nodeOf(leaf);
+    entries.set(entry.key, valueOf(leaf));
     return emitter.data(entry.key, {entry.dtype, entry.shape.peek()});
   });
   {
@@ -90,7 +88,8 @@ Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &option
   }
   executable_ = std::make_unique<Executable>(
       session,
-      PipelineOptions{.wrt = wrt,
+      PipelineOptions{.data = entries,
+                      .wrt = wrt,
                       .isFunction = true,
                       .fuse = options.fuse,
                       .target = codegen::Target::host(options.vectorWidth)},

@@ -59,6 +59,11 @@ std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &va
   return describeElement(numbers, nodeOf(positions).integers()[failed - first], eventRank);
 }
 
+Tensor isValidIndex(const Tensor &index, int64_t size) {
+  Tensor valid = index >= 0 && index < size;
+  return index.dtype() == DType::Real ? valid && floor(index) == index : valid;
+}
+
 std::string indexRequirement(int64_t size) {
   if (size == 0)
     return "an axis of size 0 takes no index";

@@ -8,6 +8,7 @@
 #include "Tensor/Kernels.h"
 #include "Tensor/Recurrence.h"
 #include "Tensor/Routines.h"
+#include "Tensor/RowStatistics.h"
 #include "Tensor/ShapeRules.h"
 #include "Tensor/SpecialFunctions.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -205,6 +206,9 @@ constexpr Primitive table[] = {
   {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, nullptr},
 
   {Op::Routine, "routine", Kernel, shapes::routine, kernels::routine, d::routine},
+
+  {Op::GroupRows, "group_rows", Kernel, shapes::groupRows, kernels::groupRows, nullptr},
+  {Op::TriangularFactors, "triangular_factors", Kernel, shapes::triangularFactors, kernels::triangularFactors, nullptr},
 
   {Op::Recurrence, "recurrence", OpKind::Loop, shapes::recurrence, kernels::recurrence, nullptr},
 };

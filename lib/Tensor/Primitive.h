@@ -112,9 +112,14 @@ enum class Op : uint8_t {
   ChainSweep,
 
   /// (operands...) of one shape; attributes: which. A function of numbers that needs a loop,
-  /// applied
-  /// to each element. See Routines.h.
+  /// applied to each element. See Routines.h.
   Routine,
+
+  // See RowStatistics.h.
+  /// (columns...): the group and the ordinal of each row, along a first axis.
+  GroupRows,
+  /// (matrix, group); attributes: the numbers of groups and of leading rows.
+  TriangularFactors,
 
   /// (init, length, inputs...), with a body; attributes: whether to start at the last step. The
   /// carry with which each step begins, along a new first axis. An input has that axis too, in full

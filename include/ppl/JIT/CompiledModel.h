@@ -10,11 +10,14 @@ struct CompileOptions {
   /// Makes params coordinates too. Otherwise they are constants, with the values that they have
   /// now.
   bool freeParams = false;
-  /// Merges operations into shared loops. Off, and at a vector width of 1, the code is slow and
-  /// plain.
+  /// Rearranges the data, and merges operations into shared loops. Off, and at a vector width of 1,
+  /// the code is slow and plain.
   bool fuse = true;
   /// Adds the log Jacobians of the bijections to the density.
   bool jacobian = true;
+  /// Lets rewrites shrink the data: equal rows become counts, and squared residuals a few
+  /// statistics. Off, every row that no mask hides is visited for every gradient.
+  bool reduceData = true;
   /// Refuses a name given to a condition that matches no site, and a tensor scale or mask that adds
   /// elements to a site. Eager handlers, like Pyro's, let both pass.
   bool strict = true;

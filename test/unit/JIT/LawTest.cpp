@@ -53,6 +53,7 @@ TEST(Law, RandomModelsUnderRandomHandlers) {
       form(condition({{"x", data["a"]}, {"y", data["c"]}}), "ppl-condition{sites=x=a,y=c"),
       form(condition({{"d", data["b"]}}), "ppl-condition{sites=d=b"),
       form(replay({{"s", data["b"]}, {"z", data["c"]}}), "ppl-replay{sites=s=b,z=c"),
+      form(replay({{"d", data["a"]}}), "ppl-replay{sites=d=a"),
       form(scale(0.3), "ppl-scale{by=0.3"),
       form(mask(data["a"] > 0), "ppl-mask{keep=true"),
       form(intervene({{"s", data["a"]}}), "ppl-intervene{sites=s=a"),

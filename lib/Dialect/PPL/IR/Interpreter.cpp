@@ -182,8 +182,12 @@ private:
         })
         .Case([&](ChainOp) { return core::apply(core::Op::Chain, tensors(op->getOperands())); })
         .Case([&](KernelOp op) {
-          return core::apply(findKernel(op.getCallee()), tensors(op.getArguments()),
-                             op.getOptions().vec());
+          const core::Op kernel = findKernel(op.getCallee());
+          if (kernel != core::Op::GroupRows && kernel != core::Op::TriangularFactors &&
+              !llvm::all_of(op.getArguments().getTypes(),
+                            [](mlir::Type type) { return dtypeOf(type) == DType::Real; }))
+            reject(llvm::formatv("the kernel '{0}' takes tensors of f64", op.getCallee()));
+          return core::apply(kernel, tensors(op.getArguments()), op.getOptions().vec());
         })
         .Case([&](RecurrenceOp op) { return recurrence(op); })
         .Default([&](mlir::Operation *) { return elementwise(op); });
@@ -453,6 +457,7 @@ private:
 
   void read(DeterministicOp op, Site &site) const {
     site.kind = Site::Kind::Deterministic;
+    site.unobserved = op.getUnobserved();
     site.stepNames = stepNamesOf(op);
     site.plates = plates(op.getPlates());
     site.own = tensor(op.getLike() ? op.getLike() : op.getValue());

@@ -161,18 +161,19 @@ def PPL_DeterministicOp : PPL_NamedOp<"deterministic", [AttrSizedOperandSegments
   let summary = "A named function of other sites";
   let description = [{
     Adds nothing to the log density. If a condition replaces the value, the old one stays as `like`,
-    whose shape the new one must have.
+    whose shape the new one must have. As in Pyro it counts as observed, so replay leaves it alone, unless
+    `--ppl-uncondition` has marked it `unobserved`.
 
     ```mlir
     %theta = ppl.deterministic "theta" (%t : tensor<?xf64>) in %school : tensor<?xf64>
     ```
   }];
   let arguments = (ins StrAttr:$name, PPL_Tensor:$value, Optional<PPL_Tensor>:$like,
-                       Variadic<PPL_PlateType>:$plates, PPL_StepNames:$step_names);
+                       Variadic<PPL_PlateType>:$plates, PPL_StepNames:$step_names, UnitAttr:$unobserved);
   let results = (outs PPL_Tensor:$result);
   let assemblyFormat = [{
     $name ` ` `(` $value `:` type($value) `)` (`like` `(` $like^ `:` type($like) `)`)?
-    (`in` $plates^)? attr-dict `:` type($result)
+    (`in` $plates^)? (`unobserved` $unobserved^)? attr-dict `:` type($result)
   }];
 }
 

@@ -55,6 +55,8 @@ struct Site {
   bool exact = false;
   bool trusted = false;
   bool enumerate = false;
+  /// Of a deterministic site.
+  bool unobserved = false;
 
   /// What the rest of the model sees, unless a visitor says otherwise: a placeholder if the site is
   /// free, and otherwise an alias of its value. A factor has none.

@@ -233,6 +233,6 @@ def PPL_KernelOp : PPL_TensorOp<"kernel", "An array kernel that the compiler has
     %r = ppl.kernel "chain_sweep"(%a, %b) [] : tensor<2x9xf64>, tensor<2x9xf64> -> tensor<23xf64>
     ```
   }];
-  let arguments = (ins StrAttr:$callee, Variadic<PPL_Reals>:$arguments, DenseI64ArrayAttr:$options);
+  let arguments = (ins StrAttr:$callee, Variadic<PPL_Tensor>:$arguments, DenseI64ArrayAttr:$options);
   let assemblyFormat = "$callee `(` $arguments `)` $options attr-dict `:` type($arguments) `->` type($result)";
 }

@@ -4,6 +4,16 @@
 
 namespace ppl::ir {
 
+bool replaceValue(DeterministicOp site, ValueSource values) {
+  mlir::Value value = valueFor(site, site.getType(), values);
+  if (!value)
+    return false;
+  if (!site.getLike())
+    site.getLikeMutable().assign(site.getValue());
+  site.getValueMutable().assign(value);
+  return true;
+}
+
 void conditionSites(ModelOp model, ValueSource values) {
   for (mlir::Operation *op : sitesOf(model)) {
     if (auto site = llvm::dyn_cast<SampleOp>(op)) {
@@ -17,12 +27,8 @@ void conditionSites(ModelOp model, ValueSource values) {
       site.getReplayedMutable().clear();
       site.getObservedMutable().assign(value);
     } else if (auto site = llvm::dyn_cast<DeterministicOp>(op)) {
-      mlir::Value value = valueFor(site, site.getType(), values);
-      if (!value)
-        continue;
-      if (!site.getLike())
-        site.getLikeMutable().assign(site.getValue());
-      site.getValueMutable().assign(value);
+      if (replaceValue(site, values))
+        site.setUnobserved(false);
     }
   }
 }

@@ -15,11 +15,6 @@ namespace {
 
 using core::Op;
 
-Tensor isValid(const Tensor &index, int64_t size) {
-  Tensor valid = index >= 0 && index < size;
-  return index.dtype() == DType::Real ? valid && floor(index) == index : valid;
-}
-
 /// Makes each index an integer, and keeps in range those that only an evaluation knows.
 class IndexClamper : public core::GraphRewriter {
 public:
@@ -73,7 +68,7 @@ private:
       throw Error(ErrorKind::BadIndex, "an axis of size 0 cannot be indexed");
     observe_(index, size);
     if (core::dependsOnLatent(index))
-      clamped = where(isValid(index, size), clamped, 0);
+      clamped = where(core::isValidIndex(index, size), clamped, 0);
     return clamped;
   }
 
@@ -113,11 +108,11 @@ public:
 private:
   void checkIndex(const Tensor &index, int64_t size) {
     if (core::dependsOnLatent(index))
-      return countFailures(isValid(index, size));
+      return countFailures(core::isValidIndex(index, size));
     Emitter::check({.kind = ErrorKind::BadIndex,
                     .statement = core::indexRequirement(size),
                     .location = core::LocationScope::current(),
-                    .holds = dropUnitAxes(isValid(index, size)),
+                    .holds = dropUnitAxes(core::isValidIndex(index, size)),
                     .value = dropUnitAxes(index)});
   }
 

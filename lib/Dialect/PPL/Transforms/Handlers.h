@@ -19,6 +19,9 @@ void linkGuide(ModelOp model, mlir::ModuleOp guide);
 void scaleSites(ModelOp model, mlir::Value scale, bool strict);
 void maskSites(ModelOp model, mlir::Value mask, bool strict);
 
+/// Gives a deterministic site the value that a source has for it. Returns whether there is one.
+bool replaceValue(DeterministicOp site, ValueSource values);
+
 /// The value that a source has for a site, at the present step of each scan round it.
 mlir::Value valueFor(mlir::Operation *site, mlir::RankedTensorType type, ValueSource values);
 

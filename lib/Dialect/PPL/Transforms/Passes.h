@@ -13,8 +13,19 @@ namespace ppl::ir {
 /// Whether --ppl-enumerate has anything to do.
 bool hasEnumeratedSites(mlir::Operation *model);
 
-/// Specialises to data in memory.
+/// These passes on data in memory.
 std::unique_ptr<mlir::Pass> createSpecialize(Data data);
+std::unique_ptr<mlir::Pass> createReduceData(Data data, bool shrink);
+
+/// The data of a pass: what it was given in memory, and then its files.
+inline Data withFiles(Data data, llvm::ArrayRef<std::string> files) {
+  for (const std::string &file : files)
+    data.merge(Data::load(file));
+  return data;
+}
+
+/// The attribute of a model in which --ppl-reduce-data lists what it has done.
+inline constexpr llvm::StringLiteral rewritesAttribute = "ppl.rewrites";
 
 #define GEN_PASS_REGISTRATION
 #include "Dialect/PPL/Transforms/Passes.h.inc"

@@ -138,7 +138,7 @@ def Specialize : PPL_Pass<"specialize"> {
     Reads the shapes of the entries, and those of their numbers that give sizes, for each of which a
     `ppl.assume` stays. All other numbers remain inputs.
   }];
-  let options = [ListOption<"files", "data", "std::string", "JSON files">];
+  let options = [ListOption<"files", "data", "std::string", "Data files">];
 }
 
 def Unconstrain : PPL_Pass<"unconstrain"> {
@@ -214,7 +214,24 @@ def Simplify : PPL_Pass<"simplify"> {
     Option<"reciprocals", "reciprocals", "bool", "false",
            "Multiply by reciprocals that can be hoisted. Use it only after differentiation">,
     Option<"sweeps", "sweeps", "bool", "false",
-           "Take the total of each chain from its sweep. Use it only after differentiation">
+           "Take the total of each chain from its sweep. Use it only after differentiation">,
+    Option<"counts", "counts", "bool", "true",
+           "Turn a sum over gathered rows into one over their table, weighted by counts">
+  ];
+}
+
+def ReduceData : PPL_Pass<"reduce-data"> {
+  let summary = "Drop, merge and arrange the rows of long sums, as the data allows";
+  let description = [{
+    Masked rows are dropped, equal rows merge into counts, and squared affine residuals become a
+    quadratic form or the statistics of groups. The rest are ordered by group, or laid on a grid. All that
+    is work on data alone. A `ppl.assume` holds each fact that a rewrite rests on, such as the number of
+    distinct rows, and the model's attribute `ppl.rewrites` says what was done. A check on inputs may
+    become a scalar.
+  }];
+  let options = [
+    ListOption<"files", "data", "std::string", "Data files">,
+    Option<"shrink", "shrink", "bool", "true", "Off, every row that no mask hides is still visited">
   ];
 }
 

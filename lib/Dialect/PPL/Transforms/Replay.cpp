@@ -17,6 +17,9 @@ void replaySites(ModelOp model, ValueSource values, ValueSource params, bool onl
         site.setExact(true);
       site.setTrusted(false);
       site.getReplayedMutable().assign(value);
+    } else if (auto point = llvm::dyn_cast<DeterministicOp>(op);
+               point && point.getUnobserved() && !(onlyFree && point.getLike())) {
+      replaceValue(point, values);
     } else if (auto param = llvm::dyn_cast<ParamOp>(op)) {
       if (mlir::Value value = params(param.getName(), param.getType()))
         param.getReplayedMutable().assign(value);

@@ -1,5 +1,6 @@
 // See Simplifier.h and Tabulator.h for the rules.
 
+#include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Dialect/PPL/Transforms/Simplifier.h"
 #include "Dialect/PPL/Transforms/Tabulator.h"
@@ -10,13 +11,13 @@ namespace {
 
 class SimplifyingEmitter : public FunctionEmitter {
 public:
-  SimplifyingEmitter(mlir::MLIRContext *context, Simplifier::Options options)
-      : FunctionEmitter(context), normalise_(options) {}
+  SimplifyingEmitter(mlir::MLIRContext *context, Simplifier::Options options, bool counts)
+      : FunctionEmitter(context), normalise_(options), tabulate_(counts) {}
 
   void check(const Check &old) override {
     Check condition = old;
     condition.holds = simplify(old.holds);
-    if (core::literalOf(condition.holds) == 1)
+    if (core::literalOf(condition.holds) == 1 || isProven(condition.holds))
       return;
     condition.value = simplify(old.value);
     Emitter::check(condition);
@@ -29,6 +30,20 @@ public:
 private:
   Tensor simplify(const Tensor &x) { return normalise_(tabulate_(normalise_(x))); }
 
+  /// Whether a condition on inputs can fail only by a NaN, which reaches the objective by itself.
+  bool isProven(const Tensor &holds, int depth = 4) {
+    using namespace patterns;
+    const Tensor &x = unbroadcast(holds);
+    if (!core::dependsOnLatent(x) || depth == 0)
+      return false;
+    if (is(x, Op::And))
+      return isProven(operand(x, 0), depth - 1) && isProven(operand(x, 1), depth - 1);
+    if (is(x, Op::Or))
+      return isProven(operand(x, 0), depth - 1) || isProven(operand(x, 1), depth - 1);
+    return is(x, Op::LessEqual) && bounds_.of(operand(x, 0)).high <= bounds_.of(operand(x, 1)).low;
+  }
+
+  Bounds bounds_;
   Simplifier normalise_;
   Tabulator tabulate_;
 };
@@ -45,7 +60,7 @@ struct SimplifyPass : impl::SimplifyBase<SimplifyPass> {
 
   void runOnOperation() override {
     Simplifier::Options options{.reciprocals = reciprocals, .sweeps = sweeps};
-    if (mlir::failed(rewriteModels<SimplifyingEmitter>(getOperation(), options)))
+    if (mlir::failed(rewriteModels<SimplifyingEmitter>(getOperation(), options, counts.getValue())))
       signalPassFailure();
   }
 };

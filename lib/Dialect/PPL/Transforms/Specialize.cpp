@@ -56,14 +56,8 @@ struct SpecializePass : impl::SpecializeBase<SpecializePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    Data all = given;
-    auto load = [&] {
-      for (const std::string &file : files) {
-        Data loaded = Data::load(file);
-        for (const std::string &key : loaded.keys())
-          all.set(key, loaded.given(key));
-      }
-    };
+    Data all;
+    auto load = [&] { all = withFiles(given, *files); };
     if (mlir::failed(reportErrors(getOperation(), load)) ||
         mlir::failed(rewriteModels<Specializer>(getOperation(), all)))
       signalPassFailure();

@@ -1,6 +1,7 @@
 #include "Dialect/PPL/Transforms/Tabulator.h"
 
 #include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Work.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <utility>
@@ -10,26 +11,8 @@ namespace ppl::ir {
 using namespace ppl::detail;
 using namespace patterns;
 
-namespace {
-
-// For one element, in instructions. A gather's includes the scatter of its adjoint.
-constexpr double gatherWork = 8;
-constexpr double functionWork = 12;
 /// A new gather must save more than it costs, since the old one may have other users.
-constexpr double margin = 1.5;
-
-double workOf(const Tensor &tensor) {
-  const Node &node = *rawNode(tensor);
-  OpKind kind = primitive(node.op).kind;
-  if (!dependsOnLatent(tensor) || kind == OpKind::View)
-    return 0;
-  auto count = static_cast<double>(
-      peekCount(kind == OpKind::Reduction ? node.operands[0].shape() : node.shape));
-  bool isFunction = node.op == Op::Pow || (kind == OpKind::Elementwise && node.op >= Op::Sqrt);
-  return count * (node.op == Op::Gather ? gatherWork : isFunction ? functionWork : 1);
-}
-
-} // namespace
+static constexpr double margin = 1.25;
 
 int64_t Tabulator::Lookup::entries() const { return peekCount(tableShape(Integers(axis + 1, 1))); }
 
@@ -125,13 +108,11 @@ std::optional<Tabulator::Lookup> Tabulator::throughStructure(const Tensor &tenso
     x.table = expand(x.table, x.tableShape(sizes));
     return x;
   case Op::Reshape:
-    for (int64_t axis = 0; axis < std::ssize(sizes); ++axis)
-      if (sizes[axis] == before[x.axis] &&
-          product(std::span(sizes).first(axis)) == product(std::span(before).first(x.axis))) {
-        x.axis = axis;
-        x.table = reshape(x.table, x.tableShape(sizes));
-        return x;
-      }
+    if (std::optional<int64_t> axis = matchingAxis(before, x.axis, sizes)) {
+      x.axis = *axis;
+      x.table = reshape(x.table, x.tableShape(sizes));
+      return x;
+    }
     return std::nullopt;
   case Op::Transpose:
     x.table = permute(x.table, x.moved(axes));
@@ -184,8 +165,8 @@ Tensor Tabulator::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
     return tensor;
   const Node &node = *rawNode(tensor);
   const Lookup *first = lookupOf(node.operands[0]);
-  if (first && node.op == Op::Sum && node.dtype == DType::Real && dependsOnLatent(tensor) &&
-      std::ranges::count(node.attributes, first->axis) > 0)
+  if (counts_ && first && node.op == Op::Sum && node.dtype == DType::Real &&
+      dependsOnLatent(tensor) && std::ranges::count(node.attributes, first->axis) > 0)
     return sumByCounts(*first, node.attributes, operands[0].rank());
 
   std::optional<Lookup> lookup;

@@ -14,6 +14,10 @@ namespace ppl::ir {
 /// that no row picks has no part in any value or gradient. It takes graphs in the Simplifier's
 /// normal form.
 class Tabulator : public ppl::detail::GraphRewriter {
+public:
+  /// Without `counts` the last rule is left out, and a sum still visits every row.
+  explicit Tabulator(bool counts) : counts_(counts) {}
+
 private:
   using Integers = std::vector<int64_t>;
 
@@ -52,6 +56,7 @@ private:
   Tensor gatherRows(const Lookup &lookup, Integers sizes) const;
   Tensor sumByCounts(const Lookup &lookup, const Integers &axes, int64_t rank) const;
 
+  bool counts_;
   /// By the tensor before it was rebuilt.
   std::unordered_map<const ppl::detail::Node *, Lookup> lookups_;
   /// Each as a vector, with the line of its first gather.

@@ -19,6 +19,7 @@ private:
 
   void apply(ModelOp model) override {
     rewriteSites(model, [](Emitter &emitter, Site site) {
+      site.unobserved = site.kind == Site::Kind::Deterministic;
       if (site.observed || (site.kind == Site::Kind::Deterministic && site.given.defined())) {
         site.given = {};
         site.observed = site.exact = site.trusted = false;

@@ -19,7 +19,8 @@ struct PlateAxis {
 using PlateAxes = std::vector<PlateAxis>;
 
 /// Those of a node, from those of its operands. If the node mixes the elements of a plate, this
-/// calls `reject`, which must throw.
+/// calls `reject`. That must throw for a recurrence; for any other node, the result then means
+/// nothing.
 PlateAxes followPlates(const ppl::detail::Node &node, const std::vector<PlateAxes> &operands,
                        const std::function<void(const PlateAxis &)> &reject);
 

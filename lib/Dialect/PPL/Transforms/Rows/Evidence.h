@@ -1,0 +1,42 @@
+#pragma once
+
+#include "Dialect/PPL/IR/Statements.h"
+#include "Tensor/Graph.h"
+#include "ppl/Data/Data.h"
+
+namespace ppl::ir {
+
+/// Looks at the data that a model is being compiled for. A rewrite may look at anything in order to
+/// choose, but what its result rests on it must assume, so that other data cannot give a wrong
+/// number.
+class Evidence : private ppl::detail::GraphRewriter {
+public:
+  explicit Evidence(const Data &data) : data_(data) {}
+
+  /// Of a tensor that derives from data alone. Each is computed once.
+  Tensor valueOf(const Tensor &x) {
+    ppl::detail::Deferral now(false);
+    return (*this)(x);
+  }
+  int64_t look(const Tensor &scalar) { return valueOf(scalar).item<int64_t>(); }
+  /// The same, for an integer or a boolean that other data must give too.
+  int64_t assume(const Tensor &scalar) {
+    if (scalar.isTracked())
+      assumptions.push_back({scalar, valueOf(scalar), ppl::detail::LocationScope::current()});
+    return look(scalar);
+  }
+
+  std::vector<Assumption> assumptions;
+
+private:
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    const ppl::detail::Node &node = *ppl::detail::rawNode(tensor);
+    if (node.op == ppl::detail::Op::Data)
+      return conform(node.key, data_[node.key], {node.dtype, node.shape.peek()});
+    return operands.empty() ? tensor : reapply(node, std::move(operands));
+  }
+
+  const Data &data_;
+};
+
+} // namespace ppl::ir

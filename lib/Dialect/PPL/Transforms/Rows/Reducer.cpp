@@ -1,0 +1,136 @@
+#include "Dialect/PPL/Transforms/Rows/Reducer.h"
+
+#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Rows/Arrangement.h"
+#include "Dialect/PPL/Transforms/Rows/Squares.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <fmt/format.h>
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+using namespace patterns;
+
+/// Merged rows pay for a weight, and cannot share one logarithm. So at most this share may be left.
+static constexpr double mostDistinct = 0.7;
+/// Of the work before, what a rewrite may leave.
+static constexpr double mostWork = 0.9;
+
+std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) {
+  totals_.assign(owners, {});
+  std::vector<Term> rest, untouched;
+  for (const Term &term : terms)
+    if (!dependsOnLatent(term.value) || unbroadcast(term.value).numel().peek() == 1)
+      untouched.push_back(term);
+    else if (!shrink_ || !attempt(term, [&] { return reduceSquares(term); }))
+      rest.push_back(term);
+  const size_t light = untouched.size();
+  for (const std::vector<Term> &together : cluster(rest))
+    if (!attempt(together.front(), [&] { return rearrange(together); }))
+      untouched.insert(untouched.end(), together.begin(), together.end());
+
+  // By itself, the sum of a term that is data but for a factor is work for bind.
+  std::vector<Tensor> inEachRow(owners, 0.0);
+  for (size_t i = 0; i < untouched.size(); ++i) {
+    Term term = untouched[i];
+    if (!totals_[term.owner].defined())
+      continue;
+    if (i < light) {
+      const Tensor factor = std::exchange(term.factor, 1.0);
+      add(term.owner, factor * sum(term.inEachRow()));
+    } else {
+      inEachRow[term.owner] += term.inEachRow();
+    }
+  }
+  for (size_t owner = 0; owner < owners; ++owner)
+    if (totals_[owner].defined())
+      add(owner, sum(inEachRow[owner]));
+  return totals_;
+}
+
+void Reducer::add(size_t owner, const Tensor &total) {
+  totals_[owner] = totals_[owner].defined() ? totals_[owner] + total : total;
+}
+
+bool Reducer::attempt(const Term &first,
+                      const std::function<std::optional<std::string>()> &rewrite) {
+  LocationScope scope(rawNode(first.value)->location);
+  const size_t before = evidence_.assumptions.size();
+  std::optional<std::string> done;
+  try {
+    done = rewrite();
+  } catch (const Error &error) {
+    // Bind reports a fault of the data, in the terms of the model as it was written.
+    if (error.kind() != ErrorKind::BadIndex && error.kind() != ErrorKind::BadParameter)
+      throw;
+  }
+  if (done)
+    rewrites.emplace_back(LocationScope::current(), fmt::format("{} rows: {}", first.rows(), *done));
+  else
+    evidence_.assumptions.resize(before);
+  return done.has_value();
+}
+
+std::optional<std::string> Reducer::reduceSquares(const Term &term) {
+  if (!is(term.value, Op::Mul) || !same(operand(term.value, 0), operand(term.value, 1)))
+    return std::nullopt;
+  const std::optional<RowFunction> function = RowFunction::of({&operand(term.value), 1});
+  if (!function || !evidence_.assume(function->indicesAreValid()))
+    return std::nullopt;
+  Rows rows(*function, term.rows(), {term.weight});
+  if (term.mask.defined() && !rows.keep(term.mask, evidence_))
+    return std::nullopt;
+  const std::optional<SumOfSquares> squares = sumSquares(*function, rows, evidence_);
+  if (!squares)
+    return std::nullopt;
+  add(term.owner, term.factor * squares->total);
+  return "squared residuals became " + squares->description;
+}
+
+std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
+  // Rows can be dropped only by a mask that all terms have. Any other stays with its term.
+  Tensor mask = terms.front().mask;
+  if (!std::ranges::all_of(terms, [&](const Term &term) { return same(term.mask, mask); }))
+    mask = {};
+  std::vector<Tensor> values, weights;
+  for (const Term &term : terms) {
+    auto masked = [&](const Tensor &x) {
+      return x.defined() && term.mask.defined() && !mask.defined() ? where(term.mask, x, 0.0) : x;
+    };
+    values.push_back(masked(term.value));
+    weights.push_back(masked(term.weight));
+  }
+  const std::optional<RowFunction> function = RowFunction::of(values);
+  if (!function || function->columns().empty() || !evidence_.assume(function->indicesAreValid()))
+    return std::nullopt;
+
+  const int64_t all = terms.front().rows();
+  Rows rows(*function, all, weights);
+  std::vector<std::string> steps;
+  if (mask.defined() && !rows.keep(mask, evidence_))
+    return std::nullopt;
+  if (rows.count < all)
+    steps.push_back(fmt::format("{} masked ones dropped", all - rows.count));
+  if (const RowGroups equal = rows.groupedBy(~RowFunction::Columns{0});
+      shrink_ && static_cast<double>(evidence_.look(countOf(equal))) <= mostDistinct * static_cast<double>(rows.count)) {
+    rows.merge(equal, evidence_);
+    steps.push_back(fmt::format("equal ones merged into {}", rows.count));
+  }
+  const Arrangement arranged = Arrangement::choose(*function, rows, evidence_);
+  if (arranged.work > mostWork * function->work() * static_cast<double>(all))
+    return std::nullopt;
+  if (!arranged.description.empty())
+    steps.push_back(arranged.description);
+
+  values = function->batched(function->results(), arranged.batch, arranged.columns);
+  std::map<size_t, Tensor> inEachPlace;
+  for (size_t i = 0; i < terms.size(); ++i)
+    inEachPlace.try_emplace(terms[i].owner, 0.0).first->second +=
+        Term{.factor = terms[i].factor, .weight = arranged.weights[i], .value = values[i]}.inEachRow();
+  for (const auto &[owner, x] : inEachPlace)
+    add(owner, sum(expand(arranged.occupied.defined() ? where(arranged.occupied, x, 0.0) : x, arranged.batch)));
+  return fmt::format("{}", fmt::join(steps, ", "));
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "Dialect/PPL/Transforms/Rows/Evidence.h"
+#include "Dialect/PPL/Transforms/Rows/Terms.h"
+
+namespace ppl::ir {
+
+/// Adds up terms in the cheapest way that the data allows.
+class Reducer {
+public:
+  /// Without `shrink`, every row that counts is still visited.
+  Reducer(Evidence &evidence, bool shrink) : evidence_(evidence), shrink_(shrink) {}
+
+  /// For each owner, the sum of its terms, or an undefined tensor if none has been rewritten.
+  std::vector<Tensor> run(const std::vector<Term> &terms, size_t owners);
+
+  /// What has been done, in words, and where.
+  std::vector<std::pair<Location, std::string>> rewrites;
+
+private:
+  /// Runs a rewrite, and forgets what it has assumed unless it succeeds.
+  bool attempt(const Term &first, const std::function<std::optional<std::string>()> &rewrite);
+  std::optional<std::string> reduceSquares(const Term &term);
+  std::optional<std::string> rearrange(std::vector<Term> terms);
+  void add(size_t owner, const Tensor &total);
+
+  Evidence &evidence_;
+  bool shrink_;
+  std::vector<Tensor> totals_;
+};
+
+} // namespace ppl::ir

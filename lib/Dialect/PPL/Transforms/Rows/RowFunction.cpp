@@ -1,0 +1,207 @@
+#include "Dialect/PPL/Transforms/Rows/RowFunction.h"
+
+#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Work.h"
+#include "Tensor/Batching.h"
+#include "Tensor/Failure.h"
+#include "ppl/Tensor/Operations.h"
+
+namespace ppl::ir {
+
+using namespace ppl::detail;
+using namespace patterns;
+
+namespace {
+
+/// For each operand, its axis of rows if it has one.
+using OperandAxes = std::vector<std::optional<int64_t>>;
+
+Shape without(const Tensor &x, int64_t axis) {
+  Integers sizes = sizesOf(x);
+  sizes.erase(sizes.begin() + axis);
+  return Shape(sizes);
+}
+
+/// Nothing if the operation mixes rows. An axis may have the size 1, and then serves all rows.
+std::optional<OperandAxes> followRows(const Tensor &x, int64_t axis) {
+  const Node &node = *rawNode(x);
+  const OpKind kind = primitive(node.op).kind;
+  OperandAxes axes(node.operands.size());
+  auto align = [&](size_t i) {
+    if (int64_t own = axis - (x.rank() - node.operands[i].rank()); own >= 0)
+      axes[i] = own;
+  };
+  if (node.op == Op::Gather && node.attributes[0] == axis) {
+    axes[1] = axis;
+  } else if (node.op == Op::Reshape) {
+    axes[0] = matchingAxis(sizesOf(x), axis, sizesOf(operand(x)));
+    return axes[0] ? std::optional(axes) : std::nullopt;
+  } else if (node.op == Op::Transpose) {
+    axes[0] = node.attributes[axis];
+  } else if (kind == OpKind::Reduction) {
+    for (int64_t reduced : node.attributes)
+      axis += reduced <= axis;
+    axes[0] = axis;
+  } else if (kind == OpKind::Elementwise || node.op == Op::Broadcast || node.op == Op::Gather ||
+             node.op == Op::Routine ||
+             ((node.op == Op::Slice || node.op == Op::Cumsum || node.op == Op::Assemble) &&
+              node.attributes[0] != axis)) {
+    for (size_t i = 0; i < axes.size(); ++i)
+      align(i);
+  } else {
+    return std::nullopt;
+  }
+  return axes;
+}
+
+bool hasRows(const Tensor &x, std::optional<int64_t> axis) {
+  return axis && x.size(*axis).peek() > 1;
+}
+
+} // namespace
+
+std::optional<RowFunction> RowFunction::of(std::span<const Tensor> vectors) {
+  RowFunction function;
+  for (const Tensor &vector : vectors)
+    if (!function.results_.emplace_back(function.find(vector)).defined() ||
+        function.columns_.size() > 64)
+      return std::nullopt;
+
+  for (size_t i = 0; i < function.columns_.size(); ++i) {
+    const Tensor &placeholder = function.columns_[i].placeholder;
+    function.costs_[rawNode(placeholder)] = {Columns{1} << i, placeholder.numel().peek()};
+  }
+  auto isFixed = [](const Node &node) { return !(node.dependence & OnStep); };
+  for (const Tensor &x : topologicalOrder(function.results_, isFixed)) {
+    Columns columns = 0;
+    for (const Tensor &used : rawNode(x)->operands)
+      columns |= function.columnsOf(used);
+    function.costs_.try_emplace(rawNode(x), columns, workOf(x));
+  }
+  return function;
+}
+
+/// Undefined if there is no function of one row.
+Tensor RowFunction::find(const Tensor &vector) {
+  for (std::vector<std::pair<Tensor, int64_t>> open{{vector, 0}}; !open.empty();) {
+    const auto [x, axis] = open.back();
+    const size_t depth = open.size();
+    // Views of one entry of the data are one column.
+    const bool opens =
+        dependsOnLatent(x) || is(x, Op::Broadcast) || is(x, Op::Reshape) || is(x, Op::Transpose);
+    const std::optional<OperandAxes> axes = opens ? followRows(x, axis) : std::nullopt;
+    if (!axes && dependsOnLatent(x))
+      return {};
+    for (size_t i = 0; axes && i < axes->size(); ++i)
+      if (hasRows(operand(x, i), (*axes)[i]) &&
+          !done_.contains({rawNode(operand(x, i)), *(*axes)[i]}))
+        open.emplace_back(operand(x, i), *(*axes)[i]);
+    if (open.size() > depth)
+      continue;
+    LocationScope scope(rawNode(x)->location);
+    if (!done_.contains({rawNode(x), axis}))
+      done_[{rawNode(x), axis}] = axes ? rebuild(x, axis, *axes) : addColumn(x, axis);
+    open.pop_back();
+  }
+  return done_.at({rawNode(vector), 0});
+}
+
+Tensor RowFunction::addColumn(const Tensor &x, int64_t axis) {
+  Integers order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
+  columns_.push_back(
+      {makePlaceholder(x.dtype(), without(x, axis), OnStep), axis == 0 ? x : permute(x, order)});
+  return columns_.back().placeholder;
+}
+
+Tensor RowFunction::rebuild(const Tensor &x, int64_t axis, const OperandAxes &axes) {
+  const Node &node = *rawNode(x);
+  std::vector<Tensor> operands = node.operands;
+  for (size_t i = 0; i < operands.size(); ++i)
+    if (axes[i])
+      operands[i] = hasRows(operands[i], axes[i])
+                        ? done_.at({rawNode(operands[i]), *axes[i]})
+                        : reshape(operands[i], without(operands[i], *axes[i]));
+  // The attributes that are axes of the first operand, once that has lost the rows.
+  auto moved = [&](size_t count, int64_t lost) {
+    Integers attributes = node.attributes;
+    for (size_t i = 0; i < count; ++i)
+      attributes[i] -= attributes[i] > lost;
+    return attributes;
+  };
+
+  const Shape shape = without(x, axis);
+  switch (node.op) {
+  case Op::Broadcast:
+    return expand(operands[0], shape);
+  case Op::Reshape:
+    return reshape(operands[0], shape);
+  case Op::Transpose: {
+    Integers order = moved(node.attributes.size(), *axes[0]);
+    order.erase(order.begin() + axis);
+    return permute(operands[0], order);
+  }
+  case Op::Gather:
+    noteIndex(x, operands[1]);
+    if (node.attributes[0] == axis)
+      return reshape(apply(node.op, {operands[0], unsqueeze(operands[1], axis)}, {axis}), shape);
+    [[fallthrough]];
+  case Op::Slice:
+  case Op::Cumsum:
+  case Op::Assemble:
+    return apply(node.op, operands, moved(1, axis));
+  default:
+    return apply(node.op, operands,
+                 primitive(node.op).kind == OpKind::Reduction
+                     ? moved(node.attributes.size(), *axes[0])
+                     : node.attributes);
+  }
+}
+
+void RowFunction::noteIndex(const Tensor &gather, const Tensor &indexOfRow) {
+  const Tensor &index = operand(gather, 1);
+  if (dependsOnLatent(index))
+    return;
+  const int64_t size = operand(gather).size(rawNode(gather)->attributes[0]).peek();
+  indicesAreValid_ = indicesAreValid_ && all(isValidIndex(index, size));
+  Tensor source = indexOfRow;
+  while (is(source, Op::Reshape))
+    source = Tensor(operand(source));
+  for (Column &column : columns_)
+    if (same(column.placeholder, source) && source.numel().peek() == 1)
+      column.tableSize = column.tableSize == 0 || column.tableSize == size ? size : -1;
+}
+
+RowFunction::Columns RowFunction::columnsOf(const Tensor &x) const {
+  auto found = costs_.find(rawNode(x));
+  return found == costs_.end() ? 0 : found->second.first;
+}
+
+RowFunction::Columns RowFunction::indexColumns() const {
+  Columns indices = 0;
+  for (size_t i = 0; i < columns_.size(); ++i)
+    indices |= Columns{columns_[i].tableSize != 0} << i;
+  return indices;
+}
+
+double RowFunction::work(Columns columns) const {
+  double total = 0;
+  for (const auto &[node, cost] : costs_)
+    total += (cost.first & ~columns) == 0 ? cost.second : 0;
+  return total;
+}
+
+std::vector<Tensor> RowFunction::batched(std::span<const Tensor> tensors, const Shape &batch,
+                                         const std::vector<Tensor> &columns) const {
+  Batcher batcher(batch);
+  for (size_t i = 0; i < columns.size(); ++i)
+    if (columns[i].defined())
+      batcher.replace(columns_[i].placeholder, columns[i]);
+  std::vector<Tensor> results;
+  for (const Tensor &x : tensors)
+    results.push_back(batcher(x));
+  return results;
+}
+
+} // namespace ppl::ir

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "Tensor/Node.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace ppl::ir {
+
+/// Vectors over rows, rewritten as functions of one row: the reverse of batching. The rows can then
+/// be dropped, merged or laid out anew, and the functions batched again.
+class RowFunction {
+public:
+  /// A set of columns, by their positions.
+  using Columns = uint64_t;
+
+  /// What the functions read of a row.
+  struct Column {
+    Tensor placeholder;
+    /// Derives from data alone, and has the rows on its first axis.
+    Tensor values;
+    /// If it is one index in each row: the size of the axis that it picks from, or -1 for several.
+    int64_t tableSize = 0;
+  };
+
+  /// Nothing if a row depends on another, or has a latent of its own.
+  static std::optional<RowFunction> of(std::span<const Tensor> vectors);
+
+  /// A scalar for each vector.
+  const std::vector<Tensor> &results() const { return results_; }
+  const std::vector<Column> &columns() const { return columns_; }
+  /// Whether every index from the data is in range, as a scalar.
+  const Tensor &indicesAreValid() const { return indicesAreValid_; }
+
+  /// The columns on which a tensor of the functions depends.
+  Columns columnsOf(const Tensor &x) const;
+  Columns indexColumns() const;
+  /// What it costs, with gradients, to compute all that depends on no other columns than these. The
+  /// unit is an addition.
+  double work(Columns columns = ~Columns{0}) const;
+
+  /// Tensors of the functions for a batch of rows. Each column that they use has the batch's axes in
+  /// front, in full or at size 1, and so has each result unless it is the same in all rows.
+  std::vector<Tensor> batched(std::span<const Tensor> tensors, const Shape &batch,
+                              const std::vector<Tensor> &columns) const;
+
+private:
+  /// A tensor, and which of its axes has the rows.
+  using Place = std::pair<const ppl::detail::Node *, int64_t>;
+
+  Tensor find(const Tensor &vector);
+  Tensor addColumn(const Tensor &x, int64_t axis);
+  Tensor rebuild(const Tensor &x, int64_t axis, const std::vector<std::optional<int64_t>> &axes);
+  void noteIndex(const Tensor &gather, const Tensor &indexOfRow);
+
+  std::map<Place, Tensor> done_;
+  std::vector<Tensor> results_;
+  std::vector<Column> columns_;
+  Tensor indicesAreValid_ = true;
+  /// Of each tensor that differs by row: its columns, and its own work.
+  std::unordered_map<const ppl::detail::Node *, std::pair<Columns, double>> costs_;
+};
+
+} // namespace ppl::ir

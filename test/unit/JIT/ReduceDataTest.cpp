@@ -1,0 +1,280 @@
+// Each rewrite of the data is held to the plain code, which visits every row at a width of 1.
+
+#include "Support.h"
+
+#include <fstream>
+#include <random>
+
+#include <unistd.h>
+
+namespace ppl::test {
+namespace {
+
+const CompileOptions oracle{.fuse = false, .reduceData = false, .vectorWidth = 1};
+
+/// What --ppl-reduce-data says that it has done, or nothing.
+std::string rewritesOf(const Model &model, const Data &data, const std::string &options = "") {
+  const std::string path = testing::TempDir() + "rows-" + std::to_string(getpid()) + ".json";
+  std::ofstream(path) << data.toJson();
+  const std::string text = lower(model, data)
+                               .run("ppl-compile{until=function data=" + path +
+                                    "},ppl-simplify,ppl-reduce-data{data=" + path + options + "}")
+                               .str();
+  std::filesystem::remove(path);
+  const size_t start = text.find("ppl.rewrites");
+  return start == std::string::npos ? "" : text.substr(start, text.find('\n', start) - start);
+}
+
+testing::AssertionResult agree(const CompiledModel &a, const CompiledModel &b,
+                               const std::vector<double> &q, double tolerance = 1e-11) {
+  std::vector<double> first(q.size()), second(q.size());
+  if (auto same = near(a.logDensity(q, first), b.logDensity(q, second), tolerance); !same)
+    return same << " in the log density";
+  return near(tensor(first), tensor(second), tolerance);
+}
+
+testing::AssertionResult matchesOracle(const Model &model, const Data &data,
+                                       CompileOptions options = {}) {
+  const CompiledModel tuned = compile(model, data, options);
+  return agree(tuned, compile(model, data, oracle), somePoint(tuned));
+}
+
+#define EXPECT_REWRITE(model, data, words)                                                         \
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, words, rewritesOf(model, data));                       \
+  EXPECT_TRUE(matchesOracle(model, data))
+
+Tensor indices(int64_t rows, int64_t below) { return Categorical(ones({below})).sample({rows}); }
+
+Data table(int64_t rows, uint64_t rngSeed, int64_t groups = 7) {
+  auto scope = with(seed(rngSeed));
+  return {{"X", Normal(0, 1).sample({rows, 3})},
+          {"x", Normal(0, 1).sample({rows})},
+          {"y", Normal(1, 2).sample({rows})},
+          {"w", Uniform(0.5, 2).sample({rows})},
+          {"flag", Bernoulli(0.4).sample({rows})},
+          {"hit", Bernoulli(0.6).sample({rows})},
+          {"count", Poisson(3).sample({rows})},
+          {"seen", Bernoulli(0.7).sample({rows}) > 0},
+          {"g", indices(rows, groups)},
+          {"h", indices(rows, 4)},
+          {"G", groups}};
+}
+
+Tensor latent(const std::string &name, const Shape &shape = {}) {
+  return sample(name, Normal(0, 1).expand(shape).toEvent());
+}
+
+void observeRows(const Distribution &likelihood, const Tensor &value) {
+  auto rows = with(plate("rows", value.size(0)));
+  observe("y", likelihood, value);
+}
+
+void regression(const Data &data) {
+  Tensor alpha = sample("alpha", flat());
+  Tensor beta = latent("beta", {data["X"].size(1)});
+  observeRows(Normal(alpha + matmul(data["X"], beta), exp(latent("s"))), data["y"]);
+}
+
+void slopes(const Data &data) {
+  Tensor a = latent("a", {data["G"]}), b = latent("b", {data["G"]});
+  observeRows(Normal(a[data["g"]] + b[data["g"]] * data["x"], exp(latent("s"))), data["y"]);
+}
+
+void votes(const Data &data) {
+  Tensor a = latent("a", {data["G"]}), b = latent("b", {4});
+  observeRows(Bernoulli(logits(a[data["g"]] * b[data["h"]])), data["hit"]);
+}
+
+void groupedLogistic(const Data &data) {
+  Tensor a = latent("a", {data["G"]}), b = latent("b", {data["G"]});
+  observeRows(Bernoulli(logits(a[data["g"]] + b[data["g"]] * data["x"])), data["hit"]);
+}
+
+TEST(ReduceData, EachRewriteAppliesAndChangesNothing) {
+  const Data data = table(600, 1);
+  EXPECT_REWRITE(regression, data, "a quadratic form in 5 numbers");
+  EXPECT_REWRITE(slopes, data, "the statistics of 7 groups");
+  EXPECT_REWRITE(groupedLogistic, data, "ordered by group");
+  EXPECT_REWRITE(votes, data, "equal ones merged");
+  auto counts = [](const Data &data) {
+    Tensor phi = exp(latent("phi"));
+    observeRows(NegativeBinomial(phi, logits(latent("b") * data["x"])), data["count"]);
+  };
+  EXPECT_REWRITE(counts, data, "equal ones merged");
+}
+
+TEST(ReduceData, PairsOfIndicesFillAGridWithOrWithoutGaps) {
+  for (int64_t rows : {400, 350}) {
+    Data data = table(rows, 2, 100);
+    const Tensor cell = (arange(rows) * 7) - 400 * floor(arange(rows) * 7 / 400);
+    data.set("g", cast(floor(cell / 4), DType::Int));
+    data.set("h", cast(cell - 4 * floor(cell / 4), DType::Int));
+    EXPECT_REWRITE(votes, data, "a grid of 4 by 100");
+  }
+}
+
+TEST(ReduceData, AnOptionKeepsEveryRow) {
+  const Data data = table(600, 1);
+  for (const Model &model : {Model(regression), Model(slopes), Model(votes)}) {
+    const std::string done = rewritesOf(model, data, " shrink=false");
+    EXPECT_EQ(done.find("became"), std::string::npos);
+    EXPECT_EQ(done.find("merged"), std::string::npos);
+    EXPECT_TRUE(matchesOracle(model, data, {.reduceData = false}));
+  }
+}
+
+TEST(ReduceData, MaskedRowsAreDroppedWithTheirNans) {
+  Data data = table(500, 3);
+  for (const char *key : {"x", "y", "hit"})
+    data.set(key, constant(where(data["seen"], data[key], NAN)));
+  auto masked = [](auto model) {
+    return [=](const Data &data) {
+      Tensor a = latent("a", {data["G"]});
+      auto scope = with(mask(data["seen"]));
+      model(a[data["g"]] * data["x"], data);
+    };
+  };
+  auto logistic =
+      masked([](const Tensor &x, const Data &d) { observeRows(Bernoulli(logits(x)), d["hit"]); });
+  auto linear = masked([](const Tensor &x, const Data &d) { observeRows(Normal(x, 2), d["y"]); });
+  EXPECT_REWRITE(logistic, data, "masked ones dropped");
+  EXPECT_REWRITE(linear, data, "the statistics of");
+  data.set("seen", zeros({500}) > 0);
+  EXPECT_TRUE(matchesOracle(logistic, data));
+  EXPECT_TRUE(matchesOracle(linear, data));
+}
+
+TEST(ReduceData, AnOffsetOfAMillionCostsNoDigits) {
+  // Every residual of this model is exact in the plain code.
+  auto level = [](const Data &data) {
+    observeRows(Normal(sample("alpha", flat()), exp(latent("s"))), data["y"]);
+  };
+  Data data = table(2000, 4);
+  data.set("y", constant(data["y"] + 1e6));
+  ASSERT_NE(rewritesOf(level, data), "");
+  EXPECT_TRUE(agree(compile(level, data), compile(level, data, oracle), {1e6 + 1.1, 0.7}, 1e-12));
+  // Here the plain code itself rounds each mean at 1e-10.
+  data.set("X", constant(data["X"] + 1e3));
+  EXPECT_TRUE(agree(compile(regression, data), compile(regression, data, oracle),
+                    {1e6 - 199, 0.3, -0.2, 0.1, 0.7}, 1e-9));
+}
+
+TEST(ReduceData, HardData) {
+  Data collinear = table(400, 5);
+  collinear.set("X", constant(stack({collinear["x"], 2 * collinear["x"], ones({400})}, 1)));
+  EXPECT_REWRITE(regression, collinear, "a quadratic form");
+
+  Data emptyGroups = table(400, 6, 5);
+  emptyGroups.set("G", 9);
+  EXPECT_REWRITE(slopes, emptyGroups, "the statistics of 9 groups");
+  EXPECT_TRUE(matchesOracle(votes, emptyGroups));
+  EXPECT_TRUE(matchesOracle(groupedLogistic, emptyGroups));
+
+  for (double scale : {1e-170, 1e150}) {
+    Data extreme = table(400, 7);
+    extreme.set("x", constant(extreme["x"] * scale));
+    EXPECT_TRUE(matchesOracle(slopes, extreme));
+  }
+  for (const Model &model : {Model(regression), Model(slopes), Model(votes)})
+    EXPECT_TRUE(matchesOracle(model, table(1, 8)));
+  auto unplated = [](const Data &data) {
+    factor("y", -sum(square(data["y"] - latent("a", {data["G"]})[data["g"]])));
+  };
+  EXPECT_TRUE(matchesOracle(unplated, table(0, 8)));
+}
+
+TEST(ReduceData, OtherDataIsReducedAnewAndItsFaultsAreNamed) {
+  for (const Model &model : {Model(slopes), Model(votes), Model(groupedLogistic)}) {
+    const CompiledModel first = compile(model, table(500, 1));
+    Data next = table(500, 2);
+    next.set("g", constant(minimum(next["g"], 4)));
+    EXPECT_TRUE(agree(first.bind(next), compile(model, next, oracle), somePoint(first)));
+    next.set("g", constant(where(arange(500) == 321, 7, next["g"])));
+    EXPECT_FAILS(first.bind(next), BadIndex, "element [321] is 7");
+    EXPECT_FAILS(compile(model, next), BadIndex, "element [321] is 7");
+  }
+  Data gap = table(500, 2);
+  gap.set("y", constant(where(arange(500) == 17, NAN, gap["y"])));
+  EXPECT_FAILS(compile(slopes, table(500, 1)).bind(gap), BadObservation, "element [17]");
+}
+
+TEST(ReduceData, AnInvalidParameterInOneRowStillGivesMinusInfinity) {
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", flat());
+    observeRows(Poisson(a + data["flag"] - data["hit"]), data["count"]);
+  };
+  const Data data = table(500, 1);
+  EXPECT_NE(rewritesOf(model, data), "");
+  const CompiledModel compiled = compile(model, data);
+  EXPECT_EQ(compiled.logDensity(std::vector{0.9}), -INFINITY);
+  EXPECT_TRUE(agree(compiled, compile(model, data, oracle), {1.1}));
+}
+
+/// A generalised linear model with random parts.
+struct RandomRegression {
+  void operator()(const Data &data) const {
+    std::mt19937_64 random(seed);
+    auto chance = [&](int in) { return random() % in == 0; };
+    const Tensor g = data["g"], h = data["h"];
+    Tensor eta = latent("alpha");
+    if (chance(2))
+      eta = eta + latent("a", {data["G"]})[g];
+    if (chance(3))
+      eta = eta - latent("b", {4})[h] * data[chance(2) ? "flag" : "x"];
+    if (chance(3))
+      eta = 0.3 * matmul(data["X"], latent("beta", {3})) + eta;
+    if (chance(4))
+      eta = eta + 0.3 * sum(latent("B", {data["G"], 3})[g] * data["X"], -1);
+    if (chance(4))
+      eta = eta * (chance(2) ? data["w"] : sigmoid(latent("c", {4}))[h]);
+    if (chance(6))
+      eta = tanh(eta);
+    const Tensor spreads[] = {exp(latent("s")), exp(latent("t", {data["G"]}))[g], data["w"], 2.0};
+    const Tensor spread = spreads[random() % 4];
+    const Tensor classes = unsqueeze(eta * spread, -1) * tensor({1.0, -1, 0.3});
+    const Tensor cuts = tensor({-1.0, 0, 1}) * exp(latent("u"));
+    const Tensor weights[] = {1.0, 0.5, data["w"]};
+    auto scope = with(plate("rows", g.size(0)), mask(chance(3) ? data["seen"] : Tensor(true)),
+                      scale(weights[random() % 3]));
+    switch (random() % 9) {
+    case 0:
+      observe("hit", Bernoulli(logits(eta)), data["hit"]);
+      [[fallthrough]];
+    case 1:
+      observe("count", Poisson(exp(eta)), data["count"]);
+      break;
+    case 2:
+      observe("count", NegativeBinomial(spread, logits(eta)), data["count"]);
+      break;
+    case 3:
+      observe("flag", Categorical(logits(classes)), data["flag"]);
+      break;
+    case 4:
+      observe("h", OrderedLogistic(eta, cuts), h);
+      break;
+    case 5:
+      observe("y", Normal(eta * sample("z", Bernoulli(0.3), summed), spread), data["count"]);
+      break;
+    default:
+      observe("y", Normal(eta, spread), data["y"]);
+    }
+  }
+
+  uint64_t seed;
+};
+
+TEST(ReduceData, RandomModelsMatchTheOracle) {
+  int rewritten = 0, all = 0;
+  for (uint64_t rngSeed : seeds(24)) {
+    SCOPED_TRACE("seed " + std::to_string(rngSeed));
+    const Data data = table(150 + 37 * static_cast<int64_t>(rngSeed % 11), rngSeed);
+    const RandomRegression model{rngSeed};
+    EXPECT_TRUE(matchesOracle(model, data, {.reduceData = rngSeed % 4 != 0}));
+    rewritten += !rewritesOf(model, data).empty();
+    ++all;
+  }
+  EXPECT_GT(2 * rewritten, all);
+}
+
+} // namespace
+} // namespace ppl::test
