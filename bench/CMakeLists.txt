@@ -22,3 +22,8 @@ ppl_enable_warnings(ppl-bench-sites)
 add_executable(ppl-bench-svi SviStep.cpp)
 target_link_libraries(ppl-bench-svi PRIVATE ppl-bench-models)
 ppl_enable_warnings(ppl-bench-svi)
+
+add_executable(ppl-bench-points Points.cpp)
+target_link_libraries(ppl-bench-points PRIVATE ppl-bench-models fmt::fmt)
+target_compile_options(ppl-bench-points PRIVATE -O0)
+ppl_enable_warnings(ppl-bench-points)

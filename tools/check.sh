@@ -37,7 +37,8 @@ step "mypy"
 sources .py | grep -v '^test/' | xargs build/venv/bin/mypy --strict --cache-dir build/mypy
 
 step "clang-tidy"
-sources .cpp | xargs python3 tools/tidy.py build
+# The glue for the peers is no part of the build: it is compiled against their headers.
+sources .cpp | grep -v '^bench/suite/' | xargs python3 tools/tidy.py build
 
 step "Tests"
 ctest --preset default --parallel "$(nproc)" --no-tests=error
