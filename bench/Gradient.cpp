@@ -1,7 +1,5 @@
 #include "Gradient.h"
 
-#include "ppl/JIT/CompiledModel.h"
-
 #include <fmt/format.h>
 #include <rapidjson/document.h>
 #include <rapidjson/istreamwrapper.h>
@@ -109,9 +107,10 @@ std::vector<Data> loadPoints(const std::filesystem::path &path) {
 }
 
 std::string benchmarkGradient(ModelFunction model, const Data &data,
-                              const std::vector<Data> &points, double seconds) {
+                              const std::vector<Data> &points, double seconds,
+                              const CompileOptions &options) {
   Clock::time_point start = Clock::now();
-  CompiledModel compiled = compile(model, data);
+  CompiledModel compiled = compile(model, data, options);
   Evaluator evaluator(compiled, points);
   std::vector<std::string> answers{evaluator.answer(0)};
   double compileSeconds = secondsSince(start);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Models.h"
+#include "ppl/JIT/CompiledModel.h"
 
 namespace ppl::bench {
 
@@ -10,6 +11,7 @@ std::vector<Data> loadPoints(const std::filesystem::path &path);
 /// Compiles a model, and times its gradient at the points for about `seconds`. The result is a JSON
 /// object of "compile_seconds", "ns_per_gradient", and the answers as "points".
 std::string benchmarkGradient(ModelFunction model, const Data &data,
-                              const std::vector<Data> &points, double seconds);
+                              const std::vector<Data> &points, double seconds,
+                              const CompileOptions &options);
 
 } // namespace ppl::bench

@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
   std::string model, dataPath, pointsPath, outputPath;
   double seconds = 0;
   uint64_t seed = 0;
+  bool keepRows = false;
 
   CLI::App app("Benchmarks of pplc's compiled models.", "ppl-bench");
   app.require_subcommand(1);
@@ -32,6 +33,9 @@ int main(int argc, char **argv) {
     command->add_option("MODEL", model)->required()->check(CLI::IsMember(&models()));
     command->add_option("DATA", dataPath, "A JSON object of numbers and arrays")->required();
   }
+  for (CLI::App *command : {gradient, sample})
+    command->add_flag("--no-reduce", keepRows, "Turn off the rewrites that shrink the data")
+        ->envname("PPL_BENCH_NO_REDUCE");
   gradient->add_option("POINTS", pointsPath, R"({"points": [{"unconstrained": {...}}, ...]})")
       ->required()
       ->check(CLI::ExistingFile);
@@ -44,12 +48,14 @@ int main(int argc, char **argv) {
   try {
     app.parse(argc, argv);
     Data data = Data::load(dataPath);
+    const CompileOptions options{.reduceData = !keepRows};
     if (ir->parsed())
       std::cout << toMlir(models().at(model), data);
     else if (sample->parsed())
-      save(outputPath, benchmarkSampler(models().at(model), data, seed));
+      save(outputPath, benchmarkSampler(models().at(model), data, seed, options));
     else
-      std::cout << benchmarkGradient(models().at(model), data, loadPoints(pointsPath), seconds)
+      std::cout << benchmarkGradient(models().at(model), data, loadPoints(pointsPath), seconds,
+                                     options)
                 << '\n';
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? 0 : 2;

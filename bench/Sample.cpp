@@ -1,7 +1,6 @@
 #include "Sample.h"
 
 #include "ppl/Inference/Inference.h"
-#include "ppl/JIT/CompiledModel.h"
 
 #include <fmt/core.h>
 
@@ -9,11 +8,12 @@
 
 namespace ppl::bench {
 
-std::string benchmarkSampler(ModelFunction model, const Data &data, uint64_t seed) {
+std::string benchmarkSampler(ModelFunction model, const Data &data, uint64_t seed,
+                             const CompileOptions &options) {
   using Clock = std::chrono::steady_clock;
   using Seconds = std::chrono::duration<double>;
   const Clock::time_point start = Clock::now();
-  const CompiledModel compiled = compile(model, data);
+  const CompiledModel compiled = compile(model, data, options);
   const Clock::time_point compiledAt = Clock::now();
   const Draws draws = nuts(compiled, {.seed = seed, .threads = 1});
   const Clock::time_point end = Clock::now();
