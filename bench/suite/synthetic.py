@@ -301,14 +301,15 @@ def lda() -> Data:
 
 
 def hmm() -> Data:
+    """Emissions that overlap, since with sharp ones a chain can be trapped using one state."""
     draw, steps, state = Source(27), 416, 0
     u, v = [], []
     for _ in range(steps):
         state ^= draw.uniform() < 0.04
-        u.append(round(-1.5 + state + 0.1 * draw.normal(), 6))
-        v.append(round(2.5 + state + 0.1 * draw.normal(), 6))
+        u.append(round(-1 + 2 * state + draw.normal(), 6))
+        v.append(round(2 * state + draw.normal(), 6))
     priors = {"concentration": [[4.0, 2.0], [2.0, 4.0]], "prior_loc": [0.0, 3.0]}
-    return {"T": steps, "K": 2, "u": u, "v": v, "sigma_u": 0.1, "sigma_v": 0.1, **priors}
+    return {"T": steps, "K": 2, "u": u, "v": v, "sigma_u": 1.0, "sigma_v": 1.0, **priors}
 
 
 def garch11() -> Data:
