@@ -27,3 +27,7 @@ add_executable(ppl-bench-points Points.cpp)
 target_link_libraries(ppl-bench-points PRIVATE ppl-bench-models fmt::fmt)
 target_compile_options(ppl-bench-points PRIVATE -O0)
 ppl_enable_warnings(ppl-bench-points)
+
+add_executable(ppl-bench-latency Latency.cpp)
+target_link_libraries(ppl-bench-latency PRIVATE ppl-bench-models fmt::fmt)
+ppl_enable_warnings(ppl-bench-latency)

@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
   try {
     app.parse(argc, argv);
     Data data = Data::load(dataPath);
-    const CompileOptions options{.reduceData = !keepRows};
+    const CompileOptions options{.cacheFolder = "", .reduceData = !keepRows};
     if (ir->parsed())
       std::cout << toMlir(models().at(model), data);
     else if (sample->parsed())

@@ -17,4 +17,5 @@ target_include_directories(pplc INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(pplc PRIVATE
   "$<BUILD_INTERFACE:ppl-mlir;fmt::fmt;TBB::tbb;${PPL_CSV_LIBRARY};${PPL_LBFGS_LIBRARY}>")
-target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+# The cache of machine code tells builds apart by their ids.
+target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id=sha1 LINKER:--no-undefined)

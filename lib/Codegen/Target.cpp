@@ -2,6 +2,7 @@
 
 #include "ppl/Tensor/Error.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -22,6 +23,7 @@ Target Target::host(int width) {
     bool isWide = name.starts_with("avx512") || name.starts_with("avx10");
     target.features.push_back((present && (target.avx512 || !isWide) ? "+" : "-") + name.str());
   }
+  llvm::sort(target.features);
   return target;
 }
 

@@ -13,7 +13,7 @@ struct Target {
   static Target host(int width = 0);
 
   std::string cpu;
-  /// In LLVM's spelling, such as "+avx2".
+  /// Sorted, and in LLVM's spelling, such as "+avx2".
   std::vector<std::string> features;
   int64_t width = 1;
   bool avx512 = false;

@@ -1,1 +1,2 @@
 ppl_add_layer(JIT PPLCodegen)
+set_property(SOURCE CodeCache.cpp PROPERTY COMPILE_DEFINITIONS PPL_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 #include "JIT/Lowering.h"
 #include "JIT/SiteMaps.h"
 #include "JIT/Starts.h"
+#include "JIT/Stopwatch.h"
 
 #include <fmt/core.h>
 
@@ -22,7 +23,7 @@ namespace {
 /// What a model is compiled from, again if other data needs other code.
 struct Source {
   Source(std::variant<Model, Program> form, CompileOptions options)
-      : form(std::move(form)), options(options) {}
+      : form(std::move(form)), options(std::move(options)) {}
 
   std::variant<Model, Program> form;
   CompileOptions options;
@@ -32,6 +33,8 @@ struct Source {
 };
 
 struct Code {
+  /// The model with open sizes, and the keys of the data that it was traced on.
+  Program program;
   std::vector<std::string> keys;
   SiteMaps maps;
   std::unique_ptr<Executable> executable;
@@ -39,7 +42,7 @@ struct Code {
   std::unique_ptr<DiscreteQueries> queries;
 };
 
-std::shared_ptr<const Code> generate(Session &session, const Data &data,
+std::shared_ptr<const Code> generate(Session &session, const Program &program, const Data &data,
                                      const CompileOptions &options) {
   PipelineOptions pipeline{.data = data,
                            .bijections = options.unconstrained,
@@ -47,11 +50,13 @@ std::shared_ptr<const Code> generate(Session &session, const Data &data,
                            .jacobian = options.jacobian,
                            .fuse = options.fuse,
                            .reduceData = options.reduceData,
-                           .target = codegen::Target::host(options.vectorWidth)};
+                           .target = codegen::Target::host(options.vectorWidth),
+                           .cacheFolder = options.cacheFolder};
 
   mlir::Operation *model = session.onlyModel();
   session.run(pipeline, Stage::Model, Stage::Unconstrained);
-  auto code = std::make_shared<Code>(Code{data.keys(), SiteMaps(model, options.unconstrained)});
+  auto code =
+      std::make_shared<Code>(Code{program, data.keys(), SiteMaps(model, options.unconstrained)});
   session.run(pipeline, Stage::Unconstrained, Stage::Rolled);
   if (ir::hasEnumeratedSites(model))
     code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
@@ -71,48 +76,54 @@ std::shared_ptr<const Code> generate(Session &session, const Data &data,
 } // namespace
 
 struct CompiledModel::State {
-  /// Compiles the source for the data, unless it is given code that fits.
+  /// Does no more than the data needs, given any code that was made for other data.
   State(std::shared_ptr<Source> from, const Data &given, std::shared_ptr<const Code> earlier)
       : source(std::move(from)), data(revealed(given)), code(std::move(earlier)) {
     Recording::Pause pause;
-    if (!code || !fits())
-      compile();
+    Stopwatch watch;
+    const auto *program = std::get_if<Program>(&source->form);
+    bool mayReuse = code && (program || hasKeys(data, code->keys));
+    if (!mayReuse || !code->executable->fits(data)) {
+      if (program)
+        compile(*program);
+      else if (!mayReuse || !compileWithoutTracing())
+        traceAndCompile();
+      report.code = code->executable->origin();
+      report.codeSeconds = code->executable->codeSeconds();
+      report.passSeconds = watch.lap() - report.traceSeconds - report.codeSeconds;
+    }
     kernel = code->executable->bind(data);
     dimension = code->maps.layout().dimension();
+    report.bindSeconds = watch.lap();
   }
 
-  bool fits() const {
-    return (std::holds_alternative<Program>(source->form) || hasKeys(data, code->keys)) &&
-           code->executable->fits(data);
+  void compile(const Program &program) {
+    Session session(program);
+    code = generate(session, program, data, source->options);
   }
 
-  void compile() {
-    if (const auto *program = std::get_if<Program>(&source->form)) {
-      Session session(*program);
-      code = generate(session, data, source->options);
-      return;
+  /// Returns false if the program of the earlier code refuses the data. The model may not, and if
+  /// it does, its error says more.
+  bool compileWithoutTracing() {
+    try {
+      compile(code->program);
+    } catch (const Error &) {
+      return false;
     }
+    return true;
+  }
+
+  void traceAndCompile() {
     Session session;
+    Stopwatch watch;
     {
       std::scoped_lock lock(source->mutex);
       data = lowerModel(session, std::get<Model>(source->form), data, source->options.strict,
                         source->history);
     }
-    code = generate(session, data, source->options);
-  }
-
-  /// Few callers want it, so it is lowered a second time for those that do.
-  const Program &program() const {
-    if (const auto *given = std::get_if<Program>(&source->form))
-      return *given;
-    std::scoped_lock lock(source->mutex);
-    if (!lowered) {
-      Session session;
-      lowerModel(session, std::get<Model>(source->form), data, source->options.strict,
-                 source->history);
-      lowered = session.save();
-    }
-    return *lowered;
+    Program program = session.save();
+    report.traceSeconds = watch.lap();
+    code = generate(session, program, data, source->options);
   }
 
   Data ask(Query query, std::span<const double> q, std::optional<uint64_t> seed = {}) const {
@@ -127,15 +138,17 @@ struct CompiledModel::State {
   std::shared_ptr<const Code> code;
   std::unique_ptr<BoundKernel> kernel;
   mutable BoundQueries queries;
-  mutable std::optional<Program> lowered;
+  CompileReport report;
   size_t dimension = 0;
 };
 
 CompiledModel::CompiledModel(const Model &model, const Data &data, CompileOptions options)
-    : state_(std::make_shared<State>(std::make_shared<Source>(model, options), data, nullptr)) {}
+    : state_(std::make_shared<State>(std::make_shared<Source>(model, std::move(options)), data,
+                                     nullptr)) {}
 
 CompiledModel::CompiledModel(const Program &program, const Data &data, CompileOptions options)
-    : state_(std::make_shared<State>(std::make_shared<Source>(program, options), data, nullptr)) {}
+    : state_(std::make_shared<State>(std::make_shared<Source>(program, std::move(options)), data,
+                                     nullptr)) {}
 
 CompiledModel CompiledModel::bind(const Data &data) const {
   return CompiledModel(std::make_shared<State>(state_->source, data, state_->code));
@@ -195,8 +208,9 @@ void CompiledModel::requireFinite(std::span<const double> q) const {
   explainNotFinite(*this, q);
 }
 
-const Program &CompiledModel::program() const { return state_->program(); }
+const Program &CompiledModel::program() const { return state_->code->program; }
 const Data &CompiledModel::data() const { return state_->data; }
+const CompileReport &CompiledModel::report() const { return state_->report; }
 
 Data CompiledModel::marginals(std::span<const double> q) const {
   return state_->ask(Query::Marginals, q);
@@ -210,16 +224,16 @@ Data CompiledModel::inferDiscrete(std::span<const double> q, DiscreteOptions opt
 }
 
 CompiledModel compile(const Model &model, const Data &data, CompileOptions options) {
-  return {model, data, options};
+  return {model, data, std::move(options)};
 }
 
 CompiledModel compile(const Program &program, const Data &data, CompileOptions options) {
-  return {program, data, options};
+  return {program, data, std::move(options)};
 }
 
 CompiledModel compileFile(const std::filesystem::path &path, const Data &data,
                           CompileOptions options) {
-  return compile(Program::load(path), data, options);
+  return compile(Program::load(path), data, std::move(options));
 }
 
 } // namespace ppl

@@ -4,6 +4,7 @@
 #include "Dialect/Loop/IR/Ops.h"
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "JIT/Session.h"
+#include "JIT/Stopwatch.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -22,13 +23,15 @@ static MemoryPlan readPlan(loop::KernelOp kernel) {
 Executable::Executable(Session &session, const PipelineOptions &options, Stage from) {
   session.run(options, from, Stage::Loops);
   ir::interpret(session.model(/*atBind=*/true), atBind_);
+  session.model(/*atBind=*/true)->erase();
   plan_ = readPlan(*session.module().getOps<loop::KernelOp>().begin());
   session.run(options, Stage::Loops, Stage::Sizeless);
   for (auto function : session.module().getOps<mlir::func::FuncOp>())
     if (mlir::Attribute numbers = function->removeAttr(codegen::numbersAttribute))
       plan_.numbers = llvm::cast<mlir::DenseI64ArrayAttr>(numbers).asArrayRef().vec();
-  session.run(options, Stage::Sizeless, Stage::LLVM);
-  code_.emplace(session, options.target);
+  Stopwatch watch;
+  found_ = findOrCompile(session, options);
+  codeSeconds_ = watch.lap();
 }
 
 } // namespace ppl::detail

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "JIT/CodeCache.h"
 #include "JIT/DataProgram.h"
-#include "JIT/NativeCode.h"
-#include "JIT/Pipeline.h"
 #include "Model/BoundKernel.h"
 
 namespace ppl::detail {
@@ -14,16 +13,21 @@ public:
   /// Takes the session's module from a stage no later than Stage::Function to machine code.
   Executable(Session &session, const PipelineOptions &options, Stage from);
 
+  CodeOrigin origin() const { return found_.origin; }
+  /// The part of the making of this that went on machine code.
+  double codeSeconds() const { return codeSeconds_; }
+
   bool fits(const Data &data) const { return atBind_.fits(data); }
   /// The result must not outlive this.
   std::unique_ptr<BoundKernel> bind(const Data &data) const {
-    return std::make_unique<BoundKernel>(code_->eval(), plan_, atBind_.run(data));
+    return std::make_unique<BoundKernel>(found_.code->eval(), plan_, atBind_.run(data));
   }
 
 private:
   DataProgram atBind_;
   MemoryPlan plan_;
-  std::optional<NativeCode> code_;
+  FoundCode found_;
+  double codeSeconds_ = 0;
 };
 
 } // namespace ppl::detail

@@ -7,7 +7,11 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
@@ -114,31 +118,43 @@ void splitLongBlocks(llvm::Function &function) {
 
 } // namespace
 
-NativeCode::NativeCode(Session &session, const codegen::Target &target) {
-  orc::JITTargetMachineBuilder machine = describeMachine(target);
-  auto context = std::make_unique<llvm::LLVMContext>();
-  context->setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> module = translate(session, *context, target);
+std::string compileObject(Session &session, const codegen::Target &target) {
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> module = translate(session, context, target);
   bool isLong = module->getInstructionCount() > longestOptimised;
+  orc::JITTargetMachineBuilder description = describeMachine(target);
   if (isLong)
-    machine.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
-  optimise(*module, *take(machine.createTargetMachine()),
-           isLong ? plainOptimisations : optimisations);
+    description.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  std::unique_ptr<llvm::TargetMachine> machine = take(description.createTargetMachine());
+  optimise(*module, *machine, isLong ? plainOptimisations : optimisations);
   if (isLong)
     splitLongBlocks(*module->getFunction(entryName));
+  return take(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
+}
 
-  jit_ = take(orc::LLJITBuilder()
-                  .setJITTargetMachineBuilder(machine)
-                  .setPlatformSetUp(orc::setUpInactivePlatform)
-                  .create());
+/// No more of ORC than links a file, so that loading sets up no code generator.
+struct NativeCode::Linker {
+  ~Linker() { llvm::consumeError(session.endSession()); }
+
+  orc::ExecutionSession session{take(orc::SelfExecutorProcessControl::Create(
+      nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
+  orc::ObjectLinkingLayer layer{session};
+};
+
+NativeCode::NativeCode(const std::string &object) : linker_(std::make_unique<Linker>()) {
+  orc::ExecutionSession &session = linker_->session;
+  orc::JITDylib &library = session.createBareJITDylib("model");
   orc::SymbolMap symbols;
   for (const codegen::RuntimeSymbol &symbol : codegen::runtimeSymbols())
-    symbols[jit_->mangleAndIntern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
-                                                   llvm::JITSymbolFlags::Exported |
-                                                       llvm::JITSymbolFlags::Callable};
-  check(jit_->getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols))));
-  check(jit_->addIRModule({std::move(module), std::move(context)}));
-  eval_ = take(jit_->lookup(entryName)).toPtr<EvalFunction>();
+    symbols[session.intern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
+                                            llvm::JITSymbolFlags::Exported |
+                                                llvm::JITSymbolFlags::Callable};
+  check(library.define(orc::absoluteSymbols(std::move(symbols))));
+  // LLVM may call the C library.
+  library.addGenerator(take(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess(0)));
+  check(linker_->layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  eval_ = take(session.lookup({&library}, entryName)).getAddress().toPtr<EvalFunction>();
 }
 
 NativeCode::~NativeCode() = default;

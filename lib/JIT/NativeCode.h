@@ -5,25 +5,26 @@
 
 #include <memory>
 
-namespace llvm::orc {
-class LLJIT;
-} // namespace llvm::orc
-
 namespace ppl::detail {
 
 class Session;
 
-/// The machine code of the one function in a module of the LLVM dialect.
+/// The object file of the one function in the session's module, which is at Stage::LLVM.
+std::string compileObject(Session &session, const codegen::Target &target);
+
+/// Such a file, linked into this process.
 class NativeCode {
 public:
-  NativeCode(Session &session, const codegen::Target &target);
+  explicit NativeCode(const std::string &object);
   ~NativeCode();
 
   /// Valid for as long as this is.
   EvalFunction eval() const { return eval_; }
 
 private:
-  std::unique_ptr<llvm::orc::LLJIT> jit_;
+  struct Linker;
+
+  std::unique_ptr<Linker> linker_;
   EvalFunction eval_ = nullptr;
 };
 

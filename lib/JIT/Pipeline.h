@@ -52,6 +52,8 @@ struct PipelineOptions {
   bool fuse = true;
   bool reduceData = true;
   codegen::Target target;
+  /// See CompileOptions.
+  std::optional<std::filesystem::path> cacheFolder;
 };
 
 /// Adds the passes that take a module from one stage to a later one. Every tool compiles with

@@ -19,6 +19,7 @@ config.excludes = ["Inputs"]
 config.environment["PATH"] = os.pathsep.join(
     [config.ppl_tools_dir, config.llvm_tools_dir, config.environment["PATH"]]
 )
+config.environment["PPL_CACHE_DIR"] = "off"
 config.substitutions += [
     ("%examples", shlex.quote(str(here.parent.parent / "examples"))),
     ("%python", shlex.quote(config.python)),

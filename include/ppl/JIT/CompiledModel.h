@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ppl/JIT/CompileReport.h"
 #include "ppl/JIT/Program.h"
 #include "ppl/Model/Density.h"
 #include "ppl/Model/Layout.h"
@@ -7,6 +8,10 @@
 namespace ppl {
 
 struct CompileOptions {
+  /// Where machine code is kept for later processes, or an empty path for nowhere. By default it is
+  /// $PPL_CACHE_DIR, which may be "off", or else pplc in the user's folder of caches. A folder that
+  /// another user owns or can write to is ignored.
+  std::optional<std::filesystem::path> cacheFolder;
   /// Makes params coordinates too. Otherwise they are constants, with the values that they have
   /// now.
   bool freeParams = false;
@@ -77,9 +82,12 @@ public:
   /// The model as it was lowered for data().
   const Program &program() const;
   const Data &data() const;
+  /// What the compile() or bind() that gave this model had to do.
+  const CompileReport &report() const;
 
-  /// The same model on other data, which must have every key that the model reads. The code is
-  /// reused unless the keys differ, or a shape, or a number that C++ looked at.
+  /// The same model on other data, which must have every key that the model reads. The model is
+  /// traced again only if the keys differ, or a rank, or a number that C++ looked at. Other shapes
+  /// run the passes again, but seldom need other machine code.
   [[nodiscard]] CompiledModel bind(const Data &data) const;
 
 private:

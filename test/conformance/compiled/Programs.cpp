@@ -13,7 +13,7 @@ namespace ppl::conformance {
 
 namespace {
 
-constexpr CompileOptions options{.freeParams = true, .strict = false, .unconstrained = false};
+const CompileOptions options{.freeParams = true, .strict = false, .unconstrained = false};
 
 /// The entries of `base`, with those of `changes` added or put in their place.
 Data overlay(Data base, const Data &changes) {

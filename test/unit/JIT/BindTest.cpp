@@ -50,7 +50,7 @@ TEST(Bind, FollowsTheScoreOfALongEagerTrace) {
                    trace(oneByOne).getTrace(second, 0.5).logProbSum()));
 }
 
-TEST(Bind, ReusesTheCodeForTheSameShapes) {
+TEST(Bind, DoesNotTraceAgainForOtherNumbersOrLengths) {
   int runs = 0;
   auto model = [&](const Data &data) {
     ++runs;
@@ -61,7 +61,7 @@ TEST(Bind, ReusesTheCodeForTheSameShapes) {
   EXPECT_EQ(runs, 1);
   CompiledModel longer = compiled.bind(rows(19));
   EXPECT_TRUE(matchesEager(longer.bind(rows(19, 2)), observed, rows(19, 2)));
-  EXPECT_EQ(runs, 2);
+  EXPECT_EQ(runs, 1);
   EXPECT_TRUE(matchesEager(compiled, observed, rows(5)));
 }
 

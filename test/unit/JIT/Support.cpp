@@ -5,6 +5,9 @@
 
 namespace ppl::test {
 
+/// Even when they are run by hand, the tests keep out of the user's cache.
+[[maybe_unused]] static const int cacheIsOff = setenv("PPL_CACHE_DIR", "off", /*replace=*/1);
+
 using testing::AssertionFailure;
 using testing::AssertionResult;
 using testing::AssertionSuccess;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ppl {
+
+/// Where machine code came from.
+enum class CodeOrigin : uint8_t {
+  /// LLVM made it.
+  Compiled,
+  /// It was read from the cache on disk.
+  Loaded,
+  /// This process had it already.
+  Shared,
+};
+
+/// What one compile() or bind() had to do, and the wall time of each step. A step that was not
+/// needed has exactly zero seconds.
+struct CompileReport {
+  /// Checking the data, and doing the work that depends on it alone.
+  double bindSeconds = 0;
+  CodeOrigin code = CodeOrigin::Shared;
+  /// Finding the machine code, and loading it or running LLVM.
+  double codeSeconds = 0;
+  /// The passes from sites to vector loops.
+  double passSeconds = 0;
+  /// Running the C++ model, and lowering its trace.
+  double traceSeconds = 0;
+};
+
+} // namespace ppl
