@@ -87,6 +87,23 @@ TEST(Bind, ReplacesCapturedAndDerivedTensors) {
   EXPECT_FAILS(compile(build(centred, count, data["y"]), rows(5, 1)), BadData, "other data");
 }
 
+TEST(Bind, IsNotMisledByLengthsThatWereOneOrEqual) {
+  auto sized = [](int xs, int ys) { return Data{{"x", rows(xs)["x"]}, {"y", rows(ys)["y"]}}; };
+  auto usesValue = [](const Data &data) {
+    Tensor y = sample("y", Normal(sample("beta", Normal(0, 1)) * data["x"], 1));
+    sample("z", Normal(sum(y) + mean(data["x"]), 1));
+  };
+  const std::vector<Data> all = {sized(1, 1), sized(3, 3), sized(3, 1), sized(1, 3)};
+  for (const Data &first : all) {
+    CompiledModel compiled = compile(condition(usesValue, {{"y", first["y"]}}), first);
+    for (const Data &next : all)
+      EXPECT_TRUE(matchesEager(compiled.bind(next), condition(usesValue, {{"y", next["y"]}}), next))
+          << first.toJson() << " to " << next.toJson();
+  }
+  EXPECT_TRUE(followsData(observed, rows(1), {rows(4)}));
+  EXPECT_FAILS(compile(observed, rows(4)).bind(rows(0)), BadPlate, "at least one element");
+}
+
 TEST(Bind, ReplacesACapturedSize) {
   Size count = rows(5)["x"].size(0);
   CompiledModel compiled = compile([=] { sample("z", flat({count})); });
