@@ -105,6 +105,10 @@ struct CompiledModel::State {
   /// Returns false if the program of the earlier code refuses the data. The model may not, and if
   /// it does, its error says more.
   bool compileWithoutTracing() {
+    // A program takes an empty plate, which the model refuses.
+    auto isEmpty = [&](const std::string &key) { return data.given(key).numel().peek() == 0; };
+    if (std::ranges::any_of(data.keys(), isEmpty))
+      return false;
     try {
       compile(code->program);
     } catch (const Error &) {
