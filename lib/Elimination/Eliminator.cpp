@@ -97,12 +97,19 @@ void Eliminator::eliminateLevel(const AxisIds &plates, Level level) {
 }
 
 void Eliminator::eliminateVariable(AxisId variable, FactorPool &pool) {
-  Factor joined = join(pool.take({variable}));
+  std::vector<Factor> factors = pool.take({variable});
+  Factor joined = join(factors);
   steps_.emplace_back(Summed{variable, joined.table});
-  joined.table = semiring_ == Semiring::Max
-                     ? maxOut(joined.table, variable)
-                     : sumOut(joined.table, variable, graph_.variable(variable).states,
-                              /*keepsGate=*/variablesOf(joined.table).size() > 1);
+  const Size &states = graph_.variable(variable).states;
+  bool keepsGate = variablesOf(joined.table).size() > 1;
+  if (semiring_ == Semiring::Max)
+    joined.table = maxOut(joined.table, variable);
+  else if (factors.size() == 2 && factors[0].table.chance.defined() &&
+           factors[1].table.chance.defined())
+    joined.table = sumOutChances(factors[0].table, factors[1].table, variable, states,
+                                 keepsGate && joined.table.gate.defined());
+  else
+    joined.table = sumOut(joined.table, variable, states, keepsGate);
   pool.add(std::move(joined));
 }
 

@@ -4,6 +4,10 @@
 #include "Elimination/Table.h"
 #include "ppl/Tensor/Operations.h"
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 namespace ppl::detail {
 
 namespace {
@@ -11,17 +15,40 @@ namespace {
 /// A density is a few operations deep above its logarithms.
 constexpr int deepestLogarithm = 12;
 
-/// Whether there may be a gradient by an element that is exactly zero. An exponential or a sigmoid
-/// gets there only by underflow, and its slope is zero too.
-bool mayHaveSlopeAtZero(const Tensor &x) {
+/// The tensor whose elements x shows.
+const Node &sourceOf(const Tensor &x) {
   const Node *node = &nodeOf(x);
-  if (!(node->dependence & (OnVariable | OnLatent)))
-    return false;
   while (!node->operands.empty() && (primitive(node->op).kind == OpKind::View ||
                                      node->op == Op::Gather || node->op == Op::Cast))
     node = &nodeOf(node->operands[0]);
-  return node->op != Op::Exp && node->op != Op::Sigmoid && node->op != Op::Softplus &&
-         node->dtype == DType::Real;
+  return *node;
+}
+
+bool isLiteral(const Node &node, double number) {
+  return node.op == Op::Constant && node.count == 1 && node.asReal(0) == number;
+}
+
+/// Whether there may be a gradient by an element that is exactly zero. An exponential, a sigmoid
+/// and its complement get there only by rounding, and their slopes vanish with them.
+bool mayHaveSlopeAtZero(const Tensor &x, int depth = deepestLogarithm) {
+  const Node &node = sourceOf(x);
+  if (!(node.dependence & (OnVariable | OnLatent)) || node.dtype != DType::Real)
+    return false;
+  switch (node.op) {
+  case Op::Exp:
+  case Op::Sigmoid:
+  case Op::Softplus:
+    return false;
+  case Op::Sub:
+    return !isLiteral(sourceOf(node.operands[0]), 1) ||
+           sourceOf(node.operands[1]).op != Op::Sigmoid;
+  case Op::Assemble:
+    return depth == 0 || std::ranges::any_of(node.operands, [&](const Tensor &part) {
+             return mayHaveSlopeAtZero(part, depth / 2);
+           });
+  default:
+    return true;
+  }
 }
 
 /// x in `log(x)`, or 1 + x in `log1p(x)`, if that needs a gate.
@@ -82,7 +109,37 @@ GatedLog split(const Tensor &x, int depth) {
   return {x, {}};
 }
 
+Tensor exponential(const Tensor &x, int depth) {
+  const Node &node = nodeOf(x);
+  if (isLiteral(node, 0) || isLiteral(node, -std::numeric_limits<double>::infinity()))
+    return std::exp(node.asReal(0));
+  if (depth == 0 || node.operands.empty())
+    return {};
+  auto part = [&](size_t i) { return exponential(node.operands[i], depth - 1); };
+  switch (node.op) {
+  case Op::Log:
+    return node.operands[0];
+  case Op::Sub:
+    if (Tensor a = part(0), b = part(1); a.defined() && b.defined())
+      return a / b;
+    return {};
+  case Op::Where:
+    if (Tensor a = part(1), b = part(2); a.defined() && b.defined())
+      return where(node.operands[0], a, b);
+    return {};
+  case Op::Broadcast:
+    return part(0);
+  default:
+    return {};
+  }
+}
+
 } // namespace
+
+Tensor chanceIn(const Tensor &logProbability) {
+  Tensor chance = exponential(logProbability, deepestLogarithm);
+  return chance.defined() ? expand(chance, logProbability.shape()) : chance;
+}
 
 GatedLog splitZeros(const Tensor &logProbability) {
   GatedLog result = split(logProbability, deepestLogarithm);

@@ -16,16 +16,23 @@ struct Table {
 
   Named log;
   Named gate;
+  /// The entries themselves, if the model gave them as probabilities. See chanceIn().
+  Named chance{};
 };
 
 /// Takes the probabilities that may be exactly zero out of a log probability and into a gate, of
 /// the same shape. That is undefined if there are none.
 GatedLog splitZeros(const Tensor &logProbability);
+/// The probability of a discrete value, if its logarithm is taken of a number that the model
+/// computed. Otherwise undefined: a family with logits reaches far below the range of doubles.
+Tensor chanceIn(const Tensor &logProbability);
 
 Table multiply(const Table &a, const Table &b);
 /// The sum along an axis of this size, and the greatest entry. Only a sum that goes into another
 /// needs to keep its gate.
 Table sumOut(const Table &table, AxisId axis, const Size &size, bool keepsGate);
+/// The same for the product of two tables of chances, with no exponential.
+Table sumOutChances(const Table &a, const Table &b, AxisId axis, const Size &size, bool keepsGate);
 Table maxOut(const Table &table, AxisId axis);
 /// The product along a plate of this size, which the table need not vary along.
 Table productOut(const Table &table, AxisId plate, const Size &size);

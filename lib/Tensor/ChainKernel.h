@@ -15,7 +15,9 @@ void chainSweep(const double *emissions, const double *emissionGates, const doub
 
 /// The elements that chainSweep() needs in `work`.
 inline int64_t chainSweepWork(int64_t states, int64_t steps) {
-  return (states + 1) * steps + (2 * states + 3) * states;
+  // Two arrays of weights, and then a vector and a matrix of aligned registers.
+  constexpr int64_t widestRegister = 8;
+  return 2 * states * steps + widestRegister * (states * states + states + 1);
 }
 
 } // namespace ppl::detail::arrays

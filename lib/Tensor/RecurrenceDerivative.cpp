@@ -2,6 +2,7 @@
 // the adjoint of the result, that of c[t] in all is g[t] + (∂c[t + 1] / ∂c[t])ᵀ times that of
 // c[t + 1]. StepStacker then moves all that does not feed this sum out of the loop.
 
+#include "Tensor/Certainty.h"
 #include "Tensor/Derivatives.h"
 #include "Tensor/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
@@ -56,22 +57,36 @@ std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result
   std::optional<Adjoint> slope =
       isDiagonal(body) ? pullBack(next, {ones(shape)}, {leaves[0]})[0] : std::nullopt;
   bool neverCut = slope && !slope->live.defined();
-  Adjoint later{
-      makeStepValue(DType::Real, shape),
-      neverCut ? isLiveLater(node, adjoint)[loop.index] : makeStepValue(DType::Bool, shape), true};
+  // If every carry is live, only the last step's result is not. That is dropped as a whole, and no
+  // predicate need go through the body.
+  bool allLive = !adjoint.live.defined() || Certainty().holds(adjoint.live);
+  Adjoint later{makeStepValue(DType::Real, shape), {}, true};
+  if (!allLive)
+    later.live =
+        neverCut ? isLiveLater(node, adjoint)[loop.index] : makeStepValue(DType::Bool, shape);
   std::vector<std::optional<Adjoint>> ofLeaves = pullBack(next, later, leaves);
+  if (allLive) {
+    later.live = loop.index != Tensor(loop.backwards ? loop.length - 1 : Size(0));
+    for (std::optional<Adjoint> &own : ofLeaves)
+      if (own)
+        own = Adjoint{own->value, own->live.defined() ? own->live && later.live : later.live};
+  }
   if (slope) {
     Tensor live = neverCut ? later.live : slope->live && later.live;
-    ofLeaves[0] = {where(live, slope->value, 0.0) * later.value, live, neverCut};
+    // A slope that is the same in all steps stays so. If it is not finite, one live step spoils
+    // the sum anyway.
+    Tensor needed =
+        neverCut && !dependsOnStep(slope->value) ? any(isLiveLater(node, adjoint), 0) : live;
+    ofLeaves[0] = {where(needed, slope->value, 0.0) * later.value, live, neverCut};
   }
 
   Adjoint total{adjoint.value[loop.index], {}, adjoint.clean};
-  if (adjoint.live.defined())
+  if (!allLive)
     total.live = expand(adjoint.live, node.shape)[loop.index];
   if (ofLeaves[0])
     total = add(total, *ofLeaves[0]);
   loop.carries = {{later.value, zeros(shape), total.selected()}};
-  if (!neverCut)
+  if (!neverCut && !allLive)
     loop.carries.push_back({later.live, expand(false, shape),
                             expand(total.live.defined() ? total.live : true, shape)});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The members of a Build, a tile at a time.
+// The linear algebra of a Build, a tile at a time.
 
 #include "Tensor/Dense/Builds.h"
 #include "Tensor/Dense/Tiles.h"
@@ -128,8 +128,6 @@ inline void invert(const double *lower, double *out, int64_t size) {
   });
   mirror<Triangle::Lower>(inverse, inverse, size);
 }
-
-inline constexpr Build thisBuild{multiply, factorise, solve, invert};
 
 } // namespace
 } // namespace ppl::detail::dense

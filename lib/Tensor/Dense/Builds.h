@@ -1,12 +1,30 @@
 #pragma once
 
-// The kernels on one row-major matrix, in a build for each instruction set. None allocates, throws
-// or needs more than a few kilobytes of stack. No result may overlap an operand.
+// The kernels on one row-major matrix or chain, in a build for each instruction set. None
+// allocates, throws or needs more than a few kilobytes of stack. No result may overlap an operand.
 
 #include <cstdint>
 #include <span>
 
 namespace ppl::detail::dense {
+
+/// One chain of arrays::chainSweep().
+struct Sweep {
+  struct Table {
+    const double *log;
+    const double *gate;
+    const double *weight;
+    /// The derivative of the log total by each gate.
+    double *slope;
+  };
+
+  Table emissions;
+  Table transitions;
+  double *work;
+  int64_t states;
+  int64_t steps;
+  int64_t transitionSteps;
+};
 
 struct Build {
   void (*multiply)(const double *a, const double *b, double *out, int64_t rows, int64_t inner,
@@ -17,6 +35,8 @@ struct Build {
                 bool transpose);
   /// The inverse of L Lᵀ.
   void (*invert)(const double *lower, double *out, int64_t size);
+  /// Whether linear space was exact to rounding. If not, the total and the slopes are unspecified.
+  bool (*sweep)(const Sweep &chain, double &logTotal);
 };
 
 extern const Build baseline, avx2, avx512;

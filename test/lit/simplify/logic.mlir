@@ -117,3 +117,20 @@ ppl.model @check_that_always_holds {
   %any = arith.cmpi slt, %zero, %total : tensor<i64>
   ppl.check value "some must hold" %any : tensor<i1> of %s : tensor<f64>
 }
+
+// any([true, a < b]) => true
+// CHECK-LABEL: @true_whatever_the_rest_is
+// CHECK:       %[[R:.+]] = arith.constant dense<true>
+// CHECK-NEXT:  ppl.output "r" %[[R]] :
+ppl.model @true_whatever_the_rest_is {
+  %a = ppl.input "a" : tensor<1xf64>
+  %b = ppl.input "b" : tensor<1xf64>
+  %zero = arith.constant dense<0> : tensor<i64>
+  %one = arith.constant dense<1> : tensor<1xi64>
+  %less = arith.cmpf olt, %a, %b : tensor<1xf64>
+  %count = arith.extui %less : tensor<1xi1> to tensor<1xi64>
+  %both = ppl.assemble %one, %count axis 0 at 0, 1 : tensor<1xi64>, tensor<1xi64> -> tensor<2xi64>
+  %most = ppl.max %both over [0] : tensor<2xi64> -> tensor<i64>
+  %any = arith.cmpi slt, %zero, %most : tensor<i64>
+  ppl.output "r" %any : tensor<i1>
+}

@@ -91,3 +91,31 @@ ppl.model @chain {
       tensor<2x2x1xf64>, tensor<2x2x1xf64> -> tensor<f64>
   ppl.objective %total : tensor<f64>
 }
+
+// CHECK-LABEL: @affine_carry_runs_in_blocks
+// CHAIN:       } -> tensor<40xf64>
+// SWEEP:       } -> tensor<11x4xf64>
+// SWEEP:       ppl.slice {{.+}} from 3 length 40
+ppl.model @affine_carry_runs_in_blocks {
+  %u = ppl.input "u" : tensor<f64>
+  %a = ppl.input "a" : tensor<1xf64>
+  %w = ppl.input "w" : tensor<40xf64>
+  %r = ppl.recurrence (%c = %u : tensor<f64>, %factor = %a : tensor<1xf64>, %x = %w : tensor<40xf64>) {
+    %gap = arith.subf %c, %x : tensor<f64>
+    %next = arith.mulf %factor, %gap : tensor<f64>
+    ppl.yield next(%next : tensor<f64>)
+  } -> tensor<40xf64>
+  ppl.output "r" %r : tensor<40xf64>
+}
+
+// CHECK-LABEL: @factors_that_may_overflow_stay_apart
+// CHECK:       } -> tensor<40xf64>
+ppl.model @factors_that_may_overflow_stay_apart {
+  %u = ppl.input "u" : tensor<f64>
+  %w = ppl.input "w" : tensor<40xf64>
+  %r = ppl.recurrence (%c = %u : tensor<f64>, %x = %w : tensor<40xf64>) {
+    %next = arith.mulf %c, %x : tensor<f64>
+    ppl.yield next(%next : tensor<f64>)
+  } -> tensor<40xf64>
+  ppl.output "r" %r : tensor<40xf64>
+}

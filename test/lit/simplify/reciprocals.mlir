@@ -61,3 +61,17 @@ ppl.model @shared_divisor {
   ppl.output "second" %second : tensor<9xf64>
   ppl.output "third" %third : tensor<9xf64>
 }
+
+// a / c + b / c => one division
+// CHECK-LABEL: @divisor_shared_in_one_result
+// CHECK:       arith.divf
+// CHECK-NOT:   arith.divf
+ppl.model @divisor_shared_in_one_result {
+  %a = ppl.input "a" : tensor<9xf64>
+  %b = ppl.input "b" : tensor<9xf64>
+  %c = ppl.input "c" : tensor<9xf64>
+  %first = arith.divf %a, %c : tensor<9xf64>
+  %second = arith.divf %b, %c : tensor<9xf64>
+  %sum = arith.addf %first, %second : tensor<9xf64>
+  ppl.output "r" %sum : tensor<9xf64>
+}

@@ -150,6 +150,53 @@ TEST(Enumeration, AWeightOfZeroKeepsItsGradientThroughOtherSums) {
   EXPECT_TRUE(near(at.gradient["p"], tensor({0.7, 0.3}) / (0.3 * 0.5)));
 }
 
+TEST(Enumeration, TwoStatesMayBeFarApartEqualOrImpossible) {
+  constexpr double inf = INFINITY;
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", flat({2}));
+    auto rows = with(plate("rows", data["w"].size(0)));
+    Tensor z = sample("z", Bernoulli(logits(0.0)), summed);
+    factor("w", where(z == 0, select(data["w"], 1, 0) + a[0], select(data["w"], 1, 1) + a[1]));
+  };
+  auto at = [&](const Tensor &w) {
+    return evaluate(compile(model, {{"w", w}}), {{"a", zeros(2)}});
+  };
+  Evaluation some = at(tensor({{3.0, 3.0}, {-1e300, 1.0}, {2.0, -inf}, {-inf, -5.0}}));
+  EXPECT_NEAR(some.logDensity, 1 - 3 * std::log(2), 1e-14);
+  EXPECT_TRUE(near(some.gradient["a"], tensor({1.5, 2.5})));
+  EXPECT_EQ(at(tensor({{0.0, 1.0}, {-inf, -inf}})).logDensity, -inf);
+  EXPECT_TRUE(near(at(tensor({{0.0, 0.0}, {-inf, -inf}})).gradient["a"], tensor({0.5, 0.5})));
+}
+
+TEST(Enumeration, ProductsOfProbabilitiesMayUnderflowOrBeZero) {
+  auto model = [] {
+    Tensor prior = sample("prior", flat({3})), word = sample("word", flat({3, 2}));
+    observe("y", Categorical(word[sample("z", Categorical(prior), summed)]), 0);
+  };
+  CompiledModel compiled = compile(model);
+  for (double tiny : {0.5, 1e-70, 1e-75, 1e-200, 1e-290}) {
+    // Only the second state can give the observation.
+    Evaluation at = evaluate(compiled, {{"prior", tensor({1.0, tiny, 0.0})},
+                                        {"word", tensor({{0.0, 1.0}, {tiny, 1.0}, {tiny, 1.0}})}});
+    EXPECT_TRUE(near(at.logDensity, 2 * std::log(tiny / (1 + tiny)), 1e-15));
+    EXPECT_TRUE(near(tiny * at.gradient["prior"], tensor({-tiny, 1.0, 1.0}) / (1 + tiny)));
+  }
+  Data never{{"prior", tensor({1.0, 0.0, 0.0})},
+             {"word", tensor({{0.0, 1.0}, {1.0, 1.0}, {1.0, 1.0}})}};
+  EXPECT_EQ(evaluate(compiled, never).logDensity, -INFINITY);
+}
+
+TEST(Enumeration, SumsOfProbabilitiesFeedOtherSums) {
+  EXPECT_TRUE(compilesFaithfully([] {
+    Tensor table = sample("table", Dirichlet(ones({2, 3, 3})).toEvent(2));
+    Tensor kind = sample("kind", Bernoulli(0.3), summed);
+    auto rows = with(plate("rows", 3));
+    Tensor z = sample("z", Categorical(table[kind][0]), summed);
+    auto some = with(mask(tensor({1, 0, 1}) == 1));
+    observe("y", Categorical(table[1][z]), tensor({2, 7, 0}));
+  }));
+}
+
 TEST(Enumeration, AValueOutsideTheSupportOfOneStateRulesOutThatState) {
   auto model = [] {
     Tensor p = sample("p", Beta(2, 2));

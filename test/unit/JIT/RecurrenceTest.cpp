@@ -18,11 +18,12 @@ Tensor wave(const Shape &shape) { return reshape(sin(0.7 * arange(shape.numel())
 
 /// Scores every carry of a loop over the rows of "y".
 void scoreCarries(const Data &data, const Tensor &init,
-                  const std::function<Tensor(const Tensor &carry, const Tensor &row)> &step) {
+                  const std::function<Tensor(const Tensor &carry, const Tensor &row)> &step,
+                  const std::string &name = "carries") {
   auto [last, all] = scan(data["y"].size(0), init, [&](const Tensor &carry, const Tensor &t) {
     return std::pair(step(carry, data["y"][t]), carry);
   });
-  factor("carries", sum(sin(all)) + sum(square(last)));
+  factor(name, sum(sin(all)) + sum(square(last)));
 }
 
 TEST(Recurrence, ScalarCarry) {
@@ -34,6 +35,34 @@ TEST(Recurrence, ScalarCarry) {
   };
   for (int64_t length : {1, 2, 37})
     expectFaithful(model, {{"y", wave({length})}});
+}
+
+TEST(Recurrence, AffineCarryRunsInBlocksOfAnyRemainder) {
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", Normal(0, 1));
+    scoreCarries(data, sample("first", Normal(0, 1)), [&](const Tensor &c, const Tensor &y) {
+      return y - 0.9 * tanh(a) * (c - y) + c / 16;
+    });
+    scoreCarries(
+        data, a,
+        [&](const Tensor &c, const Tensor &y) { return where(y > 0, c, sigmoid(a * y) * c + y); },
+        "varying");
+  };
+  for (int64_t length : {33, 34, 35, 36})
+    expectFaithful(model, {{"y", wave({length})}});
+}
+
+TEST(Recurrence, FactorsWhoseProductOverflowsStayApart) {
+  auto model = [](const Data &data) {
+    Tensor last = scan(data["y"].size(0), sample("a", flat()),
+                       [&](const Tensor &c, const Tensor &t) { return data["y"][t] * c; });
+    factor("last", last);
+  };
+  Tensor cycle = tensor({1e-200, 1e200, 1e200, 1e-200, 1.0});
+  CompiledModel compiled = compile(model, {{"y", flatten(expand(cycle, {9, 5}))}});
+  Evaluation at = evaluate(compiled, {{"a", 3.0}});
+  EXPECT_TRUE(near(at.logDensity, 3.0));
+  EXPECT_TRUE(near(at.gradient["a"], 1.0));
 }
 
 TEST(Recurrence, WideCarryRunsInLanes) {

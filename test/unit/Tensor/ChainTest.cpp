@@ -60,6 +60,14 @@ TEST(Chain, ALongChainOfTinyEmissionsIsRescaled) {
                   {emissions, transitions});
 }
 
+TEST(Chain, APathThatUnderflowsFromBothEndsStillCounts) {
+  Tensor isEnd = arange(402) == 0 || arange(402) == 401;
+  Tensor emissions = variable(stack({where(isEnd, 0.0, -10.0), where(isEnd, -900.0, 0.0)}));
+  Tensor transitions = variable(unsqueeze(where(eye(2) == 1, 0.0, -5000.0), -1));
+  expectAgreement(chain(open(emissions), open(transitions)), unrolled(emissions, transitions),
+                  {emissions, transitions});
+}
+
 TEST(Chain, AProbabilityOfZeroKeepsItsSlope) {
   Tensor emissions =
       variable(tensor({{1.0, 0.2, 0.0, 0.3}, {0.0, 0.5, 0.4, 0.1}, {0.0, 0.3, 0.6, 0.9}}));

@@ -2,6 +2,7 @@
 // partial tile.
 
 #include "Support.h"
+#include "Tensor/ChainKernel.h"
 #include "Tensor/Dense/Builds.h"
 
 using namespace ppl;
@@ -103,6 +104,38 @@ TEST_P(Dense, Inverts) {
         written(size, size, [&](double *out) { build.invert(poisoned(lower).data(), out, size); });
     EXPECT_TRUE(near(product(product(lower, transpose(lower)), inverse), eye(size)));
   }
+}
+
+TEST_P(Dense, SweepsAChainWithoutFallingBack) {
+  for (int64_t states : {1, 2, 3, 4, 5, 9})
+    for (auto [steps, links] : {std::pair{1, 1}, {2, 2}, {9, 1}, {43, 1}, {43, 43}}) {
+      // Small enough to be rescaled on the way.
+      Tensor emissions = 0.01 * randomTensor({states, steps}, random);
+      Tensor transitions = randomTensor({states, states, links}, random);
+      Tensor nodeGates = variable(ones(emissions.shape()));
+      Tensor linkGates = variable(ones(transitions.shape()));
+      Tensor nodes = emissions * nodeGates, all = transitions * linkGates;
+      Tensor forward = select(nodes, 1, 0);
+      for (int64_t t = 1; t < steps; ++t)
+        forward = sum(unsqueeze(forward, 1) * select(all, 2, t % links), 0) * select(nodes, 1, t);
+      std::vector<Tensor> slopes = grad(log(sum(forward)), {nodeGates, linkGates});
+
+      Numbers e = emissions.toVector(), p = transitions.toVector(), byLinks(p.size(), notANumber);
+      Numbers open(e.size() + p.size(), 1), work(detail::arrays::chainSweepWork(states, steps));
+      double logTotal = 0;
+      Tensor byNodes = written(states, steps, [&](double *out) {
+        EXPECT_TRUE(build.sweep({{nullptr, open.data(), e.data(), out},
+                                 {nullptr, open.data(), p.data(), byLinks.data()},
+                                 work.data(),
+                                 states,
+                                 steps,
+                                 links},
+                                logTotal));
+      });
+      EXPECT_TRUE(near(logTotal, log(sum(forward))));
+      EXPECT_TRUE(near(byNodes, slopes[0]));
+      EXPECT_TRUE(near(tensor(byLinks), flatten(slopes[1])));
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(Builds, Dense,

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Tensor/Graph.h"
+#include "Tensor/Recurrence.h"
 
 #include <cmath>
 
@@ -37,6 +38,17 @@ Interval Bounds::of(const Tensor &x) {
   return known_.at(rawNode(x)).second;
 }
 
+/// Recurses on how deep recurrences are nested.
+bool Bounds::keepsSign(const Tensor &recurrence) const {
+  const Body &body = *rawNode(recurrence)->body;
+  Bounds inside;
+  inside.assume(body.carry, {.low = 0});
+  for (size_t i = 0; i < body.inputs.size(); ++i)
+    inside.assume(body.inputs[i],
+                  known_.at(rawNode(operand(recurrence, Body::firstInput + i))).second);
+  return inside.of(body.next).low >= 0;
+}
+
 Interval Bounds::fromOperands(const Tensor &x) const {
   if (auto number = literalOf(x))
     return {*number, *number};
@@ -67,6 +79,8 @@ Interval Bounds::fromOperands(const Tensor &x) const {
     return {.low = 0};
   case Op::Sigmoid:
     return {0, 1};
+  case Op::Recurrence:
+    return at(0).low >= 0 && keepsSign(x) ? Interval{.low = 0} : Interval();
   case Op::Sum:
     return productOf(at(0), {.low = 0});
   default:

@@ -21,6 +21,8 @@ public:
 
 private:
   Interval fromOperands(const Tensor &x) const;
+  /// Whether no step makes a carry negative.
+  bool keepsSign(const Tensor &recurrence) const;
 
   /// Holds each tensor too, so that its address is not reused.
   std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, Interval>> known_;

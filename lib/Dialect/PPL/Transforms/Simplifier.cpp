@@ -37,6 +37,19 @@ std::pair<double, Tensor> Simplifier::splitFactor(const Tensor &x) {
   return {1, x};
 }
 
+void Simplifier::findSharedDivisors(const Tensor &root) {
+  if (!options_.reciprocals)
+    return;
+  std::unordered_map<const Node *, const Node *> dividends;
+  for (const Tensor &x : topologicalOrder({&root, 1}))
+    if (is(x, Op::Div)) {
+      const Tensor &divisor = unbroadcast(operand(x, 1));
+      const Node *dividend = rawNode(operand(x));
+      if (dividends.try_emplace(rawNode(divisor), dividend).first->second != dividend)
+        sharedDivisors_.emplace(rawNode(divisor), divisor);
+    }
+}
+
 Tensor Simplifier::literal(const Tensor &scalar) {
   const Node &node = nodeOf(scalar);
   Integers key{static_cast<int64_t>(Op::Constant), static_cast<int64_t>(node.dtype),
@@ -62,9 +75,12 @@ Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attribut
   Tensor result = apply(op, operands, std::move(attributes), std::move(body));
   if (literalOf(result))
     return literal(result);
-  if (result.dtype() == DType::Bool && op != Op::Broadcast)
+  if (result.dtype() == DType::Bool && op != Op::Broadcast) {
     if (auto flag = constants_.startOf(result, 0))
       result = broadcast(literal(*flag != 0), sizesOf(result));
+    else if (certainty_.holds(result))
+      result = broadcast(literal(true), sizesOf(result));
+  }
   // So a graph that is built on normal forms is simplified down to them, and no further.
   replace(result, result);
   return nodes_.try_emplace(key, result, std::move(operands)).first->second.first;
@@ -79,6 +95,8 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
     return broadcast(literal(cast(0, node.dtype)), sizes);
 
   const Tensor &x = operands[0];
+  if (node.op == Op::Div && sharedDivisors_.contains(rawNode(unbroadcast(node.operands[1]))))
+    dividends_.insert_or_assign(rawNode(unbroadcast(operands[1])), literal(1.0));
   if (primitive(node.op).kind == OpKind::Elementwise)
     return elementwise(node.op, std::move(operands), node.attributes);
   if (primitive(node.op).kind == OpKind::Reduction)
@@ -142,6 +160,8 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
     return real ? add(x[0], x[1], op == Op::Add ? 1 : -1) : Tensor();
   case Op::Mul:
     return real ? multiply(x[0], x[1]) : Tensor();
+  case Op::Detach:
+    return options_.sweeps ? x[0] : Tensor();
   case Op::Neg:
     return scale(-1, x[0]);
   case Op::Div:
@@ -162,8 +182,14 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
     // Selecting twice by one condition, as adjoints do.
     if (is(x[1], Op::Where) && same(operand(x[1]), x[0]))
       return elementwise(op, {x[0], operand(x[1], 1), x[2]});
+    // where(y == c, c, y) only keeps a gradient from y.
+    if (options_.sweeps && is(x[0], Op::Equal) && literalOf(x[1]).value_or(0) != 0 &&
+        same(operand(x[0]), x[2]) && literalOf(operand(x[0], 1)) == literalOf(x[1]))
+      return x[2];
     return same(x[1], x[2]) ? x[1] : Tensor();
   case Op::Less:
+    if (literalOf(x[0]) == 0 && is(x[1], Op::Sqrt))
+      return intern(op, {x[0], operand(x[1])});
     // 0 < int(b), as any() leaves it over a single element.
     if (literalOf(x[0]) == 0 && is(x[1], Op::Cast) && operand(x[1]).dtype() == DType::Bool)
       return operand(x[1]);
@@ -171,6 +197,8 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
   case Op::Log:
     if (is(x[0], Op::Sigmoid))
       return scale(-1, intern(Op::Softplus, {scale(-1, operand(x[0]))}));
+    if (is(x[0], Op::Sqrt))
+      return scale(0.5, elementwise(op, {operand(x[0])}));
     return exponentOf(x[0], deepestView);
   case Op::Log1p:
     if (auto [factor, rest] = splitFactor(x[0]); factor == -1 && is(rest, Op::Sigmoid))
@@ -198,6 +226,8 @@ Tensor Simplifier::add(const Tensor &a, const Tensor &b, double sign) {
   auto [first, x] = splitFactor(a);
   auto [second, y] = splitFactor(b);
   second *= sign;
+  if (literalOf(a) == 1 && second == -1 && is(y, Op::Sigmoid))
+    return intern(Op::Sigmoid, {scale(-1, operand(y))});
   // Opposite terms stay, since inf - inf is not 0.
   if (same(x, y) && first == second)
     return scale(2 * first, x);
@@ -224,6 +254,15 @@ Tensor Simplifier::multiply(const Tensor &a, const Tensor &b) {
     return intern(Op::Mul, {*factor * second, y});
   if (auto known = squares_.find(rawNode(x)); known != squares_.end() && same(x, y))
     return scale(first * second, known->second);
+  // where(q < p, -1, 1) (p - q) is -|p - q|, but for its slope at a tie.
+  if (options_.sweeps && is(x, Op::Where) && is(y, Op::Sub) && is(operand(x), Op::Less) &&
+      literalOf(operand(x, 1)) == -1 && literalOf(operand(x, 2)) == 1 &&
+      same(operand(operand(x)), operand(y, 1)) && same(operand(operand(x), 1), operand(y)))
+    return scale(-first * second, intern(Op::Abs, {y}));
+  // (p / sqrt(q))² is p (p / q), unless a negative q has a NaN to hand on.
+  if (same(x, y) && is(x, Op::Div) && is(operand(x, 1), Op::Sqrt))
+    if (const Tensor &q = operand(operand(x, 1)); bounds_.of(q).low >= 0)
+      return scale(first * second, multiply(operand(x), divide(operand(x), q)));
   return scale(first * second, intern(Op::Mul, {x, y}));
 }
 

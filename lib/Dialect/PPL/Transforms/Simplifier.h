@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Bounds.h"
 #include "Dialect/PPL/Transforms/Constants.h"
+#include "Tensor/Certainty.h"
 #include "Tensor/Graph.h"
 
 #include <map>
@@ -16,7 +17,8 @@ namespace ppl::ir {
 ///  - a factor that does not vary along a sum is outside it;
 ///  - a condition that is the same throughout is a literal, and a gather by a range is a view;
 ///  - the body of a recurrence holds only what its carry feeds, and no square root that the next
-///  step squares.
+///  step squares;
+///  - a square root is taken last, if a square or a logarithm has not cancelled it.
 ///
 /// No rule changes a finite result by more than rounding. Those that cancel a logarithm give a
 /// finite result in some places where the original overflows.
@@ -25,11 +27,16 @@ public:
   struct Options {
     /// A quotient becomes a product if the reciprocal can be hoisted or shared.
     bool reciprocals = false;
-    /// A chain becomes the sweep that its derivative uses, which has no derivative of its own.
+    /// Takes the forms that no derivative follows. A chain becomes the sweep that its derivative
+    /// uses, an affine recurrence takes several steps at once, and guards of gradients go.
     bool sweeps = false;
   };
 
   explicit Simplifier(Options options) : options_(options) {}
+
+  /// Notes the divisors that several quotients of a graph share, so that even the first of those
+  /// takes the reciprocal.
+  void findSharedDivisors(const Tensor &root);
 
 private:
   using Op = ppl::detail::Op;
@@ -65,7 +72,7 @@ private:
   Tensor narrowed(const Tensor &x);
   Tensor reshape(const Tensor &x, const Integers &sizes);
   Tensor transpose(const Tensor &x, const Integers &order);
-  Tensor slice(const Tensor &x, int64_t axis, int64_t start, int64_t length);
+  Tensor slice(const Tensor &x, int64_t axis, int64_t start, int64_t length, int depth = 0);
   Tensor gather(const Tensor &table, int64_t axis, const Tensor &index);
   Tensor reduce(Op op, const Tensor &x, const Integers &axes, int depth = 0);
 
@@ -75,8 +82,11 @@ private:
   Options options_;
   Bounds bounds_;
   Constants constants_;
+  ppl::detail::Certainty certainty_;
   /// Of the roots that have left a recurrence.
   std::unordered_map<const ppl::detail::Node *, Tensor> squares_;
+  /// As they were before rewriting.
+  std::unordered_map<const ppl::detail::Node *, Tensor> sharedDivisors_;
   /// For each divisor, the first tensor that it has divided.
   std::unordered_map<const ppl::detail::Node *, Tensor> dividends_;
   /// By primitive, attributes and operands, or by the dtype and bits of a literal. The operands are

@@ -28,7 +28,10 @@ public:
   void objective(const Tensor &value) override { Emitter::objective(simplify(value)); }
 
 private:
-  Tensor simplify(const Tensor &x) { return normalise_(tabulate_(normalise_(x))); }
+  Tensor simplify(const Tensor &x) {
+    normalise_.findSharedDivisors(x);
+    return normalise_(tabulate_(normalise_(x)));
+  }
 
   /// Whether a condition on inputs can fail only by a NaN, which reaches the objective by itself.
   bool isProven(const Tensor &holds, int depth = 4) {

@@ -1,5 +1,6 @@
 // The Simplifier's rules for recurrences.
 
+#include "Dialect/PPL/Transforms/AffineRecurrence.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Simplifier.h"
 #include "Tensor/Recurrence.h"
@@ -105,7 +106,22 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
     std::vector<Tensor> inputs;
     for (const Tensor &x : rawNode(cut)->operands)
       inputs.push_back((*this)(x));
-    return intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(cut)->body);
+    Tensor whole = intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(cut)->body);
+    std::optional<AffineRecurrence> affine =
+        options_.sweeps ? AffineRecurrence::of(whole) : std::nullopt;
+    if (!affine)
+      return whole;
+    affine->factors = narrowed((*this)(affine->factors));
+    if (!affine->isSafeInBlocks(bounds_))
+      return whole;
+    Tensor blocks = affine->blocks();
+    inputs.clear();
+    for (const Tensor &x : rawNode(blocks)->operands)
+      inputs.push_back((*this)(x));
+    Tensor result = (*this)(affine->stepsOf(
+        intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(blocks)->body)));
+    bounds_.assume(result, bounds_.of(whole));
+    return result;
   };
   const Tensor &init = operands[0];
   Tensor next = inside(old.next);

@@ -16,6 +16,8 @@ namespace {
 
 /// How many factors may leave one sum. It bounds the recursion on a long chain of products.
 constexpr int deepestFactor = 8;
+/// How many operations of a condition are done again for a slice of it.
+constexpr int deepestCondition = 3;
 
 Integers without(Integers sizes, const Integers &axes) {
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
@@ -89,7 +91,7 @@ Tensor Simplifier::transpose(const Tensor &x, const Integers &order) {
   return transpose(operand(x), both);
 }
 
-Tensor Simplifier::slice(const Tensor &x, int64_t axis, int64_t start, int64_t length) {
+Tensor Simplifier::slice(const Tensor &x, int64_t axis, int64_t start, int64_t length, int depth) {
   Integers sizes = sizesOf(x);
   if (std::exchange(sizes[axis], length) == length)
     return x;
@@ -100,6 +102,16 @@ Tensor Simplifier::slice(const Tensor &x, int64_t axis, int64_t start, int64_t l
   }
   if (is(x, Op::Slice) && rawNode(x)->attributes[0] == axis)
     return slice(operand(x), axis, start + Size(operand(x, 1)).peek(), length);
+  // A condition costs less to compute where it is used than to store.
+  if (const Node &node = *rawNode(x); options_.sweeps && node.dtype == DType::Bool &&
+                                      primitive(node.op).kind == OpKind::Elementwise &&
+                                      dependsOnLatent(x) && length > 1 &&
+                                      depth < deepestCondition) {
+    std::vector<Tensor> parts;
+    for (const Tensor &whole : node.operands)
+      parts.push_back(slice(broadcast(whole, sizesOf(x)), axis, start, length, depth + 1));
+    return elementwise(node.op, std::move(parts), node.attributes);
+  }
   return intern(Op::Slice, {x, start, length}, {axis});
 }
 
@@ -148,13 +160,22 @@ Tensor Simplifier::reduce(Op op, const Tensor &x, const Integers &axes, int dept
       once = elementwise(Op::Mul, {literal(cast(repeats, x.dtype())), once});
     return broadcast(once, kept);
   }
-  if (is(x, Op::Mul) && op == Op::Sum && depth < deepestFactor)
+  // A factor leaves a selection too. If nothing is selected, it may be NaN.
+  bool selects = options_.sweeps && is(x, Op::Where) && x.dtype() == DType::Real &&
+                 literalOf(operand(x, 2)) == 0;
+  const Tensor &term = selects ? operand(x, 1) : x;
+  if (is(term, Op::Mul) && op == Op::Sum && depth < deepestFactor)
     for (size_t i = 0; i < 2; ++i) {
-      Integers outer = padded(operand(x, i), sizes.size());
-      if (product(outer) == product(without(outer, axes)))
-        return elementwise(Op::Mul,
-                           {reshape(operand(x, i), without(outer, axes)),
-                            reduce(op, broadcast(operand(x, 1 - i), sizes), axes, depth + 1)});
+      Integers outer = padded(operand(term, i), sizes.size());
+      if (product(outer) != product(without(outer, axes)))
+        continue;
+      Tensor factor = reshape(operand(term, i), without(outer, axes));
+      Tensor rest = operand(term, 1 - i);
+      if (selects)
+        rest = elementwise(Op::Where, {operand(x), rest, operand(x, 2)});
+      rest = reduce(op, broadcast(rest, sizes), axes, depth + 1);
+      return selects ? elementwise(Op::MulOrZero, {rest, factor})
+                     : elementwise(Op::Mul, {factor, rest});
     }
   return intern(op, {x}, axes);
 }

@@ -52,6 +52,7 @@ private:
   /// What a site that takes part gives to the sum, and what it leaves in its place.
   struct Term {
     GatedLog weight;
+    Tensor chance;
     Tensor scale;
     std::vector<Check> checks;
     Statements rest;
@@ -99,6 +100,8 @@ private:
       terms = where(mask, terms, 0.0);
     }
     term.weight = splitZeros(terms);
+    if (site.kind == Site::Kind::Sample && site.fn.support().isDiscrete())
+      term.chance = chanceIn(terms);
     for (const Tensor &scale : site.scales)
       term.scale = term.scale.defined() ? term.scale * scale : scale;
     return term;
@@ -156,6 +159,8 @@ private:
     factor.table.log = tabulate(moment(term.weight.log), plates);
     if (term.weight.gate.defined())
       factor.table.gate = tabulate(moment(term.weight.gate), plates);
+    if (term.chance.defined())
+      factor.table.chance = tabulate(moment(term.chance), plates);
     if (term.scale.defined())
       factor.scale = moment(term.scale).named.value;
     if (site.isEnumerated()) {

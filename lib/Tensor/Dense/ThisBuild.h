@@ -1,0 +1,13 @@
+#pragma once
+
+#include "Tensor/Dense/Algorithms.h"
+#include "Tensor/Dense/Sweeps.h"
+
+namespace ppl::detail::dense {
+namespace {
+
+/// For the instruction set of the file that includes this.
+inline constexpr Build thisBuild{multiply, factorise, solve, invert, sweep};
+
+} // namespace
+} // namespace ppl::detail::dense
