@@ -105,8 +105,7 @@ Data predictOnce(const Model &model, const Draws &draws, const PredictOptions &o
                  const Data &data, const Procedure::Declare &declare) {
   OneDraw draw(draws, options.resample, declare);
   Data results = stackSites(traceUnder(model, data, draw, false), [&](const Message &site) {
-    const bool isNew = site.kind == SiteKind::Random &&
-                       !draw.gives(site.steps.empty() ? site.name : plainName(site.name));
+    const bool isNew = site.kind == SiteKind::Random && !draw.gives(plainName(site));
     return site.type == MessageType::Sample && (isNew || site.kind == SiteKind::Deterministic)
                ? site.value
                : Tensor();
@@ -129,8 +128,11 @@ Data predictOnce(const Model &model, const Draws &draws, const PredictOptions &o
 
 Draws predictChains(const Model &model, const Draws &draws, const std::vector<int64_t> &lengths,
                     const Data &data, const PredictOptions &options) {
+  // A failure is explained on the thread that meets it, which has another current store.
+  ParamStore &store = ParamStore::current();
   const Procedure procedure(
       [&](const Data &inside, const Procedure::Declare &declare) {
+        auto scope = with(store);
         return predictOnce(model, draws, options, inside, declare);
       },
       data,

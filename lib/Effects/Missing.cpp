@@ -19,13 +19,12 @@
 
 namespace ppl::detail {
 
-namespace {
-
-/// Whether each event of the value has a NaN.
 Tensor findGaps(const Distribution &fn, const Tensor &value) {
   // A value with too few axes is for the site to refuse.
   return any(isNan(value), Axes::last(std::min(fn.eventRank(), value.rank())));
 }
+
+namespace {
 
 /// The missing events of an observation, in a row. The observed site scores them once they are in
 /// their places, so they have no density of their own.

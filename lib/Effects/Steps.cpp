@@ -17,6 +17,10 @@ std::string_view plainName(std::string_view name) {
   return name.ends_with(']') ? name.substr(0, name.rfind('[')) : name;
 }
 
+std::string plainName(const Message &node) {
+  return node.steps.empty() ? node.name : std::string(plainName(node.name));
+}
+
 bool hasAbstractSteps(const Message &site) {
   return std::ranges::any_of(site.steps, &Tensor::isAbstract);
 }
@@ -54,8 +58,7 @@ Data stackSites(const Trace &trace, const std::function<Tensor(const Message &)>
     if (!value.defined())
       continue;
     steps.set(node.name, value);
-    auto [entry, isNew] =
-        lengths.try_emplace(node.steps.empty() ? node.name : std::string(plainName(node.name)));
+    auto [entry, isNew] = lengths.try_emplace(plainName(node));
     if (isNew)
       names.push_back(entry->first);
     entry->second.clear();

@@ -11,6 +11,9 @@ std::string indexedName(const std::string &name, std::span<const int64_t> steps)
 /// What comes before the last "[" of a name that ends in "]"; any other name as it is.
 std::string_view plainName(std::string_view name);
 
+/// The name of a trace's node without its steps, if it has any.
+std::string plainName(const Message &node);
+
 bool hasAbstractSteps(const Message &site);
 /// The name under which a trace holds a message: indexed, if it has steps and they have values.
 std::string tracedName(const Message &site);

@@ -143,6 +143,13 @@ const std::vector<std::string> &Draws::labels(const Key &site, int64_t axis) con
   return found == labels_.end() ? none : found->second;
 }
 
+Draws &Draws::setLabels(const AxisLabels &labels) {
+  for (const auto &[place, names] : labels)
+    if (contains(place.first))
+      setLabels(place.first, place.second, names);
+  return *this;
+}
+
 Draws &Draws::setLabels(const Key &site, int64_t axis, std::vector<std::string> labels) {
   const Shape shape = shapeOfOneDraw(columnOf(representative(), site));
   if (axis < 0 || axis >= shape.rank() || shape[axis].peek() != std::ssize(labels))

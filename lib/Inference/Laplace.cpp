@@ -110,7 +110,8 @@ LaplaceApproximation laplace(const Density &density, const Optimum &mode,
     const Tensor noise = makeConstant(DType::Real, {options.draws, size}, [&](Element *out) {
       std::generate_n(out, options.draws * size, [&] { return Element{random.normal()}; });
     });
-    result.draws = Draws(density.constrainRows(result.mean + matmul(noise, root)));
+    result.draws =
+        Draws(density.constrainRows(result.mean + matmul(noise, root))).setLabels(density.labels());
   }
   return result;
 }

@@ -144,7 +144,7 @@ Draws nuts(const Density &density, const NutsOptions &options) {
       helpers.wait();
     });
   }
-  return run.result();
+  return run.result().setLabels(density.labels());
 }
 
 } // namespace ppl

@@ -7,6 +7,7 @@
 #include "Dialect/PPL/Transforms/Enumeration/PlateAxes.h"
 #include "JIT/Inspect.h"
 #include "Tensor/Graph.h"
+#include "ppl/JIT/CompiledModel.h"
 
 #include <algorithm>
 
@@ -207,15 +208,23 @@ private:
 
 } // namespace
 
-AxisLabels axisLabels(const CompiledModel &model) {
-  const Data &data = model.data();
-  if (std::ranges::all_of(DataEntries::of(data).byKey, [](const auto &entry) {
-        return entry.second.labels.empty() && entry.second.columns.empty();
-      }))
+static bool hasLabels(const Data &data) {
+  return std::ranges::any_of(DataEntries::of(data).byKey, [](const auto &entry) {
+    return !entry.second.labels.empty() || !entry.second.columns.empty();
+  });
+}
+
+AxisLabels axisLabels(const Program &program, const Data &data) {
+  if (!hasLabels(data))
     return {};
   Labeller labeller(data);
-  inspect(model.program(), labeller, &data);
+  inspect(program, labeller, &data);
   return labeller.result();
+}
+
+// Without labels, the model need not be lowered again.
+AxisLabels CompiledModel::labels() const {
+  return hasLabels(data()) ? axisLabels(program(), data()) : AxisLabels();
 }
 
 } // namespace ppl

@@ -150,9 +150,7 @@ Data startingValues(const CompiledModel &model, const Init &init, uint64_t seed)
                               "model{}",
                               name, suggestNearest(name, names)));
   return stackSites(traceStart(model.program(), model, init, seed), [&](const Message &site) {
-    const bool isFree = model.layout().contains(site.name) ||
-                        model.layout().contains(std::string(plainName(site.name)));
-    return isFree ? site.value : Tensor();
+    return model.layout().contains(plainName(site)) ? site.value : Tensor();
   });
 }
 

@@ -14,6 +14,8 @@ Data Density::constrainRows(const Tensor &points) const { return {{"q", points}}
 
 Data Density::drawSummedOut(std::span<const double>, uint64_t) const { return {}; }
 
+AxisLabels Density::labels() const { return {}; }
+
 std::vector<double> Density::startingPoint(const Init &init, uint64_t seed) const {
   if (!(init.radius >= 0) || std::isinf(init.radius))
     throw Error(ErrorKind::BadUsage,

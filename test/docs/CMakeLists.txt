@@ -19,6 +19,7 @@ endfunction()
 ppl_add_docs_program(handlers handlers)
 ppl_add_docs_program(reports reports.md)
 ppl_add_docs_program(sampling sampling.md)
+ppl_add_docs_program(prediction prediction.md)
 ppl_add_docs_program(tutorial tutorial.md)
 ppl_add_docs_program(variational variational.md)
 

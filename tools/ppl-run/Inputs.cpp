@@ -3,6 +3,7 @@
 #include "Data/Formats.h"
 #include "Data/JsonWriter.h"
 #include "Data/Numbers.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
 
@@ -139,6 +140,17 @@ void warnOfLabelsAsReals(const Outline &outline, const Data &data) {
   }
 }
 
+void warnOfMissingObservations(const Outline &outline, const Data &data) {
+  for (const ir::Site &site : outline.sites) {
+    if (!site.observed || !site.masks.empty())
+      continue;
+    const std::string &key = detail::nodeOf(site.given).key;
+    if (!key.empty() && data.contains(key) && any(isNan(data[key])).item<bool>())
+      warn(fmt::format("'{}' has missing values; --skip-missing leaves those observations out",
+                       key));
+  }
+}
+
 void warnOfUnobservedSites(const Outline &outline, const Data &data) {
   for (const ir::Site &site : outline.sites)
     if (isLatent(site) && data.contains(site.name) && !outline.reads(site.name))
@@ -183,11 +195,14 @@ Inputs Inputs::load(const InputOptions &options) {
     settings.merge(parseSetting(setting));
 
   Program program = observeSites(Program::load(options.model), options.observe);
+  if (options.skipMissing)
+    program = program.run("ppl-condition{skip-missing}");
   Outline outline = Outline::of(program);
   Data data = loadFiles(options, outline);
   data.merge(settings);
   warnOfUnobservedSites(outline, data);
   warnOfLabelsAsReals(outline, data);
+  warnOfMissingObservations(outline, data);
 
   bool hasData = !options.data.empty() || !options.set.empty();
   return {std::move(program), std::move(data), hasData, std::move(outline)};

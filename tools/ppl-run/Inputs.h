@@ -30,6 +30,7 @@ struct InputOptions {
   std::vector<std::string> observe;
   /// Each is KEY=VALUE, and wins over the files.
   std::vector<std::string> set;
+  bool skipMissing = false;
   /// How to read tables, as the flags of the same names spell it.
   struct {
     std::vector<std::string> decimalMark, headerRow, labels, labelsFrom, matrix, missing, separator;

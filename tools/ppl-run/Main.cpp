@@ -124,6 +124,9 @@ private:
         ->required();
     for (const InputFlag &flag : inputFlags(input_))
       addRepeated(command, flag.name, flag.type, *flag.values, flag.help)->group("Data");
+    command
+        .add_flag("--skip-missing", input_.skipMissing, "Leave out observations that are missing")
+        ->group("Data");
     return command;
   }
 

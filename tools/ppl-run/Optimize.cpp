@@ -1,8 +1,8 @@
+#include "ppl/JIT/CompiledModel.h"
 #include "ppl/Inference/Optimize.h"
 #include "Commands.h"
 #include "Data/JsonWriter.h"
 #include "Interrupt.h"
-#include "Labels.h"
 #include "Start.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -44,10 +44,10 @@ void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &op
   if (!mode.converged())
     throw std::runtime_error(mode.message());
   if (!options.laplace)
-    return output.save(labelled(asOneDraw(mode.values), axisLabels(model)));
+    return output.save(asOneDraw(mode.values).setLabels(model.labels()));
 
   const LaplaceApproximation normal = laplace(model, mode, {.draws = run.draws, .seed = run.seed});
-  const Draws draws = labelled(normal.draws, axisLabels(model));
+  const Draws &draws = normal.draws;
   output.save(draws);
   std::cout << fmt::format("log evidence {:.2f}\n", normal.logEvidence);
   output.show(draws, "Laplace approximation of " + inputs.outline.name);

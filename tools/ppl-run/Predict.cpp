@@ -1,9 +1,9 @@
 #include "ppl/Algorithms/Predict.h"
 #include "Commands.h"
 #include "Interrupt.h"
-#include "Labels.h"
 #include "ProgressBars.h"
 #include "ppl/Effects/Scope.h"
+#include "ppl/JIT/AxisLabels.h"
 
 #include <fmt/format.h>
 
@@ -77,7 +77,7 @@ void predict(const Inputs &inputs, const RunOptions &run, const PredictiveOption
   const bool prior = saved.paths.empty();
   const Draws posterior = prior ? Draws() : saved.load();
   warnOfDoubtfulDraws(posterior, inputs.outline);
-  const AxisLabels labels = labelsOf(inputs);
+  const AxisLabels labels = axisLabels(inputs.program, inputs.data);
   AxisLabels reused = labels;
   std::erase_if(reused, [&](const auto &axis) {
     return std::ranges::none_of(inputs.outline.sites, [&](const ir::Site &site) {
@@ -102,9 +102,9 @@ void predict(const Inputs &inputs, const RunOptions &run, const PredictiveOption
                                   .seed = run.seed,
                                   .stopToken = interrupt.token(),
                                   .threads = run.threads};
-    draws = labelled(prior ? ppl::predict(inputs.program, inputs.data, settings)
-                           : ppl::predict(inputs.program, posterior, inputs.data, settings),
-                     labels);
+    draws = prior ? ppl::predict(inputs.program, inputs.data, settings)
+                  : ppl::predict(inputs.program, posterior, inputs.data, settings);
+    draws.setLabels(labels);
   }
   output.save(draws);
   output.show(draws, (prior ? "Prior predictions of " : "Predictions of ") + inputs.outline.name);

@@ -1,6 +1,6 @@
 #include "Commands.h"
+#include "ppl/JIT/CompiledModel.h"
 #include "Interrupt.h"
-#include "Labels.h"
 #include "ProgressBars.h"
 #include "Start.h"
 
@@ -33,9 +33,9 @@ void sample(const Inputs &inputs, const RunOptions &run, const SampleOptions &op
   nuts.sink = output.sink(nuts);
 
   const CompiledModel model = compile(inputs.program, inputs.data);
-  const AxisLabels labels = axisLabels(model);
+  const AxisLabels labels = model.labels();
   interrupt.listen();
-  const Draws draws = labelled(runChains(model, nuts), labels);
+  const Draws draws = runChains(model, nuts);
   output.save(draws);
   output.show(draws, "Posterior of " + inputs.outline.name);
 }

@@ -1,9 +1,9 @@
 #include "Commands.h"
 #include "Interrupt.h"
-#include "Labels.h"
 #include "ProgressBars.h"
 #include "Start.h"
 #include "ppl/Algorithms/Svi.h"
+#include "ppl/JIT/AxisLabels.h"
 
 #include <fmt/format.h>
 
@@ -75,7 +75,7 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
                  Output &output) {
   const Model model = inputs.program.run("--ppl-enumerate");
   const AutoGuide guide = chooseGuide(model, inputs.data, run, options);
-  const AxisLabels labels = labelsOf(inputs);
+  const AxisLabels labels = axisLabels(inputs.program, inputs.data);
 
   Interrupt interrupt;
   ParamStore params;
@@ -100,7 +100,7 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
                     {.draws = run.draws,
                      .seed = run.seed,
                      .stopToken = result.stopped ? std::stop_token() : interrupt.token()});
-  const Draws draws = labelled(Draws(made.chains(), made.stopped() || result.stopped), labels);
+  const Draws draws = Draws(made.chains(), made.stopped() || result.stopped).setLabels(labels);
   output.save(draws, &params);
   describeFit(result, options.steps);
   output.show(draws, "Variational fit of " + inputs.outline.name, std::move(result.losses));

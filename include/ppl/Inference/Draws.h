@@ -1,8 +1,6 @@
 #pragma once
 
-#include "ppl/Data/Data.h"
-
-#include <map>
+#include "ppl/Model/Density.h"
 
 namespace ppl {
 
@@ -73,12 +71,14 @@ public:
   const std::vector<std::string> &labels(const Key &site, int64_t axis) const;
   /// There must be one label for each position.
   Draws &setLabels(const Key &site, int64_t axis, std::vector<std::string> labels);
+  /// Those of the sites that these draws have.
+  Draws &setLabels(const AxisLabels &labels);
 
 private:
   const Chain &representative() const;
 
   std::vector<Chain> chains_;
-  std::map<std::pair<std::string, int64_t>, std::vector<std::string>> labels_;
+  AxisLabels labels_;
   bool stopped_ = false;
 };
 

@@ -76,6 +76,7 @@ public:
   /// See Density. They do what constrain() and inferDiscrete() do, and name sites in their errors.
   Data constrainRows(const Tensor &points) const override;
   Data drawSummedOut(std::span<const double> q, uint64_t seed) const override;
+  AxisLabels labels() const override;
   std::vector<double> startingPoint(const Init &init, uint64_t seed) const override;
   void requireFinite(std::span<const double> q) const override;
 

@@ -2,9 +2,14 @@
 
 #include "ppl/Data/Data.h"
 
+#include <map>
 #include <span>
 
 namespace ppl {
+
+/// By site and axis, what each position along that axis stands for. Axis 0 is the first axis of one
+/// draw of the site.
+using AxisLabels = std::map<std::pair<std::string, int64_t>, std::vector<std::string>>;
 
 /// Where a latent starts if it is given no value.
 enum class Start : uint8_t {
@@ -40,6 +45,9 @@ public:
   virtual Data constrainRows(const Tensor &points) const;
   /// A draw of the sites that the density sums out, given the others at q.
   virtual Data drawSummedOut(std::span<const double> q, uint64_t seed) const;
+
+  /// What draws of the sites are labelled with. By default, nothing.
+  virtual AxisLabels labels() const;
 
   /// A point to try as a start. The density need not be finite there.
   virtual std::vector<double> startingPoint(const Init &init, uint64_t seed) const;

@@ -14,7 +14,7 @@ Data harvest() {
                     {.matrices = {{"X", {"rain", "sun", "wind"}}}});
 }
 
-AxisLabels labelsOf(const Model &model) { return axisLabels(compile(model, harvest())); }
+AxisLabels labelsOf(const Model &model) { return compile(model, harvest()).labels(); }
 
 Tensor normals(const std::string &name, const Shape &shape) {
   return sample(name, Normal(zeros(shape), 1).toEvent(shape.rank()));
@@ -105,7 +105,8 @@ TEST(AxisLabels, FollowBind) {
   // The header is in another case than the model's keys.
   Data next = parseTable("Town,Y\nYork,1\nHull,2\nKew,3\n");
   CompiledModel bound = compile(model, harvest()).bind(next);
-  EXPECT_EQ(axisLabels(bound), (AxisLabels{{{"a", 0}, {"Hull", "Kew", "York"}}}));
+  EXPECT_EQ(bound.labels(), (AxisLabels{{{"a", 0}, {"Hull", "Kew", "York"}}}));
+  EXPECT_EQ(nuts(bound, {.chains = 1, .draws = 5, .warmup = 5}).labels("a", 0).at(1), "Kew");
   const std::vector<double> q = {0.1, 0.2, 0.4};
   EXPECT_EQ(bound.logDensity(q),
             compile(model, parseTable("town,y\nYork,1\nHull,2\nKew,3\n")).logDensity(q));

@@ -233,10 +233,12 @@ struct RandomRegression {
     const Tensor spread = spreads[random() % 4];
     const Tensor classes = unsqueeze(eta * spread, -1) * tensor({1.0, -1, 0.3});
     const Tensor cuts = tensor({-1.0, 0, 1}) * exp(latent("u"));
-    const Tensor weights[] = {1.0, 0.5, data["w"]};
+    const uint64_t kind = random() % 9;
+    // A sum over states takes one scale.
+    const Tensor weights[] = {1.0, 0.5, kind == 5 ? Tensor(2.0) : data["w"]};
     auto scope = with(plate("rows", g.size(0)), mask(chance(3) ? data["seen"] : Tensor(true)),
                       scale(weights[random() % 3]));
-    switch (random() % 9) {
+    switch (kind) {
     case 0:
       observe("hit", Bernoulli(logits(eta)), data["hit"]);
       [[fallthrough]];

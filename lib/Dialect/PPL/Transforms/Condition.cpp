@@ -1,6 +1,8 @@
 //   %y = ppl.sample "y" from %d    =>    %y = ppl.sample "y" from %d observed(%value) exact
 
 #include "Dialect/PPL/Transforms/HandlerPass.h"
+#include "Effects/Missing.h"
+#include "ppl/Tensor/Elementwise.h"
 
 namespace ppl::ir {
 
@@ -44,7 +46,7 @@ public:
 
 private:
   std::string findMisuse() const override {
-    return strict && sites.empty() ? "needs sites=NAME" : "";
+    return strict && sites.empty() && !skipMissing ? "needs sites=NAME" : "";
   }
 
   void apply(ModelOp model) override {
@@ -52,6 +54,12 @@ private:
     conditionSites(model, entries);
     if (strict)
       entries.requireAllUsed();
+    if (skipMissing)
+      rewriteSites(model, [](Emitter &emitter, Site site) {
+        if (site.observed)
+          site.masks.push_back(!core::findGaps(site.fn, site.given));
+        return emitter.site(site);
+      });
   }
 };
 

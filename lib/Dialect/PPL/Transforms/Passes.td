@@ -18,7 +18,9 @@ def Condition : PPL_Pass<"condition"> {
     site takes the new value. The entry has the site's name unless a key is given, and must have the
     site's shape.
   }];
-  let options = [PPL_Names<"sites", "The sites">, PPL_Strict<"a name that would have no effect">];
+  let options = [PPL_Names<"sites", "The sites">,
+                 Option<"skipMissing", "skip-missing", "bool", "false",
+                        "In every observed site, mask each event that holds a NaN">, PPL_Strict<"a name that would have no effect">];
 }
 
 def Replay : PPL_Pass<"replay"> {
