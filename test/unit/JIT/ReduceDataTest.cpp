@@ -113,6 +113,23 @@ TEST(ReduceData, PairsOfIndicesFillAGridWithOrWithoutGaps) {
   }
 }
 
+TEST(ReduceData, TheZerosOfABandedMatrixAreSkipped) {
+  auto curve = [](const Data &data) {
+    Tensor logScale = 0.3 * matmul(data["X"], latent("b", {15}));
+    observeRows(Normal(matmul(data["X"], latent("a", {15})), exp(logScale)), data["y"]);
+  };
+  auto banded = [](uint64_t rngSeed, double halfWidth) {
+    Data data = table(600, rngSeed);
+    const Tensor distance = unsqueeze(7 + 3 * data["x"], -1) - arange(15);
+    return data.set("X", constant(maximum(halfWidth - abs(distance), 0)));
+  };
+  EXPECT_REWRITE(curve, banded(1, 1.5), "15 columns packed into 3, ordered by group");
+  const CompiledModel first = compile(curve, banded(1, 1.5));
+  for (double halfWidth : {0.0, 2.0, 9.0})
+    EXPECT_TRUE(agree(first.bind(banded(2, halfWidth)),
+                      compile(curve, banded(2, halfWidth), oracle), somePoint(first)));
+}
+
 TEST(ReduceData, AnOptionKeepsEveryRow) {
   const Data data = table(600, 1);
   for (const Model &model : {Model(regression), Model(slopes), Model(votes)}) {

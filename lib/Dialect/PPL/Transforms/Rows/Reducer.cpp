@@ -3,6 +3,7 @@
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rows/Arrangement.h"
 #include "Dialect/PPL/Transforms/Rows/Squares.h"
+#include "Dialect/PPL/Transforms/Rows/ZeroSkipper.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
@@ -66,7 +67,8 @@ bool Reducer::attempt(const Term &first,
       throw;
   }
   if (done)
-    rewrites.emplace_back(LocationScope::current(), fmt::format("{} rows: {}", first.rows(), *done));
+    rewrites.emplace_back(LocationScope::current(),
+                          fmt::format("{} rows: {}", first.rows(), *done));
   else
     evidence_.assumptions.resize(before);
   return done.has_value();
@@ -93,32 +95,35 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
   Tensor mask = terms.front().mask;
   if (!std::ranges::all_of(terms, [&](const Term &term) { return same(term.mask, mask); }))
     mask = {};
+  const int64_t all = terms.front().rows();
+  ZeroSkipper skipZeros(evidence_, all);
   std::vector<Tensor> values, weights;
   for (const Term &term : terms) {
     auto masked = [&](const Tensor &x) {
       return x.defined() && term.mask.defined() && !mask.defined() ? where(term.mask, x, 0.0) : x;
     };
-    values.push_back(masked(term.value));
+    values.push_back(masked(skipZeros(term.value)));
     weights.push_back(masked(term.weight));
   }
   const std::optional<RowFunction> function = RowFunction::of(values);
   if (!function || function->columns().empty() || !evidence_.assume(function->indicesAreValid()))
     return std::nullopt;
 
-  const int64_t all = terms.front().rows();
   Rows rows(*function, all, weights);
-  std::vector<std::string> steps;
+  std::vector<std::string> steps = skipZeros.rewrites;
   if (mask.defined() && !rows.keep(mask, evidence_))
     return std::nullopt;
   if (rows.count < all)
     steps.push_back(fmt::format("{} masked ones dropped", all - rows.count));
   if (const RowGroups equal = rows.groupedBy(~RowFunction::Columns{0});
-      shrink_ && static_cast<double>(evidence_.look(countOf(equal))) <= mostDistinct * static_cast<double>(rows.count)) {
+      shrink_ && static_cast<double>(evidence_.look(countOf(equal))) <=
+                     mostDistinct * static_cast<double>(rows.count)) {
     rows.merge(equal, evidence_);
     steps.push_back(fmt::format("equal ones merged into {}", rows.count));
   }
   const Arrangement arranged = Arrangement::choose(*function, rows, evidence_);
-  if (arranged.work > mostWork * function->work() * static_cast<double>(all))
+  if (skipZeros.rewrites.empty() &&
+      arranged.work > mostWork * function->work() * static_cast<double>(all))
     return std::nullopt;
   if (!arranged.description.empty())
     steps.push_back(arranged.description);
@@ -127,9 +132,11 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
   std::map<size_t, Tensor> inEachPlace;
   for (size_t i = 0; i < terms.size(); ++i)
     inEachPlace.try_emplace(terms[i].owner, 0.0).first->second +=
-        Term{.factor = terms[i].factor, .weight = arranged.weights[i], .value = values[i]}.inEachRow();
+        Term{.factor = terms[i].factor, .weight = arranged.weights[i], .value = values[i]}
+            .inEachRow();
   for (const auto &[owner, x] : inEachPlace)
-    add(owner, sum(expand(arranged.occupied.defined() ? where(arranged.occupied, x, 0.0) : x, arranged.batch)));
+    add(owner, sum(expand(arranged.occupied.defined() ? where(arranged.occupied, x, 0.0) : x,
+                          arranged.batch)));
   return fmt::format("{}", fmt::join(steps, ", "));
 }
 
