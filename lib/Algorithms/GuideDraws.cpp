@@ -76,7 +76,7 @@ Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
   if (options.draws > 0 && !options.stopToken.stop_requested())
     chain.values = runRows(Procedure(drawOnce, data, {}), {}, options.draws,
                            {.seed = options.seed, .stopToken = options.stopToken});
-  const bool stopped = chain.size() < options.draws;
+  const bool stopped = options.stopToken.stop_requested() && chain.size() < options.draws;
   return Draws({std::move(chain)}, stopped);
 }
 

@@ -35,6 +35,8 @@ const DiscreteQueries::Code &DiscreteQueries::codeFor(Query query) {
   options.wrt.emplace();
   Session session(program_);
   session.run(options, Stage::Rolled, Stage::Function);
+  // The code serves any data of these shapes, so no pass may look at the numbers.
+  options.data.reset();
   Code code;
   Signature signature(code);
   ir::interpret(session.model(), signature);

@@ -16,10 +16,10 @@ namespace ppl::detail {
 
 namespace {
 
-void checkResults(const Data &results, bool differentiate) {
+void checkLoss(const Data &results) {
   if (results.empty())
     throw Error(ErrorKind::BadUsage, "the function returns no tensor");
-  if (Tensor first = results.given(results.keys().front()); differentiate && first.rank() != 0)
+  if (Tensor first = results.given(results.keys().front()); first.rank() != 0)
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("a loss must be a scalar, but the result '{}' has the shape {}",
                             results.keys().front(), first.shape().str()));
@@ -54,7 +54,8 @@ Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &option
     llvm::append_range(inputs, noise.placeholders);
     conditions = recording.undecided;
   }
-  checkResults(results, options.differentiate);
+  if (options.differentiate)
+    checkLoss(results);
 
   // Inputs are known by their positions, so that no name of the user's can meet one of ours.
   ir::Emitter emitter(session.context());

@@ -14,7 +14,7 @@ namespace {
 bool isStructural(std::string_view name) { return name == "dim" || name == "event_dim"; }
 
 [[noreturn]] void unsupported(const std::string &name) {
-  throw Error(ErrorKind::Unsupported, "'" + name + "' is not implemented");
+  throw Error(ErrorKind::Unsupported, "'" + name + "' is unknown to this tool");
 }
 
 template <class Family, class... Leading>

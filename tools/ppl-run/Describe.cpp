@@ -1,10 +1,13 @@
 #include "Commands.h"
+#include "JIT/Profile.h"
 #include "Tensor/Node.h"
 #include "ppl/Distributions/Description.h"
+#include "ppl/JIT/CompiledModel.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
 namespace ppl::run {
 
@@ -153,13 +156,60 @@ std::string dimensionName(const Outline &outline) {
   return std::to_string(dimension);
 }
 
+/// The fastest of the batches that fit in a few hundredths of a second.
+double secondsPerGradient(const CompiledModel &model) {
+  using Clock = std::chrono::steady_clock;
+  const std::vector<double> q = model.startingPoint({.radius = 0.1}, 0);
+  std::vector<double> gradient(q.size());
+  double best = INFINITY, elapsed = 0;
+  for (int calls = 1; elapsed < 0.02; calls *= 2) {
+    const auto start = Clock::now();
+    for (int call = 0; call < calls; ++call)
+      model.logDensity(q, gradient);
+    elapsed = std::chrono::duration<double>(Clock::now() - start).count();
+    best = std::min(best, elapsed / calls);
+  }
+  return best;
+}
+
+std::string workTable(const detail::Profile &profile, const Outline &outline) {
+  std::vector<Row> rows{{"work", "site", "line"}};
+  for (const auto &[location, share] : profile.lines) {
+    const auto site = std::ranges::find(outline.sites, location.str(),
+                                        [](const ir::Site &site) { return site.location.str(); });
+    if (share >= 0.02)
+      rows.push_back({fmt::format("{:.0f}%", 100 * share),
+                      site == outline.sites.end() ? "" : site->name, location.str()});
+  }
+  return formatTable(std::move(rows));
+}
+
+std::string describeCode(const Inputs &inputs, const Outline &outline) {
+  try {
+    const CompiledModel model = compile(inputs.program, inputs.data);
+    const CompileReport &report = model.report();
+    const detail::Profile profile = detail::Profile::of(inputs.program, inputs.data);
+    std::string text =
+        fmt::format("\ncompile: {:.1f} ms of passes, {:.1f} ms {}, {:.1f} ms on the "
+                    "data\ngradient: {:.3f} µs\n",
+                    1e3 * report.passSeconds, 1e3 * report.codeSeconds,
+                    report.code == CodeOrigin::Compiled ? "in LLVM" : "to load cached code",
+                    1e3 * report.bindSeconds, 1e6 * secondsPerGradient(model));
+    for (const std::string &rewrite : profile.rewrites)
+      text += fmt::format("rewrite: {}\n", printable(rewrite));
+    return text + workTable(profile, outline);
+  } catch (const Error &error) {
+    return fmt::format("\nnot compiled: {}\n", error.what());
+  }
+}
+
 } // namespace
 
 std::string describe(const Inputs &inputs) {
   const Outline outline = inputs.sizedOutline();
-  return fmt::format("model: {}\ndimension: {}\n{}{}{}", printable(outline.name),
+  return fmt::format("model: {}\ndimension: {}\n{}{}{}{}", printable(outline.name),
                      dimensionName(outline), siteTable(outline), plateTable(outline),
-                     dataTable(outline));
+                     dataTable(outline), inputs.hasData ? describeCode(inputs, outline) : "");
 }
 
 } // namespace ppl::run

@@ -1,9 +1,9 @@
-#include "ppl/JIT/CompiledModel.h"
 #include "ppl/Inference/Optimize.h"
 #include "Commands.h"
 #include "Data/JsonWriter.h"
 #include "Interrupt.h"
 #include "Start.h"
+#include "ppl/JIT/CompiledModel.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <fmt/format.h>

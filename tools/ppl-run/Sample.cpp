@@ -1,8 +1,8 @@
 #include "Commands.h"
-#include "ppl/JIT/CompiledModel.h"
 #include "Interrupt.h"
 #include "ProgressBars.h"
 #include "Start.h"
+#include "ppl/JIT/CompiledModel.h"
 
 namespace ppl::run {
 

@@ -227,6 +227,19 @@ TEST(ReduceData, AnInvalidParameterInOneRowStillGivesMinusInfinity) {
   EXPECT_TRUE(agree(compiled, compile(model, data, oracle), {1.1}));
 }
 
+TEST(ReduceData, TheStatesOfOtherDataAreNotThoseOfTheFirst) {
+  auto model = [](const Data &data) {
+    Tensor a = latent("a", {data["G"]}), z = sample("z", Bernoulli(0.4), summed);
+    observeRows(Normal(a[data["g"]] * data["flag"] + 0.1 * z, 3), data["count"]);
+  };
+  const CompiledModel first = compile(model, table(500, 1));
+  const std::vector<double> q = somePoint(first);
+  first.marginals(q);
+  const Data next = table(500, 2);
+  EXPECT_TRUE(
+      near(first.bind(next).marginals(q)["z"], compile(model, next, oracle).marginals(q)["z"]));
+}
+
 /// A generalised linear model with random parts.
 struct RandomRegression {
   void operator()(const Data &data) const {

@@ -28,7 +28,8 @@ class Substituter : public core::GraphRewriter {
   }
 };
 
-/// The objective and the checks that depend on inputs are rewritten together, since they share work.
+/// The objective and the checks that depend on inputs are rewritten together, since they share
+/// work.
 class DataReducer : public FunctionEmitter {
 public:
   DataReducer(mlir::MLIRContext *context, const Data &data, bool shrink)
@@ -108,7 +109,8 @@ struct ReduceDataPass : impl::ReduceDataBase<ReduceDataPass> {
       mlir::Builder builder(&getContext());
       llvm::SmallVector<mlir::Attribute> notes;
       for (const auto &[location, text] : reducer.rewrites())
-        notes.push_back(builder.getStringAttr(location.known() ? location.str() + ": " + text : text));
+        notes.push_back(
+            builder.getStringAttr(location.known() ? location.str() + ": " + text : text));
       model->setAttr(rewritesAttribute, builder.getArrayAttr(notes));
     };
     if (mlir::failed(forEachModel(getOperation(), reduce)))

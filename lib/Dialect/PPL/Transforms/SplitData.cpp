@@ -77,7 +77,10 @@ struct SplitDataPass : impl::SplitDataBase<SplitDataPass> {
       Splitter splitter(&getContext(), atBind);
       interpret(model, splitter);
       splitter.moveInto(model);
-      atBind.moveInto(createModel(getOperation(), name, true));
+      mlir::Operation *bindModel = createModel(getOperation(), name, true);
+      atBind.moveInto(bindModel);
+      if (mlir::Attribute rewrites = model->removeAttr(rewritesAttribute))
+        bindModel->setAttr(rewritesAttribute, rewrites);
     };
     if (mlir::failed(forEachModel(getOperation(), split)))
       signalPassFailure();

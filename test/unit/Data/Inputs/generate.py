@@ -7,16 +7,16 @@ import numpy as np
 here = Path(__file__).parent
 
 
-def save(name, array, version=None):
+def save(name: str, array: np.ndarray, version: tuple[int, int] | None = None) -> None:
     with open(here / f"{name}.npy", "wb") as file:
         np.lib.format.write_array(file, array, version)
 
 
 for order, name in ("<", "little"), (">", "big"):
-    for code in "i1 i2 i4 i8 u1 u2 u4 u8".split():
+    for code in ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]:
         info = np.iinfo(code)
         save(f"{code}-{name}", np.array([info.min, 1, min(info.max, 2**63 - 1)], order + code))
-    for code in "f2 f4 f8".split():
+    for code in ["f2", "f4", "f8"]:
         save(f"{code}-{name}", np.array([-1.5, 2.0**-24, 65504, -np.inf, np.nan], order + code))
 
 cube = np.arange(24).reshape(2, 3, 4)

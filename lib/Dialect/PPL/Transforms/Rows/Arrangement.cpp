@@ -73,7 +73,8 @@ private:
       double runs = 0;
       for (double size : sizes)
         runs += std::ceil(size / static_cast<double>(length));
-      offer(runs * (shared + runWork + static_cast<double>(length) * (rowWork_ - shared + placeWork)),
+      offer(runs *
+                (shared + runWork + static_cast<double>(length) * (rowWork_ - shared + placeWork)),
             [=, this] { return inRuns(keys, groups, length); });
     }
   }
@@ -98,7 +99,8 @@ private:
   void considerGrid(size_t outer, size_t inner) {
     if (tableSize(outer) > tableSize(inner))
       std::swap(outer, inner);
-    const double cells = static_cast<double>(tableSize(outer)) * static_cast<double>(tableSize(inner));
+    const double cells =
+        static_cast<double>(tableSize(outer)) * static_cast<double>(tableSize(inner));
     const double work = cells * (rowWork_ - function_.work(Columns{1} << outer) -
                                  function_.work(Columns{1} << inner) + placeWork);
     if (tableSize(outer) < 2 || work >= best_)
@@ -120,7 +122,8 @@ private:
       result.columns[column] =
           reshape(cast(arange(tableSize(column)), like.dtype()), shape + like.shape());
     }
-    result.description = fmt::format("laid on a grid of {} by {}", tableSize(outer), tableSize(inner));
+    result.description =
+        fmt::format("laid on a grid of {} by {}", tableSize(outer), tableSize(inner));
     return result;
   }
 

@@ -39,8 +39,8 @@ public:
   /// unit is an addition.
   double work(Columns columns = ~Columns{0}) const;
 
-  /// Tensors of the functions for a batch of rows. Each column that they use has the batch's axes in
-  /// front, in full or at size 1, and so has each result unless it is the same in all rows.
+  /// Tensors of the functions for a batch of rows. Each column that they use has the batch's axes
+  /// in front, in full or at size 1, and so has each result unless it is the same in all rows.
   std::vector<Tensor> batched(std::span<const Tensor> tensors, const Shape &batch,
                               const std::vector<Tensor> &columns) const;
 

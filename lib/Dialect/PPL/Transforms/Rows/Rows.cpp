@@ -10,7 +10,8 @@ Tensor countOf(const RowGroups &groups) { return max(groups.group) + 1; }
 
 Tensor sumBy(const Tensor &index, int64_t count, const Tensor &x) {
   const Tensor rows = x.rank() == 0 ? expand(x, index.shape()) : x;
-  std::vector<Tensor> operands{rows, reshape(index, index.shape() + Shape(std::vector<int64_t>(rows.rank() - 1, 1)))};
+  std::vector<Tensor> operands{
+      rows, reshape(index, index.shape() + Shape(std::vector<int64_t>(rows.rank() - 1, 1)))};
   std::ranges::copy(rows.shape().with(0, count), std::back_inserter(operands));
   return apply(Op::ScatterAdd, std::move(operands), {0});
 }

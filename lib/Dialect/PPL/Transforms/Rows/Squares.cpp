@@ -30,7 +30,8 @@ struct Groups {
 
 Groups findGroups(const RowFunction &function, const Rows &rows, RowFunction::Columns keys,
                   Evidence &evidence) {
-  Groups groups{.ofRow = expand(0, {rows.count}), .columns = std::vector<Tensor>(rows.columns.size())};
+  Groups groups{.ofRow = expand(0, {rows.count}),
+                .columns = std::vector<Tensor>(rows.columns.size())};
   if (keys == 0)
     return groups;
   // With one index its table has the groups, in their order, and nothing is gathered.
@@ -41,7 +42,8 @@ Groups findGroups(const RowFunction &function, const Rows &rows, RowFunction::Co
     groups.ofRow = rows.asIndex(first);
     groups.columns[first] = reshape(cast(arange(groups.count), key.placeholder.dtype()),
                                     Shape{groups.count} + key.placeholder.shape());
-    if (const Tensor occupied = sumBy(groups.ofRow, groups.count, 1) > 0; !evidence.assume(all(occupied)))
+    if (const Tensor occupied = sumBy(groups.ofRow, groups.count, 1) > 0;
+        !evidence.assume(all(occupied)))
       groups.occupied = occupied;
     return groups;
   }
@@ -91,7 +93,8 @@ std::optional<SumOfSquares> sumSquares(const RowFunction &function, const Rows &
   const int64_t width = 1 + widthOf(products), leading = 1 + widthOf({products.begin(), shared});
   const Groups groups = findGroups(function, rows, form->keys, evidence);
   const auto n = static_cast<double>(rows.count), columns = static_cast<double>(width);
-  const double work = static_cast<double>(groups.count) * (groups.work + 2 * static_cast<double>(leading + 1) * columns) +
+  const double work = static_cast<double>(groups.count) *
+                          (groups.work + 2 * static_cast<double>(leading + 1) * columns) +
                       2 * std::pow(static_cast<double>(width - leading), 2);
   if (work > 0.5 * n * function.work() || n * columns * columns > largestFactorisation)
     return std::nullopt;
@@ -111,9 +114,11 @@ std::optional<SumOfSquares> sumSquares(const RowFunction &function, const Rows &
     part = expand(part, {rows.count, part.size(-1)});
   const Tensor matrix = cat(data, 1);
   const Tensor mass = sumBy(groups.ofRow, groups.count, weight);
-  const Tensor means = where(mass > 0, sumBy(groups.ofRow, groups.count, weight * matrix) / mass, 0.0);
+  const Tensor means =
+      where(mass > 0, sumBy(groups.ofRow, groups.count, weight * matrix) / mass, 0.0);
   const Tensor centred = cat({expand(1.0, {rows.count, 1}), matrix - means[groups.ofRow]}, 1);
-  const Tensor factors = triangularFactors(sqrt(weight) * centred, groups.ofRow, groups.count, leading);
+  const Tensor factors =
+      triangularFactors(sqrt(weight) * centred, groups.ofRow, groups.count, leading);
   if (!evidence.assume(all(isFinite(factors))))
     return std::nullopt;
 

@@ -79,7 +79,8 @@ std::vector<std::vector<Term>> cluster(const std::vector<Term> &terms) {
   std::unordered_map<const Node *, unsigned> firstUser;
   for (unsigned i = 0; i < terms.size(); ++i) {
     auto stops = [&](const Node &node) {
-      if (!(node.dependence & OnLatent) || std::ranges::count(node.shape.peek(), terms[i].rows()) == 0)
+      if (!(node.dependence & OnLatent) ||
+          std::ranges::count(node.shape.peek(), terms[i].rows()) == 0)
         return true;
       auto known = firstUser.find(&node);
       if (known != firstUser.end() && terms[known->second].rows() == terms[i].rows())
