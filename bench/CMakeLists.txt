@@ -19,6 +19,10 @@ add_executable(ppl-bench-sites EagerSites.cpp)
 target_link_libraries(ppl-bench-sites PRIVATE pplc::pplc)
 ppl_enable_warnings(ppl-bench-sites)
 
+add_executable(ppl-bench-threads Threads.cpp)
+target_link_libraries(ppl-bench-threads PRIVATE pplc::pplc)
+ppl_enable_warnings(ppl-bench-threads)
+
 add_executable(ppl-bench-svi SviStep.cpp)
 target_link_libraries(ppl-bench-svi PRIVATE ppl-bench-models)
 ppl_enable_warnings(ppl-bench-svi)

@@ -75,7 +75,7 @@ Value LaneBuilder::firstLanes(int64_t count, int64_t lanes) {
 
 Value LaneBuilder::identity(Combine combine, Type element, int64_t lanes) {
   bool least = combine == Combine::Max;
-  int64_t unit = combine == Combine::Mul ? 1 : 0;
+  int64_t unit = combine == Combine::Mul || combine == Combine::Log ? 1 : 0;
   if (element.isF64())
     return splat(getF64FloatAttr(least ? -std::numeric_limits<double>::infinity() : double(unit)),
                  lanes);
@@ -116,7 +116,8 @@ Value LaneBuilder::combine(Combine combine, Value a, Value b) {
   bool real = mlir::getElementTypeOrSelf(a).isF64();
   switch (combine) {
   case Combine::Add:
-    return real ? Value(arith::AddFOp::create(*this, a, b, contract))
+    // Without a signed zero to keep, the first term of a sum need not wait for an addition.
+    return real ? Value(arith::AddFOp::create(*this, a, b, contract | arith::FastMathFlags::nsz))
                 : arith::AddIOp::create(*this, a, b);
   case Combine::Mul:
     return real ? Value(arith::MulFOp::create(*this, a, b)) : arith::MulIOp::create(*this, a, b);
@@ -126,8 +127,9 @@ Value LaneBuilder::combine(Combine combine, Value a, Value b) {
     // arith.maximumf takes twice the instructions, to tell the zeros apart.
     return select(arith::CmpFOp::create(*this, arith::CmpFPredicate::UNO, a, a), a,
                   select(arith::CmpFOp::create(*this, arith::CmpFPredicate::OGT, a, b), a, b));
+  default:
+    llvm_unreachable("logarithms are summed by a LogProduct");
   }
-  llvm_unreachable("there is no other way to combine");
 }
 
 Value LaneBuilder::fold(Combine how, Value value) {
@@ -263,6 +265,12 @@ void LaneBuilder::when(Value condition, llvm::function_ref<void()> body) {
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
   body();
+}
+
+void LaneBuilder::whenRarely(Value condition, llvm::function_ref<void()> body) {
+  if (lanesOf(condition) > 1)
+    condition = vector::ReductionOp::create(*this, vector::CombiningKind::OR, condition);
+  when(mlir::LLVM::ExpectOp::create(*this, condition, constant(getBoolAttr(false))), body);
 }
 
 void LaneBuilder::repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body) {

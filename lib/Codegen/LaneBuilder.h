@@ -72,6 +72,8 @@ public:
   /// A loop whose index goes up by `step` from zero to below `end`.
   void repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body);
   void when(Value condition, llvm::function_ref<void()> body);
+  /// A branch that is taken if any lane is true, which few are.
+  void whenRarely(Value condition, llvm::function_ref<void()> body);
 
 private:
   Value constant(mlir::TypedAttr value);

@@ -2,6 +2,7 @@
 // scalar. What may follow the length of the data comes from a NumberTable.
 
 #include "Codegen/LaneBuilder.h"
+#include "Codegen/LogProduct.h"
 #include "Codegen/NumberTable.h"
 #include "Codegen/Passes.h"
 #include "Model/Abi.h"
@@ -9,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -21,6 +23,7 @@ namespace ppl::codegen {
 
 namespace {
 
+namespace arith = mlir::arith;
 using loop::Address;
 using loop::Combine;
 using mlir::Value;
@@ -31,23 +34,28 @@ using Role = NumberTable::Role;
 /// A bare pointer needs a static size, and the true ones would tie the code to the data.
 constexpr int64_t anySize = int64_t{1} << 48;
 
+/// Whether its form shows that a real is NaN or at least zero.
+bool isNeverNegative(Value value) {
+  mlir::Operation *op = value.getDefiningOp();
+  if (auto known = llvm::dyn_cast<arith::ConstantOp>(op))
+    return !llvm::cast<mlir::FloatAttr>(known.getValue()).getValue().isNegative();
+  if (llvm::isa<arith::MulFOp>(op) && op->getOperand(0) == op->getOperand(1))
+    return true;
+  if (llvm::isa<arith::SelectOp>(op))
+    return llvm::all_of(op->getOperands().drop_front(), isNeverNegative);
+  return llvm::isa<mlir::math::ExpOp>(op);
+}
+
+/// Writes one function: that of a kernel, or of the body of one of its loops with threads.
 class KernelLowering {
 public:
-  explicit KernelLowering(loop::KernelOp kernel)
-      : kernel_(kernel), build_(kernel.getLoc(), kernel) {}
+  KernelLowering(loop::KernelOp kernel, std::vector<int64_t> &numbers)
+      : kernel_(kernel), build_(kernel.getLoc(), kernel), numbers_(numbers) {}
 
   void run() {
-    llvm::SmallVector<mlir::Type> arguments(Numbers + 1,
-                                            mlir::MemRefType::get({anySize}, build_.getF64Type()));
-    function_ = mlir::func::FuncOp::create(build_, kernel_.getSymName(),
-                                           build_.getFunctionType(arguments, build_.getF64Type()));
-    for (unsigned i = 0; i < arguments.size(); ++i)
-      function_.setArgAttr(i, "llvm.noalias", build_.getUnitAttr());
-    build_.setEntry(function_.addEntryBlock());
-    table_.emplace(kernel_, build_, function_.getArgument(Numbers));
-    findLongBuffers();
+    openFunction(kernel_.getSymName(), {}, build_.getF64Type());
     lowerBlock(*kernel_.getBody());
-    function_->setAttr(numbersAttribute, build_.getDenseI64ArrayAttr(table_->numbers()));
+    function_->setAttr(numbersAttribute, build_.getDenseI64ArrayAttr(numbers_));
   }
 
 private:
@@ -84,6 +92,32 @@ private:
     llvm::SmallVector<Term> terms;
   };
 
+  /// What each value of the kernel is in the iteration that is being written.
+  struct Meaning {
+    Value value;
+    Buffer buffer;
+    LoopIndex index;
+    /// Where a vector of consecutive elements was loaded from.
+    std::optional<Position> source;
+  };
+
+  Meaning &meaningOf(Value value) {
+    return meanings_[{value, abreast_ && abreast_.defines(value) ? row_ : 0}];
+  }
+
+  void openFunction(llvm::StringRef name, mlir::TypeRange more, mlir::TypeRange results) {
+    llvm::SmallVector<mlir::Type> arguments(Numbers + 1,
+                                            mlir::MemRefType::get({anySize}, build_.getF64Type()));
+    llvm::append_range(arguments, more);
+    function_ =
+        mlir::func::FuncOp::create(build_, name, build_.getFunctionType(arguments, results));
+    for (unsigned i = 0; i <= Numbers; ++i)
+      function_.setArgAttr(i, "llvm.noalias", build_.getUnitAttr());
+    build_.setEntry(function_.addEntryBlock());
+    table_.emplace(kernel_, build_, function_.getArgument(Numbers), numbers_);
+    findLongBuffers();
+  }
+
   /// Nothing for a buffer in registers, and for any other op.
   static std::optional<Place> placeOf(mlir::Operation *op) {
     auto at = [](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
@@ -102,7 +136,8 @@ private:
     return local ? static_cast<int64_t>(local.getLanes()) : 1;
   }
 
-  /// The elements from the start of a placed buffer to where the next one may start.
+  /// The elements from the start of a placed buffer to where the next one, or that of the next
+  /// chunk, may start.
   static int64_t roomOf(Value buffer, Argument argument) {
     int64_t size = loop::sizeOf(buffer) * copiesOf(buffer);
     return argument <= Scratch ? static_cast<int64_t>(llvm::alignTo(size, bufferAlignment)) : size;
@@ -111,9 +146,12 @@ private:
   void findLongBuffers() {
     kernel_.walk([&](mlir::Operation *op) {
       if (std::optional<Place> place = placeOf(op);
-          place && loop::sizeOf(op->getResult(0)) >= longExtent)
+          place && loop::sizeOf(op->getResult(0)) >= longExtent) {
+        loop::ForOp chunks = loop::threadedLoopRound(op);
         longEnds_[place->argument].insert(place->offset +
-                                          roomOf(op->getResult(0), place->argument));
+                                          (chunks ? chunks.getLength() : 1) *
+                                              roomOf(op->getResult(0), place->argument));
+      }
     });
   }
 
@@ -122,7 +160,8 @@ private:
     int64_t copies = copiesOf(buffer);
     std::optional<Place> place = placeOf(buffer.getDefiningOp());
     if (!place) {
-      buffers_[buffer] = {build_.slot(loop::sizeOf(buffer) * copies), copies};
+      meaningOf(buffer).buffer = {
+          build_.slot((logarithmOf(buffer) ? 2 : loop::sizeOf(buffer)) * copies), copies};
       return;
     }
     Position start{function_.getArgument(place->argument), place->offset, {}};
@@ -131,39 +170,67 @@ private:
       int64_t end = *std::prev(after);
       start = build_.advance(start + -end, table_->index(Role::Start, end, place->argument), 1);
     }
-    buffers_[buffer] = {start, copies};
+    if (loop::threadedLoopRound(buffer.getDefiningOp())) {
+      int64_t room = roomOf(buffer, place->argument);
+      start = loop::sizeOf(buffer) >= longExtent
+                  ? build_.advance(start, chunk_, table_->index(Role::Room, room))
+                  : build_.advance(start, chunk_, room);
+    }
+    meaningOf(buffer).buffer = {start, copies};
+  }
+
+  static std::optional<Combine> logarithmOf(Value buffer) {
+    auto local = buffer.getDefiningOp<loop::LocalOp>();
+    return local && loop::isLogarithm(local.getCombine()) ? local.getCombine() : std::nullopt;
+  }
+
+  LogProduct productIn(Value buffer) {
+    auto [start, copies] = meaningOf(buffer).buffer;
+    return {build_, *logarithmOf(buffer), start, copies};
   }
 
   /// A literal is read where it is first needed, since it would hold a register from there on.
   Value valueOf(Value value) {
     auto known = value.getDefiningOp<mlir::arith::ConstantOp>();
-    return known ? table_->literal(known.getValue()) : values_.lookup(value);
+    return known ? table_->literal(known.getValue()) : meaningOf(value).value;
   }
 
   void lowerBlock(mlir::Block &block) {
     for (mlir::Operation &op : block) {
       build_.setLoc(op.getLoc());
-      llvm::TypeSwitch<mlir::Operation *>(&op)
-          .Case<loop::DataOp, loop::InputOp, loop::OutputOp>([&](auto buffer) { place(buffer); })
-          .Case([](mlir::arith::ConstantOp) {})
-          .Case<loop::LocalOp, loop::ForOp, loop::LoadOp, loop::StoreOp, loop::FoldOp,
-                loop::CallOp>([&](auto known) { lower(known); })
-          .Case([&](loop::ReturnOp result) {
-            mlir::func::ReturnOp::create(build_, valueOf(result.getValue()));
-          })
-          .Default([&](mlir::Operation *) {
-            auto operands =
-                llvm::map_to_vector(op.getOperands(), [&](Value x) { return valueOf(x); });
-            values_[op.getResult(0)] = build_.elementwise(&op, operands);
-          });
+      if (auto loop = llvm::dyn_cast<loop::ForOp>(op))
+        lower(loop);
+      else
+        for (row_ = 0; row_ < rows_; ++row_)
+          lowerInRow(op);
     }
   }
+
+  void lowerInRow(mlir::Operation &op) {
+    llvm::TypeSwitch<mlir::Operation *>(&op)
+        .Case<loop::DataOp, loop::InputOp, loop::OutputOp>([&](auto buffer) { place(buffer); })
+        .Case([](arith::ConstantOp) {})
+        .Case<loop::LocalOp, loop::StoreOp, loop::CallOp>([&](auto known) { lower(known); })
+        .Case<loop::LoadOp, loop::FoldOp>([&](auto read) { define(read, lower(read)); })
+        .Case([&](loop::ReturnOp result) {
+          mlir::func::ReturnOp::create(build_, valueOf(result.getValue()));
+        })
+        .Default([&](mlir::Operation *) {
+          auto operands =
+              llvm::map_to_vector(op.getOperands(), [&](Value x) { return valueOf(x); });
+          define(op.getResult(0), build_.elementwise(&op, operands));
+        });
+  }
+
+  void define(Value value, Value lowered) { meaningOf(value).value = lowered; }
 
   void lower(loop::LocalOp local) {
     place(local);
     if (!local.getCombine())
       return;
-    auto [start, copies] = buffers_[local];
+    if (logarithmOf(local))
+      return productIn(local).clear();
+    auto [start, copies] = meaningOf(local).buffer;
     int64_t size = loop::sizeOf(local);
     int64_t lanes = local.getOffset() && size > 1 ? bufferAlignment : copies;
     Value identity = build_.identity(*local.getCombine(), local.getType().getElementType(), lanes);
@@ -179,18 +246,87 @@ private:
   }
 
   void iterate(loop::ForOp loop, int64_t constant, Value variable) {
-    indices_[loop.getIndex()] = {constant, variable};
+    if (loop.getChunked())
+      variable = build_.advance({{}, 0, variable}, chunk_, chunkLength(loop)).variable;
+    for (row_ = 0; row_ < rows_; ++row_)
+      meaningOf(loop.getIndex()).index = {constant + (loop == abreast_ ? row_ : 0), variable};
     lowerBlock(*loop.getBody());
   }
 
+  Value chunkLength(loop::ForOp loop) { return table_->index(Role::Length, loop.getLength()); }
+
+  /// The iterations that a long loop runs here, and null for a short one.
+  Value countOf(loop::ForOp loop) {
+    auto extent = static_cast<int64_t>(loop.getExtent());
+    if (!loop.getChunked())
+      return extent >= longExtent ? table_->index(Role::Extent, extent) : Value();
+    Value end = table_->index(Role::Extent, extent);
+    Value first = arith::MulIOp::create(build_, chunk_, chunkLength(loop));
+    Value left = arith::SubIOp::create(build_, end, arith::MinSIOp::create(build_, first, end));
+    return arith::MinSIOp::create(build_, left, chunkLength(loop));
+  }
+
+  mlir::func::FuncOp writeChunk(loop::ForOp loop) {
+    auto position = std::distance(kernel_.getOps<loop::ForOp>().begin(),
+                                  llvm::find(kernel_.getOps<loop::ForOp>(), loop));
+    openFunction(kernel_.getSymName().str() + ".chunk" + std::to_string(position),
+                 build_.getIndexType(), {});
+    function_.setPrivate();
+    function_->setAttr("llvm.linkage",
+                       build_.getAttr<mlir::LLVM::LinkageAttr>(mlir::LLVM::Linkage::Internal));
+    chunk_ = function_.getArguments().back();
+    for (mlir::Operation &op : *kernel_.getBody())
+      if (placeOf(&op) && llvm::any_of(op.getUsers(), [&](mlir::Operation *user) {
+            return loop->isAncestor(user);
+          }))
+        place(op.getResult(0));
+    iterate(loop, 0, chunk_);
+    mlir::func::ReturnOp::create(build_);
+    return function_;
+  }
+
+  void lowerWithThreads(loop::ForOp loop) {
+    mlir::func::FuncOp body = KernelLowering(kernel_, numbers_).writeChunk(loop);
+    llvm::SmallVector<Value> arguments{
+        mlir::func::ConstantOp::create(build_, body.getFunctionType(), body.getSymName())};
+    llvm::append_range(arguments, function_.getArguments());
+    arguments.push_back(build_.index(loop.getLength()));
+    arguments.push_back(table_->index(Role::Threads, static_cast<int64_t>(*loop.getThreads())));
+    callRuntime("run_chunks", arguments);
+  }
+
+  void lowerAbreast(loop::ForOp loop, Value end) {
+    auto count = static_cast<int64_t>(loop.getAbreast());
+    abreast_ = loop;
+    rows_ = count;
+    auto step = [&](Value i) { iterate(loop, 0, i); };
+    if (end) {
+      Value left = arith::RemUIOp::create(build_, end, build_.index(count));
+      Value whole = arith::SubIOp::create(build_, end, left);
+      build_.repeatUntil(whole, count, step);
+      rows_ = 1;
+      build_.repeatUntil(left, 1, [&](Value i) { step(arith::AddIOp::create(build_, whole, i)); });
+    } else {
+      int64_t left = loop.getLength() % count;
+      build_.repeat(loop.getLength() / count, count, step);
+      rows_ = 1;
+      build_.repeat(left, 1, [&](Value i) { iterate(loop, loop.getLength() - left, i); });
+    }
+    abreast_ = {};
+  }
+
   void lower(loop::ForOp loop) {
+    if (loop.getThreads())
+      return lowerWithThreads(loop);
     auto extent = static_cast<int64_t>(loop.getExtent());
     if (loop.getLanes() == 1 && loop.getUnrolled()) {
       for (int64_t i = 0; i < extent; ++i)
         iterate(loop, i, {});
       return;
     }
-    Value end = extent >= longExtent ? table_->index(Role::Extent, extent) : Value();
+    Value end = countOf(loop);
+    if (loop.getAbreast() > 1)
+      return lowerAbreast(loop, end);
     if (loop.getLanes() > 1)
       return lowerWithLanes(loop, end);
     auto step = [&](Value i) {
@@ -206,21 +342,27 @@ private:
 
   /// `end` is the extent of a long loop, and null for a short one.
   void lowerWithLanes(loop::ForOp loop, Value end) {
-    namespace arith = mlir::arith;
     auto extent = static_cast<int64_t>(loop.getExtent());
     laneIndex_ = loop.getIndex();
     lanes_ = liveLanes_ = static_cast<int64_t>(loop.getLanes());
     auto step = [&](Value i) { iterate(loop, 0, i); };
     if (end) {
       Value whole = arith::AndIOp::create(build_, end, build_.index(-lanes_));
-      build_.repeatUntil(whole, lanes_, step);
+      if (loop.getSpread())
+        laneDistance_ = arith::DivUIOp::create(build_, whole, build_.index(lanes_));
+      build_.repeatUntil(laneDistance_ ? laneDistance_ : whole, laneDistance_ ? 1 : lanes_, step);
+      laneDistance_ = {};
       build_.when(arith::CmpIOp::create(build_, arith::CmpIPredicate::ne, whole, end), [&] {
         liveCount_ = arith::SubIOp::create(build_, end, whole);
         mask_ = build_.firstLanes(liveCount_, lanes_);
         step(whole);
       });
     } else {
-      build_.repeat(extent / lanes_, lanes_, step);
+      if (loop.getUnrolled())
+        for (int64_t first = 0; first + lanes_ <= extent; first += lanes_)
+          iterate(loop, first, {});
+      else
+        build_.repeat(extent / lanes_, lanes_, step);
       liveLanes_ = extent % lanes_;
       if (liveLanes_ > 0) {
         mask_ = build_.firstLanes(liveLanes_, lanes_);
@@ -242,7 +384,7 @@ private:
   }
 
   LaneAddress resolve(const Address &address) {
-    const Buffer &buffer = buffers_.at(address.buffer);
+    Buffer buffer = meaningOf(address.buffer).buffer;
     bool isLong = loop::sizeOf(address.buffer) >= longExtent;
     int64_t offset = address.offset * buffer.copies;
     LaneAddress result{isLong ? table_->shift(buffer.start, address.buffer, offset)
@@ -252,12 +394,15 @@ private:
       Term term{.stride = elements * buffer.copies};
       if (isLong && table_->isLarge(elements))
         term.largeStride = table_->index(Role::Stride, term.stride);
-      LoopIndex known = loop::ForOp::of(index) ? indices_.at(index) : LoopIndex{0, valueOf(index)};
+      LoopIndex known =
+          loop::ForOp::of(index) ? meaningOf(index).index : LoopIndex{0, valueOf(index)};
       result.first = advance(result.first, known.constant, term);
       if (known.variable && LaneBuilder::lanesOf(known.variable) > 1)
         result.terms.push_back({term.stride, term.largeStride, index});
       else if (known.variable)
         result.first = advance(result.first, known.variable, term);
+      if (index == laneIndex_ && laneDistance_)
+        term.largeStride = advance({}, laneDistance_, term).variable;
       if (index == laneIndex_ && term.largeStride)
         result.terms.push_back(term);
       else if (index == laneIndex_)
@@ -271,7 +416,13 @@ private:
     return lane * address.stride + lane % address.copies;
   }
 
-  Position positionIn(const LaneAddress &address, int64_t lane) {
+  /// The same place, by an offset of zero that LLVM cannot see through. It would otherwise keep
+  /// what was read there before, and spill it.
+  Position afresh(const Position &position) {
+    return build_.advance(position, table_->index(Role::Zero, 0), 1);
+  }
+
+  Position positionIn(const LaneAddress &address, int64_t lane, bool isStore) {
     Position position = address.first + distanceTo(address, lane);
     for (const Term &term : address.terms) {
       if (!term.index) {
@@ -279,10 +430,10 @@ private:
         continue;
       }
       // To load an index again is quicker than to take it out of a vector.
-      auto source = sources_.find(term.index);
-      Value own = source != sources_.end()
-                      ? build_.load(source->second + lane, term.index.getType(), 1)
-                      : build_.extract(valueOf(term.index), lane);
+      std::optional<Position> source = meaningOf(term.index).source;
+      Value own = source ? build_.load((isStore ? afresh(*source) : *source) + lane,
+                                       term.index.getType(), 1)
+                         : build_.extract(valueOf(term.index), lane);
       position = advance(position, own, term);
     }
     return position;
@@ -303,15 +454,39 @@ private:
     return total;
   }
 
-  void lower(loop::LoadOp load) {
+  /// Whether the dead lanes of a consecutive access fall into the padding after its buffer. It then
+  /// needs no mask, which would keep a load from taking its value from an earlier store.
+  bool endsInPadding(const Address &address) {
+    std::optional<Place> place = placeOf(address.buffer.getDefiningOp());
+    if (!mask_ || liveCount_ || !place || address.terms.size() != 1 || copiesOf(address.buffer) > 1)
+      return false;
+    int64_t end = address.offset + loop::ForOp::of(laneIndex_).getLength();
+    return end == loop::sizeOf(address.buffer) && end < longExtent &&
+           end - liveLanes_ + lanes_ <= roomOf(address.buffer, place->argument);
+  }
+
+  Value zeroDeadLanes(Value value) {
+    return build_.select(mask_, value,
+                         build_.identity(Combine::Add, mlir::getElementTypeOrSelf(value), lanes_));
+  }
+
+  Value lower(loop::LoadOp load) {
+    if (logarithmOf(load.getBuffer()))
+      return productIn(load.getBuffer()).sum();
     LaneAddress address = resolve(Address::of(load));
     mlir::Type type = load.getType();
     Value value;
+    std::optional<Position> source;
     if (address.isUniform()) {
       value = build_.load(address.first, type, address.copies);
     } else if (address.isConsecutive() || load.getPacked()) {
-      value = build_.load(address.first, type, lanes_, mask_);
-      sources_[load] = address.first;
+      if (load.getPacked() &&
+          firstReaders_.try_emplace(load.getBuffer(), load).first->second != load)
+        address.first = afresh(address.first);
+      value = endsInPadding(Address::of(load))
+                  ? zeroDeadLanes(build_.load(address.first, type, lanes_))
+                  : build_.load(address.first, type, lanes_, mask_);
+      source = address.first;
       if (load.getPrefetch() && !mask_)
         for (int64_t lane = 0; lane < lanes_; lane += bufferAlignment)
           build_.prefetch(address.first + (static_cast<int64_t>(*load.getPrefetch()) + lane));
@@ -320,10 +495,11 @@ private:
     } else {
       llvm::SmallVector<Value> elements(lanes_, build_.identity(Combine::Add, type, 1));
       for (int64_t lane = 0; lane < liveLanes_; ++lane)
-        elements[lane] = build_.load(positionIn(address, lane), type, 1);
+        elements[lane] = build_.load(positionIn(address, lane, /*isStore=*/false), type, 1);
       value = build_.join(elements);
     }
-    values_[load] = value;
+    meaningOf(load).source = source;
+    return value;
   }
 
   /// Writes consecutive elements. Lanes beyond the first `width` combine into those again.
@@ -366,33 +542,43 @@ private:
       if (combine && mask_)
         value = build_.select(mask_, value,
                               build_.identity(*combine, store.getValue().getType(), lanes_));
+      if (loop::isLogarithm(combine))
+        return productIn(store.getBuffer()).multiply(value, !isNeverNegative(store.getValue()));
       if (address.copies == 1)
         value = combine ? build_.fold(*combine, value) : lastLiveLane(value);
       write(address.first, value, combine, address.copies);
+    } else if (address.isConsecutive() && endsInPadding(Address::of(store))) {
+      write(address.first, zeroDeadLanes(value), combine, lanes_);
     } else if (address.isConsecutive()) {
       write(address.first, value, combine, lanes_, mask_);
     } else if (liveCount_) {
       scatterLiveLanes(address, value, combine);
     } else {
       for (int64_t lane = 0; lane < liveLanes_; ++lane)
-        write(positionIn(address, lane), build_.extract(value, lane), combine, 1);
+        write(positionIn(address, lane, /*isStore=*/true), build_.extract(value, lane), combine, 1);
     }
   }
 
-  void lower(loop::FoldOp fold) {
+  Value lower(loop::FoldOp fold) {
+    if (logarithmOf(fold.getBuffer()))
+      return build_.fold(Combine::Add, productIn(fold.getBuffer()).sum());
     LaneAddress address = resolve(Address::of(fold));
     auto local = fold.getBuffer().getDefiningOp<loop::LocalOp>();
-    values_[fold] = build_.fold(*local.getCombine(),
-                                build_.load(address.first, fold.getType(), address.copies));
+    return build_.fold(*local.getCombine(),
+                       build_.load(address.first, fold.getType(), address.copies));
   }
 
   void lower(loop::CallOp call) {
     llvm::SmallVector<Value> arguments;
     for (Value buffer : call.getBuffers())
-      arguments.push_back(build_.pointerTo(buffers_.at(buffer).start));
+      arguments.push_back(build_.pointerTo(meaningOf(buffer).buffer.start));
     for (int64_t size : call.getSizes())
       arguments.push_back(table_->literal(build_.getI64IntegerAttr(size)));
-    std::string name = "ppl_" + call.getCallee().str();
+    callRuntime(call.getCallee(), arguments);
+  }
+
+  void callRuntime(llvm::StringRef routine, llvm::ArrayRef<Value> arguments) {
+    std::string name = "ppl_" + routine.str();
     auto callee = mlir::SymbolTable::lookupNearestSymbolFrom<mlir::func::FuncOp>(
         kernel_->getParentOp(), build_.getStringAttr(name));
     if (!callee) {
@@ -407,20 +593,27 @@ private:
 
   loop::KernelOp kernel_;
   LaneBuilder build_;
+  std::vector<int64_t> &numbers_;
   mlir::func::FuncOp function_;
   std::optional<NumberTable> table_;
   /// Where the long buffers in each argument end.
   std::array<std::set<int64_t>, Numbers> longEnds_;
-  // What each value of the kernel is in the iteration that is being written.
-  llvm::DenseMap<Value, Value> values_;
-  llvm::DenseMap<Value, Buffer> buffers_;
-  llvm::DenseMap<Value, LoopIndex> indices_;
-  /// Where a vector of consecutive elements was loaded from.
-  llvm::DenseMap<Value, Position> sources_;
+  /// By value and row.
+  llvm::DenseMap<std::pair<Value, int64_t>, Meaning> meanings_;
+  llvm::DenseMap<Value, loop::LoadOp> firstReaders_;
+  /// In the body of a loop with threads, its index.
+  Value chunk_;
+  // The loop that runs abreast round the present op, if there is one. Each of the iterations that
+  // are being written together is a row.
+  loop::ForOp abreast_;
+  int64_t rows_ = 1;
+  int64_t row_ = 0;
   // Of the loop with lanes round the present op, if there is one.
   Value laneIndex_;
   int64_t lanes_ = 1;
   int64_t liveLanes_ = 1;
+  /// How many iterations apart the lanes are, if they are spread.
+  Value laneDistance_;
   /// Null unless some lanes are past the end.
   Value mask_;
   /// In the last iteration of a long loop, the number of live lanes, in place of `liveLanes_`.
@@ -434,7 +627,8 @@ struct LowerLoopsPass : impl::LowerLoopsBase<LowerLoopsPass> {
         kernel.emitError("the kernel's buffers have no places; run --ppl-plan-memory first");
         return signalPassFailure();
       }
-      KernelLowering(kernel).run();
+      std::vector<int64_t> numbers;
+      KernelLowering(kernel, numbers).run();
       kernel.erase();
     }
   }

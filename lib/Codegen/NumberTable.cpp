@@ -21,8 +21,9 @@ static bool isTrivial(double number) {
          (std::abs(number) < nearby && std::trunc(2 * number) == 2 * number);
 }
 
-NumberTable::NumberTable(loop::KernelOp kernel, LaneBuilder &build, Value table)
-    : build_(build), table_(table) {
+NumberTable::NumberTable(loop::KernelOp kernel, LaneBuilder &build, Value table,
+                         std::vector<int64_t> &numbers)
+    : build_(build), table_(table), numbers_(numbers) {
   kernel.walk([&](loop::ForOp loop) {
     if (auto extent = static_cast<int64_t>(loop.getExtent()); extent >= longExtent)
       leastLarge_ = std::min(leastLarge_, extent - nearby);

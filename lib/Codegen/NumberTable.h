@@ -16,10 +16,23 @@ constexpr llvm::StringLiteral numbersAttribute = "numbers";
 class NumberTable {
 public:
   /// Equal numbers share an entry only in one role, so that chance seldom changes the code.
-  enum class Role : uint8_t { Extent, Stride, Offset, Integer, Real, Room, Start };
+  enum class Role : uint8_t {
+    Extent,
+    Stride,
+    Offset,
+    Integer,
+    Real,
+    Room,
+    Start,
+    Length,
+    Threads,
+    Zero
+  };
 
-  /// `table` is an argument of the function that `build` writes.
-  NumberTable(loop::KernelOp kernel, LaneBuilder &build, mlir::Value table);
+  /// `table` is an argument of the function that `build` writes. All the functions of a kernel
+  /// append to the same `numbers`.
+  NumberTable(loop::KernelOp kernel, LaneBuilder &build, mlir::Value table,
+              std::vector<int64_t> &numbers);
 
   /// As an index, read before the outermost loop that is open. A variant is a role of its own.
   mlir::Value index(Role role, int64_t number, unsigned variant = 0);
@@ -32,15 +45,13 @@ public:
   /// entry, so that LLVM knows how they differ.
   Position shift(Position position, mlir::Value buffer, int64_t offset);
 
-  llvm::ArrayRef<int64_t> numbers() const { return numbers_; }
-
 private:
   mlir::Value entry(Role role, int64_t bits, unsigned variant, mlir::Type type);
 
   LaneBuilder &build_;
   mlir::Value table_;
+  std::vector<int64_t> &numbers_;
   int64_t leastLarge_ = INT64_MAX;
-  std::vector<int64_t> numbers_;
   std::map<std::tuple<Role, unsigned, int64_t>, mlir::Value> entries_;
   /// The offsets in each buffer that have entries.
   llvm::DenseMap<mlir::Value, std::set<int64_t>> anchors_;

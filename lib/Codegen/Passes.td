@@ -7,11 +7,12 @@ def LowerLoops : Pass<"ppl-lower-loops", "::mlir::ModuleOp"> {
     function's arguments are the prepared data, the scratch space, the inputs, the outputs and a
     table of numbers. The table holds what may follow the length of the data: extents of 64 or more,
     the offsets and strides that depend on them, and all but trivial literals. Its contents are the
-    function's attribute `numbers`, so the rest of the function serves other lengths too.
+    function's attribute `numbers`, so the rest of the function serves other lengths too. The
+    body of a loop with threads becomes a function of its own, which the runtime calls for each chunk.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
-                           "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
-                           "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+                           "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }
 
 def InlineMath : Pass<"ppl-inline-math", "::mlir::ModuleOp"> {

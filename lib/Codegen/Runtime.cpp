@@ -1,5 +1,6 @@
 #include "Codegen/Runtime.h"
 
+#include "Codegen/Chunks.h"
 #include "Tensor/ArrayKernels.h"
 #include "Tensor/ChainKernel.h"
 #include "Tensor/Routines.h"
@@ -39,6 +40,7 @@ std::vector<RuntimeSymbol> runtimeSymbols() {
       {"ppl_routine1", reinterpret_cast<void *>(arrays::routine1)},
       {"ppl_routine2", reinterpret_cast<void *>(arrays::routine2)},
       {"ppl_routine3", reinterpret_cast<void *>(arrays::routine3)},
+      {"ppl_run_chunks", reinterpret_cast<void *>(runChunks)},
       {"ppl_solve_triangular", reinterpret_cast<void *>(arrays::solveTriangular)},
   };
   std::span<const RuntimeSymbol> math = mathRuntimeSymbols();

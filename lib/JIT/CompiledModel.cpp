@@ -44,12 +44,16 @@ struct Code {
 
 std::shared_ptr<const Code> generate(Session &session, const Program &program, const Data &data,
                                      const CompileOptions &options) {
+  if (options.threads < 0)
+    throw Error(ErrorKind::BadUsage,
+                "threads must be 0 or more, but it is " + std::to_string(options.threads));
   PipelineOptions pipeline{.data = data,
                            .bijections = options.unconstrained,
                            .freeParams = options.freeParams,
                            .jacobian = options.jacobian,
                            .fuse = options.fuse,
                            .reduceData = options.reduceData,
+                           .threads = options.threads,
                            .target = codegen::Target::host(options.vectorWidth),
                            .cacheFolder = options.cacheFolder};
 

@@ -72,7 +72,8 @@ std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &con
     function.setDoesNotThrow();
     if (function.isDeclaration())
       continue;
-    function.setName(entryName);
+    if (!function.hasLocalLinkage())
+      function.setName(entryName);
     // Some processors' tuning would otherwise split 512-bit vectors in two.
     std::string bits = std::to_string(std::max<int64_t>(128, target.width * 64));
     function.addFnAttr("prefer-vector-width", bits);

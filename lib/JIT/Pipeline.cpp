@@ -66,6 +66,10 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
         {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
     passes.addPass(ir::createSplitData());
     passes.addPass(loop::createFuseLoops({.fuse = options.fuse}));
+    if (options.fuse) {
+      passes.addPass(loop::createChunkLoops({.threads = options.threads}));
+      passes.addPass(loop::createMultiplyLogs());
+    }
     passes.addPass(loop::createChooseLanes({.width = options.target.width}));
     passes.addPass(loop::createPackData());
     passes.addPass(loop::createPlanMemory());

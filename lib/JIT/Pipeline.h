@@ -51,6 +51,7 @@ struct PipelineOptions {
   /// See CompileOptions.
   bool fuse = true;
   bool reduceData = true;
+  int threads = 1;
   codegen::Target target;
   /// See CompileOptions.
   std::optional<std::filesystem::path> cacheFolder;

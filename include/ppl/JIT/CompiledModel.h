@@ -26,6 +26,9 @@ struct CompileOptions {
   /// Refuses a name given to a condition that matches no site, and a tensor scale or mask that adds
   /// elements to a site. Eager handlers, like Pyro's, let both pass.
   bool strict = true;
+  /// The most threads that share one gradient, or 0 for one on each core. Only large plates use
+  /// them, and only with `fuse`. Every number gives the same bits.
+  int threads = 1;
   /// Takes points in unconstrained space. Otherwise the coordinates are the sites' own values, and
   /// there are no bijections and no Jacobians.
   bool unconstrained = true;

@@ -61,10 +61,13 @@ Real expOfBounded(Real x, std::optional<Real> correction = std::nullopt) {
   return scale(expm1OfRemainder(r, expTail) + 1, k);
 }
 
-Real clampToBounds(Real x) { return atMost(atLeast(x, underflowBound), overflowBound); }
+Real clampToBounds(Real x) {
+  Real raised = atLeast(x, underflowBound);
+  return isNegatedMagnitude(x) ? raised : atMost(raised, overflowBound);
+}
 
 /// exp(-|x|).
-Real decay(Real x) { return expOfBounded(atLeast(-abs(x), underflowBound)); }
+Real decay(Real x) { return exp(-abs(x)); }
 
 } // namespace
 

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/Sequence.h"
 
 namespace ppl::codegen::math {
@@ -95,10 +96,24 @@ Real fma(Real x, Real y, Real z) { return apply<mlir::math::FmaOp, Real>(x, y, z
 Real floor(Real x) { return apply<mlir::math::FloorOp, Real>(x); }
 
 Real abs(Real x) {
-  // Looking through a negation lets a function of x and the same of -x share their work.
+  // Looking through a negation, or the sign of a factor, lets a function of x and the same of -x
+  // share their work.
   if (auto negation = x.emitter->unwrap(x).getDefiningOp<arith::NegFOp>())
     x = x.emitter->wrap(negation.getOperand());
+  if (auto product = x.emitter->unwrap(x).getDefiningOp<arith::MulFOp>()) {
+    llvm::APFloat factor(0.0);
+    if (mlir::matchPattern(product.getLhs(), mlir::m_ConstantFloat(&factor))) {
+      Real rest = x.emitter->wrap(product.getRhs());
+      double magnitude = std::abs(factor.convertToDouble());
+      x = magnitude == 1 ? rest : magnitude * rest;
+    }
+  }
   return apply<mlir::math::AbsFOp, Real>(x);
+}
+
+bool isNegatedMagnitude(Real x) {
+  auto negation = x.emitter->unwrap(x).getDefiningOp<arith::NegFOp>();
+  return negation && negation.getOperand().getDefiningOp<mlir::math::AbsFOp>();
 }
 
 Real copySign(Real magnitude, Real sign) {

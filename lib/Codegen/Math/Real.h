@@ -44,6 +44,8 @@ Real operator/(Real x, Real y);
 /// x y + z.
 Real fma(Real x, Real y, Real z);
 Real abs(Real x);
+/// Whether x is written as -|y|.
+bool isNegatedMagnitude(Real x);
 Real floor(Real x);
 Real copySign(Real magnitude, Real sign);
 

@@ -50,6 +50,22 @@ loop.kernel @wide inputs 1000 outputs 0 {
   loop.return %result
 }
 
+// CHECK-LABEL: @rows_share_their_columns
+// CHECK:       loop.for %{{.+}} < 50 abreast
+// CHECK:       loop.for %{{.+}} < 1000 lanes
+loop.kernel @rows_share_their_columns inputs 50000 outputs 0 {
+  %matrix = loop.input at 0 : memref<50000xf64>
+  %sums = loop.local for add : memref<1000xf64>
+  loop.for %row < 50 {
+    loop.for %column < 1000 {
+      %x = loop.load %matrix[0 + 1000 * %row + 1 * %column] : memref<50000xf64>
+      loop.store %x, %sums[0 + 1 * %column] by add : memref<1000xf64>
+    }
+  }
+  %result = loop.load %sums[0] : memref<1000xf64>
+  loop.return %result
+}
+
 // CHECK-LABEL: @sequential_loop_keeps_its_order
 // CHECK:       loop.for %{{.+}} < 1000 sequential {
 // CHECK-NEXT:  loop.for %{{.+}} < 64 lanes

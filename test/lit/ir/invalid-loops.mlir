@@ -121,3 +121,80 @@ loop.kernel @call_in_no_order inputs 0 outputs 1 {
   %zero = arith.constant 0.0 : f64
   loop.return %zero
 }
+
+// -----
+
+loop.kernel @several_logarithms inputs 0 outputs 1 {
+  // expected-error @below {{must be one real in registers to sum logarithms}}
+  %logs = loop.local for log : memref<2xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @logarithm_into_a_plain_buffer inputs 0 outputs 1 {
+  %output = loop.output at 0 : memref<1xf64>
+  %one = arith.constant 1.0 : f64
+  // expected-error @below {{must be by a logarithm exactly if its local is for that one}}
+  loop.store %one, %output[0] by log : memref<1xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @threads_with_lanes inputs 0 outputs 1 {
+  // expected-error @below {{can only have threads, or run abreast, if it is otherwise plain}}
+  loop.for %i < 8 lanes 4 threads 2 {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @inner_threads inputs 0 outputs 1 {
+  loop.for %i < 8 {
+    // expected-error @below {{must be outermost to have threads}}
+    loop.for %c < 8 threads 2 {
+    }
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @threads_take_a_number inputs 0 outputs 1 {
+  %output = loop.output at 0 : memref<1xf64>
+  %x = loop.load %output[0] : memref<1xf64>
+  loop.for %c < 8 threads 2 {
+    // expected-error @below {{cannot use a number from outside a loop with threads}}
+    %y = math.exp %x : f64
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @chunked_without_threads inputs 0 outputs 1 {
+  // expected-error @below {{must be rolled, and directly in a loop with threads, to be chunked}}
+  loop.for %i < 800 chunked {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @abreast_twice inputs 0 outputs 1 {
+  // expected-error @below {{cannot run abreast round another such loop, or a local in memory}}
+  loop.for %i < 8 abreast 2 {
+    loop.for %k < 8 abreast 2 {
+    }
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}

@@ -112,3 +112,42 @@ loop.kernel @backwards inputs 0 outputs 9 {
   }
   loop.return %zero
 }
+
+// Two rows share the inner loop, and the row that is left has one of its own.
+// CHECK-LABEL:   func.func @abreast
+// CHECK:         scf.for %{{.+}} to %c8{{.*}} step %c2
+// CHECK:         scf.for
+// CHECK-COUNT-2: math.exp
+// CHECK-NOT:     math.exp
+// CHECK:         scf.for
+// CHECK:         math.exp
+// CHECK-NOT:     math.exp
+// CHECK:         return
+loop.kernel @abreast inputs 144 outputs 144 {
+  %input = loop.input at 0 : memref<144xf64>
+  %output = loop.output at 0 : memref<144xf64>
+  loop.for %row < 9 abreast 2 {
+    loop.for %i < 16 lanes 4 {
+      %x = loop.load %input[0 + 16 * %row + 1 * %i] : memref<144xf64>
+      %y = math.exp %x : f64
+      loop.store %y, %output[0 + 16 * %row + 1 * %i] : memref<144xf64>
+    }
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// CHECK-LABEL: func.func @padding_needs_no_mask
+// CHECK:       vector.maskedload
+// CHECK-NOT:   vector.masked
+// CHECK:       return
+loop.kernel @padding_needs_no_mask inputs 5 outputs 0 {
+  %input = loop.input at 0 : memref<5xf64>
+  %copy = loop.local : memref<5xf64>
+  loop.for %i < 5 lanes 8 {
+    %x = loop.load %input[0 + 1 * %i] : memref<5xf64>
+    loop.store %x, %copy[0 + 1 * %i] : memref<5xf64>
+  }
+  %last = loop.load %copy[4] : memref<5xf64>
+  loop.return %last
+}

@@ -8,7 +8,7 @@
 // RUN: ppl-opt %s --ppl-compile="data=%t.json until=loops width=4" | %{one-loop}
 // LOOPS: {{^}}    loop.for %{{.+}} < 1027 lanes
 // LOOPS-DAG: {{^}}      %{{.+}} = ppl.sigmoid
-// LOOPS-DAG: {{^}}      %{{.+}} = ppl.softplus
+// LOOPS-DAG: {{^}}      loop.store {{.+}} by log1p
 // LOOPS: loop.return
 
 // An intrinsic, which is one instruction, is no call.
@@ -21,10 +21,16 @@
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.|arith\.(add|mul|div)f .* : f64}}
 // CHECK:       math.fma {{.+}} : vector<{{[0-9]+}}xf64>
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.|arith\.(add|mul|div)f .* : f64}}
+// The only branch is the rare one that empties the running product.
+// CHECK:       llvm.intr.expect
+// CHECK-NEXT:  scf.if
+// CHECK-NEXT:  vector.store
+// CHECK:       scf.for
+// CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.|arith\.(add|mul|div)f .* : f64}}
 // CHECK:       {{^}}    }{{$}}
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.}}
 // CHECK:       scf.if
-// CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.}}
+// CHECK-NOT:   {{call @|math\.(exp|log)|ppl\.}}
 // CHECK:       return
 // CHECK-NOT:   func.func
 

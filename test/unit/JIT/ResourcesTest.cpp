@@ -52,6 +52,19 @@ TEST(Resources, AGradientAllocatesNothing) {
   }
 }
 
+TEST(Resources, NorDoesOneOnThreadsOnceTheyRun) {
+  auto model = [](const Data &data) {
+    observe("y", StudentT(4, tanh(sample("a", Normal(0, 1)) * data["x"]), 1), data["x"]);
+  };
+  CompiledModel compiled = compile(model, {{"x", sin(arange(200'000))}}, {.threads = 2});
+  std::vector<double> q = somePoint(compiled), gradient(q.size());
+  double first = compiled.logDensity(q, gradient);
+  int64_t before = allocations;
+  for (int repeat = 0; repeat < 20; ++repeat)
+    EXPECT_EQ(compiled.logDensity(q, gradient), first);
+  EXPECT_EQ(allocations, before);
+}
+
 TEST(Resources, ThreadsEvaluateBindAndCompileAtOnce) {
   const Data data = groupsData(3000, 300);
   const CompiledModel shared = compile(groups, data);

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/IR/Dialect.h"
 
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "Dialect/Loop/IR/Dialect.cpp.inc"
@@ -40,6 +41,11 @@ static LogicalResult verifyAddress(Operation *op, const Address &address) {
   auto local = address.buffer.getDefiningOp<LocalOp>();
   if (isa<FoldOp>(op) && !(local && local.getCombine()))
     return op->emitOpError("needs a local whose stores combine");
+  if (auto store = dyn_cast<StoreOp>(op)) {
+    std::optional<Combine> own = local ? local.getCombine() : std::nullopt;
+    if ((isLogarithm(own) || isLogarithm(store.getCombine())) && own != store.getCombine())
+      return op->emitOpError("must be by a logarithm exactly if its local is for that one");
+  }
   // Computed indices are the business of --ppl-guard.
   double last = static_cast<double>(address.offset);
   for (auto [stride, index] : address.terms) {
@@ -98,6 +104,15 @@ ForOp ForOp::of(Value index) {
   return argument ? dyn_cast<ForOp>(argument.getOwner()->getParentOp()) : ForOp();
 }
 
+int64_t ForOp::getLength() {
+  // A multiple of any number of lanes.
+  constexpr int64_t granule = 64;
+  uint64_t length = getExtent();
+  if (getChunked())
+    length = llvm::alignTo(llvm::divideCeil(length, threadedLoopRound(*this).getExtent()), granule);
+  return static_cast<int64_t>(length);
+}
+
 ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
   Builder &builder = parser.getBuilder();
   auto &properties = state.getOrAddProperties<Properties>();
@@ -106,9 +121,16 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
   if (parser.parseArgument(index) || parser.parseLess() ||
       parser.parseAttribute(properties.extent, index.type))
     return failure();
-  if (succeeded(parser.parseOptionalKeyword("lanes")) &&
-      parser.parseAttribute(properties.lanes, index.type))
-    return failure();
+  for (auto [keyword, number] : {std::pair("lanes", &properties.lanes),
+                                 {"abreast", &properties.abreast},
+                                 {"threads", &properties.threads}})
+    if (succeeded(parser.parseOptionalKeyword(keyword)) &&
+        parser.parseAttribute(*number, index.type))
+      return failure();
+  if (succeeded(parser.parseOptionalKeyword("spread")))
+    properties.spread = builder.getUnitAttr();
+  if (succeeded(parser.parseOptionalKeyword("chunked")))
+    properties.chunked = builder.getUnitAttr();
   if (succeeded(parser.parseOptionalKeyword("unrolled")))
     properties.unrolled = builder.getUnitAttr();
   if (succeeded(parser.parseOptionalKeyword("sequential")))
@@ -122,7 +144,12 @@ void ForOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getIndex() << " < " << getExtent();
   if (getLanes() > 1)
     printer << " lanes " << getLanes();
-  printer << (getUnrolled() ? " unrolled" : "") << (getSequential() ? " sequential" : "")
+  if (getAbreast() > 1)
+    printer << " abreast " << getAbreast();
+  if (getThreads())
+    printer << " threads " << *getThreads();
+  printer << (getSpread() ? " spread" : "") << (getChunked() ? " chunked" : "")
+          << (getUnrolled() ? " unrolled" : "") << (getSequential() ? " sequential" : "")
           << (getBackwards() ? " backwards " : " ");
   printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
 }
@@ -135,11 +162,50 @@ static LogicalResult verifyRunsInOrder(Operation *op) {
 
 LogicalResult CallOp::verify() { return verifyRunsInOrder(*this); }
 
+LogicalResult LocalOp::verify() {
+  if (isLogarithm(getCombine()) &&
+      (sizeOf(*this) != 1 || !getType().getElementType().isF64() || getOffset()))
+    return emitOpError("must be one real in registers to sum logarithms");
+  return success();
+}
+
+static LogicalResult verifyThreaded(ForOp loop) {
+  if (!isa<KernelOp>(loop->getParentOp()))
+    return loop.emitOpError("must be outermost to have threads");
+  WalkResult walk = loop.walk([&](Operation *op) -> WalkResult {
+    for (Value operand : op->getOperands())
+      if (!loop.defines(operand) && !isa<MemRefType>(operand.getType()) &&
+          !matchPattern(operand, m_Constant()))
+        return op->emitOpError("cannot use a number from outside a loop with threads");
+    return success();
+  });
+  return failure(walk.wasInterrupted());
+}
+
+static LogicalResult verifyAbreast(ForOp loop) {
+  WalkResult walk = loop.getBody()->walk([](Operation *op) {
+    auto inner = dyn_cast<ForOp>(op);
+    auto local = dyn_cast<LocalOp>(op);
+    return WalkResult(failure((inner && inner.getAbreast() > 1) || (local && local.getOffset())));
+  });
+  if (walk.wasInterrupted())
+    return loop.emitOpError("cannot run abreast round another such loop, or a local in memory");
+  return success();
+}
+
 LogicalResult ForOp::verify() {
   if (getBody()->getNumArguments() != 1 || !getIndex().getType().isSignlessInteger(64))
     return emitOpError("needs one index, of type i64");
   if (getSequential() && (getLanes() > 1 || getUnrolled()))
     return emitOpError("cannot have lanes or be unrolled if it is sequential");
+  int manners = (getLanes() > 1) + getUnrolled() + getSequential();
+  if (getThreads() ? manners > 0 || getAbreast() > 1 : manners > 0 && getAbreast() > 1)
+    return emitOpError("can only have threads, or run abreast, if it is otherwise plain");
+  if (getChunked() && (threadedLoopRound(*this) != (*this)->getParentOp() || getUnrolled()))
+    return emitOpError("must be rolled, and directly in a loop with threads, to be chunked");
+  if ((getThreads() && failed(verifyThreaded(*this))) ||
+      (getAbreast() > 1 && failed(verifyAbreast(*this))))
+    return failure();
   if (getSequential())
     return verifyRunsInOrder(*this);
   if (getBackwards())
@@ -196,5 +262,22 @@ Value createLocal(OpBuilder &builder, mlir::Location location, Type element, int
 }
 
 int64_t sizeOf(Value buffer) { return cast<MemRefType>(buffer.getType()).getNumElements(); }
+
+ForOp threadedLoopRound(Operation *op) {
+  auto loop = op->getParentOfType<ForOp>();
+  return !loop || loop.getThreads() ? loop : threadedLoopRound(loop);
+}
+
+ForOp outermostRepeating(const Address &address, ForOp loop) {
+  for (;;) {
+    auto outer = dyn_cast<ForOp>(loop->getParentOp());
+    auto movesIt = [&](const Address::Term &term) {
+      return outer.defines(term.index) && !loop.defines(term.index);
+    };
+    if (!outer || outer.defines(address.buffer) || llvm::any_of(address.terms, movesIt))
+      return loop;
+    loop = outer;
+  }
+}
 
 } // namespace ppl::loop

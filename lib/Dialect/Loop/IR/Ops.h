@@ -58,4 +58,14 @@ mlir::Value createLocal(mlir::OpBuilder &builder, mlir::Location location, mlir:
                         int64_t size, std::optional<Combine> combine, int64_t lanes = 1);
 int64_t sizeOf(mlir::Value buffer);
 
+inline bool isLogarithm(std::optional<Combine> combine) {
+  return combine == Combine::Log || combine == Combine::Log1p;
+}
+
+/// The loop with threads round an op, or null. Each of its iterations has locals of its own.
+ForOp threadedLoopRound(mlir::Operation *op);
+
+/// The outermost loop from `loop` on across which a store keeps combining into the same elements.
+ForOp outermostRepeating(const Address &address, ForOp loop);
+
 } // namespace ppl::loop

@@ -16,7 +16,8 @@ def Loop_Dialect : Dialect {
 }
 
 def Loop_Combine : I32EnumAttr<"Combine", "how a store combines with what is there", [
-    I32EnumAttrCase<"Add", 0, "add">, I32EnumAttrCase<"Mul", 1, "mul">, I32EnumAttrCase<"Max", 2, "max">]> {
+    I32EnumAttrCase<"Add", 0, "add">, I32EnumAttrCase<"Mul", 1, "mul">, I32EnumAttrCase<"Max", 2, "max">,
+    I32EnumAttrCase<"Log", 3, "log">, I32EnumAttrCase<"Log1p", 4, "log1p">]> {
   let cppNamespace = "::ppl::loop";
 }
 
@@ -77,12 +78,16 @@ def Loop_LocalOp : Loop_BufferOp<"local", "A temporary array", [Loop_InKernel]> 
   let description = [{
     One that is to `combine` starts as that operation's identity. With `lanes`, each lane has a copy
     of its own. One without an offset in the scratch space lives in registers.
+
+    One for `log` or `log1p` is a single sum, to which a store adds that function of its value. It
+    is held as a running product, of which a load or a fold takes the logarithm.
   }];
   let arguments = (ins OptionalAttr<Loop_Combine>:$combine, Loop_Lanes:$lanes,
                        OptionalAttr<I64Attr>:$offset);
   let assemblyFormat = [{
     (`for` $combine^)? (`lanes` $lanes^)? (`at` $offset^)? attr-dict `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
@@ -92,12 +97,20 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
     An iteration of a `sequential` loop may read what an earlier one wrote, so neither it nor a loop
     round it has lanes. With `backwards`, it starts at its last index.
 
+    Lanes that are `spread` take iterations far apart, so that runs of one index in sorted data do
+    not wait for each other's stores. With `abreast`, that many iterations go through the body op by op, and share its inner loops.
+
+    A loop with `threads` may run on that many at once, and takes only buffers and constants from
+    outside. Each of its iterations runs one chunk of a `chunked` loop directly inside it.
+
     ```mlir
     loop.for %i < 3020 lanes 8 { ... }
     ```
   }];
   let arguments = (ins Loop_Count:$extent, Loop_Lanes:$lanes, UnitAttr:$unrolled,
-                       UnitAttr:$sequential, UnitAttr:$backwards);
+                       UnitAttr:$sequential, UnitAttr:$backwards,
+                       ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPositive]>:$abreast,
+                       OptionalAttr<Loop_Count>:$threads, UnitAttr:$chunked, UnitAttr:$spread);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let builders = [OpBuilder<(ins "int64_t":$extent)>];
   let skipDefaultBuilders = 1;
@@ -105,6 +118,8 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
     ::mlir::Value getIndex() { return getBody()->getArgument(0); }
     /// The loop whose index a value is, or null.
     static ForOp of(::mlir::Value index);
+    /// The most iterations of one run: the extent, or the length of a chunk.
+    int64_t getLength();
     /// Whether a value is the index, or is defined in the body.
     bool defines(::mlir::Value value) { return getBodyRegion().isAncestor(value.getParentRegion()); }
   }];

@@ -5,6 +5,7 @@
 
 #include "Dialect/Loop/Transforms/Costs.h"
 #include "Dialect/Loop/Transforms/Passes.h"
+#include "Model/Abi.h"
 
 namespace ppl::loop {
 
@@ -16,11 +17,15 @@ namespace {
 /// Unrolling more makes LLVM hold a whole row in registers from its first use to its last, and
 /// spill.
 constexpr int64_t longestUnrolled = 8;
+constexpr int64_t mostUnrolledVectors = 4;
+constexpr int64_t mostAbreast = 4;
 constexpr int64_t fewestIterations = 8;
 // In instructions.
 constexpr int64_t unrollBudget = 160;
 constexpr int64_t smallBody = 32;
 constexpr int64_t largeBody = 400;
+/// Lanes that are filled and emptied one by one gain nothing from a wider vector.
+constexpr int64_t indexedLanes = 4;
 /// What it costs a step of a recurrence to wait for a vector on its way through memory.
 constexpr double vectorLatency = 24;
 
@@ -30,7 +35,7 @@ double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chos
   double iteration = scalarCost(loop);
   for (ForOp inner : loop.getOps<ForOp>())
     iteration += chooseLoops(inner, width, chosen);
-  double without = static_cast<double>(loop.getExtent()) * iteration;
+  double without = static_cast<double>(loop.getLength()) * iteration;
   double with = vectorCost(loop, std::min<int64_t>(width, llvm::PowerOf2Ceil(loop.getExtent())));
   if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getSequential())
     with += vectorLatency;
@@ -47,45 +52,84 @@ void chooseLoops(mlir::Block &block, int64_t width, llvm::SmallVectorImpl<ForOp>
     return mlir::WalkResult(mlir::success(loop.getLanes() == 1));
   };
   for (ForOp nest : block.getOps<ForOp>())
-    if (nest.getSequential())
+    if (nest.getSequential() || nest.getThreads())
       chooseLoops(*nest.getBody(), width, chosen);
     else if (!nest.walk(lacksLanes).wasInterrupted())
       chooseLoops(nest, width, chosen);
 }
 
 bool hasRolledLoops(ForOp loop) {
-  return llvm::any_of(loop.getOps<ForOp>(), [](ForOp inner) { return !inner.getUnrolled(); });
+  return llvm::any_of(loop.getOps<ForOp>(),
+                      [](ForOp inner) { return !inner.getUnrolled() || inner.getLanes() > 1; });
 }
 
 /// Inner loops first, as the walk goes.
 void unrollIfSmall(ForOp loop) {
+  if (loop.getLanes() > 1)
+    return;
   auto extent = static_cast<int64_t>(loop.getExtent());
-  loop.setUnrolled(loop.getLanes() == 1 && !loop.getSequential() && !hasRolledLoops(loop) &&
-                   extent <= longestUnrolled && extent * codeSize(loop) <= unrollBudget);
+  loop.setUnrolled(!loop.getSequential() && !loop.getThreads() && !loop.getChunked() &&
+                   loop.getAbreast() == 1 && !hasRolledLoops(loop) && extent <= longestUnrolled &&
+                   extent * codeSize(loop) <= unrollBudget);
 }
 
-/// A long loop takes several registers an iteration, whose independent chains hide each other's
-/// latency. The smaller its body, the more it can afford.
+/// The registers that an iteration should work on at once, whose independent chains hide each
+/// other's latency. The smaller its body, the more it can afford.
+int64_t registersFor(ForOp loop) {
+  int64_t size = codeSize(loop);
+  return size <= smallBody ? 4 : size <= largeBody ? 2 : 1;
+}
+
+/// Iterations abreast share the loads and stores of what only their inner loops walk.
+void runAbreastIfUseful(ForOp loop, llvm::ArrayRef<ForOp> chosen) {
+  if (!loop || loop.getSequential() || loop.getThreads())
+    return;
+  int64_t count = mostAbreast;
+  // Only in registers does each iteration have locals of its own.
+  auto isUnindexed = [](mlir::Operation *user) {
+    return llvm::isa<StoreOp>(user) ? user->getNumOperands() == 2 : user->getNumOperands() == 1;
+  };
+  loop.getBody()->walk([&](mlir::Operation *op) {
+    auto inner = llvm::dyn_cast<ForOp>(op);
+    auto local = llvm::dyn_cast<LocalOp>(op);
+    if (inner && llvm::is_contained(chosen, inner))
+      count = inner->getParentOp() == loop ? std::min(count, registersFor(inner)) : 1;
+    else if (local && !llvm::all_of(local->getUsers(), isUnindexed))
+      count = 1;
+  });
+  if (codeSize(loop) > 2 * largeBody || loop.getLength() < 2 * count)
+    count = 1;
+  // The lanes' copies of several sums would be such a local.
+  for (ForOp inner : loop.getOps<ForOp>())
+    inner.walk([&](StoreOp store) {
+      if (llvm::is_contained(chosen, inner) && laneAccumulatorSize(store, inner).value_or(1) > 1 &&
+          outermostRepeating(Address::of(store), inner) == inner)
+        count = 1;
+    });
+  loop.setAbreast(count);
+}
+
 int64_t chooseLaneCount(ForOp loop, int64_t width) {
   auto extent = static_cast<int64_t>(loop.getExtent());
-  int64_t size = codeSize(loop);
-  int64_t registers = size <= smallBody ? 4 : size <= largeBody ? 2 : 1;
+  int64_t registers = registersFor(loop);
+  if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getAbreast() > 1)
+    registers = codeSize(loop) <= smallBody ? 2 : 1;
+  if (isMostlyIndexed(loop))
+    return std::min({width, indexedLanes, static_cast<int64_t>(llvm::PowerOf2Ceil(extent))});
   while (registers > 1 && extent < fewestIterations * registers * width)
     registers /= 2;
   return std::min<int64_t>(registers * width, llvm::PowerOf2Ceil(extent));
 }
 
-/// The outermost loop round `loop` across which a store keeps combining into the same elements.
-ForOp outermostRepeating(const Address &address, ForOp loop) {
-  for (;;) {
-    auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp());
-    auto movesIt = [&](const Address::Term &term) {
-      return outer.defines(term.index) && !loop.defines(term.index);
-    };
-    if (!outer || outer.defines(address.buffer) || llvm::any_of(address.terms, movesIt))
-      return loop;
-    loop = outer;
-  }
+/// A sum of logarithms has one store and one load, so it needs no second local.
+void giveEachLaneAProduct(LocalOp logs, int64_t lanes) {
+  logs.setLanes(lanes);
+  for (mlir::Operation *user : llvm::to_vector(logs->getUsers()))
+    if (auto load = llvm::dyn_cast<LoadOp>(user)) {
+      mlir::OpBuilder builder(load);
+      load.replaceAllUsesWith(Address::of(load).fold(builder, load.getLoc()));
+      load.erase();
+    }
 }
 
 void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t lanes) {
@@ -126,14 +170,22 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
 }
 
 void giveLanes(ForOp loop, int64_t width) {
-  loop.getBody()->walk(unrollIfSmall);
   int64_t lanes = chooseLaneCount(loop, width);
   loop.setLanes(lanes);
+  // A few vectors, written out, have constant addresses, so LLVM can keep them in registers.
+  loop.setUnrolled(loop.getLength() > lanes && loop.getLength() <= mostUnrolledVectors * lanes &&
+                   loop.getLength() < ppl::detail::longExtent && !loop.getChunked() &&
+                   !hasRolledLoops(loop) && codeSize(loop) <= smallBody);
   loop.walk([&](LocalOp local) { local.setLanes(lanes); });
   // A small body would wait on one register's chain of additions. A large one needs the registers.
   int64_t ownLanes = codeSize(loop) <= smallBody ? lanes : std::min(lanes, width);
   loop.walk([&](StoreOp store) {
-    if (std::optional<int64_t> size = laneAccumulatorSize(store, loop))
+    std::optional<int64_t> size = laneAccumulatorSize(store, loop);
+    if (size && isLogarithm(store.getCombine()))
+      giveEachLaneAProduct(store.getBuffer().getDefiningOp<LocalOp>(), ownLanes);
+    else if (!size && isMostlyIndexed(loop) && !Address::of(store).strideAlong(loop))
+      loop.setSpread(true);
+    else if (size)
       giveEachLaneAnAccumulator(store, loop, *size, *size == 1 ? ownLanes : std::min(lanes, width));
   });
 }
@@ -151,6 +203,10 @@ struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       llvm::SmallVector<ForOp> chosen;
       chooseLoops(*kernel.getBody(), width, chosen);
+      for (ForOp loop : chosen)
+        loop.getBody()->walk(unrollIfSmall);
+      for (ForOp loop : chosen)
+        runAbreastIfUseful(llvm::dyn_cast<ForOp>(loop->getParentOp()), chosen);
       for (ForOp loop : chosen)
         giveLanes(loop, width);
       kernel.walk(unrollIfSmall);

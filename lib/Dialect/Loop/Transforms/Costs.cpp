@@ -11,6 +11,8 @@ constexpr int64_t largestAccumulator = 4096;
 constexpr int64_t largestCachedAccumulator = 512;
 /// To clear an accumulator and to fold its lanes.
 constexpr double accumulatorOverhead = 8;
+/// The same for each element of an array of them, which goes through memory.
+constexpr double elementOverhead = 24;
 /// A table of sums is worth a copy for each lane if it has this many rows for each element.
 constexpr int64_t rowsPerTableElement = 16;
 
@@ -39,7 +41,7 @@ double storeCost(StoreOp store, ForOp loop, int64_t lanes, double &overhead) {
   std::optional<int64_t> size = laneAccumulatorSize(store, loop);
   if (!size)
     return accumulatorOverhead;
-  overhead += accumulatorOverhead * static_cast<double>(*size);
+  overhead += *size == 1 ? accumulatorOverhead : elementOverhead * static_cast<double>(*size);
   return *size > largestCachedAccumulator ? 3 * cost : cost;
 }
 
@@ -81,6 +83,12 @@ int64_t codeSize(ForOp loop) {
   return size;
 }
 
+bool isMostlyIndexed(ForOp loop) {
+  int64_t indexed =
+      llvm::count_if(*loop.getBody(), [&](mlir::Operation &op) { return hasComputedIndex(&op); });
+  return loop.getOps<ForOp>().empty() && 4 * indexed * indexedAccessSize >= 3 * codeSize(loop);
+}
+
 std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop) {
   Address address = Address::of(store);
   if (!store.getCombine() || loop.defines(address.buffer))
@@ -93,8 +101,7 @@ std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop) {
       ForOp owner = ForOp::of(term.index);
       return owner && !loop->isProperAncestor(owner);
     });
-    bool pays = size <= largestCachedAccumulator &&
-                size * rowsPerTableElement <= static_cast<int64_t>(loop.getExtent());
+    bool pays = size <= largestCachedAccumulator && size * rowsPerTableElement <= loop.getLength();
     return pays && !walked ? std::optional(size) : std::nullopt;
   }
   int64_t size = 1;
@@ -107,7 +114,8 @@ std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop) {
 double vectorCost(ForOp loop, int64_t lanes) {
   double overhead = 0;
   double iteration = iterationCost(loop, loop, lanes, overhead);
-  return static_cast<double>(llvm::divideCeil(loop.getExtent(), lanes)) * iteration + overhead;
+  return static_cast<double>(llvm::divideCeilSigned(loop.getLength(), lanes)) * iteration +
+         overhead;
 }
 
 double scalarCost(ForOp loop) {

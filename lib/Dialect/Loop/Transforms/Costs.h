@@ -12,6 +12,9 @@ int64_t instructionCount(mlir::Operation *op);
 /// The instructions in one iteration, counting an unrolled inner loop as often as it is repeated.
 int64_t codeSize(ForOp loop);
 
+/// Whether a loop does little but gather and scatter.
+bool isMostlyIndexed(ForOp loop);
+
 /// The elements of the accumulator that each lane of `loop` gets for a store, if it gets one.
 std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop);
 

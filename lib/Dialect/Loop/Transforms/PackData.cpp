@@ -66,7 +66,7 @@ struct PackDataPass : impl::PackDataBase<PackDataPass> {
   void runOnOperation() override {
     Copies copies;
     getOperation().walk([&](ForOp loop) {
-      if (loop.getLanes() > 1)
+      if (loop.getLanes() > 1 && !loop.getSpread())
         loop.walk([&](LoadOp load) { pack(load, loop, copies); });
     });
     getOperation().walk([](DataOp data) {

@@ -11,11 +11,30 @@ def FuseLoops : Pass<"ppl-fuse-loops", "::mlir::ModuleOp"> {
   let options = [Option<"fuse", "fuse", "bool", "true", "Off, each operation has loops of its own">];
 }
 
+def ChunkLoops : Pass<"ppl-chunk-loops", "::mlir::ModuleOp"> {
+  let summary = "Cut each large nest into chunks that threads can share";
+  let description = [{
+    Each chunk has sums of its own, which are combined in order afterwards. The chunks depend on the
+    extent alone, so every number of threads gives the same bits.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let options = [Option<"threads", "threads", "int", "1", "The most threads, or 0 for all">];
+}
+
+def MultiplyLogs : Pass<"ppl-multiply-logs", "::mlir::ModuleOp"> {
+  let summary = "Turn a long sum of logarithms into the logarithm of a running product";
+  let description = [{
+    It applies to `log`, `log1p` and `softplus`, if their results are only summed: as they are, or
+    after being added to other terms, scaled by constants or selected.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
+}
+
 def ChooseLanes : Pass<"ppl-choose-lanes", "::mlir::ModuleOp"> {
   let summary = "Pick the loop of each nest that runs in vector lanes, and unroll small ones";
   let description = [{
     The choice is by estimated cost. A reduction across the lanes gets an accumulator for each lane,
-    and these are folded after the loop.
+    and these are folded after the loop. A loop round one with lanes runs several iterations abreast.
   }];
   let options = [Option<"width", "width", "int64_t", "8", "Doubles in a vector register">];
 }

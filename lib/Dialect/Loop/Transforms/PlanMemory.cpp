@@ -20,6 +20,14 @@ int64_t allocate(int64_t &end, int64_t size) {
   return std::exchange(end, end + llvm::alignTo(size, ppl::detail::bufferAlignment));
 }
 
+/// Each lane has a copy, and so has each chunk.
+int64_t roomOf(LocalOp local) {
+  auto size = static_cast<int64_t>(
+      llvm::alignTo(sizeOf(local) * local.getLanes(), ppl::detail::bufferAlignment));
+  ForOp chunks = threadedLoopRound(local);
+  return chunks ? size * chunks.getLength() : size;
+}
+
 bool isLong(mlir::Value buffer) { return sizeOf(buffer) >= ppl::detail::longExtent; }
 
 /// Whether every use names its element by a constant, once small loops are unrolled.
@@ -29,11 +37,12 @@ bool fitsRegisters(LocalOp local) {
   };
   return llvm::all_of(local->getUsers(),
                       [&](mlir::Operation *user) {
-                        return llvm::TypeSwitch<mlir::Operation *, bool>(user)
-                            .Case<LoadOp, StoreOp, FoldOp>([&](auto access) {
-                              return llvm::all_of(access.getIndices(), isUnrolled);
-                            })
-                            .Default(false);
+                        return threadedLoopRound(user) == threadedLoopRound(local) &&
+                               llvm::TypeSwitch<mlir::Operation *, bool>(user)
+                                   .Case<LoadOp, StoreOp, FoldOp>([&](auto access) {
+                                     return llvm::all_of(access.getIndices(), isUnrolled);
+                                   })
+                                   .Default(false);
                       }) &&
          sizeOf(local) <= 64;
 }
@@ -45,7 +54,7 @@ int64_t placeLocals(mlir::Block &block, int64_t end, bool longOnes) {
   for (mlir::Operation &op : block) {
     if (auto local = llvm::dyn_cast<LocalOp>(op);
         local && isLong(local) == longOnes && !fitsRegisters(local))
-      local.setOffset(allocate(end, sizeOf(local) * static_cast<int64_t>(local.getLanes())));
+      local.setOffset(allocate(end, roomOf(local)));
     auto loop = llvm::dyn_cast<ForOp>(op);
     peak = std::max(peak, loop ? placeLocals(*loop.getBody(), end, longOnes) : end);
   }
