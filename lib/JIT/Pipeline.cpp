@@ -28,6 +28,13 @@ void addSpecialize(mlir::OpPassManager &passes, const PipelineOptions &options) 
                               : ir::createSpecialize({llvm::to_vector(options.dataFiles)}));
 }
 
+void addFoldData(mlir::OpPassManager &passes, const PipelineOptions &options) {
+  if (options.fuse && options.data)
+    passes.addPass(ir::createFoldData(*options.data));
+  else if (options.fuse && !options.dataFiles.empty())
+    passes.addPass(ir::createFoldData({llvm::to_vector(options.dataFiles)}));
+}
+
 void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage stage) {
   switch (stage) {
   case Stage::Model:
@@ -52,6 +59,7 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     if (options.isFunction)
       passes.addPass(ir::createRoll({.statements = false}));
     passes.addPass(ir::createSimplify({.counts = options.reduceData}));
+    addFoldData(passes, options);
     if (options.fuse && options.data)
       passes.addPass(ir::createReduceData(*options.data, options.reduceData));
     else if (options.fuse && !options.dataFiles.empty())
@@ -64,6 +72,7 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     passes.addPass(ir::createGuard({.report = options.isFunction}));
     passes.addPass(ir::createSimplify(
         {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
+    addFoldData(passes, options);
     passes.addPass(ir::createSplitData());
     passes.addPass(loop::createFuseLoops({.fuse = options.fuse}));
     if (options.fuse) {

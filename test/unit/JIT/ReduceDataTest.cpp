@@ -191,6 +191,10 @@ TEST(ReduceData, HardData) {
     Data extreme = table(400, 7);
     extreme.set("x", constant(extreme["x"] * scale));
     EXPECT_TRUE(matchesOracle(slopes, extreme));
+    auto inItsUnits = [=](const Data &data) {
+      observeRows(Normal(latent("a") * scale, exp(latent("s")) * scale), data["x"]);
+    };
+    EXPECT_TRUE(matchesOracle(inItsUnits, extreme));
   }
   for (const Model &model : {Model(regression), Model(slopes), Model(votes)})
     EXPECT_TRUE(matchesOracle(model, table(1, 8)));

@@ -15,6 +15,7 @@ bool hasEnumeratedSites(mlir::Operation *model);
 
 /// These passes on data in memory.
 std::unique_ptr<mlir::Pass> createSpecialize(Data data);
+std::unique_ptr<mlir::Pass> createFoldData(Data data);
 std::unique_ptr<mlir::Pass> createReduceData(Data data, bool shrink);
 
 /// The data of a pass: what it was given in memory, and then its files.

@@ -222,6 +222,15 @@ def Simplify : PPL_Pass<"simplify"> {
   ];
 }
 
+def FoldData : PPL_Pass<"fold-data"> {
+  let summary = "Remove the selects that the data does not need";
+  let description = [{
+    A long condition that the data makes the same throughout becomes a literal, and equal ones become one.
+    A select moves before a product with finite data. A `ppl.assume` holds each such fact.
+  }];
+  let options = [ListOption<"files", "data", "std::string", "Data files">];
+}
+
 def ReduceData : PPL_Pass<"reduce-data"> {
   let summary = "Drop, merge and arrange the rows of long sums, as the data allows";
   let description = [{

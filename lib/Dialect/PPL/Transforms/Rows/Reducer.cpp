@@ -39,7 +39,11 @@ std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) 
       continue;
     if (i < light) {
       const Tensor factor = std::exchange(term.factor, 1.0);
-      add(term.owner, factor * sum(term.inEachRow()));
+      const Tensor value =
+          dependsOnLatent(term.value)
+              ? reshape(unbroadcast(std::exchange(term.value, expand(1.0, {term.rows()}))), {})
+              : 1.0;
+      add(term.owner, factor * mulOrZero(sum(term.inEachRow()), value));
     } else {
       inEachRow[term.owner] += term.inEachRow();
     }

@@ -16,6 +16,9 @@ namespace {
 /// Rows times columns squared: some seconds at bind.
 constexpr double largestFactorisation = 1e10;
 
+/// Residuals are squared before they are scaled, which data beyond this would not survive.
+constexpr double widestRange = 1e100;
+
 /// The sets of rows that share their coefficients.
 struct Groups {
   int64_t count = 1;
@@ -119,22 +122,37 @@ std::optional<SumOfSquares> sumSquares(const RowFunction &function, const Rows &
   const Tensor centred = cat({expand(1.0, {rows.count, 1}), matrix - means[groups.ofRow]}, 1);
   const Tensor factors =
       triangularFactors(sqrt(weight) * centred, groups.ofRow, groups.count, leading);
-  if (!evidence.assume(all(isFinite(factors))))
+  const Tensor size = abs(factors);
+  if (!evidence.assume(all(size < widestRange && (size > 1 / widestRange || size == 0))))
     return std::nullopt;
 
-  // The intercept takes back what centring has removed.
-  const Tensor outer = coefficients[0];
-  std::vector<Tensor> parts(coefficients.begin() + 2, coefficients.end());
-  const Tensor atMeans = unsqueeze(coefficients[1], -1) + times(unsqueeze(means, 1), parts);
-  parts.insert(parts.begin(), atMeans);
+  // The first row of a group's factor is what the rounding of its means has left. It mends them,
+  // and for a column that has no coefficient to round it, such as the response, gives more digits.
   const int64_t ownRows = groups.count * leading;
   const Tensor own = reshape(slice(factors, 0, 0, ownRows), {groups.count, leading, width});
-  Tensor squares = sum(square(unsqueeze(outer, -1) * times(own, parts)), -1);
+  const Tensor first = slice(own, 1, 0, 1), rough = unsqueeze(means, 1);
+  const Tensor error =
+      where(unsqueeze(mass, 1) > 0, slice(first, 2, 1) / slice(first, 2, 0, 1), 0.0);
+  const Tensor mended = rough + error;
+  const std::vector<Tensor> parts(coefficients.begin() + 2, coefficients.end());
+  std::vector<Tensor> fixedParts;
+  for (const Tensor &part : parts)
+    fixedParts.push_back(dependsOnLatent(part) ? expand(0.0, part.shape()) : part);
+  const Tensor atMeans = unsqueeze(coefficients[1], -1) + times(mended, parts) +
+                         times(rough - mended + error, fixedParts);
+
+  Tensor squares = sum(mass * square(atMeans), -1);
+  if (leading > 1)
+    squares += sum(square(times(slice(slice(own, 1, 1), 2, 1), parts)), -1);
+  const bool scalesGroups = dependsOnStep(form->outer);
+  const Tensor scale = square(coefficients[0]);
+  squares = scalesGroups ? scale * squares : squares;
   Tensor total = sum(groups.occupied.defined() ? where(groups.occupied, squares, 0.0) : squares);
   if (leading < width) {
     const Tensor pooled = slice(slice(factors, 0, ownRows), 1, leading);
-    total += sum(square(outer * times(pooled, std::span(parts).last(products.end() - shared))));
+    total += sum(square(times(pooled, std::span(parts).last(products.end() - shared))));
   }
+  total = scalesGroups ? total : scale * total;
   return SumOfSquares{total, groups.count == 1
                                  ? fmt::format("a quadratic form in {} numbers", width)
                                  : fmt::format("the statistics of {} groups", groups.count)};

@@ -11,8 +11,8 @@ struct SumOfSquares {
 
 /// The weighted sum over rows of the square of the function's one result, from a QR factorisation
 /// of the centred data of each group. Raw moments would lose half the digits. Nothing unless the
-/// result is an AffineForm, the data is finite, no weight is negative, and the factors are much
-/// smaller than the rows.
+/// result is an AffineForm, the data is of ordinary size, no weight is negative, and the factors
+/// are much smaller than the rows.
 std::optional<SumOfSquares> sumSquares(const RowFunction &function, const Rows &rows,
                                        Evidence &evidence);
 

@@ -1,0 +1,144 @@
+//   select(%time > 0, %x, -inf)         =>    ppl.assume all(%time > 0);  %x
+//   select(%seen, %g * %X, 0)           =>    ppl.assume all(finite(%X));  select(%seen, %g, 0) *
+//   %X
+
+#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/Rows/Evidence.h"
+#include "Dialect/PPL/Transforms/Rows/Terms.h"
+#include "Dialect/PPL/Transforms/Simplifier.h"
+#include "ppl/Tensor/Operations.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace ppl::ir {
+
+#define GEN_PASS_DEF_FOLDDATA
+#include "Dialect/PPL/Transforms/Passes.h.inc"
+
+namespace {
+
+using namespace patterns;
+
+/// Takes graphs in the Simplifier's normal form.
+class ConditionFolder : public core::GraphRewriter {
+public:
+  explicit ConditionFolder(Evidence &evidence) : evidence_(evidence) {}
+
+private:
+  bool stopsAt(const core::Node &node) const override {
+    return !(node.dependence & core::OnLatent);
+  }
+
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    if (operands.empty())
+      return isLongCondition(tensor) ? fold(tensor) : tensor;
+    if (Tensor moved = is(tensor, Op::Where) ? selectEarlier(operands) : Tensor(); moved.defined())
+      return expand(moved, tensor.shape());
+    return std::ranges::equal(operands, rawNode(tensor)->operands, same)
+               ? tensor
+               : core::reapply(*rawNode(tensor), std::move(operands));
+  }
+
+  static bool isLongCondition(const Tensor &x) {
+    return x.dtype() == DType::Bool && !core::dependsOnLatent(x) &&
+           x.numel().peek() >= TermFinder::fewestRows;
+  }
+
+  /// The bind program reports a fault of the data.
+  bool holds(const Tensor &fact) {
+    try {
+      return evidence_.look(fact) && evidence_.assume(fact);
+    } catch (const Error &) {
+      return false;
+    }
+  }
+
+  /// A literal, or an earlier condition with the same elements.
+  Tensor fold(const Tensor &condition) {
+    for (bool flag : {true, false})
+      if (holds(all(condition == flag)))
+        return expand(flag, condition.shape());
+    for (const Tensor &earlier : conditions_)
+      if (sizesOf(earlier) == sizesOf(condition) && holds(all(earlier == condition)))
+        return earlier;
+    if (conditions_.size() < mostCompared)
+      conditions_.push_back(condition);
+    return condition;
+  }
+
+  /// A select that keeps the NaN of a masked row out of a product with each of its columns.
+  Tensor selectEarlier(const std::vector<Tensor> &x) {
+    const Tensor &product = x[1];
+    for (size_t i = 0; core::literalOf(x[2]) == 0 && is(product, Op::Mul) && i < 2; ++i) {
+      const Tensor &data = operand(product, i), &other = operand(product, 1 - i);
+      const int64_t count = broadcastShapes(x[0].shape(), other.shape()).numel().peek();
+      if (!core::dependsOnLatent(data) && count < product.numel().peek() &&
+          count >= TermFinder::fewestRows && holds(isFinite(sum(data))))
+        return where(x[0], other, 0.0) * data;
+    }
+    return {};
+  }
+
+  static constexpr size_t mostCompared = 16;
+
+  Evidence &evidence_;
+  std::vector<Tensor> conditions_;
+};
+
+class DataFolder : public FunctionEmitter {
+public:
+  DataFolder(mlir::MLIRContext *context, const Data &data)
+      : FunctionEmitter(context), evidence_(data), fold_(evidence_) {}
+
+  void output(const std::string &name, const Tensor &value) override {
+    Emitter::output(name, fold(value));
+  }
+  void objective(const Tensor &value) override { Emitter::objective(fold(value)); }
+  void finish() override {
+    for (const Assumption &assumption : evidence_.assumptions)
+      Emitter::assume(assumption);
+  }
+
+private:
+  Tensor fold(const Tensor &x) { return normalise_(fold_(normalise_(x))); }
+
+  Evidence evidence_;
+  ConditionFolder fold_;
+  Simplifier normalise_{{}};
+};
+
+struct FoldDataPass : impl::FoldDataBase<FoldDataPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto isLongSelect = [](mlir::Operation *op) {
+      auto type = llvm::isa<mlir::arith::SelectOp>(op)
+                      ? llvm::dyn_cast<mlir::RankedTensorType>(op->getResult(0).getType())
+                      : mlir::RankedTensorType();
+      return type && (!type.hasStaticShape() || type.getNumElements() >= TermFinder::fewestRows);
+    };
+    auto fold = [&](mlir::Operation *model) {
+      if (!holdsOp(model, isLongSelect))
+        return;
+      const Data all = withFiles(given, *files);
+      DataFolder folder(&getContext(), all);
+      interpret(model, folder);
+      folder.moveInto(model);
+    };
+    if (mlir::failed(forEachModel(getOperation(), fold)))
+      signalPassFailure();
+  }
+
+  Data given;
+};
+
+} // namespace
+
+std::unique_ptr<mlir::Pass> createFoldData(Data data) {
+  auto pass = std::make_unique<FoldDataPass>();
+  pass->given = std::move(data);
+  return pass;
+}
+
+} // namespace ppl::ir
