@@ -119,3 +119,23 @@ ppl.model @factors_that_may_overflow_stay_apart {
   } -> tensor<40xf64>
   ppl.output "r" %r : tensor<40xf64>
 }
+
+// CHECK-LABEL: @small_carry_is_taken_apart
+// CHAIN:       ppl.sum {{.+}} : tensor<2x2xf64> -> tensor<2xf64>
+// CHAIN:       ppl.sum {{.+}} : tensor<40x2xf64> -> tensor<40xf64>
+// SWEEP-NOT:   ppl.sum
+// SWEEP:       ppl.yield
+// SWEEP-NOT:   ppl.sum
+// SWEEP:       arith.addf {{.+}} : tensor<40xf64>
+ppl.model @small_carry_is_taken_apart {
+  %u = ppl.input "u" : tensor<2xf64>
+  %a = ppl.input "a" : tensor<1x2x2xf64>
+  %r = ppl.recurrence (%c = %u : tensor<2xf64>, %matrix = %a : tensor<1x2x2xf64>) {
+    %rows = ppl.broadcast %c : tensor<2xf64> -> tensor<2x2xf64>
+    %products = arith.mulf %matrix, %rows : tensor<2x2xf64>
+    %next = ppl.sum %products over [1] : tensor<2x2xf64> -> tensor<2xf64>
+    ppl.yield next(%next : tensor<2xf64>)
+  } -> tensor<40x2xf64>
+  %totals = ppl.sum %r over [1] : tensor<40x2xf64> -> tensor<40xf64>
+  ppl.output "r" %totals : tensor<40xf64>
+}

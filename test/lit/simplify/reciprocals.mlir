@@ -75,3 +75,14 @@ ppl.model @divisor_shared_in_one_result {
   %sum = arith.addf %first, %second : tensor<9xf64>
   ppl.output "r" %sum : tensor<9xf64>
 }
+
+// CHECK-LABEL: @dividend_from_the_data
+// CHECK:       arith.divf %{{.+}}, %u : tensor<f64>
+// CHECK:       arith.mulf %y,
+ppl.model @dividend_from_the_data {
+  %y = ppl.data "y" : tensor<3xf64>
+  %u = ppl.input "u" : tensor<f64>
+  %row = ppl.broadcast %u : tensor<f64> -> tensor<3xf64>
+  %quotient = arith.divf %y, %row : tensor<3xf64>
+  ppl.output "r" %quotient : tensor<3xf64>
+}

@@ -65,6 +65,38 @@ TEST(Recurrence, FactorsWhoseProductOverflowsStayApart) {
   EXPECT_TRUE(near(at.gradient["a"], 1.0));
 }
 
+TEST(Recurrence, SmallMatricesAreTakenApart) {
+  auto model = [](const Data &data) {
+    Tensor a = 0.5 * tanh(sample("a", flat({3, 3}))), h = sample("h", flat({2, 3}));
+    Tensors prior{sample("m", flat({3})), eye(3) + matmul(a, transpose(a))};
+    Tensors last = scan(data["y"].size(0), prior, [&](const Tensors &state, const Tensor &t) {
+      Tensor m = matmul(a, state[0]), p = matmul(matmul(a, state[1]), transpose(a)) + eye(3);
+      Tensor cross = matmul(h, p), y = data["y"][t], isSeen = !any(isNan(y));
+      Tensor root = cholesky(matmul(cross, transpose(h)) + eye(2));
+      auto seen = with(mask(isSeen));
+      observe("y", MultivariateNormal(matmul(h, m), scaleTril(root)), y);
+      Tensor gain = transpose(choleskySolve(root, cross));
+      return Tensors{where(isSeen, m + matmul(gain, y - matmul(h, m)), m),
+                     where(isSeen, p - matmul(gain, cross), p)};
+    });
+    factor("last", max(last[0]) + prod(last[1]));
+  };
+  Data data{{"y", where(unsqueeze(arange(33) == 7, 1), NAN, wave({33, 2}))}};
+  EXPECT_TRUE(compilesFaithfully(model, data));
+}
+
+TEST(Recurrence, ACarryThatShiftsIsTakenApart) {
+  expectFaithful(
+      [](const Data &data) {
+        Tensor weights = 0.3 * tanh(sample("weights", flat({3})));
+        scoreCarries(data, weights, [&](const Tensor &c, const Tensor &y) {
+          Tensor next = sum(weights * c[tensor({2, 0, 0})]) + 0.1 * max(c) + y;
+          return cat({unsqueeze(next, 0), slice(c, 0, 0, 2)});
+        });
+      },
+      {{"y", wave({35})}});
+}
+
 TEST(Recurrence, WideCarryRunsInLanes) {
   expectFaithful(
       [](const Data &data) {

@@ -12,6 +12,8 @@ class Constants {
 public:
   /// The first element of x, if each later one is greater by `step`.
   std::optional<double> startOf(const Tensor &x, double step);
+  /// Undefined if x is not known.
+  Tensor valueOf(const Tensor &x);
 
 private:
   struct Entry {
@@ -22,8 +24,6 @@ private:
   };
 
   bool isKnown(const Tensor &x);
-  /// Undefined if x is not known.
-  Tensor valueOf(const Tensor &x);
 
   std::unordered_map<const ppl::detail::Node *, Entry> entries_;
 };

@@ -271,9 +271,9 @@ Tensor Simplifier::divide(const Tensor &a, const Tensor &b) {
   if (divisor && isMovable(*divisor))
     return scale(1 / *divisor, a);
   auto [factor, x] = splitFactor(a);
-  bool hoists = dependsOnLatent(a) &&
-                (!dependsOnLatent(b) ||
-                 b.numel().peek() < broadcastShapes(a.shape(), b.shape()).numel().peek());
+  bool hoists = dependsOnLatent(b)
+                    ? b.numel().peek() < broadcastShapes(a.shape(), b.shape()).numel().peek()
+                    : dependsOnLatent(a);
   bool shares = dependsOnLatent(b) && b.rank() > 0 &&
                 (literalOf(x) || !same(dividends_.try_emplace(rawNode(b), x).first->second, x));
   // Quotients of integers stay exact, for the sake of floor(i / n).

@@ -1,7 +1,8 @@
-// See Simplifier.h and Tabulator.h for the rules.
+// See Simplifier.h, Scalariser.h and Tabulator.h for the rules.
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/Scalariser.h"
 #include "Dialect/PPL/Transforms/Simplifier.h"
 #include "Dialect/PPL/Transforms/Tabulator.h"
 
@@ -12,7 +13,8 @@ namespace {
 class SimplifyingEmitter : public FunctionEmitter {
 public:
   SimplifyingEmitter(mlir::MLIRContext *context, Simplifier::Options options, bool counts)
-      : FunctionEmitter(context), normalise_(options), tabulate_(counts) {}
+      : FunctionEmitter(context), isLast_(options.sweeps),
+        prepare_({.reciprocals = options.reciprocals}), normalise_(options), tabulate_(counts) {}
 
   void check(const Check &old) override {
     Check condition = old;
@@ -28,7 +30,11 @@ public:
   void objective(const Tensor &value) override { Emitter::objective(simplify(value)); }
 
 private:
-  Tensor simplify(const Tensor &x) {
+  Tensor simplify(Tensor x) {
+    if (isLast_ && Scalariser::mayApplyTo(x)) {
+      prepare_.findSharedDivisors(x);
+      x = scalarise_(prepare_(x));
+    }
     normalise_.findSharedDivisors(x);
     return normalise_(tabulate_(normalise_(x)));
   }
@@ -47,6 +53,9 @@ private:
   }
 
   Bounds bounds_;
+  bool isLast_;
+  Simplifier prepare_;
+  Scalariser scalarise_;
   Simplifier normalise_;
   Tabulator tabulate_;
 };
