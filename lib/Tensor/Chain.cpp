@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 namespace ppl::detail {
 
 namespace {
@@ -12,10 +14,34 @@ namespace {
 constexpr size_t emissionsAt = 0;
 constexpr size_t transitionsAt = 2;
 
-/// What brings the greatest of some logarithms to zero.
-Tensor shiftOf(const Tensor &logs, const Axes &axes) {
+/// A table less what brings its greatest logarithm to zero, and the exponential of that.
+struct Shifted {
+  Tensor shift;
+  Tensor log;
+  Tensor weight;
+};
+
+Shifted shifted(const Tensor &logs, const Axes &axes) {
   Tensor top = max(logs, axes, {.keepDims = true});
-  return where(isFinite(top), top, 0.0);
+  Tensor shift = where(isFinite(top), top, 0.0);
+  Tensor rest = logs - shift;
+  return {shift, rest, exp(rest)};
+}
+
+/// Of two states, only the lesser needs an exponential. A weight of NaN sends the sweep to the
+/// logarithms.
+Shifted shiftedEmissions(const Tensor &logs) {
+  if (logs.size(-2).isSymbolic() || logs.size(-2).peek() != 2)
+    return shifted(logs, -2);
+  Tensor a = slice(logs, -2, 0, 1), b = slice(logs, -2, 1, 2);
+  Tensor isSecond = a < b;
+  Tensor top = where(isSecond, b, a);
+  Tensor isProper = isFinite(top);
+  Tensor shift = where(isProper, top, 0.0);
+  Tensor greater = where(isProper, 1.0, std::numeric_limits<double>::quiet_NaN());
+  Tensor lesser = exp(-abs(a - b));
+  return {shift, cat({a - shift, b - shift}, -2),
+          cat({where(isSecond, lesser, greater), where(isSecond, greater, lesser)}, -2)};
 }
 
 Size sweepSize(const Node &node) {
@@ -32,19 +58,16 @@ Tensor chain(const GatedLog &emissions, const GatedLog &transitions) {
 ChainSweep::ChainSweep(const Node &chain) {
   const Tensor &emissions = chain.operands[emissionsAt];
   const Tensor &transitions = chain.operands[transitionsAt];
-  Tensor emissionShift = shiftOf(emissions, -2);
-  Tensor transitionShift = shiftOf(transitions, {-3, -2});
-  std::vector<Tensor> operands = chain.operands;
-  operands[emissionsAt] = emissions - emissionShift;
-  operands[transitionsAt] = transitions - transitionShift;
-  operands.insert(operands.end(), {exp(operands[emissionsAt]), exp(operands[transitionsAt])});
-  Tensor sweep = apply(Op::ChainSweep, operands);
+  Shifted nodes = shiftedEmissions(emissions);
+  Shifted links = shifted(transitions, {-3, -2});
+  Tensor sweep =
+      apply(Op::ChainSweep, {nodes.log, chain.operands[emissionsAt + 1], links.log,
+                             chain.operands[transitionsAt + 1], nodes.weight, links.weight});
 
   Size steps = emissions.size(-1);
-  Tensor shifts = isStaticOne(transitions.size(-1))
-                      ? Tensor(steps - 1) * transitionShift
-                      : where(arange(steps) > 0, transitionShift, 0.0);
-  total = select(sweep, -1, -1) + sum(emissionShift, Axes::last(2)) + sum(shifts, Axes::last(3));
+  Tensor shifts = isStaticOne(transitions.size(-1)) ? Tensor(steps - 1) * links.shift
+                                                    : where(arange(steps) > 0, links.shift, 0.0);
+  total = select(sweep, -1, -1) + sum(nodes.shift, Axes::last(2)) + sum(shifts, Axes::last(3));
   Size middle = emissions.shape().last(2).numel();
   byEmissionGates = reshape(slice(sweep, -1, 0, middle), emissions.shape());
   byTransitionGates = reshape(slice(sweep, -1, middle, -1), transitions.shape());

@@ -61,3 +61,13 @@ ppl.model @slice_of_a_condition {
   %r = ppl.slice %less axis 0 from 1 length 8 : tensor<9xi1> -> tensor<8xi1>
   ppl.output "r" %r : tensor<8xi1>
 }
+
+// CHECK-LABEL: @short_running_sum
+// EARLY:       ppl.cumsum
+// LAST-NOT:    ppl.cumsum
+// LAST:        ppl.assemble
+ppl.model @short_running_sum {
+  %a = ppl.input "a" : tensor<3xf64>
+  %r = ppl.cumsum %a axis 0 backwards : tensor<3xf64> -> tensor<3xf64>
+  ppl.output "r" %r : tensor<3xf64>
+}

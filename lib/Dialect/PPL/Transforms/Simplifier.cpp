@@ -3,7 +3,7 @@
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Tensor/Chain.h"
 #include "Tensor/MatrixExpansion.h"
-#include "ppl/Tensor/Elementwise.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
 #include <cmath>
@@ -26,6 +26,20 @@ constexpr int deepestView = 8;
 bool isMovable(double factor) {
   int exponent = 0;
   return std::abs(std::frexp(factor, &exponent)) == 0.5 && std::abs(exponent - 1) <= 4;
+}
+
+/// A running sum of this many numbers costs less than a call.
+constexpr int64_t longestWrittenOut = 4;
+
+Tensor writeOutCumsum(const Tensor &x, int64_t axis, bool backwards) {
+  int64_t length = x.size(axis).peek();
+  std::vector<Tensor> totals(length);
+  Tensor total = cast(0, x.dtype());
+  for (int64_t step = 0; step < length; ++step) {
+    int64_t i = backwards ? length - 1 - step : step;
+    totals[i] = total += ppl::slice(x, axis, i, i + 1);
+  }
+  return cat(totals, axis);
 }
 
 } // namespace
@@ -127,6 +141,9 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   case Op::Cumsum:
     if (sizes[node.attributes[0]] == 1)
       return x;
+    if (options_.sweeps && dependsOnLatent(x) && sizes[node.attributes[0]] == product(sizes) &&
+        product(sizes) <= longestWrittenOut)
+      return (*this)(writeOutCumsum(x, node.attributes[0], node.attributes[1] != 0));
     break;
   default:
     if (Tensor expanded = dependsOnLatent(tensor) ? expandMatrixOp(node, operands) : Tensor();
