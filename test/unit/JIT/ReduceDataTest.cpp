@@ -96,6 +96,11 @@ TEST(ReduceData, EachRewriteAppliesAndChangesNothing) {
   EXPECT_REWRITE(slopes, data, "the statistics of 7 groups");
   EXPECT_REWRITE(groupedLogistic, data, "ordered by group");
   EXPECT_REWRITE(votes, data, "equal ones merged");
+  auto crossed = [](const Data &data) {
+    Tensor a = latent("a", {data["G"]}), b = latent("b", {4});
+    observeRows(Poisson(exp(a[data["g"]] + data["x"] + b[data["h"]])), data["count"]);
+  };
+  EXPECT_REWRITE(crossed, data, "two effects joined in a table of 28");
   auto counts = [](const Data &data) {
     Tensor phi = exp(latent("phi"));
     observeRows(NegativeBinomial(phi, logits(latent("b") * data["x"])), data["count"]);
@@ -255,6 +260,8 @@ struct RandomRegression {
       eta = eta + latent("a", {data["G"]})[g];
     if (chance(3))
       eta = eta - latent("b", {4})[h] * data[chance(2) ? "flag" : "x"];
+    if (chance(3))
+      eta = eta + latent("d", {4})[h];
     if (chance(3))
       eta = 0.3 * matmul(data["X"], latent("beta", {3})) + eta;
     if (chance(4))

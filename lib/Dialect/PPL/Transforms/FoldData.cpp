@@ -35,9 +35,7 @@ private:
       return isLongCondition(tensor) ? fold(tensor) : tensor;
     if (Tensor moved = is(tensor, Op::Where) ? selectEarlier(operands) : Tensor(); moved.defined())
       return expand(moved, tensor.shape());
-    return std::ranges::equal(operands, rawNode(tensor)->operands, same)
-               ? tensor
-               : core::reapply(*rawNode(tensor), std::move(operands));
+    return withOperands(tensor, std::move(operands));
   }
 
   static bool isLongCondition(const Tensor &x) {

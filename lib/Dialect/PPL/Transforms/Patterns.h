@@ -2,7 +2,7 @@
 
 // Looking at tensor graphs of static shapes.
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph.h"
 
 #include <algorithm>
 #include <numeric>
@@ -18,6 +18,13 @@ inline const Tensor &operand(const Tensor &x, size_t i = 0) { return rawNode(x)-
 inline bool same(const Tensor &a, const Tensor &b) { return rawNode(a) == rawNode(b); }
 inline Integers sizesOf(const Tensor &x) { return x.shape().peek(); }
 inline const Tensor &unbroadcast(const Tensor &x) { return is(x, Op::Broadcast) ? operand(x) : x; }
+
+/// The operation of x on these operands, which is x itself if they are its own.
+inline Tensor withOperands(const Tensor &x, std::vector<Tensor> operands) {
+  return std::ranges::equal(operands, rawNode(x)->operands, same)
+             ? x
+             : ppl::detail::reapply(*rawNode(x), std::move(operands));
+}
 
 inline int64_t product(std::span<const int64_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());

@@ -22,9 +22,7 @@ using namespace patterns;
 
 class Substituter : public core::GraphRewriter {
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    return std::ranges::equal(operands, rawNode(tensor)->operands, same)
-               ? tensor
-               : core::reapply(*rawNode(tensor), std::move(operands));
+    return withOperands(tensor, std::move(operands));
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rows/Arrangement.h"
+#include "Dialect/PPL/Transforms/Rows/EffectJoiner.h"
 #include "Dialect/PPL/Transforms/Rows/Squares.h"
 #include "Dialect/PPL/Transforms/Rows/ZeroSkipper.h"
 #include "ppl/Tensor/Operations.h"
@@ -100,13 +101,15 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
   if (!std::ranges::all_of(terms, [&](const Term &term) { return same(term.mask, mask); }))
     mask = {};
   const int64_t all = terms.front().rows();
-  ZeroSkipper skipZeros(evidence_, all);
+  std::vector<std::string> steps;
+  ZeroSkipper skipZeros(evidence_, all, steps);
+  EffectJoiner joinEffects(evidence_, all, steps);
   std::vector<Tensor> values, weights;
   for (const Term &term : terms) {
     auto masked = [&](const Tensor &x) {
       return x.defined() && term.mask.defined() && !mask.defined() ? where(term.mask, x, 0.0) : x;
     };
-    values.push_back(masked(skipZeros(term.value)));
+    values.push_back(masked(joinEffects(skipZeros(term.value))));
     weights.push_back(masked(term.weight));
   }
   const std::optional<RowFunction> function = RowFunction::of(values);
@@ -114,7 +117,7 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
     return std::nullopt;
 
   Rows rows(*function, all, weights);
-  std::vector<std::string> steps = skipZeros.rewrites;
+  const bool isLighter = !steps.empty();
   if (mask.defined() && !rows.keep(mask, evidence_))
     return std::nullopt;
   if (rows.count < all)
@@ -126,8 +129,7 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
     steps.push_back(fmt::format("equal ones merged into {}", rows.count));
   }
   const Arrangement arranged = Arrangement::choose(*function, rows, evidence_);
-  if (skipZeros.rewrites.empty() &&
-      arranged.work > mostWork * function->work() * static_cast<double>(all))
+  if (!isLighter && arranged.work > mostWork * function->work() * static_cast<double>(all))
     return std::nullopt;
   if (!arranged.description.empty())
     steps.push_back(arranged.description);

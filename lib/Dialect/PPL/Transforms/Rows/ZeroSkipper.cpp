@@ -17,10 +17,6 @@ static constexpr int64_t leastSparsity = 3;
 /// and, unless it is sparse enough to gather in every row, this many rows for each pattern.
 static constexpr int64_t fewestRowsOfPattern = 16;
 
-bool ZeroSkipper::stopsAt(const Node &node) const {
-  return !(node.dependence & OnLatent) || std::ranges::count(node.shape.peek(), rows_) == 0;
-}
-
 std::optional<ZeroSkipper::Packed> ZeroSkipper::pack(const Tensor &matrix, int64_t rowAxis,
                                                      int64_t axis) {
   const int64_t columns = matrix.size(axis).peek();
@@ -48,14 +44,11 @@ std::optional<ZeroSkipper::Packed> ZeroSkipper::pack(const Tensor &matrix, int64
           rows_)
     return std::nullopt;
   evidence_.assume(widest <= width);
-  rewrites.push_back(fmt::format("{} columns packed into {}", columns, width));
+  steps_.push_back(fmt::format("{} columns packed into {}", columns, width));
   return result;
 }
 
-Tensor ZeroSkipper::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
-  const Node &node = *rawNode(tensor);
-  if (operands.empty())
-    return tensor;
+Tensor ZeroSkipper::rewrite(const Node &node, const std::vector<Tensor> &operands) {
   const Tensor &terms = operands[0];
   for (size_t i = 0;
        node.op == Op::Sum && node.attributes.size() == 1 && is(terms, Op::Mul) && i < 2; ++i) {
@@ -75,8 +68,7 @@ Tensor ZeroSkipper::rebuild(const Tensor &tensor, std::vector<Tensor> operands) 
       return sum(packed->nonzeros * gather(reshape(factor, Shape(sizes)), axis, packed->positions),
                  axis);
   }
-  return std::ranges::equal(operands, node.operands, same) ? tensor
-                                                           : reapply(node, std::move(operands));
+  return {};
 }
 
 } // namespace ppl::ir

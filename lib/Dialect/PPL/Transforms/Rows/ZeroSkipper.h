@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Dialect/PPL/Transforms/Rows/Evidence.h"
+#include "Dialect/PPL/Transforms/Rows/RowRewriter.h"
 
 #include <map>
 
@@ -12,13 +12,10 @@ namespace ppl::ir {
 ///     sum(X[i, k] * b[k])    =>    sum(nonzeros[i, w] * b[positions[i, w]])
 ///
 /// That pays if the rows are very sparse, or if many have their nonzeros in the same places, so
-/// that ordering them shares the gather. It takes graphs in the Simplifier's normal form.
-class ZeroSkipper : public ppl::detail::GraphRewriter {
+/// that ordering them shares the gather.
+class ZeroSkipper : public RowRewriter {
 public:
-  ZeroSkipper(Evidence &evidence, int64_t rows) : evidence_(evidence), rows_(rows) {}
-
-  /// What has been done, in words.
-  std::vector<std::string> rewrites;
+  using RowRewriter::RowRewriter;
 
 private:
   /// Both have the shape of the matrix, but for the number of columns.
@@ -27,12 +24,9 @@ private:
     Tensor positions;
   };
 
-  bool stopsAt(const ppl::detail::Node &node) const override;
-  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override;
+  Tensor rewrite(const ppl::detail::Node &node, const std::vector<Tensor> &operands) override;
   std::optional<Packed> pack(const Tensor &matrix, int64_t rowAxis, int64_t axis);
 
-  Evidence &evidence_;
-  int64_t rows_;
   std::map<std::pair<const ppl::detail::Node *, int64_t>, std::optional<Packed>> packed_;
 };
 
