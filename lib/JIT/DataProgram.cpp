@@ -31,8 +31,13 @@ bool DataProgram::fits(const Data &data) const {
   try {
     for (size_t i = 0; i < entries_.size(); ++i)
       ir::conform(entries_[i].first, values[i], entries_[i].second);
+    // Together, since those of a rewrite of the data share most of their work.
+    std::vector<Tensor> assumed;
     for (const ir::Assumption &assumption : assumptions_)
-      assumption.enforce(evaluateOn(data, {&assumption.value, 1})[0]);
+      assumed.push_back(assumption.value);
+    assumed = evaluateOn(data, assumed);
+    for (size_t i = 0; i < assumed.size(); ++i)
+      assumptions_[i].enforce(assumed[i]);
   } catch (const Error &) {
     return false;
   }

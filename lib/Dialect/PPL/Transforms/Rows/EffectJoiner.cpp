@@ -67,7 +67,10 @@ Tensor EffectJoiner::rewrite(const Node &node, const std::vector<Tensor> &operan
         gather(other->table, 0, other->index[rows]) + gather(last->table, 0, last->index[rows]);
     summand = apply(Op::Gather, {table, pairs.group}, {0});
     steps_.push_back(fmt::format("two effects joined in a table of {}", count));
-    return std::accumulate(summands.begin() + 1, summands.end(), summands.front());
+    Tensor total = summands.front();
+    for (const Tensor &next : std::span(summands).subspan(1))
+      total += next;
+    return total;
   }
   return {};
 }
