@@ -3,8 +3,8 @@
 
 #include "Codegen/LaneBuilder.h"
 #include "Codegen/LogProduct.h"
-#include "Codegen/NumberTable.h"
 #include "Codegen/Passes.h"
+#include "Codegen/Places.h"
 #include "Model/Abi.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,6 +26,7 @@ namespace {
 namespace arith = mlir::arith;
 using loop::Address;
 using loop::Combine;
+using loop::logarithmOf;
 using mlir::Value;
 using ppl::detail::bufferAlignment;
 using ppl::detail::longExtent;
@@ -59,17 +60,6 @@ public:
   }
 
 private:
-  enum Argument : uint8_t { Prepared, Scratch, Inputs, Outputs, Numbers };
-
-  struct Place {
-    Argument argument;
-    int64_t offset;
-  };
-  struct Buffer {
-    Position start;
-    /// The copies of each element, which lie side by side.
-    int64_t copies = 1;
-  };
   struct LoopIndex {
     int64_t constant = 0;
     Value variable;
@@ -115,74 +105,10 @@ private:
       function_.setArgAttr(i, "llvm.noalias", build_.getUnitAttr());
     build_.setEntry(function_.addEntryBlock());
     table_.emplace(kernel_, build_, function_.getArgument(Numbers), numbers_);
-    findLongBuffers();
+    places_.emplace(kernel_, build_, *table_, function_.getArguments());
   }
 
-  /// Nothing for a buffer in registers, and for any other op.
-  static std::optional<Place> placeOf(mlir::Operation *op) {
-    auto at = [](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
-      return offset ? std::optional(Place{argument, static_cast<int64_t>(*offset)}) : std::nullopt;
-    };
-    return llvm::TypeSwitch<mlir::Operation *, std::optional<Place>>(op)
-        .Case([&](loop::DataOp data) { return at(Prepared, data.getOffset().value_or(0)); })
-        .Case([&](loop::LocalOp local) { return at(Scratch, local.getOffset()); })
-        .Case([&](loop::InputOp input) { return at(Inputs, input.getOffset()); })
-        .Case([&](loop::OutputOp output) { return at(Outputs, output.getOffset()); })
-        .Default(std::nullopt);
-  }
-
-  static int64_t copiesOf(Value buffer) {
-    auto local = buffer.getDefiningOp<loop::LocalOp>();
-    return local ? static_cast<int64_t>(local.getLanes()) : 1;
-  }
-
-  /// The elements from the start of a placed buffer to where the next one, or that of the next
-  /// chunk, may start.
-  static int64_t roomOf(Value buffer, Argument argument) {
-    int64_t size = loop::sizeOf(buffer) * copiesOf(buffer);
-    return argument <= Scratch ? static_cast<int64_t>(llvm::alignTo(size, bufferAlignment)) : size;
-  }
-
-  void findLongBuffers() {
-    kernel_.walk([&](mlir::Operation *op) {
-      if (std::optional<Place> place = placeOf(op);
-          place && loop::sizeOf(op->getResult(0)) >= longExtent) {
-        loop::ForOp chunks = loop::threadedLoopRound(op);
-        longEnds_[place->argument].insert(place->offset +
-                                          (chunks ? chunks.getLength() : 1) *
-                                              roomOf(op->getResult(0), place->argument));
-      }
-    });
-  }
-
-  /// A buffer is a constant distance from the end of the last long one before it.
-  void place(Value buffer) {
-    int64_t copies = copiesOf(buffer);
-    std::optional<Place> place = placeOf(buffer.getDefiningOp());
-    if (!place) {
-      meaningOf(buffer).buffer = {
-          build_.slot((logarithmOf(buffer) ? 2 : loop::sizeOf(buffer)) * copies), copies};
-      return;
-    }
-    Position start{function_.getArgument(place->argument), place->offset, {}};
-    const std::set<int64_t> &ends = longEnds_[place->argument];
-    if (auto after = ends.upper_bound(place->offset); after != ends.begin()) {
-      int64_t end = *std::prev(after);
-      start = build_.advance(start + -end, table_->index(Role::Start, end, place->argument), 1);
-    }
-    if (loop::threadedLoopRound(buffer.getDefiningOp())) {
-      int64_t room = roomOf(buffer, place->argument);
-      start = loop::sizeOf(buffer) >= longExtent
-                  ? build_.advance(start, chunk_, table_->index(Role::Room, room))
-                  : build_.advance(start, chunk_, room);
-    }
-    meaningOf(buffer).buffer = {start, copies};
-  }
-
-  static std::optional<Combine> logarithmOf(Value buffer) {
-    auto local = buffer.getDefiningOp<loop::LocalOp>();
-    return local && loop::isLogarithm(local.getCombine()) ? local.getCombine() : std::nullopt;
-  }
+  void place(Value buffer) { meaningOf(buffer).buffer = places_->place(buffer, chunk_); }
 
   LogProduct productIn(Value buffer) {
     auto [start, copies] = meaningOf(buffer).buffer;
@@ -276,7 +202,7 @@ private:
                        build_.getAttr<mlir::LLVM::LinkageAttr>(mlir::LLVM::Linkage::Internal));
     chunk_ = function_.getArguments().back();
     for (mlir::Operation &op : *kernel_.getBody())
-      if (placeOf(&op) && llvm::any_of(op.getUsers(), [&](mlir::Operation *user) {
+      if (Places::isInMemory(&op) && llvm::any_of(op.getUsers(), [&](mlir::Operation *user) {
             return loop->isAncestor(user);
           }))
         place(op.getResult(0));
@@ -457,12 +383,12 @@ private:
   /// Whether the dead lanes of a consecutive access fall into the padding after its buffer. It then
   /// needs no mask, which would keep a load from taking its value from an earlier store.
   bool endsInPadding(const Address &address) {
-    std::optional<Place> place = placeOf(address.buffer.getDefiningOp());
-    if (!mask_ || liveCount_ || !place || address.terms.size() != 1 || copiesOf(address.buffer) > 1)
+    if (!mask_ || liveCount_ || !Places::isInMemory(address.buffer.getDefiningOp()) ||
+        address.terms.size() != 1 || meaningOf(address.buffer).buffer.copies > 1)
       return false;
     int64_t end = address.offset + loop::ForOp::of(laneIndex_).getLength();
     return end == loop::sizeOf(address.buffer) && end < longExtent &&
-           end - liveLanes_ + lanes_ <= roomOf(address.buffer, place->argument);
+           end - liveLanes_ + lanes_ <= Places::roomOf(address.buffer);
   }
 
   Value zeroDeadLanes(Value value) {
@@ -596,8 +522,7 @@ private:
   std::vector<int64_t> &numbers_;
   mlir::func::FuncOp function_;
   std::optional<NumberTable> table_;
-  /// Where the long buffers in each argument end.
-  std::array<std::set<int64_t>, Numbers> longEnds_;
+  std::optional<Places> places_;
   /// By value and row.
   llvm::DenseMap<std::pair<Value, int64_t>, Meaning> meanings_;
   llvm::DenseMap<Value, loop::LoadOp> firstReaders_;

@@ -263,6 +263,11 @@ Value createLocal(OpBuilder &builder, mlir::Location location, Type element, int
 
 int64_t sizeOf(Value buffer) { return cast<MemRefType>(buffer.getType()).getNumElements(); }
 
+std::optional<Combine> logarithmOf(Value buffer) {
+  auto local = buffer.getDefiningOp<LocalOp>();
+  return local && isLogarithm(local.getCombine()) ? local.getCombine() : std::nullopt;
+}
+
 ForOp threadedLoopRound(Operation *op) {
   auto loop = op->getParentOfType<ForOp>();
   return !loop || loop.getThreads() ? loop : threadedLoopRound(loop);

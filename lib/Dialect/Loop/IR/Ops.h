@@ -62,6 +62,9 @@ inline bool isLogarithm(std::optional<Combine> combine) {
   return combine == Combine::Log || combine == Combine::Log1p;
 }
 
+/// Of a local that sums logarithms, and otherwise nothing.
+std::optional<Combine> logarithmOf(mlir::Value buffer);
+
 /// The loop with threads round an op, or null. Each of its iterations has locals of its own.
 ForOp threadedLoopRound(mlir::Operation *op);
 

@@ -1,0 +1,79 @@
+#include "Codegen/Places.h"
+
+#include "Model/Abi.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace ppl::codegen {
+
+namespace {
+
+using mlir::Value;
+using Role = NumberTable::Role;
+
+struct Place {
+  Argument argument;
+  int64_t offset;
+};
+
+/// Nothing for a buffer in registers, and for any other op.
+std::optional<Place> placeOf(mlir::Operation *op) {
+  auto at = [](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
+    return offset ? std::optional(Place{argument, static_cast<int64_t>(*offset)}) : std::nullopt;
+  };
+  return llvm::TypeSwitch<mlir::Operation *, std::optional<Place>>(op)
+      .Case([&](loop::DataOp data) { return at(Prepared, data.getOffset().value_or(0)); })
+      .Case([&](loop::LocalOp local) { return at(Scratch, local.getOffset()); })
+      .Case([&](loop::InputOp input) { return at(Inputs, input.getOffset()); })
+      .Case([&](loop::OutputOp output) { return at(Outputs, output.getOffset()); })
+      .Default(std::nullopt);
+}
+
+int64_t copiesOf(Value buffer) {
+  auto local = buffer.getDefiningOp<loop::LocalOp>();
+  return local ? static_cast<int64_t>(local.getLanes()) : 1;
+}
+
+bool isLong(Value buffer) { return loop::sizeOf(buffer) >= ppl::detail::longExtent; }
+
+} // namespace
+
+bool Places::isInMemory(mlir::Operation *op) { return placeOf(op).has_value(); }
+
+int64_t Places::roomOf(Value buffer) {
+  int64_t size = loop::sizeOf(buffer) * copiesOf(buffer);
+  bool isPadded = llvm::isa<loop::DataOp, loop::LocalOp>(buffer.getDefiningOp());
+  return isPadded ? static_cast<int64_t>(llvm::alignTo(size, ppl::detail::bufferAlignment)) : size;
+}
+
+Places::Places(loop::KernelOp kernel, LaneBuilder &build, NumberTable &table,
+               mlir::ValueRange arguments)
+    : build_(build), table_(table), arguments_(arguments) {
+  kernel.walk([&](mlir::Operation *op) {
+    if (std::optional<Place> place = placeOf(op); place && isLong(op->getResult(0))) {
+      loop::ForOp chunks = loop::threadedLoopRound(op);
+      longEnds_[place->argument].insert(place->offset + (chunks ? chunks.getLength() : 1) *
+                                                            roomOf(op->getResult(0)));
+    }
+  });
+}
+
+/// A buffer is a constant distance from the end of the last long one before it.
+Buffer Places::place(Value buffer, Value chunk) {
+  int64_t copies = copiesOf(buffer);
+  std::optional<Place> place = placeOf(buffer.getDefiningOp());
+  if (!place)
+    return {build_.slot((loop::logarithmOf(buffer) ? 2 : loop::sizeOf(buffer)) * copies), copies};
+  Position start{arguments_[place->argument], place->offset, {}};
+  const std::set<int64_t> &ends = longEnds_[place->argument];
+  if (auto after = ends.upper_bound(place->offset); after != ends.begin()) {
+    int64_t end = *std::prev(after);
+    start = build_.advance(start + -end, table_.index(Role::Start, end, place->argument), 1);
+  }
+  if (loop::threadedLoopRound(buffer.getDefiningOp()))
+    start = isLong(buffer) ? build_.advance(start, chunk, table_.index(Role::Room, roomOf(buffer)))
+                           : build_.advance(start, chunk, roomOf(buffer));
+  return {start, copies};
+}
+
+} // namespace ppl::codegen
