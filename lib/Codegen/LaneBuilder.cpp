@@ -239,10 +239,6 @@ Position LaneBuilder::slot(int64_t size) {
   return {mlir::memref::AllocaOp::create(*this, type), 0, {}};
 }
 
-void LaneBuilder::prefetch(const Position &position) {
-  mlir::LLVM::Prefetch::create(*this, pointerTo(position), /*rw=*/0, /*hint=*/3, /*cache=*/1);
-}
-
 Value LaneBuilder::pointerTo(const Position &position) {
   Value base = mlir::memref::ExtractAlignedPointerAsIndexOp::create(*this, position.memory);
   Value address = indexOf(advance({{}, 0, base}, indexOf(position), sizeof(double)));

@@ -62,8 +62,6 @@ public:
   Value gather(const Position &position, Value distances, mlir::Type element, Value mask);
   /// Room on the stack.
   Position slot(int64_t size);
-  /// The position may be out of bounds.
-  void prefetch(const Position &position);
   Value pointerTo(const Position &position);
 
   /// A loop of `count` iterations whose index goes up by `step`. A single one needs no loop, and

@@ -413,9 +413,6 @@ private:
                   ? zeroDeadLanes(build_.load(address.first, type, lanes_))
                   : build_.load(address.first, type, lanes_, mask_);
       source = address.first;
-      if (load.getPrefetch() && !mask_)
-        for (int64_t lane = 0; lane < lanes_; lane += bufferAlignment)
-          build_.prefetch(address.first + (static_cast<int64_t>(*load.getPrefetch()) + lane));
     } else if (liveCount_) {
       value = build_.gather(address.first, distances(address), type, mask_);
     } else {

@@ -66,6 +66,25 @@ loop.kernel @rows_share_their_columns inputs 50000 outputs 0 {
   loop.return %result
 }
 
+// CHECK-LABEL: @scatter
+// CHECK:       loop.for %{{.+}} < 1000 lanes 4 spread {
+loop.kernel @scatter inputs 1000 outputs 0 {
+  %input = loop.input at 0 : memref<1000xf64>
+  %index = loop.data "index" from 0 extents [1000] strides [1] : memref<1000xi64>
+  %sums = loop.local for add : memref<1000xf64>
+  loop.for %i < 1000 {
+    %at = loop.load %index[0 + 1 * %i] : memref<1000xi64>
+    %x = loop.load %input[0 + 1 * %at] : memref<1000xf64>
+    %y = math.absf %x : f64
+    %z = arith.mulf %x, %y : f64
+    loop.store %z, %sums[0 + 1 * %at] by add : memref<1000xf64>
+    %w = math.absf %z : f64
+    loop.store %w, %sums[0] by add : memref<1000xf64>
+  }
+  %result = loop.load %sums[0] : memref<1000xf64>
+  loop.return %result
+}
+
 // CHECK-LABEL: @sequential_loop_keeps_its_order
 // CHECK:       loop.for %{{.+}} < 1000 sequential {
 // CHECK-NEXT:  loop.for %{{.+}} < 64 lanes

@@ -31,16 +31,3 @@ loop.kernel @lanes_on_columns inputs 0 outputs 0 {
   %zero = arith.constant 0.0 : f64
   loop.return %zero
 }
-
-// CHECK-LABEL: @larger_than_the_cache
-// CHECK:       packed prefetch
-loop.kernel @larger_than_the_cache inputs 0 outputs 0 {
-  %X = loop.data "X" from 0 extents [50000000] strides [1] : memref<50000000xf64>
-  loop.for %row < 10000000 lanes 8 {
-    loop.for %column < 5 {
-      %x = loop.load %X[0 + 5 * %row + 1 * %column] : memref<50000000xf64>
-    }
-  }
-  %zero = arith.constant 0.0 : f64
-  loop.return %zero
-}

@@ -11,9 +11,11 @@ Data table(int rows, int groups) {
   Tensor seen = sin(3 * i) < 0.6;
   return {{"G", groups},
           {"X", reshape(sin(arange(3 * rows)), {rows, 3})},
+          {"from", cast(floor(i / 3), DType::Int)},
           {"g", cast(floor(abs(cos(i + 1)) * groups), DType::Int)},
           {"gappy", where(seen, cos(i), NAN)},
           {"seen", seen},
+          {"to", cast(floor(abs(cos(i + 1)) * rows), DType::Int)},
           {"y", cos(2 * i)}};
 }
 
@@ -56,6 +58,18 @@ void nested(const Data &data) {
   factor("both", sum(tanh(sum(tall, 0))) + sum(tanh(sum(tall, 1)) * wide[2]));
 }
 
+/// A loop of little but gathers and scatters.
+void edges(const Data &data) {
+  Tensor nodes = latents("nodes", {data["y"].size(0)});
+  factor("edges", -sum(square(nodes[data["from"]] - nodes[data["to"]])));
+}
+
+/// A small nest in each lane.
+void classes(const Data &data) {
+  Tensor features = sin(unsqueeze(data["y"], -1) * arange(11));
+  factor("classes", sum(logsumexp(matmul(features, latents("weights", {11, 7})), -1)));
+}
+
 class Lengths : public testing::TestWithParam<int> {
 protected:
   static void holdToEager(const Model &model) {
@@ -71,6 +85,8 @@ protected:
 TEST_P(Lengths, RegressionWithAMask) { holdToEager(regression); }
 TEST_P(Lengths, GathersAndScatters) { holdToEager(gathersAndScatters); }
 TEST_P(Lengths, Recurrence) { holdToEager(recurrence); }
+TEST_P(Lengths, Edges) { holdToEager(edges); }
+TEST_P(Lengths, Classes) { holdToEager(classes); }
 TEST_P(Lengths, NestedLoops) { holdToEager(nested); }
 
 INSTANTIATE_TEST_SUITE_P(Widths, Lengths, testing::Values(1, 4, 8));

@@ -237,7 +237,7 @@ std::optional<int64_t> Address::strideAlong(ForOp loop) const {
 
 Value Address::load(OpBuilder &builder, mlir::Location location) const {
   return LoadOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
-                        buffer, offset, strides(), indices(), false, IntegerAttr());
+                        buffer, offset, strides(), indices(), false);
 }
 
 Value Address::fold(OpBuilder &builder, mlir::Location location) const {

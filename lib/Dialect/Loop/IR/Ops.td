@@ -149,15 +149,14 @@ class Loop_AccessOp<string mnemonic, string text, string element>
 def Loop_LoadOp : Loop_AccessOp<"load", "Reads an element", "result"> {
   let description = [{
     In a loop with lanes, a `packed` load finds those of the other lanes right after that of the first.
-    With `prefetch`, it also asks the cache for the elements that are that far ahead.
 
     ```mlir
     %x = loop.load %X[0 + 5 * %i + 1 * %k] : memref<15100xf64>
     ```
   }];
-  let arguments = !con(address, (ins UnitAttr:$packed, OptionalAttr<I64Attr>:$prefetch));
+  let arguments = !con(address, (ins UnitAttr:$packed));
   let results = (outs Loop_Element:$result);
-  let assemblyFormat = addressFormat # "(`packed` $packed^)? (`prefetch` $prefetch^)? attr-dict `:` type($buffer)";
+  let assemblyFormat = addressFormat # "(`packed` $packed^)? attr-dict `:` type($buffer)";
 }
 
 def Loop_StoreOp : Loop_AccessOp<"store", "Writes an element, or combines a value into it", "value"> {

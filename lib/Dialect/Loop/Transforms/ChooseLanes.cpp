@@ -80,33 +80,50 @@ int64_t registersFor(ForOp loop) {
   return size <= smallBody ? 4 : size <= largeBody ? 2 : 1;
 }
 
-/// Iterations abreast share the loads and stores of what only their inner loops walk.
-void runAbreastIfUseful(ForOp loop, llvm::ArrayRef<ForOp> chosen) {
-  if (!loop || loop.getSequential() || loop.getThreads())
+/// Only in registers do iterations that run abreast have locals of their own.
+bool hasOnlyScalarLocals(ForOp loop) {
+  auto isUnindexed = [](mlir::Operation *user) {
+    return user->getNumOperands() == (llvm::isa<StoreOp>(user) ? 2 : 1);
+  };
+  auto isScalar = [&](LocalOp local) {
+    return mlir::WalkResult(mlir::success(llvm::all_of(local->getUsers(), isUnindexed)));
+  };
+  return !loop.walk(isScalar).wasInterrupted();
+}
+
+/// Whether lanes would give a loop an array of accumulators that starts anew with each run of it.
+bool needsArrayOfSums(ForOp loop) {
+  auto isSingle = [&](StoreOp store) {
+    return mlir::WalkResult(mlir::success(laneAccumulatorSize(store, loop).value_or(1) == 1 ||
+                                          outermostRepeating(Address::of(store), loop) != loop));
+  };
+  return loop.walk(isSingle).wasInterrupted();
+}
+
+/// For a loop round some that are to have lanes. Its iterations then share the loads and stores of
+/// what only those walk.
+void runAbreastRoundLanes(ForOp loop, llvm::ArrayRef<ForOp> chosen) {
+  if (!loop || loop.getSequential() || loop.getThreads() || codeSize(loop) > 2 * largeBody ||
+      !hasOnlyScalarLocals(loop))
     return;
   int64_t count = mostAbreast;
-  // Only in registers does each iteration have locals of its own.
-  auto isUnindexed = [](mlir::Operation *user) {
-    return llvm::isa<StoreOp>(user) ? user->getNumOperands() == 2 : user->getNumOperands() == 1;
-  };
-  loop.getBody()->walk([&](mlir::Operation *op) {
-    auto inner = llvm::dyn_cast<ForOp>(op);
-    auto local = llvm::dyn_cast<LocalOp>(op);
-    if (inner && llvm::is_contained(chosen, inner))
-      count = inner->getParentOp() == loop ? std::min(count, registersFor(inner)) : 1;
-    else if (local && !llvm::all_of(local->getUsers(), isUnindexed))
-      count = 1;
+  loop.walk([&](ForOp inner) {
+    if (llvm::is_contained(chosen, inner))
+      count = inner->getParentOp() != loop || needsArrayOfSums(inner)
+                  ? 1
+                  : std::min(count, registersFor(inner));
   });
-  if (codeSize(loop) > 2 * largeBody || loop.getLength() < 2 * count)
-    count = 1;
-  // The lanes' copies of several sums would be such a local.
+  if (loop.getLength() >= 2 * count)
+    loop.setAbreast(count);
+}
+
+/// The same for a small nest in each lane, such as a product with a matrix.
+void runAbreastInLanes(ForOp loop) {
+  if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getAbreast() > 1)
+    return;
   for (ForOp inner : loop.getOps<ForOp>())
-    inner.walk([&](StoreOp store) {
-      if (llvm::is_contained(chosen, inner) && laneAccumulatorSize(store, inner).value_or(1) > 1 &&
-          outermostRepeating(Address::of(store), inner) == inner)
-        count = 1;
-    });
-  loop.setAbreast(count);
+    if (hasRolledLoops(inner) && codeSize(inner) <= smallBody && hasOnlyScalarLocals(inner))
+      inner.setAbreast(2);
 }
 
 int64_t chooseLaneCount(ForOp loop, int64_t width) {
@@ -172,6 +189,7 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
 void giveLanes(ForOp loop, int64_t width) {
   int64_t lanes = chooseLaneCount(loop, width);
   loop.setLanes(lanes);
+  runAbreastInLanes(loop);
   // A few vectors, written out, have constant addresses, so LLVM can keep them in registers.
   loop.setUnrolled(loop.getLength() > lanes && loop.getLength() <= mostUnrolledVectors * lanes &&
                    loop.getLength() < ppl::detail::longExtent && !loop.getChunked() &&
@@ -206,7 +224,7 @@ struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
       for (ForOp loop : chosen)
         loop.getBody()->walk(unrollIfSmall);
       for (ForOp loop : chosen)
-        runAbreastIfUseful(llvm::dyn_cast<ForOp>(loop->getParentOp()), chosen);
+        runAbreastRoundLanes(llvm::dyn_cast<ForOp>(loop->getParentOp()), chosen);
       for (ForOp loop : chosen)
         giveLanes(loop, width);
       kernel.walk(unrollIfSmall);

@@ -14,10 +14,6 @@ namespace ppl::loop {
 
 namespace {
 
-/// In elements: 512 KiB, and 8 KiB.
-constexpr int64_t largestCachedArray = 65536;
-constexpr int64_t prefetchDistance = 1024;
-
 /// The copies made so far, by source, start, extents and strides.
 using Copies = std::map<std::vector<int64_t>, mlir::Value>;
 
@@ -57,9 +53,6 @@ void pack(LoadOp load, ForOp loop, Copies &copies) {
   }
   Address{copy, 0, address.terms}.assignTo(load);
   load.setPacked(true);
-  // The processor's own prefetcher stops while a block is read for the second time.
-  if (size > largestCachedArray)
-    load.setPrefetch(prefetchDistance);
 }
 
 struct PackDataPass : impl::PackDataBase<PackDataPass> {
