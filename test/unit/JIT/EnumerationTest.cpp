@@ -48,7 +48,9 @@ private:
       return;
     assignments_ *= more;
     Tensor x = function(states);
-    Distribution categorical = Categorical(logits(unsqueeze(x, -1) * numbers({count})));
+    Tensor scores = unsqueeze(x, -1) * numbers({count});
+    Distribution categorical =
+        below(2) ? Categorical(logits(scores)) : Categorical(0.1 + square(scores));
     Distribution counts =
         count == 2 ? Distribution(Bernoulli(0.1 + 0.8 * sigmoid(x))) : Binomial(2, logits(x));
     states.push_back(sample(fresh(), below(2) ? categorical : counts, summed));
@@ -60,6 +62,9 @@ private:
       int64_t kind = below(batch.rank() < 2 ? 7 : 5);
       if (kind < 2) {
         discrete(batch, states);
+      } else if (kind == 2 && below(2)) {
+        Tensor scores = unsqueeze(function(states), -1) * numbers({3});
+        observe(fresh(), Categorical(exp(scores)), cast(numbers(batch) > 0, DType::Int));
       } else if (kind == 2) {
         factor(fresh(), function(states));
       } else if (kind < 5) {

@@ -100,9 +100,8 @@ Tensor Scalariser::operator()(const Tensor &root) {
       std::vector<Tensor> operands;
       for (const Tensor &next : node.operands)
         operands.push_back(wholeOf(next));
-      entry.whole = std::ranges::equal(operands, node.operands, same)
-                        ? x
-                        : reapply(node, std::move(operands));
+      bool unchanged = std::ranges::equal(operands, node.operands, same);
+      entry.whole = unchanged ? Tensor(x) : reapply(node, std::move(operands));
     }
     entries_.emplace(&node, std::move(entry));
   }
