@@ -123,13 +123,17 @@ std::string compileObject(Session &session, const codegen::Target &target) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> module = translate(session, context, target);
-  bool isLong = module->getInstructionCount() > longestOptimised;
   orc::JITTargetMachineBuilder description = describeMachine(target);
+  // The descriptors of buffers fold away, and should not count.
+  if (module->getInstructionCount() > longestOptimised)
+    optimise(*module, *take(description.createTargetMachine()), plainOptimisations);
+  bool isLong = module->getInstructionCount() > longestOptimised;
   if (isLong)
     description.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
   std::unique_ptr<llvm::TargetMachine> machine = take(description.createTargetMachine());
-  optimise(*module, *machine, isLong ? plainOptimisations : optimisations);
-  if (isLong)
+  if (!isLong)
+    optimise(*module, *machine, optimisations);
+  else
     splitLongBlocks(*module->getFunction(entryName));
   return take(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
 }

@@ -16,7 +16,17 @@ void accumulate(const T *x, T *out, int64_t outer, int64_t length, int64_t inner
     for (int64_t column = 0; column < inner; ++column) {
       int64_t at = (block * length + (backwards ? length - 1 : 0)) * inner + column;
       T total = 0;
-      for (int64_t i = 0; i < length; ++i, at += step)
+      int64_t i = 0;
+      // Four terms at a time, so that only one addition waits for the last total.
+      for (; i + 4 <= length; i += 4) {
+        T part = x[at];
+        out[at] = total + part;
+        for (int k = 1; k < 4; ++k)
+          out[at + k * step] = total + (part += x[at + k * step]);
+        total += part;
+        at += 4 * step;
+      }
+      for (; i < length; ++i, at += step)
         out[at] = total += x[at];
     }
 }

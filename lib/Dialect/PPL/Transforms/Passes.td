@@ -216,7 +216,7 @@ def Simplify : PPL_Pass<"simplify"> {
     Option<"reciprocals", "reciprocals", "bool", "false",
            "Multiply by reciprocals that can be hoisted. Use it only after differentiation">,
     Option<"sweeps", "sweeps", "bool", "false",
-           "Take the total of each chain from its sweep. Use it only after differentiation">,
+           "Give chains, recurrences and small matrices in loops their fastest forms. Use it only after differentiation">,
     Option<"counts", "counts", "bool", "true",
            "Turn a sum over gathered rows into one over their table, weighted by counts">
   ];
