@@ -18,6 +18,9 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// The greatest number whose exponential rounds to zero.
+constexpr double expUnderflow = -745.1332191019412;
+
 /// How many views and gathers may lie between a logarithm and the exponential that it cancels.
 constexpr int deepestView = 8;
 
@@ -207,6 +210,8 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
   case Op::Less:
     if (literalOf(x[0]) == 0 && is(x[1], Op::Sqrt))
       return intern(op, {x[0], operand(x[1])});
+    if (literalOf(x[0]) == 0 && is(x[1], Op::Exp) && x[1].rank() > 0)
+      return intern(op, {expUnderflow, operand(x[1])});
     // 0 < int(b), as any() leaves it over a single element.
     if (literalOf(x[0]) == 0 && is(x[1], Op::Cast) && operand(x[1]).dtype() == DType::Bool)
       return operand(x[1]);
