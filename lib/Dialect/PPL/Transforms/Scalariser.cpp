@@ -100,8 +100,7 @@ Tensor Scalariser::operator()(const Tensor &root) {
       std::vector<Tensor> operands;
       for (const Tensor &next : node.operands)
         operands.push_back(wholeOf(next));
-      bool unchanged = std::ranges::equal(operands, node.operands, same);
-      entry.whole = unchanged ? Tensor(x) : reapply(node, std::move(operands));
+      entry.whole = withOperands(x, std::move(operands));
     }
     entries_.emplace(&node, std::move(entry));
   }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 namespace ppl::ir {
 
@@ -222,6 +223,11 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
     if (is(x[0], Op::Sqrt))
       return scale(0.5, elementwise(op, {operand(x[0])}));
     return exponentOf(x[0], deepestView);
+  case Op::Softplus:
+    // As logaddexp leaves it for a density that is folded about its centre.
+    if (is(x[0], Op::Sub) && same(operand(x[0], 0), operand(x[0], 1)))
+      return add(x[0], literal(std::numbers::ln2), 1);
+    return {};
   case Op::Log1p:
     if (auto [factor, rest] = splitFactor(x[0]); factor == -1 && is(rest, Op::Sigmoid))
       return scale(-1, intern(Op::Softplus, {operand(rest)}));

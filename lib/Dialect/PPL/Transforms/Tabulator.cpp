@@ -187,8 +187,7 @@ Tensor Tabulator::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
         saved > margin * gatherWork * static_cast<double>(peekCount(node.shape)))
       return gatherRows(*lookup, sizesOf(tensor));
   }
-  bool unchanged = std::ranges::equal(operands, node.operands, same);
-  return unchanged ? tensor : reapply(node, std::move(operands));
+  return withOperands(tensor, std::move(operands));
 }
 
 } // namespace ppl::ir

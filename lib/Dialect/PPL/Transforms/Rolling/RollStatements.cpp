@@ -1,4 +1,5 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
+#include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
 #include "Dialect/PPL/Transforms/Rolling/Rollers.h"
 #include "ppl/Tensor/Shaping.h"
@@ -107,8 +108,9 @@ private:
         needs = std::max(needs, own.needs);
       }
       bool isAlias = node.op == Op::Cast && node.operands[0].dtype() == node.dtype;
-      bool isSame = !isAlias && std::ranges::equal(operands, node.operands, {}, rawNode, rawNode);
-      remember(tensor, isSame ? tensor : reapply(node, std::move(operands)), needs);
+      Tensor now =
+          isAlias ? Tensor(operands[0]) : patterns::withOperands(tensor, std::move(operands));
+      remember(tensor, now, needs);
     }
     return afterLoops(rewritten_.at(rawNode(root)).now);
   }

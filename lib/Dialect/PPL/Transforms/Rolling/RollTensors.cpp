@@ -1,3 +1,4 @@
+#include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
 #include "Dialect/PPL/Transforms/Rolling/Rollers.h"
 #include "ppl/Tensor/Shaping.h"
@@ -186,15 +187,15 @@ private:
 
   bool stopsAt(const Node &node) const override { return !(node.dependence & OnLatent); }
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    const Node &node = nodeOf(tensor);
-    bool isSame =
-        operands.empty() || std::ranges::equal(operands, node.operands, {}, rawNode, rawNode);
-    return isSame ? tensor : reapply(node, std::move(operands));
-  }
+    return operands.empty() ? tensor : patterns::withOperands(tensor, std::move(operands));
+  }, rawNode, rawNode);
+  return isSame ? tensor : reapply(node, std::move(operands));
+}
 
-  std::unordered_map<const Node *, Facts> facts_;
-  std::unordered_map<Signature, size_t> counts_;
-  std::unordered_map<const Node *, Tensor> replacements_;
+std::unordered_map<const Node *, Facts>
+    facts_;
+std::unordered_map<Signature, size_t> counts_;
+std::unordered_map<const Node *, Tensor> replacements_;
 };
 
 } // namespace

@@ -117,7 +117,8 @@ private:
   Arrangement onGrid(size_t outer, size_t inner, const Tensor &places) {
     const Shape batch{tableSize(outer), tableSize(inner)};
     Arrangement result = place(rows_, places, batch, batch.numel().peek() == rows_.count);
-    for (auto [column, shape] : {std::pair(outer, batch.with(1, 1)), {inner, batch.with(0, 1)}}) {
+    for (const auto &[column, shape] :
+         {std::pair(outer, batch.with(1, 1)), {inner, batch.with(0, 1)}}) {
       const Tensor &like = function_.columns()[column].placeholder;
       result.columns[column] =
           reshape(cast(arange(tableSize(column)), like.dtype()), shape + like.shape());

@@ -39,7 +39,7 @@ void TermFinder::split(const Tensor &x, size_t owner, std::vector<Term> &terms) 
 
 void TermFinder::split(Term term, int depth, std::vector<Term> &terms) const {
   const Tensor x = term.value;
-  const Shape rows = x.shape();
+  const Shape &rows = x.shape();
   auto goOn = [&](Term part, const Tensor &value) {
     part.value = expand(value, rows);
     split(std::move(part), depth - 1, terms);
