@@ -188,14 +188,11 @@ private:
   bool stopsAt(const Node &node) const override { return !(node.dependence & OnLatent); }
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
     return operands.empty() ? tensor : patterns::withOperands(tensor, std::move(operands));
-  }, rawNode, rawNode);
-  return isSame ? tensor : reapply(node, std::move(operands));
-}
+  }
 
-std::unordered_map<const Node *, Facts>
-    facts_;
-std::unordered_map<Signature, size_t> counts_;
-std::unordered_map<const Node *, Tensor> replacements_;
+  std::unordered_map<const Node *, Facts> facts_;
+  std::unordered_map<Signature, size_t> counts_;
+  std::unordered_map<const Node *, Tensor> replacements_;
 };
 
 } // namespace
