@@ -4,7 +4,6 @@ execute_process(COMMAND ${PPL_LLVM_CONFIG} --prefix
 find_package(MLIR REQUIRED CONFIG HINTS ${PPL_LLVM_PREFIX}/lib/cmake/mlir)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(Boost REQUIRED)
 find_package(TBB REQUIRED)
 find_library(PPL_CSV_LIBRARY csv REQUIRED)

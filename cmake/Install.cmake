@@ -1,17 +1,20 @@
-# Installs the library, its public headers, ppl-opt, ppl-run, and a relocatable CMake package.
+# Installs the library, its public headers, the tools, the manual and a relocatable CMake package.
 include(CMakePackageConfigHelpers)
 
 # The tools find libpplc beside them, and libMLIR in LLVM's folder, which the loader does not search.
 file(RELATIVE_PATH PPL_BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(ppl-opt ppl-run PROPERTIES
+set(PPL_TOOLS ppl-lsp ppl-opt ppl-run)
+set_target_properties(${PPL_TOOLS} PROPERTIES
   INSTALL_RPATH "$ORIGIN/${PPL_BIN_TO_LIB}" INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS pplc EXPORT pplcTargets)
-install(TARGETS ppl-opt ppl-run)
+install(TARGETS pplc EXPORT pplcTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${PPL_TOOLS})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ppl TYPE INCLUDE)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # The public headers need no other package, so the exported target is the whole configuration.
 set(PPL_PACKAGE_DIR ${CMAKE_INSTALL_LIBDIR}/cmake/pplc)
 install(EXPORT pplcTargets NAMESPACE pplc:: FILE pplcConfig.cmake DESTINATION ${PPL_PACKAGE_DIR})
-write_basic_package_version_file(pplcConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(pplcConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/pplcConfigVersion.cmake DESTINATION ${PPL_PACKAGE_DIR})

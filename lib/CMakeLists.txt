@@ -9,12 +9,11 @@ get_property(layers GLOBAL PROPERTY PPL_LAYERS)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 add_library(pplc SHARED ${objects})
 add_library(pplc::pplc ALIAS pplc)
-set_target_properties(pplc PROPERTIES
-  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH_USE_LINK_PATH ON)
+# A minor release may add a field to a struct, so a binary must not load another one's library.
+set_target_properties(pplc PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_features(pplc PUBLIC cxx_std_20)
-target_include_directories(pplc INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(pplc INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(pplc PRIVATE
   "$<BUILD_INTERFACE:ppl-mlir;fmt::fmt;TBB::tbb;${PPL_CSV_LIBRARY};${PPL_LBFGS_LIBRARY}>")
 # The cache of machine code tells builds apart by their ids.

@@ -26,5 +26,6 @@ run(${work}/build/application)
 
 set(tools ${work}/moved/${BINDIR})
 run(${tools}/ppl-opt coin.mlir COMMAND ${tools}/ppl-run describe -)
+run(${tools}/ppl-lsp --version)
 
 file(REMOVE_RECURSE ${work})

@@ -1,6 +1,7 @@
 // mlir-opt, with pplc's dialects and passes, and the exit statuses of ppl-run.
 
 #include "JIT/Pipeline.h"
+#include "LlvmFlags.h"
 
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Support/FileUtilities.h"
@@ -54,10 +55,15 @@ int run(llvm::StringRef inputPath, llvm::StringRef outputPath, mlir::DialectRegi
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  // The LLVM library has registered hundreds of options that mean nothing here.
-  for (auto &[name, option] : cl::getRegisteredOptions())
-    if (name != "help" && name != "help-hidden")
-      option->setHiddenFlag(cl::ReallyHidden);
+  ppl::prepareLlvmFlags("ppl-opt");
+  const cl::extrahelp examples(R"(
+EXAMPLES:
+  ppl-opt model.mlir --ppl-condition="sites=y" -o observed.mlir
+  ppl-opt model.mlir --ppl-config-enumerate --ppl-enumerate
+  ppl-opt observed.mlir --ppl-compile="data=data.json until=loops"
+
+The exit status is 1 for a bad model or bad data, and 2 for bad usage.
+)");
 
   mlir::DialectRegistry registry;
   ppl::detail::registerDialects(registry);

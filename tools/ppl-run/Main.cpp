@@ -113,8 +113,9 @@ public:
 
 private:
   CLI::App &addCommand(const std::string &name, const char *purpose, const char *example) {
-    return *app.add_subcommand(name, purpose)
-                ->footer("Example:\n  ppl-run " + name + " " + example);
+    CLI::App &command = *app.add_subcommand(name, purpose);
+    command.set_version_flag("--version", app.version());
+    return *command.footer("Example:\n  ppl-run " + name + " " + example);
   }
 
   CLI::App &addModelCommand(const std::string &name, const char *purpose, const char *example) {

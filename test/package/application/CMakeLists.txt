@@ -1,8 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
 project(application LANGUAGES CXX)
 
-find_package(pplc 0.1 REQUIRED)
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(pplc GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
+  FetchContent_MakeAvailable(pplc)
+else()
+  find_package(pplc 1.0 REQUIRED)
+endif()
 
 add_executable(application Main.cpp)
 target_compile_options(application PRIVATE -Wall -Wextra -Werror)
 target_link_libraries(application PRIVATE pplc::pplc)
+
+enable_testing()
+add_test(NAME application COMMAND application)

@@ -1,4 +1,5 @@
-// A user's program: compiles a model, checks it against the closed form, and saves its IR.
+// A user's program: compiles and fits a model, checks both against the closed form, and saves its
+// IR.
 
 #include <ppl/ppl.h>
 
@@ -14,9 +15,9 @@ static void coin(const Data &data) {
   observe("heads", Bernoulli(p), data["heads"]);
 }
 
-static bool agrees(const char *what, double actual, double expected) {
+static bool agrees(const char *what, double actual, double expected, double tolerance = 1e-12) {
   std::cout << what << " is " << actual << ", and should be " << expected << '\n';
-  return std::abs(actual - expected) < 1e-12;
+  return std::abs(actual - expected) < tolerance;
 }
 
 /// Whether the library's exceptions can be caught here by their type.
@@ -34,12 +35,17 @@ int main() {
   std::ofstream("coin.mlir") << toMlir(coin, data);
 
   std::vector<double> logOdds = {0.3}, gradient(1);
-  double logDensity = compile(coin, data).logDensity(logOdds, gradient);
+  CompiledModel compiled = compile(coin, data);
+  double logDensity = compiled.logDensity(logOdds, gradient);
+  Draws draws = nuts(compiled, {.seed = 1});
 
-  // The prior 6 p (1 - p), three heads, one tail, and the Jacobian p (1 - p).
+  // The prior 6 p (1 - p), three heads, one tail, and the Jacobian p (1 - p). The posterior is
+  // Beta(5, 3).
   double p = 1 / (1 + std::exp(-logOdds[0]));
   double expected = std::log(6.0) + 5 * std::log(p) + 3 * std::log(1 - p);
   bool right = agrees("the log density", logDensity, expected) &&
-               agrees("the gradient", gradient[0], 5 - 8 * p) && reportsMissingKey();
+               agrees("the gradient", gradient[0], 5 - 8 * p) &&
+               agrees("the posterior mean", mean(draws["p"]).item(), 5.0 / 8, 0.02) &&
+               reportsMissingKey();
   return right ? 0 : 1;
 }
