@@ -76,15 +76,17 @@ private:
       throw fault(magic.starts_with("PK")
                       ? "this is a .npz archive; save each array with numpy.save"
                       : "this is not a .npy file, such as numpy.save writes");
-    int version = static_cast<unsigned char>(take(2)[0]);
-    if (version < 1 || version > 3)
-      throw fault(
-          fmt::format("the .npy format has version {}, but only 1 to 3 are known", version));
-    uint64_t length = toUnsigned(take(version == 1 ? 2 : 4), false);
+    const uint64_t major = toUnsigned(take(1), false), minor = toUnsigned(take(1), false);
+    if (major < 1 || major > 3 || minor != 0)
+      throw fault(fmt::format(
+          "the .npy format has version {}.{}, but only 1.0, 2.0 and 3.0 are known", major, minor));
+    uint64_t length = toUnsigned(take(major == 1 ? 2 : 4), false);
     if (length > size_t{1} << 24)
       throw damaged();
     header_ = take(length);
-    std::erase(header_, ' ');
+    std::erase_if(header_, [](char c) {
+      return std::string_view(" \t\r\n").find(c) != std::string_view::npos;
+    });
     std::ranges::replace(header_, '"', '\'');
   }
 
@@ -108,25 +110,26 @@ private:
     if (field("descr").starts_with('['))
       throw fault("the array is structured; save each field on its own, as array['name']");
     std::string_view type = between(field("descr"), '\'', '\'');
-    if (type.size() < 2 || std::string_view("<>|").find(type[0]) == std::string_view::npos)
-      throw damaged();
+    // Without < or >, the order is the machine's own.
+    const std::string_view code = type.substr(type.find_first_of("<>|=") == 0);
     constexpr std::array known = {"b1", "i1", "i2", "i4", "i8", "u1",
                                   "u2", "u4", "u8", "f2", "f4", "f8"};
-    if (type[1] == 'O')
+    if (code.starts_with('O'))
       throw fault("the array holds Python objects; save array.astype(float)");
-    if (std::ranges::find(known, type.substr(1)) == known.end())
+    if (std::ranges::find(known, code) == known.end())
       throw fault(fmt::format("the array has the dtype '{}', but must hold booleans, integers or "
                               "reals of up to 64 bits",
                               type));
-    bigEndian_ = type[0] == '>';
-    kind_ = type[1];
-    itemSize_ = type[2] - '0';
+    bigEndian_ = type[0] == '>' || (type[0] != '<' && std::endian::native == std::endian::big);
+    kind_ = code[0];
+    itemSize_ = code[1] - '0';
   }
 
   void parseShape() {
     std::string_view order = field("fortran_order");
     fortran_ = order.starts_with("True");
-    if (!fortran_ && !order.starts_with("False"))
+    // A fourth key might change what the bytes mean.
+    if ((!fortran_ && !order.starts_with("False")) || std::ranges::count(header_, ':') != 3)
       throw damaged();
     for (std::string_view rest = between(field("shape"), '(', ')'); !rest.empty();) {
       std::string_view item = rest.substr(0, rest.find(','));

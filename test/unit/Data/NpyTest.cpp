@@ -83,6 +83,21 @@ TEST(Npy, NamesWhatItCannotHold) {
   EXPECT_ERROR(loadArray(fixture("absent")), BadData, "cannot read");
 }
 
+TEST(Npy, ReadsTheHeadersThatNumPyReads) {
+  auto load = [](const std::string &header, char minor = 0) {
+    const std::string start = {1, minor, static_cast<char>(header.size()), 0};
+    return loadBytes("\x93NUMPY" + start + header + std::string("\1\0\2\1", 4)).toVector();
+  };
+  const std::string rest = "', 'fortran_order': False, 'shape': (2,)";
+  for (const std::string type : {"<i2", "=i2", "|i2", "i2"})
+    EXPECT_EQ(load("{'descr': '" + type + rest + "}"), (Numbers{1, 258})) << type;
+  EXPECT_EQ(load("{\"shape\":\t(2,),\n\"fortran_order\":\nTrue, \"descr\": \">i2\"}"),
+            (Numbers{256, 513}));
+  EXPECT_ERROR(load("{'descr': '<i2" + rest + "}", 1), BadData, "version 1.1");
+  EXPECT_ERROR(load("{'descr': '<i2" + rest + ", 'strides': (4,)}"), BadData, "damaged");
+  EXPECT_ERROR(load("{'descr': '" + rest + "}"), BadData, "dtype ''");
+}
+
 TEST(Npy, RefusesDamagedFiles) {
   const std::string whole = bytesOf("version-1");
   for (size_t size = 6; size < whole.size(); size += 7)
