@@ -103,6 +103,10 @@ private:
   T number(std::string_view text, std::string_view what) const {
     if (const std::optional<T> parsed = parse<T>(text))
       return *parsed;
+    // CmdStan writes counts as reals, so with few sig_figs 1023 is 1.02e+03.
+    if (const double real = parse<double>(text).value_or(NAN);
+        real >= 0 && real <= INT32_MAX && real == std::floor(real))
+      return static_cast<T>(real);
     fail(fmt::format("{} is '{}', which is not a {}", what, abbreviate(printable(text), 40),
                      std::integral<T> ? "whole number" : "number"));
   }
@@ -111,6 +115,8 @@ private:
   bool says(const std::string &key, std::string_view value) const {
     return settings_.contains(key) && settings_.at(key) == value;
   }
+  /// The settings may say so of a model without parameters, for which CmdStan runs no sampler.
+  bool isHamiltonian() const { return std::ranges::count(header_, "stepsize__") > 0; }
   int64_t setting(const std::string &key, int64_t otherwise) const {
     return settings_.contains(key) ? number<int64_t>(settings_.at(key), key) : otherwise;
   }
@@ -119,10 +125,27 @@ private:
     const int64_t iterations = setting(key, 0);
     return iterations > 0 ? (iterations - 1) / std::max<int64_t>(setting("thin", 1), 1) + 1 : 0;
   }
-  int64_t planned() const { return says("method", "sample") ? thinned("num_samples") : 0; }
+  int64_t planned() const {
+    return says("method", "sample")        ? thinned("num_samples")
+           : says("method", "variational") ? setting("output_samples", 0)
+           : says("method", "laplace")     ? setting("draws", 0)
+                                           : 0;
+  }
+
+  void dropRows() {
+    for (Numbers &numbers : numbers_) {
+      numbers.integers.clear();
+      numbers.reals.clear();
+    }
+    rows_ = 0;
+  }
 
   void readComment(std::string_view text) {
-    if (text.ends_with("of inverse mass matrix:")) {
+    // As in Stan's own reader, the rows above this are warm-up, however the settings spell that.
+    if (text == "Adaptation terminated" && !isOurs()) {
+      dropRows();
+      skip_ = 0;
+    } else if (text.ends_with("of inverse mass matrix:")) {
       inMetric_ = true;
       dense_ = text.starts_with("Elements");
     } else if (inMetric_ && parse<double>(split(text, ',').front())) {
@@ -136,6 +159,8 @@ private:
 
   void readSetting(const std::string &key, const std::vector<std::string_view> &words) {
     settings_.emplace(key, words.front());
+    if (key == "method" && (words.front() == "log_prob" || words.front() == "diagnose"))
+      fail(fmt::format("CmdStan's method {} writes gradients, not draws", words.front()));
     if (key == "pplc_version" && setting(key, 0) > csvVersion)
       fail(fmt::format("the file has format version {}, but this pplc reads only up to {}; "
                        "upgrade pplc",
@@ -198,7 +223,7 @@ private:
       fail(fmt::format("expected {} columns, but there are {}", column, header.size()));
 
     // CmdStan may write its warm-up first, or the mean of its approximation.
-    if ((says("save_warmup", "1") || says("save_warmup", "true")) && says("algorithm", "hmc"))
+    if ((says("save_warmup", "1") || says("save_warmup", "true")) && isHamiltonian())
       skip_ = thinned("num_warmup");
     if (says("method", "variational"))
       skip_ = 1;
@@ -214,6 +239,9 @@ private:
       --skip_;
       return;
     }
+    // The rows before the optimum are the steps of the search.
+    if (says("method", "optimize"))
+      dropRows();
     size_t column = firstColumn_;
     auto readInto = [&]<class T>(std::vector<T> &numbers, const std::vector<int64_t> &elements) {
       const size_t start = numbers.size();

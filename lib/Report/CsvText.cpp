@@ -79,7 +79,8 @@ std::string csvOpening(const CsvSettings &settings, const std::vector<CsvVariabl
     std::ranges::move(variable.columns(), std::back_inserter(header));
   }
   text += fmt::format("{}\n", fmt::join(header, ","));
-  return adaptation ? text + adaptationComments(*adaptation) : text;
+  // Under fixed_param, Stan's reader finds no draws if a comment follows the header.
+  return adaptation && settings.maxTreeDepth > 0 ? text + adaptationComments(*adaptation) : text;
 }
 
 std::string csvRows(const Draws::Chain &chain, int64_t begin, int64_t end) {
