@@ -144,10 +144,11 @@ ParamStore ParamStore::load(const std::filesystem::path &path) {
     const JsonValue json = JsonValue::parse(text.view());
     if (!json.find("format") || json["format"].string() != format)
       throw Error(ErrorKind::BadData, "ParamStore::save did not write this file");
-    if (json["version"].integer() != version)
-      throw Error(ErrorKind::BadData,
-                  fmt::format("the file has version {}, and this pplc reads version {}",
-                              json["version"].integer(), version));
+    if (const int64_t stated = json["version"].integer(); stated != version)
+      throw Error(
+          ErrorKind::BadData,
+          fmt::format("the file has format version {}, but this pplc reads only version {}{}",
+                      stated, version, stated > version ? "; upgrade pplc" : ""));
     ParamStore store;
     for (const JsonValue &param : json["params"].children())
       readParam(param, store);

@@ -6,7 +6,7 @@
 
 namespace ppl::detail {
 
-/// The attribute of an Op::Routine.
+/// The attribute of an Op::Routine. IR files hold these numbers, so a new one goes last.
 enum class Routine : uint8_t {
   Atan,
   /// (log p): the x with Φ(x) = p.

@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/IR/Syntax.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Builders.h"
@@ -19,7 +20,29 @@
 
 namespace ppl::ir {
 
+namespace {
+
+/// Bytecode states the format version ahead of its ops, which a later version may lay out anew.
+struct BytecodeVersion : mlir::BytecodeDialectInterface {
+  explicit BytecodeVersion(mlir::Dialect *dialect) : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(mlir::DialectBytecodeWriter &writer) const override {
+    writer.writeSignedVarInt(ModelOp::currentVersion);
+  }
+  std::unique_ptr<mlir::DialectVersion>
+  readVersion(mlir::DialectBytecodeReader &reader) const override {
+    int64_t version = 0;
+    if (failed(reader.readSignedVarInt(version)) ||
+        failed(verifyVersion(version, [&] { return reader.emitError("the bytecode "); })))
+      return nullptr;
+    return std::make_unique<mlir::DialectVersion>();
+  }
+};
+
+} // namespace
+
 void PPLDialect::initialize() {
+  addInterfaces<BytecodeVersion>();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "Dialect/PPL/IR/Types.cpp.inc"

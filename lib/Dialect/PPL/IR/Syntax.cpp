@@ -19,7 +19,7 @@ LogicalResult verifyVersion(int64_t version, function_ref<InFlightDiagnostic()> 
   if (version > ModelOp::currentVersion)
     return emitError() << "is of format version " << version
                        << ", but this release of pplc reads versions up to "
-                       << ModelOp::currentVersion;
+                       << ModelOp::currentVersion << "; upgrade pplc";
   return success();
 }
 
