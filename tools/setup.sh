@@ -23,6 +23,7 @@ has_llvm_file() { [[ -e $(llvm-config-22 --prefix 2>/dev/null)/$1 ]]; }
 # Whether this system, Debian or not, has what pplc needs from a Debian package.
 has_package() {
   case $1 in
+  dpkg-dev) command -v dpkg-shlibdeps ;;
   graphviz) command -v dot ;;
   libboost-dev) has_header boost/random.hpp ;;
   libcli11-dev) has_header CLI/App.hpp ;;
