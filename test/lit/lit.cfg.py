@@ -13,7 +13,6 @@ here = Path(__file__).resolve().parent
 
 config.name = "pplc"
 config.test_format = lit.formats.ShTest()
-config.test_source_root = str(here)
 config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.environment["PATH"] = os.pathsep.join(
@@ -23,4 +22,5 @@ config.environment["PPL_CACHE_DIR"] = "off"
 config.substitutions += [
     ("%examples", shlex.quote(str(here.parent.parent / "examples"))),
     ("%python", shlex.quote(config.python)),
+    ("%releases", shlex.quote(str(here.parent / "releases"))),
 ]

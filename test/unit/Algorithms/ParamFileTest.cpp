@@ -45,14 +45,6 @@ TEST_F(ParamFile, KeepsEveryBit) {
   EXPECT_TRUE(ParamStore::load(path).empty());
 }
 
-TEST_F(ParamFile, ReadsVersionOne) {
-  const ParamStore store = ParamStore::load(PPL_SOURCE_DIR "/test/unit/Algorithms/params-1.json");
-  EXPECT_TRUE(near(store["loc"], tensor({{1.5, -2}, {0, 1e-3}})));
-  EXPECT_TRUE(near(store["scale"], std::exp(-1.0)));
-  EXPECT_TRUE(near(store["box"], tensor({0.5, 2})));
-  EXPECT_TRUE(near(store["weights"], ones(3) / 3));
-}
-
 TEST_F(ParamFile, RefusesWhatIsDamaged) {
   auto withValue = [&](const std::string &constraint, const std::string &value) {
     return loadText(R"({"format": "pplc-params", "version": 1, "params": [{"name": "x",

@@ -12,6 +12,7 @@ using StanCsv = WithFolder;
 using Listing = std::vector<std::string>;
 
 const fs::path inputs = fs::path(PPL_SOURCE_DIR) / "test/unit/Report/Inputs";
+const fs::path version1 = fs::path(PPL_SOURCE_DIR) / "test/releases/1/Inputs/draws.csv";
 
 void expectSame(const Draws &a, const Draws &b) {
   ASSERT_EQ(a.chains().size(), b.chains().size());
@@ -170,7 +171,7 @@ TEST_F(StanCsv, RecognisesAFileCutAnywhere) {
 }
 
 TEST_F(StanCsv, NamesTheLineOfDamage) {
-  const std::string whole = readText(inputs / "version-1.csv");
+  const std::string whole = readText(version1);
   auto loadWith = [&](const std::string &from, const std::string &to) {
     std::ofstream(folder / "a.csv")
         << std::string(whole).replace(whole.find(from), from.size(), to);
@@ -193,16 +194,8 @@ TEST_F(StanCsv, RefusesWhatIsNotOneWholeRun) {
   saveDraws(healthy({}, 3, 5), folder);
   fs::remove(folder / "chain-2.csv");
   EXPECT_ERROR(loadDraws(folder), BadData, "only 2 of its run's 3 chains");
-  EXPECT_ERROR(loadDraws(std::vector{folder / "chain-1.csv", inputs / "version-1.csv"}), BadData,
+  EXPECT_ERROR(loadDraws(std::vector{folder / "chain-1.csv", version1}), BadData,
                "different columns");
-}
-
-TEST_F(StanCsv, ReadsVersion1) {
-  const Draws draws = loadDraws(inputs / "version-1.csv");
-  EXPECT_EQ(draws.draw(0).toJson(), R"({"a.b": [[0.25, 2.0], [1.0, 3.0]], "k": 7, "on": true})");
-  EXPECT_EQ(draws.labels("a.b", 1), (Listing{"Oslo", "St. Louis"}));
-  EXPECT_EQ(draws.statistics(), (Listing{"lp__", "divergent__", "energy__"}));
-  EXPECT_EQ(draws.size(), 2);
 }
 
 // These two files are CmdStan 2.39's.
@@ -224,6 +217,40 @@ TEST_F(StanCsv, ReadsCmdStansApproximationWithoutItsMean) {
   const Draws draws = loadDraws(inputs / "cmdstan-variational.csv");
   EXPECT_EQ(draws["mu"].toVector(), (Numbers{9.8419931, 0.29995409, 2.4425987}));
   EXPECT_TRUE(draws.statistics().empty());
+}
+
+TEST_F(StanCsv, TakesOnlyTheDrawsOfEachOfStansMethods) {
+  auto drawsOf = [&](const std::string &text) {
+    std::ofstream(folder / "a.csv") << text;
+    return loadDraws(folder)["x"].toVector();
+  };
+  EXPECT_EQ(drawsOf("# method = optimize\nlp__,x\n-9,1\n-5,2\n-4,3\n"), Numbers{3});
+  // RStan's spelling of the settings.
+  EXPECT_EQ(
+      drawsOf("# warmup=2\n# save_warmup=1\nlp__,x\n0,1\n0,2\n# Adaptation terminated\n0,3\n"),
+      Numbers{3});
+  const std::string warm = "# method = sample\n# num_warmup = 1\n# save_warmup = true\n"
+                           "# algorithm = hmc\n";
+  EXPECT_EQ(drawsOf(warm + "lp__,stepsize__,x\n0,1,1\n0,1,2\n"), Numbers{2});
+  EXPECT_EQ(drawsOf(warm + "lp__,accept_stat__,x\n0,0,1\n0,0,2\n"), (Numbers{1, 2}));
+  EXPECT_ERROR(drawsOf("# method = log_prob\nlp__,g_x\n0,1\n"), BadData, "gradients, not draws");
+  EXPECT_ERROR(drawsOf("# method = laplace\n# draws = 2\nlog_p__,x\n0,1\n"), BadData, "cut short");
+  EXPECT_ERROR(drawsOf("# method = variational\n# output_samples = 2\nlp__,x\n0,1\n0,2\n"), BadData,
+               "cut short after 1 draw");
+}
+
+TEST_F(StanCsv, ReadsCountsThatStanHasRounded) {
+  std::ofstream(folder / "a.csv") << "lp__,n_leapfrog__,x\n0,1.02e+03,1\n";
+  EXPECT_EQ(loadDraws(folder)["n_leapfrog__"].toVector(), Numbers{1020});
+  std::ofstream(folder / "a.csv") << "lp__,n_leapfrog__,x\n0,1.5,1\n";
+  EXPECT_ERROR(loadDraws(folder), BadData, "not a whole number");
+}
+
+TEST_F(StanCsv, PutsNoCommentBeforeTheRowsOfFixedParam) {
+  saveDraws(healthy([](Draws::Chain &chain, int) { chain.maxTreeDepth = 0; }, 1, 2), folder);
+  const std::string text = readText(folder / "chain-1.csv");
+  EXPECT_TRUE(holds(text, "algorithm = fixed_param"));
+  EXPECT_FALSE(holds(text, ",x\n#"));
 }
 
 TEST_F(StanCsv, ReadsStansMatricesTuplesAndInfinities) {

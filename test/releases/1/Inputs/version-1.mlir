@@ -1,5 +1,5 @@
 // A file of format version 1, as the first release reads it. Never edit it: later releases must
-// open it as it is, and give the same density. With version-1-function.mlir it uses every op.
+// open it as it is, and give the same density. With the files beside it, it uses every op.
 
 ppl.model @every_op version 1 {
   %X = ppl.data "X" : tensor<?x2xf64>
