@@ -5,8 +5,8 @@
 #include "JIT/DiscreteQueries.h"
 #include "JIT/Entries.h"
 #include "JIT/Executable.h"
+#include "JIT/Lifting.h"
 #include "JIT/Lowering.h"
-#include "JIT/SiteMaps.h"
 #include "JIT/Starts.h"
 #include "JIT/Stopwatch.h"
 
@@ -59,8 +59,8 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
 
   mlir::Operation *model = session.onlyModel();
   session.run(pipeline, Stage::Model, Stage::Unconstrained);
-  auto code =
-      std::make_shared<Code>(Code{program, data.keys(), SiteMaps(model, options.unconstrained)});
+  auto code = std::make_shared<Code>(
+      Code{program, data.keys(), SiteMaps(liftSiteFormulas(model, options.unconstrained), data)});
   session.run(pipeline, Stage::Unconstrained, Stage::Rolled);
   if (ir::hasEnumeratedSites(model))
     code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);

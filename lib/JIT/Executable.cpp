@@ -2,7 +2,7 @@
 
 #include "Codegen/NumberTable.h"
 #include "Dialect/Loop/IR/Ops.h"
-#include "Dialect/PPL/IR/Interpreter.h"
+#include "JIT/Lifting.h"
 #include "JIT/Session.h"
 #include "JIT/Stopwatch.h"
 
@@ -20,15 +20,20 @@ static MemoryPlan readPlan(loop::KernelOp kernel) {
   return plan;
 }
 
-Executable::Executable(Session &session, const PipelineOptions &options, Stage from) {
+Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage from) {
   session.run(options, from, Stage::Loops);
-  ir::interpret(session.model(/*atBind=*/true), atBind_);
+  Binder binder{.atBind = liftDataProgram(session.model(/*atBind=*/true))};
   session.model(/*atBind=*/true)->erase();
-  plan_ = readPlan(*session.module().getOps<loop::KernelOp>().begin());
+  binder.plan = readPlan(*session.module().getOps<loop::KernelOp>().begin());
   session.run(options, Stage::Loops, Stage::Sizeless);
   for (auto function : session.module().getOps<mlir::func::FuncOp>())
     if (mlir::Attribute numbers = function->removeAttr(codegen::numbersAttribute))
-      plan_.numbers = llvm::cast<mlir::DenseI64ArrayAttr>(numbers).asArrayRef().vec();
+      binder.plan.numbers = llvm::cast<mlir::DenseI64ArrayAttr>(numbers).asArrayRef().vec();
+  return binder;
+}
+
+Executable::Executable(Session &session, const PipelineOptions &options, Stage from)
+    : binder_(lowerToSizeless(session, options, from)) {
   Stopwatch watch;
   found_ = findOrCompile(session, options);
   codeSeconds_ = watch.lap();

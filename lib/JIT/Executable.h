@@ -1,10 +1,13 @@
 #pragma once
 
 #include "JIT/CodeCache.h"
-#include "JIT/DataProgram.h"
-#include "Model/BoundKernel.h"
+#include "Model/Binder.h"
 
 namespace ppl::detail {
+
+/// Takes the session's module from a stage no later than Stage::Function to Stage::Sizeless, and
+/// takes out of it all but the functions.
+Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage from);
 
 /// A compiled module: the work to do at bind, and the code that uses its results. It serves any
 /// data that it fits, and holds nothing of MLIR.
@@ -17,15 +20,14 @@ public:
   /// The part of the making of this that went on machine code.
   double codeSeconds() const { return codeSeconds_; }
 
-  bool fits(const Data &data) const { return atBind_.fits(data); }
+  bool fits(const Data &data) const { return binder_.atBind.fits(data); }
   /// The result must not outlive this.
   std::unique_ptr<BoundKernel> bind(const Data &data) const {
-    return std::make_unique<BoundKernel>(found_.code->eval(), plan_, atBind_.run(data));
+    return binder_.bind(found_.code->eval(), data);
   }
 
 private:
-  DataProgram atBind_;
-  MemoryPlan plan_;
+  Binder binder_;
   FoundCode found_;
   double codeSeconds_ = 0;
 };

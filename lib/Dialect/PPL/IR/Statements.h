@@ -3,13 +3,11 @@
 // The ops of a model that are more than tensor arithmetic, in terms of tensors. The interpreter
 // reads IR into these, and the emitter writes them out, so a pass between the two is tensor code.
 
+#include "Model/Checks.h"
 #include "Tensor/Recurrence.h"
 #include "ppl/Distributions/Distribution.h"
 
 namespace ppl::ir {
-
-/// Null, or the name that a site of a rolled loop had in each step.
-using StepNames = std::shared_ptr<const std::vector<std::string>>;
 
 struct PlateFrame {
   std::string name;
@@ -63,22 +61,6 @@ struct Site {
   Tensor result;
 };
 
-struct Check {
-  /// Throws an Error that shows the element at fault. The tensors must have values.
-  void enforce() const;
-
-  /// BadParameter, BadObservation, BadIndex, BadScale or, for a mask, BadUsage.
-  ErrorKind kind = ErrorKind::BadParameter;
-  std::string statement;
-  std::string site;
-  Location location;
-  Tensor holds;
-  Tensor value;
-  int64_t eventRank = 0;
-  /// Outside its loop, the first axes of both tensors are those of the steps.
-  StepNames stepNames;
-};
-
 struct Output {
   std::string name;
   Tensor value;
@@ -104,25 +86,6 @@ struct Scan {
 /// The keyword of `ppl.check` for a kind, and the reverse.
 std::string_view checkKeyword(ErrorKind kind);
 ErrorKind checkKind(std::string_view keyword);
-
-struct Assumption {
-  /// Throws ErrorKind::StaleProgram unless `actual` is what was expected.
-  void enforce(const Tensor &actual) const;
-
-  Tensor value;
-  Tensor expected;
-  Location location;
-};
-
-/// An entry of the data as a model declares it.
-struct DataType {
-  DType dtype = DType::Real;
-  /// With Size::unknown for each open size. Nothing if even the rank is open.
-  std::optional<std::vector<int64_t>> sizes;
-};
-
-/// An entry in the declared dtype, as a constant. Throws if it does not fit the declaration.
-Tensor conform(const std::string &key, const Tensor &entry, const DataType &type);
 
 /// For the visitors that come late in the pipeline. These throw, and name the pass to run first.
 const DataType &requireStatic(const DataType &type);
