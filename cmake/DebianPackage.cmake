@@ -15,7 +15,15 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Exporting a model runs the C++ compiler, as a linker.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS g++)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25), graphviz")
-# This lets dpkg-shlibdeps find pplc for an application's own package, and runs ldconfig.
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# shlibs lets dpkg-shlibdeps find pplc for an application's own package.
+block(PROPAGATE CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA)
+  set(control ${PROJECT_BINARY_DIR}/debian)
+  get_target_property(soversion pplc SOVERSION)
+  math(EXPR next "${PROJECT_VERSION_MINOR} + 1")
+  file(WRITE ${control}/shlibs
+    "libpplc ${soversion} pplc (>= ${soversion}), pplc (<< ${PROJECT_VERSION_MAJOR}.${next})\n")
+  file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
+endblock()
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)
