@@ -7,6 +7,7 @@
 #include "Distributions/Wrappers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 namespace ppl::detail {

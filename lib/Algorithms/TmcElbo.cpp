@@ -5,6 +5,8 @@
 #include "Effects/Site.h"
 #include "ppl/Tensor/Operations.h"
 
+#include <cmath>
+
 namespace ppl {
 
 using namespace detail;

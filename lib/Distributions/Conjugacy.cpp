@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_set>
+#include <utility>
 
 namespace ppl::detail {
 

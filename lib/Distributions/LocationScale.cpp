@@ -8,6 +8,7 @@
 #include "Tensor/Routines.h"
 #include "ppl/Distributions/Families.h"
 
+#include <cmath>
 #include <numbers>
 
 namespace ppl {

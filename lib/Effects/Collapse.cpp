@@ -9,6 +9,7 @@
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ppl {
 

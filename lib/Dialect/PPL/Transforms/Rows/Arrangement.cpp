@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
 
 namespace ppl::ir {
 

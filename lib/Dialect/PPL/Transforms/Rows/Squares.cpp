@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
 
 namespace ppl::ir {
 
