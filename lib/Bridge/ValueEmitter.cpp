@@ -99,7 +99,8 @@ void ValueEmitter::bind(const Tensor &tensor, Value value) {
 void ValueEmitter::declareData(const Tensor &leaf, bool hasRank) {
   if (!hasRank) {
     auto type = mlir::UnrankedTensorType::get(toType(builder_.getContext(), leaf.dtype()));
-    return bind(leaf, hoisted(DataOp::create(builder_, locate(), type, nodeOf(leaf).key)));
+    return bind(leaf, hoisted(DataOp::create(builder_, locate(), type, nodeOf(leaf).key,
+                                             mlir::ValueRange())));
   }
   entries_[nodeOf(leaf).key] = leaf;
   emit(leaf);
@@ -145,10 +146,15 @@ ValueEmitter::Sizes ValueEmitter::emit(const Shape &shape) {
 
 Value ValueEmitter::emitData(const Node &entry, DType dtype) {
   mlir::Type type = toType(builder_.getContext(), dtype, entry.shape);
-  Value &value = data_[{builder_.getStringAttr(entry.key), type}];
-  if (!value)
-    value = hoisted(DataOp::create(builder_, locate(entry.location), type, entry.key));
-  return value;
+  const std::pair key(builder_.getStringAttr(entry.key), type);
+  if (auto found = data_.find(key); found != data_.end())
+    return found->second;
+  auto isOwn = [](const Size &size) {
+    return size.isSymbolic() && nodeOf(size).op == Op::DataSize;
+  };
+  const Sizes sizes = llvm::any_of(entry.shape, isOwn) ? Sizes() : emit(entry.shape);
+  return data_[key] = hoisted(
+             DataOp::create(builder_, locate(entry.location), type, entry.key, sizes.operands));
 }
 
 Value ValueEmitter::emitLeaf(const Tensor &leaf) {

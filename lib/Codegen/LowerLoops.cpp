@@ -50,13 +50,14 @@ bool isNeverNegative(Value value) {
 /// Writes one function: that of a kernel, or of the body of one of its loops with threads.
 class KernelLowering {
 public:
-  KernelLowering(loop::KernelOp kernel, std::vector<int64_t> &numbers)
+  KernelLowering(loop::KernelOp kernel, loop::Counts &numbers)
       : kernel_(kernel), build_(kernel.getLoc(), kernel), numbers_(numbers) {}
 
   void run() {
     openFunction(kernel_.getSymName(), {}, build_.getF64Type());
     lowerBlock(*kernel_.getBody());
-    function_->setAttr(numbersAttribute, build_.getDenseI64ArrayAttr(numbers_));
+    function_->setAttr(numbersAttribute, build_.getDenseI64ArrayAttr(loop::typicalOf(numbers_)));
+    loop::noteCounts(function_, numbersAttribute, numbers_);
   }
 
 private:
@@ -165,8 +166,9 @@ private:
     if (!local.getOffset())
       for (int64_t i = 0; i < count; ++i)
         build_.store(start + i * lanes, identity);
-    else if (size >= longExtent)
-      build_.repeatUntil(table_->index(Role::Room, size * copies), lanes, clear);
+    else if (loop::isLong(local))
+      build_.repeatUntil(table_->index(Role::Room, loop::exactSizeOf(local) * copies), lanes,
+                         clear);
     else
       build_.repeat(count, lanes, clear);
   }
@@ -183,9 +185,10 @@ private:
 
   /// The iterations that a long loop runs here, and null for a short one.
   Value countOf(loop::ForOp loop) {
-    auto extent = static_cast<int64_t>(loop.getExtent());
+    const loop::Count extent = loop.getExactExtent();
     if (!loop.getChunked())
-      return extent >= longExtent ? table_->index(Role::Extent, extent) : Value();
+      return extent.isOpen() || extent.typical >= longExtent ? table_->index(Role::Extent, extent)
+                                                             : Value();
     Value end = table_->index(Role::Extent, extent);
     Value first = arith::MulIOp::create(build_, chunk_, chunkLength(loop));
     Value left = arith::SubIOp::create(build_, end, arith::MinSIOp::create(build_, first, end));
@@ -311,15 +314,18 @@ private:
 
   LaneAddress resolve(const Address &address) {
     Buffer buffer = meaningOf(address.buffer).buffer;
-    bool isLong = loop::sizeOf(address.buffer) >= longExtent;
-    int64_t offset = address.offset * buffer.copies;
-    LaneAddress result{isLong ? table_->shift(buffer.start, address.buffer, offset)
-                              : buffer.start + offset,
+    const bool isLong = loop::isLong(address.buffer);
+    const loop::Count offset = address.offset * buffer.copies;
+    LaneAddress result{offset.isOpen()
+                           ? build_.advance(buffer.start, table_->index(Role::Offset, offset), 1)
+                       : isLong ? table_->shift(buffer.start, address.buffer, offset.typical)
+                                : buffer.start + offset.typical,
                        buffer.copies};
     for (auto [elements, index] : address.terms) {
-      Term term{.stride = elements * buffer.copies};
-      if (isLong && table_->isLarge(elements))
-        term.largeStride = table_->index(Role::Stride, term.stride);
+      const loop::Count stride = elements * buffer.copies;
+      Term term{.stride = stride.typical};
+      if (stride.isOpen() || (isLong && table_->isLarge(elements.typical)))
+        term.largeStride = table_->index(Role::Stride, stride);
       LoopIndex known =
           loop::ForOp::of(index) ? meaningOf(index).index : LoopIndex{0, valueOf(index)};
       result.first = advance(result.first, known.constant, term);
@@ -384,10 +390,11 @@ private:
   /// needs no mask, which would keep a load from taking its value from an earlier store.
   bool endsInPadding(const Address &address) {
     if (!mask_ || liveCount_ || !Places::isInMemory(address.buffer.getDefiningOp()) ||
-        address.terms.size() != 1 || meaningOf(address.buffer).buffer.copies > 1)
+        address.terms.size() != 1 || meaningOf(address.buffer).buffer.copies > 1 ||
+        address.isOpen() || loop::isLong(address.buffer))
       return false;
-    int64_t end = address.offset + loop::ForOp::of(laneIndex_).getLength();
-    return end == loop::sizeOf(address.buffer) && end < longExtent &&
+    int64_t end = address.offset.typical + loop::ForOp::of(laneIndex_).getLength();
+    return end == loop::sizeOf(address.buffer) &&
            end - liveLanes_ + lanes_ <= Places::roomOf(address.buffer);
   }
 
@@ -495,8 +502,8 @@ private:
     llvm::SmallVector<Value> arguments;
     for (Value buffer : call.getBuffers())
       arguments.push_back(build_.pointerTo(meaningOf(buffer).buffer.start));
-    for (int64_t size : call.getSizes())
-      arguments.push_back(table_->literal(build_.getI64IntegerAttr(size)));
+    for (const loop::Count &size : loop::readCounts(call, "sizes", call.getSizes()))
+      arguments.push_back(table_->integer(size));
     callRuntime(call.getCallee(), arguments);
   }
 
@@ -516,7 +523,7 @@ private:
 
   loop::KernelOp kernel_;
   LaneBuilder build_;
-  std::vector<int64_t> &numbers_;
+  loop::Counts &numbers_;
   mlir::func::FuncOp function_;
   std::optional<NumberTable> table_;
   std::optional<Places> places_;
@@ -549,7 +556,7 @@ struct LowerLoopsPass : impl::LowerLoopsBase<LowerLoopsPass> {
         kernel.emitError("the kernel's buffers have no places; run --ppl-plan-memory first");
         return signalPassFailure();
       }
-      std::vector<int64_t> numbers;
+      loop::Counts numbers;
       KernelLowering(kernel, numbers).run();
       kernel.erase();
     }

@@ -22,7 +22,7 @@ static bool isTrivial(double number) {
 }
 
 NumberTable::NumberTable(loop::KernelOp kernel, LaneBuilder &build, Value table,
-                         std::vector<int64_t> &numbers)
+                         loop::Counts &numbers)
     : build_(build), table_(table), numbers_(numbers) {
   kernel.walk([&](loop::ForOp loop) {
     if (auto extent = static_cast<int64_t>(loop.getExtent()); extent >= longExtent)
@@ -30,8 +30,8 @@ NumberTable::NumberTable(loop::KernelOp kernel, LaneBuilder &build, Value table,
   });
 }
 
-Value NumberTable::entry(Role role, int64_t bits, unsigned variant, mlir::Type type) {
-  Value &value = entries_[{role, variant, bits}];
+Value NumberTable::entry(Role role, const loop::Count &bits, unsigned variant, mlir::Type type) {
+  Value &value = entries_[{role, variant, bits.typical, bits.exact.getAsOpaquePointer()}];
   if (value)
     return value;
   mlir::OpBuilder::InsertionGuard guard(build_);
@@ -45,7 +45,7 @@ Value NumberTable::entry(Role role, int64_t bits, unsigned variant, mlir::Type t
   return value;
 }
 
-Value NumberTable::index(Role role, int64_t number, unsigned variant) {
+Value NumberTable::index(Role role, const loop::Count &number, unsigned variant) {
   return entry(role, number, variant, build_.getIndexType());
 }
 
@@ -60,6 +60,11 @@ Value NumberTable::literal(mlir::TypedAttr value) {
       return entry(Role::Integer, number, 0, value.getType());
   }
   return build_.splat(value, 1);
+}
+
+Value NumberTable::integer(const loop::Count &number) {
+  return number.isOpen() ? entry(Role::Integer, number, 0, build_.getI64Type())
+                         : literal(build_.getI64IntegerAttr(number.typical));
 }
 
 Position NumberTable::shift(Position position, Value buffer, int64_t offset) {

@@ -31,13 +31,14 @@ public:
 
   /// `table` is an argument of the function that `build` writes. All the functions of a kernel
   /// append to the same `numbers`.
-  NumberTable(loop::KernelOp kernel, LaneBuilder &build, mlir::Value table,
-              std::vector<int64_t> &numbers);
+  NumberTable(loop::KernelOp kernel, LaneBuilder &build, mlir::Value table, loop::Counts &numbers);
 
   /// As an index, read before the outermost loop that is open. A variant is a role of its own.
-  mlir::Value index(Role role, int64_t number, unsigned variant = 0);
+  mlir::Value index(Role role, const loop::Count &number, unsigned variant = 0);
   /// A scalar: a constant if it is trivial, and otherwise an entry.
   mlir::Value literal(mlir::TypedAttr value);
+  /// The same for an i64 that may be open.
+  mlir::Value integer(const loop::Count &number);
 
   /// Whether a stride or an offset could be a multiple of a long extent, or near one.
   bool isLarge(int64_t distance) const { return distance >= leastLarge_; }
@@ -46,13 +47,13 @@ public:
   Position shift(Position position, mlir::Value buffer, int64_t offset);
 
 private:
-  mlir::Value entry(Role role, int64_t bits, unsigned variant, mlir::Type type);
+  mlir::Value entry(Role role, const loop::Count &bits, unsigned variant, mlir::Type type);
 
   LaneBuilder &build_;
   mlir::Value table_;
-  std::vector<int64_t> &numbers_;
+  loop::Counts &numbers_;
   int64_t leastLarge_ = INT64_MAX;
-  std::map<std::tuple<Role, unsigned, int64_t>, mlir::Value> entries_;
+  std::map<std::tuple<Role, unsigned, int64_t, const void *>, mlir::Value> entries_;
   /// The offsets in each buffer that have entries.
   llvm::DenseMap<mlir::Value, std::set<int64_t>> anchors_;
 };

@@ -13,13 +13,14 @@ using Role = NumberTable::Role;
 
 struct Place {
   Argument argument;
-  int64_t offset;
+  loop::Count offset;
 };
 
 /// Nothing for a buffer in registers, and for any other op.
 std::optional<Place> placeOf(mlir::Operation *op) {
-  auto at = [](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
-    return offset ? std::optional(Place{argument, static_cast<int64_t>(*offset)}) : std::nullopt;
+  auto at = [&](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
+    return offset ? std::optional(Place{argument, loop::readCount(op, "offset", *offset)})
+                  : std::nullopt;
   };
   return llvm::TypeSwitch<mlir::Operation *, std::optional<Place>>(op)
       .Case([&](loop::DataOp data) { return at(Prepared, data.getOffset().value_or(0)); })
@@ -33,8 +34,6 @@ int64_t copiesOf(Value buffer) {
   auto local = buffer.getDefiningOp<loop::LocalOp>();
   return local ? static_cast<int64_t>(local.getLanes()) : 1;
 }
-
-bool isLong(Value buffer) { return loop::sizeOf(buffer) >= ppl::detail::longExtent; }
 
 } // namespace
 
@@ -50,10 +49,12 @@ Places::Places(loop::KernelOp kernel, LaneBuilder &build, NumberTable &table,
                mlir::ValueRange arguments)
     : build_(build), table_(table), arguments_(arguments) {
   kernel.walk([&](mlir::Operation *op) {
-    if (std::optional<Place> place = placeOf(op); place && isLong(op->getResult(0))) {
+    if (std::optional<Place> place = placeOf(op); place && loop::isLong(op->getResult(0)) &&
+                                                  !place->offset.isOpen() &&
+                                                  !loop::exactSizeOf(op->getResult(0)).isOpen()) {
       loop::ForOp chunks = loop::threadedLoopRound(op);
-      longEnds_[place->argument].insert(place->offset + (chunks ? chunks.getLength() : 1) *
-                                                            roomOf(op->getResult(0)));
+      longEnds_[place->argument].insert(place->offset.typical + (chunks ? chunks.getLength() : 1) *
+                                                                    roomOf(op->getResult(0)));
     }
   });
 }
@@ -64,15 +65,20 @@ Buffer Places::place(Value buffer, Value chunk) {
   std::optional<Place> place = placeOf(buffer.getDefiningOp());
   if (!place)
     return {build_.slot((loop::logarithmOf(buffer) ? 2 : loop::sizeOf(buffer)) * copies), copies};
-  Position start{arguments_[place->argument], place->offset, {}};
+  if (place->offset.isOpen())
+    return {
+        {arguments_[place->argument], 0, table_.index(Role::Start, place->offset, place->argument)},
+        copies};
+  Position start{arguments_[place->argument], place->offset.typical, {}};
   const std::set<int64_t> &ends = longEnds_[place->argument];
-  if (auto after = ends.upper_bound(place->offset); after != ends.begin()) {
+  if (auto after = ends.upper_bound(place->offset.typical); after != ends.begin()) {
     int64_t end = *std::prev(after);
     start = build_.advance(start + -end, table_.index(Role::Start, end, place->argument), 1);
   }
   if (loop::threadedLoopRound(buffer.getDefiningOp()))
-    start = isLong(buffer) ? build_.advance(start, chunk, table_.index(Role::Room, roomOf(buffer)))
-                           : build_.advance(start, chunk, roomOf(buffer));
+    start = loop::isLong(buffer)
+                ? build_.advance(start, chunk, table_.index(Role::Room, roomOf(buffer)))
+                : build_.advance(start, chunk, roomOf(buffer));
   return {start, copies};
 }
 

@@ -24,18 +24,24 @@ namespace ppl::detail {
 namespace {
 
 void addSpecialize(mlir::OpPassManager &passes, const PipelineOptions &options) {
-  passes.addPass(options.data ? ir::createSpecialize(*options.data)
-                              : ir::createSpecialize({llvm::to_vector(options.dataFiles)}));
+  passes.addPass(options.data
+                     ? ir::createSpecialize(*options.data, options.lengths)
+                     : ir::createSpecialize({llvm::to_vector(options.dataFiles), options.lengths}));
+}
+
+bool looksAtData(const PipelineOptions &options) {
+  return options.fuse && options.lengths == ir::OpenLengths::None &&
+         (options.data || !options.dataFiles.empty());
 }
 
 void addFoldData(mlir::OpPassManager &passes, const PipelineOptions &options) {
-  if (options.fuse && options.data)
-    passes.addPass(ir::createFoldData(*options.data));
-  else if (options.fuse && !options.dataFiles.empty())
-    passes.addPass(ir::createFoldData({llvm::to_vector(options.dataFiles)}));
+  if (looksAtData(options))
+    passes.addPass(options.data ? ir::createFoldData(*options.data)
+                                : ir::createFoldData({llvm::to_vector(options.dataFiles)}));
 }
 
 void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage stage) {
+  const bool isOpen = options.lengths != ir::OpenLengths::None;
   switch (stage) {
   case Stage::Model:
     break;
@@ -43,6 +49,9 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     addSpecialize(passes, options);
     passes.addPass(
         ir::createUnconstrain({options.bijections, options.freeParams, options.jacobian}));
+    // A bijection may put a size into what a scan carries.
+    if (isOpen)
+      addSpecialize(passes, options);
     break;
   case Stage::Rolled:
     passes.addPass(ir::createRoll());
@@ -52,6 +61,9 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
     // The number of a site's states may come from the data.
     addSpecialize(passes, options);
     passes.addPass(ir::createExpandDensities());
+    if (isOpen)
+      passes.addPass(options.data ? ir::createDeclareLengths(*options.data)
+                                  : ir::createDeclareLengths({llvm::to_vector(options.dataFiles)}));
     passes.addPass(ir::createFlattenScans());
     passes.addPass(ir::createSumFactors());
     break;
@@ -60,11 +72,10 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
       passes.addPass(ir::createRoll({.statements = false}));
     passes.addPass(ir::createSimplify({.counts = options.reduceData}));
     addFoldData(passes, options);
-    if (options.fuse && options.data)
-      passes.addPass(ir::createReduceData(*options.data, options.reduceData));
-    else if (options.fuse && !options.dataFiles.empty())
-      passes.addPass(
-          ir::createReduceData({llvm::to_vector(options.dataFiles), options.reduceData}));
+    if (looksAtData(options))
+      passes.addPass(options.data ? ir::createReduceData(*options.data, options.reduceData)
+                                  : ir::createReduceData(
+                                        {llvm::to_vector(options.dataFiles), options.reduceData}));
     if (!options.wrt)
       passes.addPass(ir::createDifferentiate());
     else if (!options.wrt->empty())
@@ -100,6 +111,8 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
   ListOption<std::string> data{*this, "data", llvm::cl::desc("JSON files that fix the sizes")};
   Option<bool> fuse{*this, "fuse", llvm::cl::desc("Merge operations into shared loops"),
                     llvm::cl::init(true)};
+  Option<ir::OpenLengths> open{*this, "open", llvm::cl::desc("The sizes to leave open"),
+                               llvm::cl::init(ir::OpenLengths::None), ir::openLengthsValues()};
   Option<bool> reduceData{*this, "reduce-data", llvm::cl::desc("Let rewrites shrink the data"),
                           llvm::cl::init(true)};
   Option<Stage> until{
@@ -116,6 +129,7 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
 
 void buildCompilePipeline(mlir::OpPassManager &passes, const CompileFlags &flags) {
   PipelineOptions options{.dataFiles = {flags.data.begin(), flags.data.end()},
+                          .lengths = flags.open,
                           .fuse = flags.fuse,
                           .reduceData = flags.reduceData,
                           .target = codegen::Target::host()};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Codegen/Target.h"
+#include "Dialect/PPL/Transforms/OpenLengths.h"
 #include "ppl/Data/Data.h"
 
 namespace mlir {
@@ -14,7 +15,7 @@ namespace ppl::detail {
 enum class Stage : uint8_t {
   /// Sites, with open sizes.
   Model,
-  /// Sites with static sizes, each latent one a function of an input.
+  /// Sites with the sizes that are to be static, each latent one a function of an input.
   Unconstrained,
   /// The same, with steps that were written out rolled into loops.
   Rolled,
@@ -33,6 +34,8 @@ struct PipelineOptions {
   /// What fixes the sizes: data in memory, or else JSON files.
   std::optional<Data> data;
   std::vector<std::string> dataFiles;
+  /// With open lengths, no rewrite looks at the numbers in the data.
+  ir::OpenLengths lengths = ir::OpenLengths::None;
 
   bool bijections = true;
   bool freeParams = false;

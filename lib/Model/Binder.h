@@ -2,6 +2,7 @@
 
 #include "Model/BoundKernel.h"
 #include "Model/DataProgram.h"
+#include "Model/OpenPlan.h"
 
 namespace ppl::detail {
 
@@ -18,13 +19,16 @@ struct Binder {
 
   /// For data that has been admitted. The code must outlive the result.
   std::unique_ptr<BoundKernel> bind(EvalFunction eval, const Data &admitted) const {
-    return std::make_unique<BoundKernel>(eval, plan, atBind.run(admitted));
+    return std::make_unique<BoundKernel>(eval, resolve(plan, open, admitted), atBind.run(admitted));
   }
 
   /// Computes the lengths that the kernel leaves open. Its checks refuse those that it cannot take.
   DataProgram lengths;
   DataProgram atBind;
   MemoryPlan plan;
+  std::vector<OpenNumber> open;
+  /// Why some lengths are not open.
+  std::vector<std::string> fixings;
 };
 
 } // namespace ppl::detail

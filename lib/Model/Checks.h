@@ -36,9 +36,14 @@ struct Assumption {
 
 /// An entry of the data as a model declares it.
 struct DataType {
+  /// For a shape whose open sizes follow from other entries.
+  static DataType of(DType dtype, const Shape &shape) { return {dtype, shape.peek(), shape}; }
+
   DType dtype = DType::Real;
   /// With Size::unknown for each open size. Nothing if even the rank is open.
   std::optional<std::vector<int64_t>> sizes;
+  /// Nothing if the open sizes are the entry's own.
+  std::optional<Shape> declared;
 };
 
 /// An entry in the declared dtype, as a constant. Throws if it does not fit the declaration.

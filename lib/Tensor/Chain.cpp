@@ -1,5 +1,6 @@
 #include "Tensor/Chain.h"
 
+#include "Tensor/SizeObserver.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
@@ -85,6 +86,8 @@ void shapes::chain(Node &node) {
                 fmt::format("a chain needs emissions [..., states, steps] and transitions [..., "
                             "states, states, steps or 1], but the shapes are {} and {}",
                             emissions.str(), transitions.str()));
+  if (SizeObserver *observer = SizeObserver::current())
+    observer->order(1, emissions.last(2).numel());
   for (size_t at : {emissionsAt, transitionsAt})
     if (!compatible(node.operands[at].shape(), node.operands[at + 1].shape()))
       throw Error(ErrorKind::ShapeMismatch, "the gates of a chain need the shapes of their tables");

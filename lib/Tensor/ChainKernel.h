@@ -14,7 +14,8 @@ void chainSweep(const double *emissions, const double *emissionGates, const doub
                 int64_t states, int64_t steps, int64_t transitionSteps);
 
 /// The elements that chainSweep() needs in `work`.
-inline int64_t chainSweepWork(int64_t states, int64_t steps) {
+template <class Number>
+Number chainSweepWork(const Number &states, const Number &steps) {
   // Two arrays of weights, and then a vector and a matrix of aligned registers.
   constexpr int64_t widestRegister = 8;
   return 2 * states * steps + widestRegister * (states * states + states + 1);

@@ -59,12 +59,14 @@ std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &va
   return describeElement(numbers, nodeOf(positions).integers()[failed - first], eventRank);
 }
 
-Tensor isValidIndex(const Tensor &index, int64_t size) {
-  Tensor valid = index >= 0 && index < size;
+Tensor isValidIndex(const Tensor &index, const Size &size) {
+  Tensor valid = index >= 0 && index < Tensor(size);
   return index.dtype() == DType::Real ? valid && floor(index) == index : valid;
 }
 
 std::string indexRequirement(int64_t size) {
+  if (size == Size::unknown)
+    return "an index must be a whole number from 0 to below the size of its axis";
   if (size == 0)
     return "an axis of size 0 takes no index";
   return fmt::format("an index into an axis of size {} must be a whole number from 0 to {}", size,

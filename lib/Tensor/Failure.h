@@ -17,7 +17,7 @@ std::optional<std::string> describeFailure(const Tensor &holds, const Tensor &va
                                            int64_t eventRank = 0);
 
 /// Whether each element is an index into an axis of this size.
-Tensor isValidIndex(const Tensor &index, int64_t size);
+Tensor isValidIndex(const Tensor &index, const Size &size);
 
 /// What an index into an axis of this size must be.
 std::string indexRequirement(int64_t size);

@@ -2,6 +2,7 @@
 
 // How a primitive of OpKind::Kernel is run as a call, for eager tensors and compiled code alike.
 
+#include "Tensor/Extent.h"
 #include "Tensor/Node.h"
 
 namespace ppl::detail {
@@ -11,12 +12,11 @@ namespace ppl::detail {
 struct KernelCall {
   /// Empty if compiled code cannot call the primitive.
   std::string callee;
-  std::vector<int64_t> sizes;
+  Extents sizes;
   /// In elements.
-  int64_t work = 0;
+  Extent work;
 };
 
-/// For a node whose sizes are known.
 KernelCall describeCall(const Node &node);
 
 namespace kernels {

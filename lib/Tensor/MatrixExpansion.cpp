@@ -14,7 +14,10 @@ namespace {
 constexpr int64_t shortestTiledSide = 8;
 
 Tensor expandProduct(const Tensor &a, const Tensor &b) {
-  if (std::min({a.size(-2).peek(), a.size(-1).peek(), b.size(-1).peek()}) >= shortestTiledSide)
+  auto isLong = [](const Size &side) {
+    return side.peek() == Size::unknown || side.peek() >= shortestTiledSide;
+  };
+  if (isLong(a.size(-2)) && isLong(a.size(-1)) && isLong(b.size(-1)))
     return {};
   return sum(unsqueeze(a, -1) * unsqueeze(b, -3), -2);
 }

@@ -267,6 +267,15 @@ Tensor makeDataLeaf(const std::string &key, DType dtype, std::span<const int64_t
   return NodeAccess::wrap(std::move(node));
 }
 
+Tensor makeSizedLeaf(const std::string &key, DType dtype, Shape shape) {
+  std::shared_ptr<Node> node = makeNode(Op::Data);
+  node->dependence = OnData;
+  node->dtype = dtype;
+  node->key = key;
+  node->shape = std::move(shape);
+  return NodeAccess::wrap(std::move(node));
+}
+
 Tensor makeAlias(const Tensor &tensor) {
   const Node &source = nodeOf(tensor);
   std::shared_ptr<Node> node = makeNode(Op::Cast);

@@ -113,6 +113,8 @@ Tensor valueOf(const Tensor &tensor);
 Tensor makeDataLeaf(const std::string &key, const Tensor &value);
 /// An abstract entry of some Data. Each size that is Size::unknown is symbolic.
 Tensor makeDataLeaf(const std::string &key, DType dtype, std::span<const int64_t> sizes);
+/// The same, with sizes that other entries give.
+Tensor makeSizedLeaf(const std::string &key, DType dtype, Shape shape);
 /// A tracked tensor that equals `tensor` but is another node, even if that is a constant.
 Tensor makeAlias(const Tensor &tensor);
 /// An abstract tensor that stands for something outside the graph.

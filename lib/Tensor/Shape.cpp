@@ -1,4 +1,5 @@
 #include "Tensor/Node.h"
+#include "Tensor/SizeObserver.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Grad.h"
 
@@ -154,12 +155,21 @@ std::ostream &operator<<(std::ostream &stream, const Size &size) {
   return stream << describe(size);
 }
 
+static void trustToAgree(const Size &a, const Size &b) {
+  // A bare Size::unknown is the ? of a type, which any size fits.
+  auto isAny = [](const Size &size) { return isStatic(size, Size::unknown); };
+  if (SizeObserver *observer = SizeObserver::current(); observer && !isAny(a) && !isAny(b))
+    observer->agree(a, b);
+}
+
 /// The size that two broadcast to. Of two that agree, the better known wins.
 static const Size *broadcastSizes(const Size &a, const Size &b) {
   if (isStaticOne(a) || isStaticOne(b))
     return isStaticOne(a) ? &b : &a;
   int64_t x = a.peek();
   int64_t y = b.peek();
+  if (x == Size::unknown || y == Size::unknown)
+    trustToAgree(a, b);
   if (x == y)
     return a.isSymbolic() && !b.isSymbolic() ? &b : &a;
   if (x == 1 || x == Size::unknown)
@@ -183,7 +193,10 @@ Shape broadcastShapes(const Shape &a, const Shape &b) {
 }
 
 bool detail::compatible(const Size &a, const Size &b) {
-  return a.peek() == b.peek() || a.peek() == Size::unknown || b.peek() == Size::unknown;
+  if (a.peek() != Size::unknown && b.peek() != Size::unknown)
+    return a.peek() == b.peek();
+  trustToAgree(a, b);
+  return true;
 }
 
 bool detail::compatible(const Shape &a, const Shape &b) {

@@ -1,5 +1,7 @@
 #include "Tensor/ShapeRules.h"
 
+#include "Tensor/SizeObserver.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,6 +26,8 @@ void takeSizes(Node &node, size_t first) {
 }
 
 void checkRange(const Size &start, const Size &length, const Size &size) {
+  if (SizeObserver *observer = SizeObserver::current())
+    observer->order(start + length, size);
   int64_t from = start.peek();
   int64_t count = length.peek();
   if (from == Size::unknown || count == Size::unknown)
@@ -86,8 +90,10 @@ void broadcast(Node &node) {
 
 void reshape(Node &node) {
   takeSizes(node, 1);
-  if (const Shape &from = operand(node, 0).shape;
-      !compatible(Size(peekCount(from)), Size(peekCount(node.shape))))
+  auto count = [](const Shape &shape) {
+    return SizeObserver::current() ? shape.numel() : Size(peekCount(shape));
+  };
+  if (const Shape &from = operand(node, 0).shape; !compatible(count(from), count(node.shape)))
     mismatch("the shape {} cannot be reshaped to {}", from.str(), node.shape.str());
 }
 

@@ -121,7 +121,8 @@ TEST_P(Dense, SweepsAChainWithoutFallingBack) {
       std::vector<Tensor> slopes = grad(log(sum(forward)), {nodeGates, linkGates});
 
       Numbers e = emissions.toVector(), p = transitions.toVector(), byLinks(p.size(), notANumber);
-      Numbers open(e.size() + p.size(), 1), work(detail::arrays::chainSweepWork(states, steps));
+      Numbers open(e.size() + p.size(), 1),
+          work(detail::arrays::chainSweepWork<int64_t>(states, steps));
       double logTotal = 0;
       Tensor byNodes = written(states, steps, [&](double *out) {
         EXPECT_TRUE(build.sweep({{nullptr, open.data(), e.data(), out},

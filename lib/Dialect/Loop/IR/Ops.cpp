@@ -4,9 +4,13 @@
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numeric>
 
 #include "Dialect/Loop/IR/Dialect.cpp.inc"
 #include "Dialect/Loop/IR/Enums.cpp.inc"
+#include "Model/Abi.h"
 
 using namespace mlir;
 
@@ -47,18 +51,21 @@ static LogicalResult verifyAddress(Operation *op, const Address &address) {
       return op->emitOpError("must be by a logarithm exactly if its local is for that one");
   }
   // Computed indices are the business of --ppl-guard.
-  double last = static_cast<double>(address.offset);
-  for (auto [stride, index] : address.terms) {
+  auto last = static_cast<double>(address.offset.typical);
+  bool isOpen = address.isOpen() || exactSizeOf(address.buffer).isOpen();
+  for (auto [count, index] : address.terms) {
+    const int64_t stride = count.typical;
     if (stride < 0)
       return op->emitOpError("cannot have a negative stride");
     if (ForOp loop = ForOp::of(index); loop && loop.getExtent() > 0) {
+      isOpen |= loop.isOpen();
       uint64_t steps = loop.getExtent() - 1;
       // A packed load's index moves by whole blocks.
       steps -= op->hasAttr("packed") ? steps % loop.getLanes() : 0;
       last += static_cast<double>(stride) * static_cast<double>(steps);
     }
   }
-  if (last >= static_cast<double>(sizeOf(address.buffer)))
+  if (!isOpen && last >= static_cast<double>(sizeOf(address.buffer)))
     return op->emitOpError("reaches past the end of its buffer");
   return success();
 }
@@ -94,8 +101,10 @@ LogicalResult KernelOp::verifyRegions() {
   return failure(getBody()->walk(verifyOp).wasInterrupted());
 }
 
-void ForOp::build(OpBuilder &builder, OperationState &state, int64_t extent) {
-  state.getOrAddProperties<Properties>().extent = builder.getI64IntegerAttr(extent);
+void ForOp::build(OpBuilder &builder, OperationState &state, const Count &extent) {
+  state.getOrAddProperties<Properties>().extent = builder.getI64IntegerAttr(extent.typical);
+  if (extent.isOpen())
+    state.addAttribute("open.extent", formulasOf(builder.getContext(), extent));
   state.addRegion()->emplaceBlock().addArgument(builder.getI64Type(), state.location);
 }
 
@@ -137,7 +146,8 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
     properties.sequential = builder.getUnitAttr();
   if (succeeded(parser.parseOptionalKeyword("backwards")))
     properties.backwards = builder.getUnitAttr();
-  return parser.parseRegion(*state.addRegion(), index);
+  return failure(parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+                 parser.parseRegion(*state.addRegion(), index));
 }
 
 void ForOp::print(OpAsmPrinter &printer) {
@@ -150,7 +160,9 @@ void ForOp::print(OpAsmPrinter &printer) {
     printer << " threads " << *getThreads();
   printer << (getSpread() ? " spread" : "") << (getChunked() ? " chunked" : "")
           << (getUnrolled() ? " unrolled" : "") << (getSequential() ? " sequential" : "")
-          << (getBackwards() ? " backwards " : " ");
+          << (getBackwards() ? " backwards" : "");
+  printer.printOptionalAttrDictWithKeyword((*this)->getRawDictionaryAttrs().getValue());
+  printer << ' ';
   printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
 }
 
@@ -196,6 +208,8 @@ static LogicalResult verifyAbreast(ForOp loop) {
 LogicalResult ForOp::verify() {
   if (getBody()->getNumArguments() != 1 || !getIndex().getType().isSignlessInteger(64))
     return emitOpError("needs one index, of type i64");
+  if (isOpen() && (getUnrolled() || getChunked() || getThreads()))
+    return emitOpError("cannot be unrolled, be chunked or have threads if its extent is open");
   if (getSequential() && (getLanes() > 1 || getUnrolled()))
     return emitOpError("cannot have lanes or be unrolled if it is sequential");
   int manners = (getLanes() > 1) + getUnrolled() + getSequential();
@@ -217,7 +231,17 @@ LogicalResult ForOp::verify() {
   return success();
 }
 
-SmallVector<int64_t> Address::strides() const {
+bool Address::isOpen() const {
+  return offset.isOpen() ||
+         llvm::any_of(terms, [](const Term &term) { return term.stride.isOpen(); });
+}
+
+void Address::noteIn(Operation *op) const {
+  noteCounts(op, "offset", offset);
+  noteCounts(op, "strides", strides());
+}
+
+Counts Address::strides() const {
   return llvm::to_vector(llvm::map_range(terms, [](const Term &term) { return term.stride; }));
 }
 
@@ -225,24 +249,29 @@ SmallVector<Value> Address::indices() const {
   return llvm::to_vector(llvm::map_range(terms, [](const Term &term) { return term.index; }));
 }
 
-std::optional<int64_t> Address::strideAlong(ForOp loop) const {
-  int64_t stride = 0;
+std::optional<Count> Address::strideAlong(ForOp loop) const {
+  Count stride;
   for (const Term &term : terms) {
     if (!ForOp::of(term.index) && loop.defines(term.index))
       return std::nullopt;
-    stride += term.index == loop.getIndex() ? term.stride : 0;
+    if (term.index == loop.getIndex())
+      stride = stride + term.stride;
   }
   return stride;
 }
 
 Value Address::load(OpBuilder &builder, mlir::Location location) const {
-  return LoadOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
-                        buffer, offset, strides(), indices(), false);
+  auto op = LoadOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
+                           buffer, offset.typical, typicalOf(strides()), indices(), false);
+  noteIn(op);
+  return op;
 }
 
 Value Address::fold(OpBuilder &builder, mlir::Location location) const {
-  return FoldOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
-                        buffer, offset, strides(), indices());
+  auto op = FoldOp::create(builder, location, cast<MemRefType>(buffer.getType()).getElementType(),
+                           buffer, offset.typical, typicalOf(strides()), indices());
+  noteIn(op);
+  return op;
 }
 
 static CombineAttr toAttribute(Builder &builder, std::optional<Combine> combine) {
@@ -251,14 +280,44 @@ static CombineAttr toAttribute(Builder &builder, std::optional<Combine> combine)
 
 void Address::store(OpBuilder &builder, mlir::Location location, Value value,
                     std::optional<Combine> combine) const {
-  StoreOp::create(builder, location, value, toAttribute(builder, combine), buffer, offset,
-                  strides(), indices());
+  noteIn(StoreOp::create(builder, location, value, toAttribute(builder, combine), buffer,
+                         offset.typical, typicalOf(strides()), indices()));
 }
 
-Value createLocal(OpBuilder &builder, mlir::Location location, Type element, int64_t size,
+Value createLocal(OpBuilder &builder, mlir::Location location, Type element, const Count &size,
                   std::optional<Combine> combine, int64_t lanes) {
-  return LocalOp::create(builder, location, MemRefType::get({size}, element),
-                         toAttribute(builder, combine), lanes, IntegerAttr());
+  auto op = LocalOp::create(builder, location, MemRefType::get({size.typical}, element),
+                            toAttribute(builder, combine), lanes, IntegerAttr());
+  noteCounts(op, "size", size);
+  return op;
+}
+
+Value createData(OpBuilder &builder, mlir::Location location, Type element, StringRef key,
+                 const Count &start, ArrayRef<Count> extents, ArrayRef<Count> strides) {
+  const Count size = std::accumulate(extents.begin(), extents.end(), Count(1), std::multiplies<>());
+  auto op = DataOp::create(builder, location, MemRefType::get({size.typical}, element), key,
+                           start.typical, typicalOf(extents), typicalOf(strides), IntegerAttr());
+  noteCounts(op, "size", size);
+  noteCounts(op, "start", start);
+  noteCounts(op, "extents", extents);
+  noteCounts(op, "strides", strides);
+  return op;
+}
+
+Count exactSizeOf(Value buffer) {
+  return readCount(buffer.getDefiningOp(), "size", sizeOf(buffer));
+}
+
+bool hasOpenUse(Value buffer) {
+  return llvm::any_of(buffer.getUsers(), [](Operation *user) {
+    return llvm::TypeSwitch<Operation *, bool>(user)
+        .Case<LoadOp, StoreOp, FoldOp>([](auto access) { return Address::of(access).isOpen(); })
+        .Default(false);
+  });
+}
+
+bool isLong(Value buffer) {
+  return sizeOf(buffer) >= ppl::detail::longExtent || exactSizeOf(buffer).isOpen();
 }
 
 int64_t sizeOf(Value buffer) { return cast<MemRefType>(buffer.getType()).getNumElements(); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "Dialect/Loop/IR/Count.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -18,14 +20,15 @@ namespace ppl::loop {
 /// Where a load, a store or a fold points.
 struct Address {
   struct Term {
-    int64_t stride;
+    Count stride;
     mlir::Value index;
   };
 
   template <class AccessOp>
   static Address of(AccessOp op) {
-    Address address{op.getBuffer(), static_cast<int64_t>(op.getOffset()), {}};
-    for (auto [stride, index] : llvm::zip(op.getStrides(), op.getIndices()))
+    Address address{op.getBuffer(), readCount(op, "offset", op.getOffset()), {}};
+    for (auto [stride, index] :
+         llvm::zip(readCounts(op, "strides", op.getStrides()), op.getIndices()))
       address.terms.push_back({stride, index});
     return address;
   }
@@ -34,29 +37,46 @@ struct Address {
   template <class AccessOp>
   void assignTo(AccessOp op) const {
     op.getBufferMutable().assign(buffer);
-    op.setOffset(offset);
-    op.setStrides(strides());
+    op.setOffset(offset.typical);
+    op.setStrides(typicalOf(strides()));
     op.getIndicesMutable().assign(indices());
+    noteIn(op);
   }
 
-  llvm::SmallVector<int64_t> strides() const;
+  Counts strides() const;
+  bool isOpen() const;
   llvm::SmallVector<mlir::Value> indices() const;
   /// How far the address moves with each iteration of a loop, if no computed index moves it too.
-  std::optional<int64_t> strideAlong(ForOp loop) const;
+  std::optional<Count> strideAlong(ForOp loop) const;
 
   mlir::Value load(mlir::OpBuilder &builder, mlir::Location location) const;
   mlir::Value fold(mlir::OpBuilder &builder, mlir::Location location) const;
   void store(mlir::OpBuilder &builder, mlir::Location location, mlir::Value value,
              std::optional<Combine> combine) const;
 
+  /// Gives an access the formulas of what is open.
+  void noteIn(mlir::Operation *op) const;
+
   mlir::Value buffer;
-  int64_t offset = 0;
+  Count offset;
   llvm::SmallVector<Term> terms;
 };
 
 mlir::Value createLocal(mlir::OpBuilder &builder, mlir::Location location, mlir::Type element,
-                        int64_t size, std::optional<Combine> combine, int64_t lanes = 1);
+                        const Count &size, std::optional<Combine> combine, int64_t lanes = 1);
+/// Its typical size.
 int64_t sizeOf(mlir::Value buffer);
+Count exactSizeOf(mlir::Value buffer);
+/// Whether the code takes the size of a buffer, and what follows from it, at run time.
+bool isLong(mlir::Value buffer);
+
+/// Whether some access to a buffer has an open offset or stride.
+bool hasOpenUse(mlir::Value buffer);
+
+/// A buffer for the elements of a bind result that lie on a grid.
+mlir::Value createData(mlir::OpBuilder &builder, mlir::Location location, mlir::Type element,
+                       llvm::StringRef key, const Count &start, llvm::ArrayRef<Count> extents,
+                       llvm::ArrayRef<Count> strides);
 
 inline bool isLogarithm(std::optional<Combine> combine) {
   return combine == Combine::Log || combine == Combine::Log1p;

@@ -11,6 +11,9 @@ def Loop_Dialect : Dialect {
     The level between tensors and vectors. Its arithmetic is on scalars, so a kernel means the same
     whatever lanes and layouts later passes choose. The iterations of a loop are independent, but
     for stores that combine, unless it is `sequential`. This dialect is internal, and is no stable format.
+
+    In a kernel for data of open lengths, an extent, a size, an offset or a stride is only typical if
+    the op also has it as a formula, such as `open.extent = affine_map<()[s0] -> (s0 - 1)>`.
   }];
   let dependentDialects = ["::ppl::ir::PPLDialect"];
 }
@@ -112,12 +115,14 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
                        ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPositive]>:$abreast,
                        OptionalAttr<Loop_Count>:$threads, UnitAttr:$chunked, UnitAttr:$spread);
   let regions = (region SizedRegion<1>:$bodyRegion);
-  let builders = [OpBuilder<(ins "int64_t":$extent)>];
+  let builders = [OpBuilder<(ins "const Count &":$extent)>];
   let skipDefaultBuilders = 1;
   let extraClassDeclaration = [{
     ::mlir::Value getIndex() { return getBody()->getArgument(0); }
     /// The loop whose index a value is, or null.
     static ForOp of(::mlir::Value index);
+    Count getExactExtent() { return readCount(*this, "extent", getExtent()); }
+    bool isOpen() { return getExactExtent().isOpen(); }
     /// The most iterations of one run: the extent, or the length of a chunk.
     int64_t getLength();
     /// Whether a value is the index, or is defined in the body.

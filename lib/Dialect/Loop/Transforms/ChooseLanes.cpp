@@ -83,8 +83,8 @@ void unrollIfSmall(ForOp loop) {
     return;
   auto extent = static_cast<int64_t>(loop.getExtent());
   loop.setUnrolled(!loop.getSequential() && !loop.getThreads() && !loop.getChunked() &&
-                   loop.getAbreast() == 1 && !hasRolledLoops(loop) && extent <= longestUnrolled &&
-                   extent * codeSize(loop) <= unrollBudget);
+                   !loop.isOpen() && loop.getAbreast() == 1 && !hasRolledLoops(loop) &&
+                   extent <= longestUnrolled && extent * codeSize(loop) <= unrollBudget);
 }
 
 /// The registers that an iteration should work on at once, whose independent chains hide each
@@ -100,7 +100,8 @@ bool hasOnlyScalarLocals(ForOp loop) {
     return user->getNumOperands() == (llvm::isa<StoreOp>(user) ? 2 : 1);
   };
   auto isScalar = [&](LocalOp local) {
-    return mlir::WalkResult(mlir::success(llvm::all_of(local->getUsers(), isUnindexed)));
+    return mlir::WalkResult(mlir::success(
+        !isLong(local) && llvm::all_of(local->getUsers(), isUnindexed) && !hasOpenUse(local)));
   };
   return !loop.walk(isScalar).wasInterrupted();
 }
@@ -207,7 +208,7 @@ void giveLanes(ForOp loop, int64_t width) {
   // A few vectors, written out, have constant addresses, so LLVM can keep them in registers.
   loop.setUnrolled(loop.getLength() > lanes && loop.getLength() <= mostUnrolledVectors * lanes &&
                    loop.getLength() < ppl::detail::longExtent && !loop.getChunked() &&
-                   !hasRolledLoops(loop) && codeSize(loop) <= smallBody);
+                   !loop.isOpen() && !hasRolledLoops(loop) && codeSize(loop) <= smallBody);
   loop.walk([&](LocalOp local) { local.setLanes(lanes); });
   // A small body would wait on one register's chain of additions. A large one needs the registers.
   int64_t ownLanes = codeSize(loop) <= smallBody ? lanes : std::min(lanes, width);

@@ -49,6 +49,11 @@ using Sums = llvm::MapVector<Value, llvm::SmallVector<StoreOp>>;
 
 /// The buffers of which each chunk needs its own, or nothing if the loop must stay whole.
 std::optional<Sums> findSums(ForOp loop) {
+  auto isStatic = [](LocalOp local) {
+    return mlir::WalkResult(mlir::failure(exactSizeOf(local).isOpen()));
+  };
+  if (loop.walk(isStatic).wasInterrupted())
+    return std::nullopt;
   Sums sums;
   loop.walk([&](StoreOp store) {
     if (!loop.defines(store.getBuffer()))
@@ -62,7 +67,8 @@ std::optional<Sums> findSums(ForOp loop) {
       auto store = llvm::dyn_cast<StoreOp>(user);
       return !loop->isAncestor(user) || (store && store.getCombine() == combine);
     };
-    if (!combine || isLogarithm(combine) || !llvm::all_of(buffer.getUsers(), onlyCombines))
+    if (!combine || isLogarithm(combine) || exactSizeOf(buffer).isOpen() ||
+        !llvm::all_of(buffer.getUsers(), onlyCombines))
       return std::nullopt;
     elements += static_cast<double>(sizeOf(buffer));
   }
@@ -146,7 +152,8 @@ struct ChunkLoopsPass : impl::ChunkLoopsBase<ChunkLoopsPass> {
     }
     for (KernelOp kernel : getOperation().getOps<KernelOp>())
       for (ForOp loop : llvm::to_vector(kernel.getOps<ForOp>()))
-        if (!loop.getSequential() && !loop.getThreads() && loop.getLength() >= shortestChunked)
+        if (!loop.getSequential() && !loop.getThreads() && !loop.isOpen() &&
+            loop.getLength() >= shortestChunked)
           if (std::optional<Sums> sums = findSums(loop))
             chunk(loop, *sums, threads);
   }

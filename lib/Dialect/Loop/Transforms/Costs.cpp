@@ -28,8 +28,8 @@ bool hasComputedIndex(mlir::Operation *op) {
 }
 
 double accessCost(const Address &address, ForOp loop, int64_t lanes) {
-  std::optional<int64_t> stride = address.strideAlong(loop);
-  bool contiguous = stride && (*stride <= 1 || address.buffer.getDefiningOp<DataOp>());
+  std::optional<Count> stride = address.strideAlong(loop);
+  bool contiguous = stride && (stride->typical <= 1 || address.buffer.getDefiningOp<DataOp>());
   return contiguous ? 1 : 1.5 * static_cast<double>(lanes);
 }
 
@@ -93,7 +93,7 @@ std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop) {
   Address address = Address::of(store);
   if (!store.getCombine() || loop.defines(address.buffer))
     return std::nullopt;
-  std::optional<int64_t> stride = address.strideAlong(loop);
+  std::optional<Count> stride = address.strideAlong(loop);
   if (!stride) {
     // A scatter. Without copies, rows with one index would each wait for the last one's store.
     int64_t size = sizeOf(address.buffer);
@@ -102,13 +102,16 @@ std::optional<int64_t> laneAccumulatorSize(StoreOp store, ForOp loop) {
       return owner && !loop->isProperAncestor(owner);
     });
     bool pays = size <= largestCachedAccumulator && size * rowsPerTableElement <= loop.getLength();
-    return pays && !walked ? std::optional(size) : std::nullopt;
+    return pays && !walked && !exactSizeOf(address.buffer).isOpen() ? std::optional(size)
+                                                                    : std::nullopt;
   }
-  int64_t size = 1;
+  Count size = 1;
   for (const Address::Term &term : address.terms)
     if (loop.defines(term.index))
-      size *= static_cast<int64_t>(ForOp::of(term.index).getExtent());
-  return stride == 0 && size <= largestAccumulator ? std::optional(size) : std::nullopt;
+      size = size * ForOp::of(term.index).getExactExtent();
+  return stride == 0 && !size.isOpen() && size.typical <= largestAccumulator
+             ? std::optional(size.typical)
+             : std::nullopt;
 }
 
 double vectorCost(ForOp loop, int64_t lanes) {

@@ -100,18 +100,28 @@ private:
     return value;
   }
 
-  /// The number of elements that an array keeps, given a step that uses it.
-  int64_t keptCount(const Access &access, int step) const {
-    int64_t count = program_.arrays[access.array].count();
+  Count countOf(const Extent &extent) const {
+    if (extent.isStatic())
+      return extent.constant();
+    mlir::MLIRContext *context = builder_.getContext();
+    return {program_.typicalOf(extent),
+            extent.at(mlir::getAffineConstantExpr(0, context),
+                      [&](int symbol) { return mlir::getAffineSymbolExpr(symbol, context); })};
+  }
+
+  /// The sizes of what an array keeps, given a step that uses it: 1 for each axis that a loop round
+  /// the array walks.
+  Extents keptSizes(const Access &access, int step) const {
+    Extents sizes = program_.arrays[access.array].sizes;
     for (size_t depth = 0; depth < places_[access.array].depth; ++depth)
-      count /= schedule_.loops[schedule_.paths[step][depth].loop].extent;
-    return count;
+      sizes[access.walks[schedule_.paths[step][depth].axis]] = 1;
+    return sizes;
   }
 
   bool needsBuffer(const Access &access, int step) const {
     const Array &array = program_.arrays[access.array];
     return array.home != Array::Home::Local || array.combine || array.writers.size() != 1 ||
-           places_[access.array].takenWhole || keptCount(access, step) != 1;
+           places_[access.array].takenWhole || product(keptSizes(access, step)) != 1;
   }
 
   Value bufferOf(const Access &access, int step) {
@@ -122,16 +132,20 @@ private:
     auto guard = moveOutTo(place.depth);
     mlir::Location location = locate(program_.steps[step]);
     mlir::Type element = ir::toType(builder_.getContext(), std::max(array.dtype, DType::Int));
-    int64_t count = keptCount(access, step);
-    auto type = mlir::MemRefType::get({count}, element);
-    if (array.home == Array::Home::Input)
-      return place.value = InputOp::create(builder_, location, type, array.offset);
-    if (array.home == Array::Home::Output)
-      return place.value = OutputOp::create(builder_, location, type, array.offset);
+    const Count count = countOf(product(keptSizes(access, step)));
     if (array.home == Array::Home::Data)
-      return place.value =
-                 DataOp::create(builder_, location, type, ir::core::nodeOf(array.leaf).key, 0,
-                                Integers{count}, Integers{1}, mlir::IntegerAttr());
+      return place.value = createData(builder_, location, element, ir::core::nodeOf(array.leaf).key,
+                                      0, count, Count(1));
+    if (array.home == Array::Home::Input || array.home == Array::Home::Output) {
+      auto type = mlir::MemRefType::get({count.typical}, element);
+      const Count offset = countOf(array.offset);
+      place.value = array.home == Array::Home::Input
+                        ? Value(InputOp::create(builder_, location, type, offset.typical))
+                        : OutputOp::create(builder_, location, type, offset.typical);
+      noteCounts(place.value.getDefiningOp(), "size", count);
+      noteCounts(place.value.getDefiningOp(), "offset", offset);
+      return place.value;
+    }
     return place.value = createLocal(builder_, location, element, count, combineOf(array));
   }
 
@@ -141,8 +155,8 @@ private:
     if (array.home != Array::Home::Window)
       return {places_[index].value, 0, {}};
     Address start = outer_->startOf(array.shown);
-    if (array.stepStride)
-      start.terms.push_back({array.stepStride, llvm::cast<ForOp>(owner_).getIndex()});
+    if (array.stepStride != 0)
+      start.terms.push_back({countOf(array.stepStride), llvm::cast<ForOp>(owner_).getIndex()});
     return start;
   }
 
@@ -151,25 +165,23 @@ private:
     const Array &array = program_.arrays[access.array];
     const Path &path = schedule_.paths[step];
     size_t depth = places_[access.array].depth;
-    std::vector<int> dropped;
-    for (size_t i = 0; i < depth; ++i)
-      dropped.push_back(access.walks[path[i].axis]);
-    llvm::sort(dropped);
-    auto compact = [&](int64_t distance) {
-      for (int axis : dropped) {
-        int64_t stride = array.stride(axis);
-        distance = distance / (stride * array.sizes[axis]) * stride + distance % stride;
-      }
-      return distance;
+    const Extents kept = keptSizes(access, step);
+    auto compact = [&](const Extent &distance) {
+      Extent shorter = distance;
+      for (int axis = 0; axis < std::ssize(kept); ++axis)
+        if (const Extent &size = array.sizes[axis]; kept[axis] != size)
+          shorter = shorter - distance / (array.stride(axis) * size) * (size - 1) *
+                                  product(std::span(kept).subspan(axis + 1));
+      return countOf(shorter);
     };
 
     bufferOf(access, step);
     Address address = startOf(access.array);
     address.offset = compact(access.offset);
     for (size_t i = depth; i < path.size(); ++i)
-      if (int64_t stride = access.strides[path[i].axis])
+      if (const Extent &stride = access.strides[path[i].axis]; stride != 0)
         address.terms.push_back({compact(stride), open_[i].getIndex()});
-    if (access.indexStride)
+    if (access.indexStride != 0)
       address.terms.push_back({compact(access.indexStride), index});
     return address;
   }
@@ -183,16 +195,18 @@ private:
       return places_[access.array].value;
 
     const Path &path = schedule_.paths[step];
-    size_t depth = access.indexStride ? path.size() : 0;
+    size_t depth = access.indexStride != 0 ? path.size() : 0;
     for (size_t i = depth; i < path.size(); ++i)
       if (access.strides[path[i].axis] != 0)
         depth = i + 1;
     Address address = addressOf(access, step, index);
     auto guard = moveOutTo(depth);
-    Integers key{reinterpret_cast<intptr_t>(builder_.getBlock()), access.array, address.offset};
-    for (const Address::Term &term : address.terms)
-      key.insert(key.end(),
-                 {term.stride, reinterpret_cast<intptr_t>(term.index.getAsOpaquePointer())});
+    auto number = [](const void *pointer) { return reinterpret_cast<intptr_t>(pointer); };
+    Integers key{number(builder_.getBlock()), access.array, address.offset.typical,
+                 number(address.offset.exact.getAsOpaquePointer())};
+    for (const auto &[stride, own] : address.terms)
+      key.insert(key.end(), {stride.typical, number(stride.exact.getAsOpaquePointer()),
+                             number(own.getAsOpaquePointer())});
     Value &value = loads_[key];
     if (value)
       return value;
@@ -209,7 +223,10 @@ private:
     for (const Access &access : step.reads)
       buffers.push_back(bufferOf(access, i));
     buffers.push_back(bufferOf(step.write, i));
-    CallOp::create(builder_, locate(step), step.callee, buffers, step.attributes);
+    const Counts sizes =
+        llvm::map_to_vector(step.sizes, [&](const Extent &size) { return countOf(size); });
+    noteCounts(CallOp::create(builder_, locate(step), step.callee, buffers, typicalOf(sizes)),
+               "sizes", sizes);
   }
 
   void writeRecurrence(int i) {
@@ -218,9 +235,9 @@ private:
       if (program_.arrays[access.array].home != Array::Home::Literal)
         bufferOf(access, i);
     bufferOf(step.write, i);
-    auto loop = ForOp::create(builder_, locate(step), step.attributes[0]);
+    auto loop = ForOp::create(builder_, locate(step), countOf(step.sizes[0]));
     loop.setSequential(true);
-    loop.setBackwards(step.attributes[1] != 0);
+    loop.setBackwards(step.attributes[0] != 0);
     StepWriter(*step.body, fuse_, loop.getBody(), this).writeOneStep(startOf(step.reads[0].array));
   }
 
@@ -249,7 +266,7 @@ private:
     llvm::SmallVector<Value> operands;
     for (const Access &access : step.reads)
       operands.push_back(read(access, i, operands.empty() ? Value() : operands.front()));
-    bool isIndexed = step.write.indexSize > 0 || step.reads.back().indexSize > 0;
+    bool isIndexed = step.write.indexSize != 0 || step.reads.back().indexSize != 0;
     if (isIndexed && ir::dtypeOf(operands.front().getType()) != DType::Int)
       throw Error(ErrorKind::BadProgram, "an index is not an integer; run --ppl-guard first",
                   step.location);
@@ -274,7 +291,7 @@ private:
         continue;
       }
       open_.push_back(
-          ForOp::create(builder_, owner_->getLoc(), schedule_.loops[item.index].extent));
+          ForOp::create(builder_, owner_->getLoc(), countOf(schedule_.loops[item.index].extent)));
       builder_.setInsertionPointToEnd(open_.back().getBody());
       writeBody(item.index);
       builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
@@ -299,11 +316,14 @@ struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {
   void runOnOperation() override {
     auto replace = [&](mlir::Operation *model) {
       Steps program;
+      if (auto typical = model->getAttrOfType<mlir::DenseI64ArrayAttr>(ir::typicalAttribute))
+        program.typicalLengths = typical.asArrayRef().vec();
       ir::interpret(model, program);
       mlir::OpBuilder builder(model);
-      auto kernel = KernelOp::create(builder, model->getLoc(),
-                                     mlir::SymbolTable::getSymbolName(model), program.inputSize,
-                                     program.outputSize, mlir::IntegerAttr(), mlir::IntegerAttr());
+      auto kernel = KernelOp::create(
+          builder, model->getLoc(), mlir::SymbolTable::getSymbolName(model),
+          program.typicalOf(program.inputSize), program.typicalOf(program.outputSize),
+          mlir::IntegerAttr(), mlir::IntegerAttr());
       StepWriter(program, fuse, &kernel.getBodyRegion().emplaceBlock()).writeKernel();
       model->erase();
     };

@@ -5,8 +5,6 @@
 #include "Dialect/Loop/IR/Ops.h"
 #include "Dialect/Loop/Transforms/Passes.h"
 
-#include <map>
-
 namespace ppl::loop {
 
 #define GEN_PASS_DEF_PACKDATA
@@ -15,7 +13,7 @@ namespace ppl::loop {
 namespace {
 
 /// The copies made so far, by source, start, extents and strides.
-using Copies = std::map<std::vector<int64_t>, mlir::Value>;
+using Copies = llvm::DenseMap<std::pair<mlir::Operation *, mlir::Attribute>, mlir::Value>;
 
 void pack(LoadOp load, ForOp loop, Copies &copies) {
   Address address = Address::of(load);
@@ -25,31 +23,31 @@ void pack(LoadOp load, ForOp loop, Copies &copies) {
       source.getStrides() != llvm::ArrayRef<int64_t>{1} ||
       !llvm::all_of(address.terms, isLoopIndex))
     return;
-  int64_t laneStride = *address.strideAlong(loop);
+  const Count laneStride = *address.strideAlong(loop);
   // Terms come outermost first, so this is a row that is read from end to end.
   if (laneStride == 0 || (laneStride == 1 && address.terms.back().index == loop.getIndex()))
     return;
 
   auto lanes = static_cast<int64_t>(loop.getLanes());
-  llvm::SmallVector<int64_t> extents{lanes};
-  llvm::SmallVector<int64_t> strides{laneStride};
-  int64_t size = lanes;
+  Counts extents{lanes};
+  Counts strides{laneStride};
+  Count blocks = 1;
   for (Address::Term &term : llvm::reverse(address.terms)) {
     // The index of the lane loop steps by a whole block.
     int64_t step = term.index == loop.getIndex() ? lanes : 1;
-    extents.insert(extents.begin(), llvm::divideCeil(ForOp::of(term.index).getExtent(), step));
+    extents.insert(extents.begin(), ForOp::of(term.index).getExactExtent().divideCeil(step));
     strides.insert(strides.begin(), term.stride * step);
-    term.stride = size / step;
-    size *= extents.front();
+    term.stride = blocks * (lanes / step);
+    blocks = blocks * extents.front();
   }
 
-  std::vector<int64_t> key{reinterpret_cast<intptr_t>(source.getOperation()), address.offset};
-  llvm::append_range(key, llvm::concat<int64_t>(extents, strides));
-  mlir::Value &copy = copies[key];
+  Counts all{address.offset};
+  llvm::append_range(all, llvm::concat<Count>(extents, strides));
+  mlir::Value &copy = copies[{source, formulasOf(load.getContext(), all)}];
   if (!copy) {
     mlir::OpBuilder builder(source);
-    copy = DataOp::create(builder, source.getLoc(), mlir::MemRefType::get({size}, load.getType()),
-                          source.getKey(), address.offset, extents, strides, mlir::IntegerAttr());
+    copy = createData(builder, source.getLoc(), load.getType(), source.getKey(), address.offset,
+                      extents, strides);
   }
   Address{copy, 0, address.terms}.assignTo(load);
   load.setPacked(true);

@@ -1,6 +1,7 @@
 //   %t = loop.local : memref<100xf64>    =>    %t = loop.local at 104 : memref<100xf64>
 //
-// Short buffers come first, so that their offsets are the same for data of any length.
+// Short buffers come first, so that their offsets are the same for data of any length, and
+// those of open sizes last.
 
 #include "Dialect/Loop/IR/Ops.h"
 #include "Dialect/Loop/Transforms/Passes.h"
@@ -15,20 +16,30 @@ namespace ppl::loop {
 
 namespace {
 
-/// Moves `end` past a new buffer, and returns where that starts.
-int64_t allocate(int64_t &end, int64_t size) {
-  return std::exchange(end, end + llvm::alignTo(size, ppl::detail::bufferAlignment));
+enum class Kind : uint8_t { Short, Long, Open };
+
+Kind kindOf(mlir::Value buffer) {
+  return exactSizeOf(buffer).isOpen() ? Kind::Open : isLong(buffer) ? Kind::Long : Kind::Short;
+}
+
+Count padded(const Count &size) {
+  return size.divideCeil(ppl::detail::bufferAlignment) * ppl::detail::bufferAlignment;
+}
+
+/// Puts a buffer at `end`, and moves that past it.
+template <class BufferOp>
+void allocate(BufferOp buffer, Count &end, const Count &room) {
+  buffer.setOffset(end.typical);
+  noteCounts(buffer, "offset", end);
+  end = end + room;
 }
 
 /// Each lane has a copy, and so has each chunk.
-int64_t roomOf(LocalOp local) {
-  auto size = static_cast<int64_t>(
-      llvm::alignTo(sizeOf(local) * local.getLanes(), ppl::detail::bufferAlignment));
+Count roomOf(LocalOp local) {
+  const Count size = padded(exactSizeOf(local) * static_cast<int64_t>(local.getLanes()));
   ForOp chunks = threadedLoopRound(local);
   return chunks ? size * chunks.getLength() : size;
 }
-
-bool isLong(mlir::Value buffer) { return sizeOf(buffer) >= ppl::detail::longExtent; }
 
 /// Whether every use names its element by a constant, once small loops are unrolled.
 bool fitsRegisters(LocalOp local) {
@@ -44,36 +55,40 @@ bool fitsRegisters(LocalOp local) {
                                    })
                                    .Default(false);
                       }) &&
-         sizeOf(local) <= 64;
+         sizeOf(local) <= 64 && kindOf(local) != Kind::Open && !hasOpenUse(local);
 }
 
-/// Places the long, or the short, locals of a block from `end` on, and returns the most space that
-/// is ever in use. What is local to a loop is free again after it.
-int64_t placeLocals(mlir::Block &block, int64_t end, bool longOnes) {
-  int64_t peak = end;
+/// Places the locals of one kind in a block from `end` on, and returns the most space that is ever
+/// in use. What is local to a loop is free again after it, unless its size is open.
+Count placeLocals(mlir::Block &block, Count end, Kind kind) {
+  int64_t peak = 0;
   for (mlir::Operation &op : block) {
     if (auto local = llvm::dyn_cast<LocalOp>(op);
-        local && isLong(local) == longOnes && !fitsRegisters(local))
-      local.setOffset(allocate(end, roomOf(local)));
-    auto loop = llvm::dyn_cast<ForOp>(op);
-    peak = std::max(peak, loop ? placeLocals(*loop.getBody(), end, longOnes) : end);
+        local && kindOf(local) == kind && !fitsRegisters(local))
+      allocate(local, end, roomOf(local));
+    if (auto loop = llvm::dyn_cast<ForOp>(op); loop && kind == Kind::Open)
+      end = placeLocals(*loop.getBody(), end, kind);
+    else if (loop)
+      peak = std::max(peak, placeLocals(*loop.getBody(), end, kind).typical);
   }
-  return peak;
+  return end.typical < peak ? peak : end;
 }
 
 struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
-      int64_t prepared = 0;
-      int64_t scratch = 0;
-      for (bool longOnes : {false, true}) {
+      Count prepared;
+      Count scratch;
+      for (Kind kind : {Kind::Short, Kind::Long, Kind::Open}) {
         for (DataOp data : kernel.getOps<DataOp>())
-          if (isLong(data) == longOnes)
-            data.setOffset(allocate(prepared, sizeOf(data)));
-        scratch = placeLocals(*kernel.getBody(), scratch, longOnes);
+          if (kindOf(data) == kind)
+            allocate(data, prepared, padded(exactSizeOf(data)));
+        scratch = placeLocals(*kernel.getBody(), scratch, kind);
       }
-      kernel.setPreparedSize(prepared);
-      kernel.setScratchSize(scratch);
+      noteCounts(kernel, "prepared", prepared);
+      noteCounts(kernel, "scratch", scratch);
+      kernel.setPreparedSize(prepared.typical);
+      kernel.setScratchSize(scratch.typical);
     }
   }
 };

@@ -1,6 +1,7 @@
 #include "Dialect/Loop/Transforms/Schedule.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <unordered_set>
@@ -29,7 +30,7 @@ public:
       for (int axis = 0; axis < std::ssize(step(i).extents); ++axis)
         if (std::ranges::count(schedule.paths[members_[i]], axis, &Schedule::Binding::axis) == 0) {
           node.freeAxes.push_back(axis);
-          node.volume *= step(i).extents[axis];
+          node.volume *= static_cast<double>(program.typicalOf(step(i).extents[axis]));
         }
       for (const Access &read : step(i).reads) {
         users_[read.array].emplace_back(i, &read);
@@ -65,14 +66,14 @@ public:
 private:
   struct Node {
     std::vector<int> freeAxes;
-    int64_t volume = 1;
+    double volume = 1;
     std::vector<std::pair<int, const Access *>> readers;
     int waiting = 0;
     int family = none;
     int axis = none;
   };
   struct Family {
-    int64_t volume;
+    double volume;
     std::set<int> ready;
   };
 
@@ -116,9 +117,9 @@ private:
   }
 
   /// The work in the largest single loop that a family could form.
-  int64_t largestLoop(int family) const {
+  double largestLoop(int family) const {
     std::vector<size_t> stages(nodes_.size(), 0);
-    std::vector<int64_t> work(nodes_.size() + 1, 0);
+    std::vector<double> work(nodes_.size() + 1, 0);
     for (int i = 0; i < std::ssize(nodes_); ++i) {
       bool inside = nodes_[i].family == family;
       work[stages[i]] += inside ? nodes_[i].volume : 0;
@@ -136,10 +137,10 @@ private:
       return axes.front();
     --trialsLeft_;
     int best = axes.front();
-    int64_t mostWork = 0;
+    double mostWork = 0;
     for (int axis : axes) {
       std::vector<int> reached = spread(seed, axis, family);
-      if (int64_t work = largestLoop(family); work > mostWork + mostWork / 8) {
+      if (double work = largestLoop(family); work > mostWork + std::floor(mostWork / 8)) {
         best = axis;
         mostWork = work;
       }
@@ -209,7 +210,7 @@ private:
   /// A trial takes time linear in the level, so only the largest seeds get one.
   int trialsLeft_ = 16;
   std::set<int> readyScalars_;
-  std::set<std::pair<int64_t, int>> readyFamilies_;
+  std::set<std::pair<double, int>> readyFamilies_;
 };
 
 /// Recurses on the depth of the nest, which is at most the rank of a tensor.

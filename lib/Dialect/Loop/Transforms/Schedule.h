@@ -12,7 +12,7 @@ struct Schedule {
     int index;
   };
   struct Loop {
-    int64_t extent = 1;
+    Extent extent = 1;
     std::vector<Item> body;
   };
   /// A loop round a step, and the axis of the step that it runs over.

@@ -3,10 +3,8 @@
 #include "Tensor/Graph.h"
 #include "Tensor/KernelCall.h"
 #include "Tensor/Recurrence.h"
-#include "Tensor/Strides.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace ppl::loop {
@@ -15,11 +13,14 @@ using namespace ppl::detail;
 
 namespace {
 
-int64_t product(std::span<const int64_t> sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
+/// With a stride of 0 for each size of 1.
+Extents rowMajor(const Extents &sizes) {
+  Extents strides(sizes.size());
+  Extent stride = 1;
+  for (size_t axis = sizes.size(); axis-- > 0; stride *= sizes[axis])
+    strides[axis] = sizes[axis] == 1 ? 0 : stride;
+  return strides;
 }
-
-Integers rowMajor(const Integers &sizes) { return broadcastStrides(sizes, sizes.size()); }
 
 [[noreturn]] void rejectUnsplit() {
   throw Error(ErrorKind::BadProgram,
@@ -28,14 +29,14 @@ Integers rowMajor(const Integers &sizes) { return broadcastStrides(sizes, sizes.
 
 /// The strides under which a strided array has another shape, if there are any. Runs of old axes
 /// that are contiguous with each other can be cut anew.
-std::optional<Integers> restride(const Integers &sizes, const Integers &strides,
-                                 const Integers &wanted) {
-  Integers result(wanted.size(), 0);
+std::optional<Extents> restride(const Extents &sizes, const Extents &strides,
+                                const Extents &wanted) {
+  Extents result(wanted.size(), 0);
   size_t next = sizes.size();
-  int64_t stride = 0;
-  int64_t left = 1;
+  Extent stride;
+  Extent left = 1;
   for (size_t axis = wanted.size(); axis-- > 0;) {
-    if (wanted[axis] <= 1)
+    if (wanted[axis] == 0 || wanted[axis] == 1)
       continue;
     while (left % wanted[axis] != 0) {
       if (next-- == 0)
@@ -48,29 +49,33 @@ std::optional<Integers> restride(const Integers &sizes, const Integers &strides,
     }
     result[axis] = stride;
     stride *= wanted[axis];
-    left /= wanted[axis];
+    left = left / wanted[axis];
   }
   return result;
 }
 
 /// Whether one axis of a step walks an axis of the array, and nothing else moves along that axis.
-bool walksAlone(const Access &access, const Integers &extents, size_t walker, int64_t stride,
-                int64_t size) {
-  if (access.strides[walker] != stride || extents[walker] != size)
+bool walksAlone(const Access &access, const Extents &extents, size_t walker, const Extent &stride,
+                const Extent &size) {
+  const Extent period = stride * size;
+  if (access.strides[walker] != stride || extents[walker] != size || period == 0)
     return false;
-  int64_t period = stride * size;
-  int64_t reach = access.offset % period;
-  auto add = [&](int64_t step, int64_t count) {
-    reach += step % period == 0 ? 0 : step * (count - 1);
+  Extent reach = access.offset % period;
+  // No offset or step is negative, but a part of an open one may be.
+  bool isPlain = reach == access.offset || reach.isNeverNegative();
+  auto add = [&](const Extent &step, const Extent &count) {
+    const Extent rest = step % period;
+    isPlain &= rest == 0 || rest == step;
+    reach += rest * (count - 1);
   };
   for (size_t other = 0; other < extents.size(); ++other)
     if (other != walker)
       add(access.strides[other], extents[other]);
   add(access.indexStride, access.indexSize);
-  return reach < stride;
+  return isPlain && (stride - reach - 1).isNeverNegative();
 }
 
-void findWalks(Access &access, const Array &array, const Integers &extents) {
+void findWalks(Access &access, const Array &array, const Extents &extents) {
   access.walks.assign(extents.size(), Access::none);
   for (size_t walker = 0; walker < extents.size(); ++walker)
     for (int axis = 0; axis < std::ssize(array.sizes); ++axis)
@@ -80,17 +85,30 @@ void findWalks(Access &access, const Array &array, const Integers &extents) {
 
 } // namespace
 
-int64_t Array::count() const { return product(sizes); }
-int64_t Array::stride(int axis) const { return product(std::span(sizes).subspan(axis + 1)); }
+int64_t Steps::typicalOf(const Extent &extent) const {
+  constexpr double largest = 0x1p40;
+  auto valueOf = [&](int symbol) {
+    if (symbol >= std::ssize(typicalLengths))
+      throw Error(ErrorKind::BadProgram,
+                  "a length has no typical value; run --ppl-declare-lengths first");
+    return static_cast<double>(typicalLengths[symbol]);
+  };
+  return extent.isStatic()
+             ? extent.constant()
+             : static_cast<int64_t>(std::clamp(extent.at(0.0, valueOf), 2.0, largest));
+}
+
+Extent Array::count() const { return product(sizes); }
+Extent Array::stride(int axis) const { return product(std::span(sizes).subspan(axis + 1)); }
 
 Tensor Steps::data(const std::string &key, const ir::DataType &type) {
-  return ModelVisitor::data(key, ir::requireStatic(type));
+  return ModelVisitor::data(key, ir::requireDeclared(type));
 }
 
 Tensor Steps::input(const std::string &, const Tensor &placeholder) {
   View view =
       addArray({.home = Array::Home::Input, .dtype = placeholder.dtype(), .offset = inputSize},
-               placeholder.shape().peek());
+               extentsOf(placeholder));
   inputSize += product(view.sizes);
   views_.try_emplace(rawNode(placeholder), placeholder, view);
   return placeholder;
@@ -120,7 +138,7 @@ Steps::View Steps::viewOf(const Tensor &tensor) {
   return views_.at(rawNode(tensor)).second;
 }
 
-Steps::View Steps::addArray(Array array, const Integers &sizes) {
+Steps::View Steps::addArray(Array array, const Extents &sizes) {
   array.sizes = sizes;
   std::erase(array.sizes, 1);
   arrays.push_back(std::move(array));
@@ -135,7 +153,7 @@ Steps::View Steps::copy(const View &x, Location location) {
 
 /// Views are aligned with the last axes of the grid. The step's last read and its write may already
 /// have an index stride.
-void Steps::addStep(Step step, const Integers &grid, const std::vector<View> &reads,
+void Steps::addStep(Step step, const Extents &grid, const std::vector<View> &reads,
                     const View &write) {
   if (product(grid) == 0)
     return;
@@ -145,10 +163,14 @@ void Steps::addStep(Step step, const Integers &grid, const std::vector<View> &re
     access.array = view.array;
     access.offset = view.offset;
     size_t missing = grid.size() - std::min(grid.size(), view.sizes.size());
-    for (size_t axis = 0; axis < grid.size(); ++axis)
+    for (size_t axis = 0; axis < grid.size(); ++axis) {
+      const bool repeats = axis < missing || view.sizes[axis - missing] == 1;
+      if (!repeats && view.sizes[axis - missing] != grid[axis])
+        throw Error(ErrorKind::BadProgram,
+                    "two open sizes may differ; run --ppl-declare-lengths first");
       if (grid[axis] != 1)
-        access.strides.push_back(
-            axis < missing || view.sizes[axis - missing] == 1 ? 0 : view.strides[axis - missing]);
+        access.strides.push_back(repeats ? 0 : view.strides[axis - missing]);
+    }
     findWalks(access, arrays[view.array], step.extents);
   };
   step.reads.insert(step.reads.begin(), reads.size() - step.reads.size(), Access());
@@ -159,19 +181,19 @@ void Steps::addStep(Step step, const Integers &grid, const std::vector<View> &re
   steps.push_back(std::move(step));
 }
 
-Steps::View Steps::lowerReshape(const View &x, const Integers &sizes, Location location) {
-  if (auto strides = restride(x.sizes, x.strides, sizes); strides && product(sizes) > 0)
+Steps::View Steps::lowerReshape(const View &x, const Extents &sizes, Location location) {
+  if (auto strides = restride(x.sizes, x.strides, sizes); strides && product(sizes) != 0)
     return {x.array, x.offset, sizes, *strides};
   return {copy(x, location).array, 0, sizes, rowMajor(sizes)};
 }
 
 Steps::View Steps::lowerKernel(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
-  Integers sizes = node.shape.peek();
+  Extents sizes = extentsOf(node.shape);
   KernelCall call = describeCall(node);
   if (call.callee.empty())
     rejectUnsplit();
-  Step step{.attributes = call.sizes, .location = node.location, .callee = call.callee};
+  Step step{.sizes = call.sizes, .location = node.location, .callee = call.callee};
   std::vector<View> reads;
   for (const Tensor &operand : node.operands) {
     View view = viewOf(operand);
@@ -181,10 +203,10 @@ Steps::View Steps::lowerKernel(const Tensor &tensor) {
                  restride(view.sizes, view.strides, {array.count()}) == rowMajor({array.count()});
     reads.push_back(whole ? view : copy(view, node.location));
   }
-  if (call.work > 0)
+  if (call.work != 0)
     reads.push_back(addArray({}, {call.work}));
   View target = addArray({.dtype = node.dtype}, sizes);
-  if (product(sizes) > 0)
+  if (product(sizes) != 0)
     addStep(std::move(step), {}, reads, target);
   return target;
 }
@@ -194,7 +216,7 @@ Steps::View Steps::addWindow(const Steps &outer, View steps) {
   Array window{.home = Array::Home::Window,
                .dtype = shown.dtype,
                .shown = steps.array,
-               .stepStride = steps.sizes[0] > 1 ? steps.strides[0] : 0};
+               .stepStride = steps.sizes[0] != 1 ? steps.strides[0] : 0};
   steps.array = addArray(shown.home == Array::Home::Literal ? shown : window, shown.sizes).array;
   steps.sizes.erase(steps.sizes.begin());
   steps.strides.erase(steps.strides.begin());
@@ -203,12 +225,13 @@ Steps::View Steps::addWindow(const Steps &outer, View steps) {
 
 Steps::View Steps::lowerRecurrence(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
-  Integers sizes = node.shape.peek();
+  Extents sizes = extentsOf(node.shape);
   View target = addArray({.dtype = node.dtype}, sizes);
   if (product(sizes) == 0)
     return target;
 
   auto body = std::make_shared<Steps>();
+  body->typicalLengths = typicalLengths;
   std::vector<View> reads;
   auto show = [&](const Tensor &placeholder, const View &steps) {
     reads.push_back(steps);
@@ -224,16 +247,17 @@ Steps::View Steps::lowerRecurrence(const Tensor &tensor) {
   View now = body->viewOf(node.body->carry);
   body->addStep({.location = node.location}, now.sizes, {now}, body->addWindow(*this, target));
   body->result = body->copy(body->viewOf(node.body->next), node.location).array;
-  addStep({.attributes = {sizes[0], node.attributes[0]}, .location = node.location, .body = body},
-          {}, reads, target);
+  addStep(
+      {.attributes = node.attributes, .sizes = {sizes[0]}, .location = node.location, .body = body},
+      {}, reads, target);
   return target;
 }
 
 Steps::View Steps::lower(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
-  Integers sizes = node.shape.peek();
+  Extents sizes = extentsOf(node.shape);
   auto view = [&](size_t i) { return viewOf(node.operands[i]); };
-  auto number = [&](size_t i) { return Size(node.operands[i]).peek(); };
+  auto number = [&](size_t i) { return Extent(Size(node.operands[i])); };
   int64_t axis = node.attributes.empty() ? 0 : node.attributes[0];
   Step step{.location = node.location};
 
@@ -258,7 +282,7 @@ Steps::View Steps::lower(const Tensor &tensor) {
     return lowerReshape(view(0), sizes, node.location);
   case Op::Transpose: {
     View x = view(0);
-    Integers strides;
+    Extents strides;
     for (int64_t from : node.attributes)
       strides.push_back(x.strides[from]);
     return {x.array, x.offset, sizes, strides};
@@ -268,7 +292,7 @@ Steps::View Steps::lower(const Tensor &tensor) {
     return {x.array, x.offset + number(1) * x.strides[axis], sizes, x.strides};
   }
   case Op::Assemble: {
-    int64_t covered = 0;
+    Extent covered;
     for (size_t i = 1; i < node.operands.size(); i += 2)
       covered = covered == number(i + 1) ? covered + view(i).sizes[axis] : -1;
     bool tiles = covered == sizes[axis];
@@ -283,7 +307,7 @@ Steps::View Steps::lower(const Tensor &tensor) {
   }
   case Op::Gather: {
     View table = view(0);
-    step.reads = {{.indexStride = table.sizes[axis] > 1 ? table.strides[axis] : 0,
+    step.reads = {{.indexStride = table.sizes[axis] != 1 ? table.strides[axis] : 0,
                    .indexSize = table.sizes[axis]}};
     table.sizes[axis] = 1;
     View target = addArray({.dtype = node.dtype}, sizes);
@@ -302,7 +326,7 @@ Steps::View Steps::lower(const Tensor &tensor) {
   case Op::Prod:
   case Op::Max: {
     View x = view(0);
-    Integers kept = x.sizes;
+    Extents kept = x.sizes;
     for (int64_t reduced : node.attributes)
       kept[reduced] = 1;
     View target = addArray({.dtype = node.dtype, .combine = node.op}, sizes);

@@ -5,6 +5,7 @@
 // one rule. Broadcasts, reshapes, transposes and slices leave no step, only strides.
 
 #include "Dialect/PPL/IR/Statements.h"
+#include "Tensor/Extent.h"
 #include "Tensor/Node.h"
 
 #include <unordered_map>
@@ -12,6 +13,8 @@
 namespace ppl::loop {
 
 using Integers = std::vector<int64_t>;
+using ppl::detail::Extent;
+using ppl::detail::Extents;
 using Primitive = ppl::detail::Op;
 
 /// Where a step reads or writes, in the row-major elements of an array.
@@ -19,12 +22,12 @@ struct Access {
   static constexpr int none = -1;
 
   int array = 0;
-  int64_t offset = 0;
+  Extent offset;
   /// For each axis of the step.
-  Integers strides;
+  Extents strides;
   /// The stride by which the step's first read, an index below `indexSize`, moves the access.
-  int64_t indexStride = 0;
-  int64_t indexSize = 0;
+  Extent indexStride;
+  Extent indexSize;
   /// For each axis of the step, the axis of the array that it alone walks, from end to end.
   std::vector<int> walks;
 };
@@ -33,20 +36,20 @@ struct Array {
   /// A window is an array of the program round a recurrence, as its body sees it.
   enum class Home : uint8_t { Local, Literal, Data, Input, Output, Window };
 
-  int64_t count() const;
-  int64_t stride(int axis) const;
+  Extent count() const;
+  Extent stride(int axis) const;
 
   Home home = Home::Local;
   DType dtype = DType::Real;
   /// Without the axes of size 1.
-  Integers sizes;
+  Extents sizes;
   /// Of a literal or of data.
   Tensor leaf;
   /// Of an input or an output.
-  int64_t offset = 0;
+  Extent offset;
   /// Of a window: the array that it shows, and how far it moves with each step of the recurrence.
   int shown = 0;
-  int64_t stepStride = 0;
+  Extent stepStride;
   /// Sum, Prod or Max, if writes combine.
   std::optional<Primitive> combine;
   std::vector<int> writers;
@@ -59,11 +62,13 @@ struct Step {
 
   /// An elementwise primitive or an array kernel. With none, the step writes its last read.
   std::optional<Primitive> op;
-  /// The primitive's attributes, a kernel's sizes, or a recurrence's length and direction.
+  /// The primitive's attributes, or a recurrence's direction.
   Integers attributes;
+  /// A kernel's sizes, or a recurrence's length.
+  Extents sizes;
   Location location;
   /// The grid, without axes of size 1. A kernel or a recurrence has none.
-  Integers extents;
+  Extents extents;
   std::vector<Access> reads;
   Access write;
   /// Of a kernel.
@@ -73,11 +78,12 @@ struct Step {
   std::shared_ptr<const Steps> body;
 };
 
-/// Collects the steps of a model whose sizes are static, and whose data-only work is split off.
+/// Collects the steps of a model whose sizes are static or declared, and whose data-only work is
+/// split off.
 class Steps : public ir::ModelVisitor {
 public:
   Tensor data(const std::string &key, const ir::DataType &type) override;
-  Size size(const Tensor &scalar) override { return ir::requireStatic(scalar); }
+  Size size(const Tensor &scalar) override { return ir::requireDeclared(scalar); }
   Tensor input(const std::string &name, const Tensor &placeholder) override;
   Tensor site(const ir::Site &) override { ir::rejectSite(); }
   void check(const ir::Check &) override;
@@ -85,11 +91,16 @@ public:
   void output(const std::string &name, const Tensor &value) override;
   void objective(const Tensor &value) override;
 
+  /// The value of an extent that the code is tuned for.
+  int64_t typicalOf(const Extent &extent) const;
+
+  /// Of each open length.
+  Integers typicalLengths;
   std::vector<Array> arrays;
   /// Writers come before readers.
   std::vector<Step> steps;
-  int64_t inputSize = 0;
-  int64_t outputSize = 0;
+  Extent inputSize;
+  Extent outputSize;
   /// The array that holds the objective, if there is one, or the next carry.
   std::optional<int> result;
 
@@ -97,21 +108,21 @@ private:
   /// A tensor as a strided window on an array.
   struct View {
     int array = 0;
-    int64_t offset = 0;
-    Integers sizes;
-    Integers strides;
+    Extent offset;
+    Extents sizes;
+    Extents strides;
   };
 
   View viewOf(const Tensor &tensor);
   View lower(const Tensor &tensor);
-  View lowerReshape(const View &x, const Integers &sizes, Location location);
+  View lowerReshape(const View &x, const Extents &sizes, Location location);
   View lowerKernel(const Tensor &tensor);
   View lowerRecurrence(const Tensor &tensor);
   /// A window on the part of a view that belongs to one step, which its first axis counts.
   View addWindow(const Steps &outer, View steps);
-  View addArray(Array array, const Integers &sizes);
+  View addArray(Array array, const Extents &sizes);
   View copy(const View &x, Location location);
-  void addStep(Step step, const Integers &grid, const std::vector<View> &reads, const View &write);
+  void addStep(Step step, const Extents &grid, const std::vector<View> &reads, const View &write);
 
   /// Holds each tensor too, so that its address is not reused.
   std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, View>> views_;

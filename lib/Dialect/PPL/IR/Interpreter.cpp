@@ -317,6 +317,9 @@ private:
     DataType type{dtypeOf(op.getType())};
     if (auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(op.getType()))
       type.sizes = sizesOf(ranked);
+    if (!op.getSizes().empty())
+      type = DataType::of(type.dtype,
+                          sizes(type.sizes.value_or(std::vector<int64_t>()), op.getSizes()));
     set(op, visitor_.data(op.getName().str(), type));
   }
 

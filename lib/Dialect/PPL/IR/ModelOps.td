@@ -33,15 +33,16 @@ def PPL_DataOp : PPL_NamedOp<"data", [Pure]> {
   let summary = "An entry of the data";
   let description = [{
     The entry must have the rank and the static sizes of the type, and numbers that its element
-    type holds exactly. An unranked one can only be the scale or the mask of a site.
+    type holds exactly. An unranked one can only be the scale or the mask of a site. `sizes` is
+    left by `--ppl-declare-lengths`, and gives each `?`.
 
     ```mlir
     %sigma = ppl.data "sigma" : tensor<?xf64>
     ```
   }];
-  let arguments = (ins StrAttr:$name);
+  let arguments = (ins StrAttr:$name, Variadic<PPL_Size>:$sizes);
   let results = (outs PPL_Reworded<TensorOf<[F64, I64, I1]>, "a tensor of f64, i64 or i1">:$result);
-  let assemblyFormat = "$name attr-dict `:` type($result)";
+  let assemblyFormat = "$name (`sizes` `(` $sizes^ `)`)? attr-dict `:` type($result)";
 }
 
 def PPL_InputOp : PPL_NamedOp<"input"> {

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/IR/Statements.h"
 
+#include "Tensor/Extent.h"
 #include "Tensor/Node.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -69,14 +70,14 @@ ErrorKind checkKind(std::string_view keyword) {
   throw Error(ErrorKind::BadProgram, "a size is open; run --ppl-specialize with the data first");
 }
 
-const DataType &requireStatic(const DataType &type) {
-  if (!type.sizes || std::ranges::count(*type.sizes, Size::unknown) > 0)
+const DataType &requireDeclared(const DataType &type) {
+  if (!type.sizes || (!type.declared && std::ranges::count(*type.sizes, Size::unknown) > 0))
     rejectOpenSize();
   return type;
 }
 
-Size requireStatic(const Tensor &size) {
-  if (size.isTracked())
+Size requireDeclared(const Tensor &size) {
+  if (size.isTracked() && !isExtent(size))
     rejectOpenSize();
   return size;
 }
@@ -93,6 +94,8 @@ void rejectScan() {
 }
 
 Tensor ModelVisitor::data(const std::string &key, const DataType &type) {
+  if (type.declared)
+    return makeSizedLeaf(key, type.dtype, *type.declared);
   return makeDataLeaf(key, type.dtype, type.sizes.value_or(std::vector<int64_t>()));
 }
 

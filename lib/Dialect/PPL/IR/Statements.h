@@ -88,8 +88,9 @@ std::string_view checkKeyword(ErrorKind kind);
 ErrorKind checkKind(std::string_view keyword);
 
 /// For the visitors that come late in the pipeline. These throw, and name the pass to run first.
-const DataType &requireStatic(const DataType &type);
-Size requireStatic(const Tensor &size);
+/// A size is declared if it is static, or an Extent.
+const DataType &requireDeclared(const DataType &type);
+Size requireDeclared(const Tensor &size);
 [[noreturn]] void rejectSite();
 [[noreturn]] void rejectScan();
 

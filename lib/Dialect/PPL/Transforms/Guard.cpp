@@ -2,6 +2,7 @@
 //                              ppl.gather %x[select(0 <= %i < n, %i, 0)]    for any other
 
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Tensor/Extent.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
@@ -20,7 +21,7 @@ class IndexClamper : public core::GraphRewriter {
 public:
   /// Is shown each index once, with the size of its axis. One in the body of a recurrence comes
   /// with its values in all steps.
-  using Observer = std::function<void(const Tensor &index, int64_t size)>;
+  using Observer = std::function<void(const Tensor &index, const Size &size)>;
 
   explicit IndexClamper(Observer observe) : observe_(std::move(observe)) {}
 
@@ -38,15 +39,15 @@ private:
       return clampInBody(node, std::move(operands));
     if (node.op == Op::Gather || node.op == Op::ScatterAdd) {
       const Tensor &table = node.op == Op::Gather ? operands[0] : tensor;
-      operands[1] = clamp(operands[1], table.size(node.attributes[0]).peek());
+      operands[1] = clamp(operands[1], table.size(node.attributes[0]));
     }
     return core::reapply(node, std::move(operands));
   }
 
   Tensor clampInBody(const core::Node &node, std::vector<Tensor> operands) {
-    std::vector<std::tuple<Tensor, int64_t, Location>> inside;
+    std::vector<std::tuple<Tensor, Size, Location>> inside;
     auto body = std::make_shared<core::Body>(*node.body);
-    body->next = IndexClamper([&](const Tensor &index, int64_t size) {
+    body->next = IndexClamper([&](const Tensor &index, const Size &size) {
       inside.emplace_back(index, size, core::LocationScope::current());
     })(body->next);
     Tensor result = core::apply(node.op, std::move(operands), node.attributes, body);
@@ -57,14 +58,15 @@ private:
     return result;
   }
 
-  Tensor clamp(const Tensor &index, int64_t size) {
-    auto &[kept, clamped] = indices_[{core::rawNode(index), size}];
+  Tensor clamp(const Tensor &index, const Size &size) {
+    const core::Node *origin = size.isSymbolic() ? core::rawNode(size) : nullptr;
+    auto &[kept, clamped] = indices_[{core::rawNode(index), size.peek(), origin}];
     if (clamped.defined())
       return clamped;
-    kept = index;
+    kept = {index, size};
     clamped = cast(index, DType::Int);
     // Nothing indexes an empty axis, whatever the inputs are.
-    if (core::dependsOnLatent(index) && size == 0 && index.numel().peek() > 0)
+    if (core::dependsOnLatent(index) && size.peek() == 0 && index.numel().peek() != 0)
       throw Error(ErrorKind::BadIndex, "an axis of size 0 cannot be indexed");
     observe_(index, size);
     if (core::dependsOnLatent(index))
@@ -73,7 +75,10 @@ private:
   }
 
   Observer observe_;
-  std::map<std::pair<const core::Node *, int64_t>, std::pair<Tensor, Tensor>> indices_;
+  /// By index and size, which are held so that their addresses are not reused.
+  std::map<std::tuple<const core::Node *, int64_t, const core::Node *>,
+           std::pair<std::pair<Tensor, Size>, Tensor>>
+      indices_;
 };
 
 class Guarder : public FunctionEmitter {
@@ -106,11 +111,17 @@ public:
   }
 
 private:
-  void checkIndex(const Tensor &index, int64_t size) {
+  void checkIndex(const Tensor &index, const Size &size) {
+    if (core::dependsOnLatent(index) && size.isSymbolic())
+      Emitter::check({.kind = ErrorKind::BadIndex,
+                      .statement = "the size of an axis that is indexed must be at least 1",
+                      .location = core::LocationScope::current(),
+                      .holds = Tensor(size) > 0 || Tensor(index.numel()) == 0,
+                      .value = size});
     if (core::dependsOnLatent(index))
       return countFailures(core::isValidIndex(index, size));
     Emitter::check({.kind = ErrorKind::BadIndex,
-                    .statement = core::indexRequirement(size),
+                    .statement = core::indexRequirement(size.peek()),
                     .location = core::LocationScope::current(),
                     .holds = dropUnitAxes(core::isValidIndex(index, size)),
                     .value = dropUnitAxes(index)});
@@ -118,9 +129,9 @@ private:
 
   /// An index as the user wrote it, without the axes that were added to fit the table.
   static Tensor dropUnitAxes(const Tensor &x) {
-    std::vector<int64_t> sizes = x.shape().peek();
+    core::Extents sizes = core::extentsOf(x);
     std::erase(sizes, 1);
-    return reshape(x, Shape(sizes));
+    return reshape(x, core::shapeOf(sizes));
   }
 
   void countFailures(const Tensor &holds) { failures_ += sum(where(holds, 0.0, 1.0)); }
@@ -128,7 +139,7 @@ private:
   bool report_;
   Tensor objective_;
   Tensor failures_ = 0.0;
-  IndexClamper clamp_{[this](const Tensor &index, int64_t size) { checkIndex(index, size); }};
+  IndexClamper clamp_{[this](const Tensor &index, const Size &size) { checkIndex(index, size); }};
 };
 
 } // namespace

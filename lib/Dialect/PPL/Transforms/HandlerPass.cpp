@@ -78,7 +78,7 @@ mlir::Value declareData(ModelOp model, llvm::StringRef key, mlir::Type type) {
     if (data.getName() == key && data.getType() == type)
       return data;
   }
-  return DataOp::create(builder, model.getLoc(), type, key);
+  return DataOp::create(builder, model.getLoc(), type, key, mlir::ValueRange());
 }
 
 mlir::Value declareData(ModelOp model, llvm::StringRef key, DType dtype) {

@@ -1,11 +1,18 @@
 #pragma once
 
+#include "Dialect/PPL/Transforms/OpenLengths.h"
 #include "ppl/Data/Data.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ppl::ir {
+
+inline llvm::cl::ValuesClass openLengthsValues() {
+  return llvm::cl::values(clEnumValN(OpenLengths::None, "none", "Fix every size"),
+                          clEnumValN(OpenLengths::Major, "major", "Leave the long ones open"),
+                          clEnumValN(OpenLengths::All, "all", "Leave open all that can be"));
+}
 
 #define GEN_PASS_DECL
 #include "Dialect/PPL/Transforms/Passes.h.inc"
@@ -14,7 +21,8 @@ namespace ppl::ir {
 bool hasEnumeratedSites(mlir::Operation *model);
 
 /// These passes on data in memory.
-std::unique_ptr<mlir::Pass> createSpecialize(Data data);
+std::unique_ptr<mlir::Pass> createSpecialize(Data data, OpenLengths open = OpenLengths::None);
+std::unique_ptr<mlir::Pass> createDeclareLengths(Data data);
 std::unique_ptr<mlir::Pass> createFoldData(Data data);
 std::unique_ptr<mlir::Pass> createReduceData(Data data, bool shrink);
 
@@ -27,6 +35,10 @@ inline Data withFiles(Data data, llvm::ArrayRef<std::string> files) {
 
 /// The attribute of a model in which --ppl-reduce-data lists what it has done.
 inline constexpr llvm::StringLiteral rewritesAttribute = "ppl.rewrites";
+/// That which says why some sizes could not stay open.
+inline constexpr llvm::StringLiteral fixedAttribute = "ppl.fixed";
+/// That which gives the value of each open length that code is to be tuned for.
+inline constexpr llvm::StringLiteral typicalAttribute = "ppl.typical";
 
 #define GEN_PASS_REGISTRATION
 #include "Dialect/PPL/Transforms/Passes.h.inc"

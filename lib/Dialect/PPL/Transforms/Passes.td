@@ -135,10 +135,29 @@ def Mask : PPL_Pass<"mask"> {
 //===----------------------------------------------------------------------===//
 
 def Specialize : PPL_Pass<"specialize"> {
-  let summary = "Fix every size from the data";
+  let summary = "Fix sizes from the data";
   let description = [{
     Reads the shapes of the entries, and those of their numbers that give sizes, for each of which a
     `ppl.assume` stays. All other numbers remain inputs.
+
+    With `open=all`, only the ranks are fixed, and the sizes that compiled code cannot vary: one that
+    was taken as a number, one of 1 that broadcasts, and those of what a scan carries. `open=major`
+    also fixes those below 64, unless none is greater. The attribute `ppl.fixed` gives the reasons.
+  }];
+  let options = [
+    ListOption<"files", "data", "std::string", "Data files">,
+    Option<"open", "open", "::ppl::ir::OpenLengths", "::ppl::ir::OpenLengths::None",
+           "The sizes to leave open: none, major or all", "::ppl::ir::openLengthsValues()">
+  ];
+}
+
+def DeclareLengths : PPL_Pass<"declare-lengths"> {
+  let summary = "Make every open size a polynomial in a few lengths";
+  let description = [{
+    Sizes that must agree become one. The lengths that are left are integer entries named
+    `ppl.length.N`, which a new model `NAME_lengths` computes at bind, after it has checked that the
+    data's shapes fit together. The later passes then take open sizes, and tune for those of the
+    given data. It comes after `--ppl-specialize=open=all` and `--ppl-expand-densities`.
   }];
   let options = [ListOption<"files", "data", "std::string", "Data files">];
 }

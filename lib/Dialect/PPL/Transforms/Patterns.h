@@ -1,7 +1,8 @@
 #pragma once
 
-// Looking at tensor graphs of static shapes.
+// Looking at tensor graphs. Integers are the sizes of static shapes, and Extents those of any.
 
+#include "Tensor/Extent.h"
 #include "Tensor/Graph.h"
 
 #include <algorithm>
@@ -10,7 +11,9 @@
 namespace ppl::ir::patterns {
 
 using Integers = std::vector<int64_t>;
+using ppl::detail::Extents;
 using ppl::detail::Op;
+using ppl::detail::product;
 using ppl::detail::rawNode;
 
 inline bool is(const Tensor &x, Op op) { return rawNode(x)->op == op; }
@@ -30,9 +33,9 @@ inline int64_t product(std::span<const int64_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
 }
 
-/// The sizes of x, with ones in front to make up a rank.
-inline Integers padded(const Tensor &x, size_t rank) {
-  Integers sizes = sizesOf(x);
+/// Sizes with ones in front, to make up a rank.
+template <class Sizes>
+Sizes padded(Sizes sizes, size_t rank) {
   sizes.insert(sizes.begin(), rank - sizes.size(), 1);
   return sizes;
 }
@@ -48,8 +51,9 @@ inline std::optional<int64_t> matchingAxis(const Integers &sizes, int64_t axis,
 }
 
 /// The one axis whose size is not 1, if there is just one.
-inline std::optional<int64_t> onlyAxis(const Integers &sizes) {
-  auto isLong = [](int64_t size) { return size != 1; };
+template <class Sizes>
+std::optional<int64_t> onlyAxis(const Sizes &sizes) {
+  auto isLong = [](const auto &size) { return size != 1; };
   if (std::ranges::count_if(sizes, isLong) != 1)
     return std::nullopt;
   return std::ranges::find_if(sizes, isLong) - sizes.begin();

@@ -41,15 +41,15 @@ inline bool holdsOp(mlir::Operation *root, llvm::function_ref<bool(mlir::Operati
       .wasInterrupted();
 }
 
-/// An Emitter for the passes that need static sizes, and neither sites nor scans.
+/// An Emitter for the passes that need static or declared sizes, and neither sites nor scans.
 class FunctionEmitter : public Emitter {
 public:
   using Emitter::Emitter;
 
   Tensor data(const std::string &key, const DataType &type) override {
-    return Emitter::data(key, requireStatic(type));
+    return Emitter::data(key, requireDeclared(type));
   }
-  Size size(const Tensor &scalar) override { return requireStatic(scalar); }
+  Size size(const Tensor &scalar) override { return requireDeclared(scalar); }
   Tensor site(const Site &) override { rejectSite(); }
   void enterScan(const Scan &) override { rejectScan(); }
 };

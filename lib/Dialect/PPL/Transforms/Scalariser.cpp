@@ -19,14 +19,16 @@ constexpr int64_t largestTensor = 64;
 /// Beyond this many operations, what is left stays whole, for the sake of the time to compile.
 constexpr int64_t mostOperations = 10000;
 
-bool hasSteps(const Tensor &x) { return x.rank() > 0 && x.size(0).peek() >= fewestSteps; }
+bool hasSteps(const Tensor &x) {
+  return x.rank() > 0 && (x.size(0).isSymbolic() || x.size(0).peek() >= fewestSteps);
+}
 
 /// The shape of one step, in the rank of x.
 Shape stepShape(const Tensor &x) { return hasSteps(x) ? x.shape().with(0, 1) : x.shape(); }
 
 bool isSmall(const Tensor &x) {
   Integers sizes = stepShape(x).peek();
-  return product(sizes) > 0 && product(sizes) <= largestTensor &&
+  return !isOpen(stepShape(x)) && product(sizes) > 0 && product(sizes) <= largestTensor &&
          std::ranges::all_of(sizes, [](int64_t size) { return size < fewestSteps; });
 }
 

@@ -95,9 +95,9 @@ Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attribut
     return literal(result);
   if (result.dtype() == DType::Bool && op != Op::Broadcast) {
     if (auto flag = constants_.startOf(result, 0))
-      result = broadcast(literal(*flag != 0), sizesOf(result));
+      result = broadcast(literal(*flag != 0), extentsOf(result));
     else if (certainty_.holds(result))
-      result = broadcast(literal(true), sizesOf(result));
+      result = broadcast(literal(true), extentsOf(result));
   }
   // So a graph that is built on normal forms is simplified down to them, and no further.
   replace(result, result);
@@ -106,9 +106,15 @@ Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attribut
 
 Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   const Node &node = nodeOf(tensor);
+  // An open length has a new leaf wherever an Extent has become a size.
+  if (std::optional<int> length = node.op == Op::Data ? lengthSymbol(node.key) : std::nullopt)
+    return nodes_
+        .try_emplace({static_cast<int64_t>(Op::Data), static_cast<int64_t>(node.dtype), *length},
+                     tensor, std::vector<Tensor>())
+        .first->second.first;
   if (operands.empty())
     return literalOf(tensor) ? literal(tensor) : tensor;
-  Integers sizes = sizesOf(tensor);
+  Extents sizes = extentsOf(tensor);
   if (product(sizes) == 0)
     return broadcast(literal(cast(0, node.dtype)), sizes);
 
@@ -129,7 +135,7 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   case Op::Transpose:
     return transpose(x, node.attributes);
   case Op::Slice:
-    return slice(x, node.attributes[0], Size(operands[1]).peek(), sizes[node.attributes[0]]);
+    return slice(x, node.attributes[0], Extent(Size(operands[1])), sizes[node.attributes[0]]);
   case Op::Gather:
     return gather(x, node.attributes[0], operands[1]);
   case Op::Recurrence:
@@ -139,14 +145,14 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
       return (*this)(ChainSweep(nodeOf(reapply(node, std::move(operands)))).total);
     break;
   case Op::Assemble:
-    if (operands.size() == 3 && sizes == sizesOf(operands[1]))
+    if (operands.size() == 3 && sizes == extentsOf(operands[1]))
       return operands[1];
     break;
   case Op::Cumsum:
     if (sizes[node.attributes[0]] == 1)
       return x;
     if (options_.sweeps && dependsOnLatent(x) && sizes[node.attributes[0]] == product(sizes) &&
-        product(sizes) <= longestWrittenOut)
+        !isOpen(x.shape()) && product(sizes).constant() <= longestWrittenOut)
       return (*this)(writeOutCumsum(x, node.attributes[0], node.attributes[1] != 0));
     break;
   default:
@@ -170,7 +176,7 @@ Tensor Simplifier::elementwise(Op op, std::vector<Tensor> operands, Integers att
     result = applyIdentity(op, operands);
   if (!result.defined())
     result = intern(op, std::move(operands), std::move(attributes));
-  return broadcast(result, shape.peek());
+  return broadcast(result, extentsOf(shape));
 }
 
 Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
@@ -299,9 +305,9 @@ Tensor Simplifier::divide(const Tensor &a, const Tensor &b) {
   if (divisor && isMovable(*divisor))
     return scale(1 / *divisor, a);
   auto [factor, x] = splitFactor(a);
-  bool hoists = dependsOnLatent(b)
-                    ? b.numel().peek() < broadcastShapes(a.shape(), b.shape()).numel().peek()
-                    : dependsOnLatent(a);
+  bool hoists = dependsOnLatent(b) ? product(extentsOf(b)) !=
+                                         product(extentsOf(broadcastShapes(a.shape(), b.shape())))
+                                   : dependsOnLatent(a);
   bool shares = dependsOnLatent(b) && b.rank() > 0 &&
                 (literalOf(x) || !same(dividends_.try_emplace(rawNode(b), x).first->second, x));
   // Quotients of integers stay exact, for the sake of floor(i / n).

@@ -3,13 +3,14 @@
 #include "Dialect/PPL/Transforms/Bounds.h"
 #include "Dialect/PPL/Transforms/Constants.h"
 #include "Tensor/Certainty.h"
+#include "Tensor/Extent.h"
 #include "Tensor/Graph.h"
 
 #include <map>
 
 namespace ppl::ir {
 
-/// Rewrites tensor graphs of static shapes to a normal form:
+/// Rewrites tensor graphs to a normal form:
 ///
 ///  - equal computations are one node;
 ///  - a broadcast comes after the arithmetic, so each value has only the axes that it varies along;
@@ -41,6 +42,8 @@ public:
 private:
   using Op = ppl::detail::Op;
   using Integers = std::vector<int64_t>;
+  using Extent = ppl::detail::Extent;
+  using Extents = ppl::detail::Extents;
 
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override;
 
@@ -66,13 +69,18 @@ private:
   Tensor exponentOf(const Tensor &x, int depth);
 
   // SimplifyShapes.cpp
-  Tensor resize(Op op, const Tensor &x, const Integers &sizes);
-  Tensor broadcast(const Tensor &x, const Integers &sizes);
+  /// As an operand.
+  Tensor sizeOf(const Extent &extent);
+  /// The first of some positions that follow each other, if they are known to.
+  std::optional<int64_t> startOfRange(const Tensor &positions);
+  Tensor resize(Op op, const Tensor &x, const Extents &sizes);
+  Tensor broadcast(const Tensor &x, const Extents &sizes);
   /// What x is a broadcast of, in the rank of x.
   Tensor narrowed(const Tensor &x);
-  Tensor reshape(const Tensor &x, const Integers &sizes);
+  Tensor reshape(const Tensor &x, const Extents &sizes);
   Tensor transpose(const Tensor &x, const Integers &order);
-  Tensor slice(const Tensor &x, int64_t axis, int64_t start, int64_t length, int depth = 0);
+  Tensor slice(const Tensor &x, int64_t axis, const Extent &start, const Extent &length,
+               int depth = 0);
   Tensor gather(const Tensor &table, int64_t axis, const Tensor &index);
   Tensor reduce(Op op, const Tensor &x, const Integers &axes, int depth = 0);
 

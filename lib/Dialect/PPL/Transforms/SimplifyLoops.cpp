@@ -78,7 +78,7 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
   const Body &old = *node.body;
   Loop loop{.length = node.shape[0], .backwards = node.attributes[0] != 0};
   if (isStaticOne(loop.length))
-    return reshape(operands[0], node.shape.peek());
+    return reshape(operands[0], extentsOf(node.shape));
 
   // The body sees what each input is a broadcast of, and sees equal inputs as one.
   Simplifier inside(options_);
@@ -94,9 +94,9 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
       Tensor steps = narrowed(input);
       seen = makeStepValue(input.dtype(), steps.shape().last(input.rank() - 1));
       inside.bounds_.assume(seen, bounds_.of(source));
-      stack.replace(seen, isStaticOne(steps.size(0)) ? reshape(steps, sizesOf(seen)) : steps);
+      stack.replace(seen, isStaticOne(steps.size(0)) ? reshape(steps, extentsOf(seen)) : steps);
     }
-    inside.replace(old.inputs[i], inside.broadcast(seen, sizesOf(old.inputs[i])));
+    inside.replace(old.inputs[i], inside.broadcast(seen, extentsOf(old.inputs[i])));
   }
 
   // Cutting the body anew drops the inputs that it does not read, and moves out whatever the carry

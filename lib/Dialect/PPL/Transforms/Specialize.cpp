@@ -1,5 +1,6 @@
 //   %x = ppl.data "x" : tensor<?xf64>    =>    %x = ppl.data "x" : tensor<8xf64>
 
+#include "Dialect/PPL/Transforms/Lengths.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Graph.h"
 
@@ -14,17 +15,26 @@ namespace {
 
 class Specializer : public Emitter {
 public:
-  Specializer(mlir::MLIRContext *context, const Data &data) : Emitter(context), data_(data) {}
+  /// Without `lengths`, every size is fixed.
+  Specializer(mlir::MLIRContext *context, const Data &data, Lengths *lengths)
+      : Emitter(context), data_(data), lengths_(lengths) {}
 
   Tensor data(const std::string &key, const DataType &type) override {
     Tensor value = conform(key, data_[key], type);
-    Tensor leaf = Emitter::data(key, {type.dtype, value.shape().peek()});
+    std::vector<int64_t> sizes = value.shape().peek();
+    if (lengths_)
+      for (auto [size, extent] : llvm::zip(sizes, lengths_->nextEntry()))
+        size = extent.isStatic() ? size : Size::unknown;
+    Tensor leaf = Emitter::data(key, {type.dtype, sizes});
     values_[core::rawNode(leaf)] = value;
+    for (auto [own, given] : llvm::zip(leaf.shape(), value.shape()))
+      if (own.isSymbolic())
+        values_[core::rawNode(own)] = given;
     return leaf;
   }
 
   Size size(const Tensor &scalar) override {
-    if (!Size(scalar).isSymbolic())
+    if ((lengths_ && !lengths_->nextSize().isStatic()) || !Size(scalar).isSymbolic())
       return scalar;
     auto [entry, isNew] = sizes_.try_emplace(core::rawNode(scalar));
     if (isNew) {
@@ -47,6 +57,7 @@ private:
   }
 
   const Data &data_;
+  Lengths *lengths_;
   /// The emitter keeps these nodes alive.
   std::unordered_map<const core::Node *, Tensor> values_;
   std::unordered_map<const core::Node *, Tensor> sizes_;
@@ -58,8 +69,16 @@ struct SpecializePass : impl::SpecializeBase<SpecializePass> {
   void runOnOperation() override {
     Data all;
     auto load = [&] { all = withFiles(given, *files); };
+    auto specialize = [&](mlir::Operation *model) {
+      std::optional<Lengths> lengths;
+      if (ModelVisitor plain; open != OpenLengths::None)
+        lengths.emplace(model, all, open == OpenLengths::Major, plain).noteFixings(model);
+      Specializer specializer(&getContext(), all, lengths ? &*lengths : nullptr);
+      interpret(model, specializer);
+      specializer.moveInto(model);
+    };
     if (mlir::failed(reportErrors(getOperation(), load)) ||
-        mlir::failed(rewriteModels<Specializer>(getOperation(), all)))
+        mlir::failed(forEachModel(getOperation(), specialize)))
       signalPassFailure();
   }
 
@@ -68,8 +87,8 @@ struct SpecializePass : impl::SpecializeBase<SpecializePass> {
 
 } // namespace
 
-std::unique_ptr<mlir::Pass> createSpecialize(Data data) {
-  auto pass = std::make_unique<SpecializePass>();
+std::unique_ptr<mlir::Pass> createSpecialize(Data data, OpenLengths open) {
+  auto pass = std::make_unique<SpecializePass>(SpecializeOptions{.open = open});
   pass->given = std::move(data);
   return pass;
 }

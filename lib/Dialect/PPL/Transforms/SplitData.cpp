@@ -2,6 +2,7 @@
 //                                   @m { (ppl.data "0") * %u }
 
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Tensor/Extent.h"
 #include "Tensor/Graph.h"
 
 #include "mlir/IR/SymbolTable.h"
@@ -16,7 +17,10 @@ public:
       : FunctionEmitter(context), atBind_(atBind) {}
 
   Tensor data(const std::string &key, const DataType &type) override {
-    return atBind_.data(key, requireStatic(type));
+    Tensor leaf = atBind_.data(key, requireDeclared(type));
+    if (core::lengthSymbol(key) && type.dtype == DType::Int)
+      atBind_.output(key, leaf);
+    return leaf;
   }
 
   void check(const Check &condition) override {
@@ -46,11 +50,11 @@ private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
     if (!operands.empty())
       return core::reapply(core::nodeOf(tensor), std::move(operands));
-    if (core::dependsOnLatent(tensor) || core::literalOf(tensor))
+    if (core::dependsOnLatent(tensor) || core::literalOf(tensor) || core::isExtent(tensor))
       return tensor;
     std::string key = std::to_string(prepared_++);
     atBind_.output(key, tensor);
-    return Emitter::data(key, {tensor.dtype(), tensor.shape().peek()});
+    return Emitter::data(key, DataType::of(tensor.dtype(), tensor.shape()));
   }
 
   Emitter &atBind_;

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Tensor/Extent.h"
 #include "Tensor/Node.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -17,8 +18,14 @@ using core::Op;
 /// chain of them gains nothing from being taken apart.
 constexpr int deepestTerm = 8;
 
+struct ShapeOrder {
+  bool operator()(const core::Extents &a, const core::Extents &b) const {
+    return std::ranges::lexicographical_compare(a, b, core::Extent::before);
+  }
+};
+
 /// Terms of one shape stay together, so that large ones cancel before they are accumulated.
-using TermsByShape = std::map<std::vector<int64_t>, Tensor>;
+using TermsByShape = std::map<core::Extents, Tensor, ShapeOrder>;
 
 void collectTerms(const Tensor &x, bool negated, int depth, TermsByShape &terms) {
   const core::Node &node = core::nodeOf(x);
@@ -32,7 +39,7 @@ void collectTerms(const Tensor &x, bool negated, int depth, TermsByShape &terms)
     }
     return;
   }
-  Tensor &total = terms[x.shape().peek()];
+  Tensor &total = terms[core::extentsOf(x)];
   if (total.defined())
     total = negated ? total - x : total + x;
   else
@@ -40,7 +47,7 @@ void collectTerms(const Tensor &x, bool negated, int depth, TermsByShape &terms)
 }
 
 Tensor sumAll(const Tensor &x, int depth = deepestTerm) {
-  int64_t count = x.numel().peek();
+  const core::Extent count = product(core::extentsOf(x));
   if (count == 0)
     return 0.0;
   TermsByShape terms;
@@ -49,7 +56,9 @@ Tensor sumAll(const Tensor &x, int depth = deepestTerm) {
   for (const auto &[shape, term] : terms) {
     const core::Node &node = core::nodeOf(term);
     Tensor once = node.op == Op::Sum && depth > 0 ? sumAll(node.operands[0], depth - 1) : sum(term);
-    total += once * (count / term.numel().peek());
+    // Open sizes may leave no term at all.
+    const core::Extent repeats = count / product(shape);
+    total += repeats.isStatic() ? once * repeats.constant() : mulOrZero(repeats.size(), once);
   }
   return total;
 }

@@ -83,7 +83,7 @@ std::optional<Tabulator::Lookup> Tabulator::throughElementwise(const Tensor &ten
 
   for (size_t i = 0; i < operands.size(); ++i) {
     const Lookup *own = lookupOf(node.operands[i]);
-    Integers sizes = padded(operands[i], tensor.rank());
+    Integers sizes = padded(sizesOf(operands[i]), tensor.rank());
     if (!own && sizes[result.axis] != 1)
       return std::nullopt;
     Integers ofKeys;
@@ -164,6 +164,10 @@ Tensor Tabulator::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   if (operands.empty())
     return tensor;
   const Node &node = *rawNode(tensor);
+  // Only the sizes tell whether a table is the shorter.
+  if (isOpen(node.shape) ||
+      std::ranges::any_of(node.operands, [](const Tensor &x) { return isOpen(x.shape()); }))
+    return withOperands(tensor, std::move(operands));
   const Lookup *first = lookupOf(node.operands[0]);
   if (counts_ && first && node.op == Op::Sum && node.dtype == DType::Real &&
       dependsOnLatent(tensor) && std::ranges::count(node.attributes, first->axis) > 0)

@@ -57,7 +57,7 @@ Tensor ZeroSkipper::rewrite(const Node &node, const std::vector<Tensor> &operand
     if (dependsOnLatent(matrix) || matrix.rank() != terms.rank() || matrix.dtype() != DType::Real)
       continue;
     const std::optional<int64_t> rowAxis = onlyAxis(matrix.shape().with(axis, 1).peek());
-    const Integers sizes = padded(factor, terms.rank());
+    const Integers sizes = padded(sizesOf(factor), terms.rank());
     if (!rowAxis || matrix.size(*rowAxis).peek() != rows_ || sizes[*rowAxis] != 1 ||
         sizes[axis] != matrix.size(axis).peek())
       continue;
