@@ -25,8 +25,8 @@ int main(int argc, char **argv) try {
   // The first batch takes in the compilation. Of the others, the fastest counts.
   std::vector<double> seconds;
   std::clock_t last = std::clock();
-  auto lap = [&](const SviProgress &progress) {
-    if (progress.step % batch != 0)
+  auto lap = [&](const Progress &progress) {
+    if (progress.done % batch != 0)
       return;
     const std::clock_t now = std::clock();
     seconds.push_back(static_cast<double>(now - std::exchange(last, now)) / CLOCKS_PER_SEC);

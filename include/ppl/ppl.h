@@ -1,6 +1,16 @@
 #pragma once
 
-// All of pplc, but for the conversions in <ppl/Eigen.h>.
+// All of pplc, but for the conversions in <ppl/Eigen.h>. Include these two; the others may move.
+//
+// A program that compiles against this release compiles against later ones, and means the same, if
+// it leaves room for them to grow:
+//
+// - Namespace ppl::detail, and all that is private, may change.
+// - A struct may gain fields anywhere, each with a default that keeps today's meaning. So name the
+//   fields, as in `{.chains = 2, .seed = 1}`; those of options are in alphabetical order.
+// - An enum may gain values at its end, and a base class virtual methods that have a default.
+// - A function may gain overloads and default arguments, so call it rather than take its address.
+// - The namespace may gain names, which `using namespace ppl` then brings beside your own.
 
 #include "ppl/Algorithms/Predict.h"
 #include "ppl/Algorithms/Svi.h"

@@ -2,6 +2,7 @@
 #include "Algorithms/Particle.h"
 #include "Algorithms/RunRows.h"
 #include "Effects/Steps.h"
+#include "Inference/Options.h"
 #include "Tensor/Node.h"
 #include "ppl/Algorithms/Svi.h"
 #include "ppl/Effects/Effects.h"
@@ -59,9 +60,7 @@ std::set<std::string> findLeftOut(const Model &model, const Model &guide, const 
 
 Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
                     const ParamStore &store, const GuideDrawOptions &options) {
-  if (options.draws < 0)
-    throw Error(ErrorKind::BadUsage,
-                fmt::format("draws is {}, but must not be negative", options.draws));
+  requireOption(options.draws >= 0, "draws", options.draws, "0 or more");
   const std::set<std::string> leftOut = findLeftOut(model, guide, data, store);
   auto drawOnce = [&](const Data &inputs, const Procedure::Declare &) {
     auto scope = with(ParamStore(store));
@@ -75,7 +74,10 @@ Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
   Draws::Chain chain;
   if (options.draws > 0 && !options.stopToken.stop_requested())
     chain.values = runRows(Procedure(drawOnce, data, {}), {}, options.draws,
-                           {.seed = options.seed, .stopToken = options.stopToken});
+                           {.progress = options.progress,
+                            .seed = options.seed,
+                            .stopToken = options.stopToken,
+                            .threads = options.threads});
   const bool stopped = options.stopToken.stop_requested() && chain.size() < options.draws;
   return Draws({std::move(chain)}, stopped);
 }

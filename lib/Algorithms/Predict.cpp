@@ -2,6 +2,7 @@
 
 #include "Algorithms/RunRows.h"
 #include "Effects/Steps.h"
+#include "Inference/Options.h"
 #include "Tensor/Failure.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"
@@ -166,9 +167,7 @@ Draws predict(const Model &model, const Draws &draws, const Data &data,
 }
 
 Draws predict(const Model &model, const Data &data, const PredictOptions &options) {
-  if (options.draws < 1)
-    throw Error(ErrorKind::BadUsage,
-                fmt::format("draws is {}, but must be at least 1", options.draws));
+  requireOption(options.draws >= 1, "draws", options.draws, "at least 1");
   return predictChains(model, {}, {options.draws}, data, options);
 }
 

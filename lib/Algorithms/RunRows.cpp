@@ -1,9 +1,9 @@
 #include "Algorithms/RunRows.h"
 
+#include "Inference/Options.h"
 #include "Tensor/Philox.h"
 #include "ppl/Tensor/Operations.h"
 
-#include <fmt/core.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -14,9 +14,7 @@ static constexpr int64_t batchSize = 32;
 
 Data runRows(const Procedure &procedure, const Data &arguments, int64_t count,
              const RowOptions &options) {
-  if (options.threads < 0)
-    throw Error(ErrorKind::BadUsage,
-                fmt::format("threads is {}, but cannot be negative", options.threads));
+  requireOption(options.threads >= 0, "threads", options.threads, "0 or more");
   if (count == 0)
     return {};
   std::vector<std::vector<double>> columns;

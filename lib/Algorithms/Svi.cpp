@@ -118,7 +118,7 @@ SviResult svi(const Model &model, const Model &guide, const Data &data, ParamSto
       result.losses.push_back(loss);
       inARow = std::isnan(loss) ? inARow + 1 : 0;
       result.skipped += std::isnan(loss);
-      if (inARow == std::min(mostSkippedInARow, options.steps)) {
+      if (inARow == std::min<int64_t>(mostSkippedInARow, options.steps)) {
         if (descent.invalid())
           throw Error(*descent.invalid())
               .addNote(fmt::format("svi has made no move since step {}.", step + 1 - inARow));
@@ -133,7 +133,7 @@ SviResult svi(const Model &model, const Model &guide, const Data &data, ParamSto
         throw error;
       }
       if (options.progress)
-        options.progress({.loss = loss, .step = step + 1, .steps = options.steps});
+        options.progress({.done = step + 1, .total = options.steps, .value = loss});
     }
   } catch (...) {
     descent.write(store);

@@ -251,7 +251,7 @@ Constraint detail::countsSummingTo(const Tensor &totalCount) {
 
 Constraint interval(const Operand &lowerBound, const Operand &upperBound) {
   checkBoundShapes(lowerBound, upperBound);
-  return rangeOf({asReal(lowerBound), asReal(upperBound)});
+  return rangeOf({.lower = asReal(lowerBound), .upper = asReal(upperBound), .mayBeInfinite = true});
 }
 
 Constraint greaterThan(const Operand &lowerBound) {

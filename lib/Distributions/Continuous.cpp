@@ -1,5 +1,6 @@
 // Continuous families of numbers, other than those of LocationScale.cpp.
 
+#include "Distributions/Constraints.h"
 #include "Distributions/LogSpace.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Parametric.h"
@@ -247,7 +248,7 @@ public:
       : Parametric("Uniform",
                    {{"low", domains::unchecked, low}, {"high", domains::unchecked, high}}) {}
 
-  Constraint support() const override { return interval(low(), high()); }
+  Constraint support() const override { return rangeOf({low(), high()}); }
   std::vector<Requirement> requirements() const override {
     return {require(0, "less than high, by a finite amount", positive.check(high() - low()))};
   }

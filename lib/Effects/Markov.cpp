@@ -58,7 +58,7 @@ void MarkovScopes::add(DimIds ids) {
 MarkovChain::MarkovChain(MarkovOptions options, std::source_location location) : options_(options) {
   if (options.history < 0)
     throw Error(ErrorKind::BadUsage,
-                fmt::format("the history is {}, but cannot be negative", options.history),
+                fmt::format("the history is {}, but cannot be negative", int64_t{options.history}),
                 location);
   static std::atomic<uint64_t> chains = 0;
   id_ = chains.fetch_add(1, std::memory_order_relaxed);

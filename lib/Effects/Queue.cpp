@@ -76,7 +76,7 @@ void detail::QueueMessenger::complete(const std::function<void()> &run) const {
   }
   throw Error(ErrorKind::BadUsage,
               fmt::format("no run of the model came to its end in {} tries; raise maxTries",
-                          options_.maxTries),
+                          int64_t{options_.maxTries}),
               location_);
 }
 

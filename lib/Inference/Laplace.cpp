@@ -107,9 +107,10 @@ LaplaceApproximation laplace(const Density &density, const Optimum &mode,
                               .mean = tensor(mode.point)};
   if (options.draws > 0) {
     Philox random(options.seed);
-    const Tensor noise = makeConstant(DType::Real, {options.draws, size}, [&](Element *out) {
-      std::generate_n(out, options.draws * size, [&] { return Element{random.normal()}; });
-    });
+    const Tensor noise =
+        makeConstant(DType::Real, {int64_t{options.draws}, size}, [&](Element *out) {
+          std::generate_n(out, options.draws * size, [&] { return Element{random.normal()}; });
+        });
     result.draws =
         Draws(density.constrainRows(result.mean + matmul(noise, root))).setLabels(density.labels());
   }

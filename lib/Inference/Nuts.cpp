@@ -130,7 +130,8 @@ Draws::Chain Run::runChain(int number) {
 Draws nuts(const Density &density, const NutsOptions &options) {
   check(options);
   Run run(density, options);
-  int threads = std::min(options.chains, options.threads > 0 ? options.threads : options.chains);
+  int threads =
+      std::min<int>(options.chains, options.threads > 0 ? options.threads : options.chains);
   if (threads > 1)
     threads = std::min(threads, tbb::info::default_concurrency());
   if (threads == 1) {

@@ -6,11 +6,12 @@
 
 namespace ppl::detail {
 
+/// The value is a number, or an Integer.
 template <class T>
 void requireOption(bool valid, const char *name, T value, const char *range) {
   if (!valid)
     throw Error(ErrorKind::BadUsage,
-                fmt::format("the option '{}' is {}, but must be {}", name, value, range));
+                fmt::format("the option '{}' is {}, but must be {}", name, +value, range));
 }
 
 } // namespace ppl::detail

@@ -150,14 +150,6 @@ struct CompiledModel::State {
   size_t dimension = 0;
 };
 
-CompiledModel::CompiledModel(const Model &model, const Data &data, CompileOptions options)
-    : state_(std::make_shared<State>(std::make_shared<Source>(model, std::move(options)), data,
-                                     nullptr)) {}
-
-CompiledModel::CompiledModel(const Program &program, const Data &data, CompileOptions options)
-    : state_(std::make_shared<State>(std::make_shared<Source>(program, std::move(options)), data,
-                                     nullptr)) {}
-
 CompiledModel CompiledModel::bind(const Data &data) const {
   return CompiledModel(std::make_shared<State>(state_->source, data, state_->code));
 }
@@ -232,11 +224,13 @@ Data CompiledModel::inferDiscrete(std::span<const double> q, DiscreteOptions opt
 }
 
 CompiledModel compile(const Model &model, const Data &data, CompileOptions options) {
-  return {model, data, std::move(options)};
+  auto source = std::make_shared<Source>(model, std::move(options));
+  return CompiledModel(std::make_shared<CompiledModel::State>(std::move(source), data, nullptr));
 }
 
 CompiledModel compile(const Program &program, const Data &data, CompileOptions options) {
-  return {program, data, std::move(options)};
+  auto source = std::make_shared<Source>(program, std::move(options));
+  return CompiledModel(std::make_shared<CompiledModel::State>(std::move(source), data, nullptr));
 }
 
 CompiledModel compileFile(const std::filesystem::path &path, const Data &data,

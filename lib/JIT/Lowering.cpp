@@ -4,6 +4,7 @@
 #include "Dialect/PPL/Transforms/Handlers.h"
 #include "Effects/ConditionObserver.h"
 #include "JIT/Entries.h"
+#include "JIT/ModelAccess.h"
 #include "Tensor/Failure.h"
 #include "ppl/Tensor/Elementwise.h"
 
@@ -147,8 +148,8 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
 
     ir::RecordedModel recorded;
     try {
-      recorded =
-          ir::recordModel([&] { asPasses ? model.body()(inside) : model(inside); }, history.params);
+      recorded = ir::recordModel(
+          [&] { asPasses ? ModelAccess::runBody(model, inside) : model(inside); }, history.params);
     } catch (const Error &) {
       if (asPasses)
         return std::nullopt;
@@ -160,10 +161,9 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
     auto prepare = [&](const auto &handler) {
       return !handler.hasOperations() && passes.prepare(handler);
     };
-    auto runsAsPass = [&](const Model::OuterHandler &handler) {
-      return std::visit(prepare, handler);
-    };
-    if (asPasses && (recorded.hasObservers || !std::ranges::all_of(model.handlers(), runsAsPass)))
+    auto runsAsPass = [&](const OuterHandler &handler) { return std::visit(prepare, handler); };
+    if (asPasses &&
+        (recorded.hasObservers || !std::ranges::all_of(ModelAccess::handlers(model), runsAsPass)))
       return std::nullopt;
     if (strict)
       requireMatched(conditions, recorded.trace);
@@ -184,7 +184,7 @@ std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &
 Data lowerModel(Session &session, const Model &model, const Data &data, bool strict,
                 TraceHistory &history) {
   std::optional<Data> all;
-  if (!model.handlers().empty())
+  if (!ModelAccess::handlers(model).empty())
     all = lowerOnce(session, model, data, strict, history, /*asPasses=*/true);
   if (!all)
     all = lowerOnce(session, model, data, strict, history, /*asPasses=*/false);

@@ -36,6 +36,13 @@ constexpr ReduceOptions keepDims{.keepDims = true};
 
 Tensor asNumbers(const Tensor &x) { return x.dtype() == DType::Bool ? cast(x, DType::Int) : x; }
 
+Size countAlong(const Tensor &x, const Axes &axes) {
+  Size count = 1;
+  for (int64_t axis : axes.resolve(x.rank()))
+    count = count * x.size(axis);
+  return count;
+}
+
 Tensor reduce(Op op, const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
   std::vector<int64_t> dropped = axes.resolve(x.rank());
@@ -71,10 +78,19 @@ Tensor sum(const Operand &x, const Axes &axes, ReduceOptions options) {
 
 Tensor mean(const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
-  Size count = 1;
-  for (int64_t axis : axes.resolve(x.rank()))
-    count = count * x.size(axis);
-  return sum(cast(x, DType::Real), axes, options) / count;
+  return sum(cast(x, DType::Real), axes, options) / countAlong(x, axes);
+}
+
+Tensor variance(const Operand &x, const Axes &axes, VarianceOptions options) {
+  LocationScope scope(x);
+  const Tensor squares = square(x - mean(x, axes, keepDims));
+  return sum(squares, axes, {.keepDims = options.keepDims}) /
+         maximum(countAlong(x, axes) - int64_t{options.ddof}, 0);
+}
+
+Tensor stddev(const Operand &x, const Axes &axes, VarianceOptions options) {
+  LocationScope scope(x);
+  return sqrt(variance(x, axes, options));
 }
 
 Tensor prod(const Operand &x, const Axes &axes, ReduceOptions options) {

@@ -95,8 +95,10 @@ TableOptions tableOptions(const InputOptions &options) {
   }
   if (!flags.missing.empty())
     table.missing = flags.missing;
+  std::vector<std::string> labelColumns;
   for (const std::string &list : flags.labels)
-    std::ranges::move(splitAtCommas(list), std::back_inserter(table.labelColumns));
+    std::ranges::move(splitAtCommas(list), std::back_inserter(labelColumns));
+  table.labelColumns = std::move(labelColumns);
   for (const std::string &matrix : flags.matrix) {
     size_t equals = matrix.find('=');
     if (equals == std::string::npos || equals == 0 || equals + 1 == matrix.size())

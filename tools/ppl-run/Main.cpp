@@ -171,13 +171,13 @@ private:
     CLI::App &command = addRunCommand("sample", "Draw from the posterior with NUTS",
                                       "model.mlir --data data.json --observe y --output fit");
     ppl::NutsOptions &nuts = sample_.nuts;
-    addCount(command, "--chains", nuts.chains, "The number of chains", 1, 10'000);
-    addCount(command, "--warmup", nuts.warmup, "The iterations that tune each chain", 0);
+    addCount<int>(command, "--chains", nuts.chains, "The number of chains", 1, 10'000);
+    addCount<int64_t>(command, "--warmup", nuts.warmup, "The iterations that tune each chain", 0);
     addThreads(command);
     addInit(command);
     addNumber(command, "--target-accept", nuts.targetAccept, "Nearer to 1, steps are smaller",
               std::nextafter(0.0, 1.0), std::nextafter(1.0, 0.0), "a number between 0 and 1");
-    addCount(command, "--max-depth", nuts.maxTreeDepth, "The maximum tree depth", 1, 30);
+    addCount<int>(command, "--max-depth", nuts.maxTreeDepth, "The maximum tree depth", 1, 30);
     addChoice(command, "--metric", sample_.metric, "dense adapts to correlations",
               {"diagonal", "dense"});
     command.add_flag("--discrete", nuts.drawSummedOut, "Also draw the enumerated sites");

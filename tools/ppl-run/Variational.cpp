@@ -82,9 +82,9 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
   SviResult result;
   {
     ProgressBars bar("fit", 1);
-    auto progress = [&](const SviProgress &now) {
+    auto progress = [&](const Progress &now) {
       interrupt.listen();
-      bar.update(0, {now.step, now.steps, "steps"});
+      bar.update(0, {now.done, now.total, "steps"});
     };
     result = svi(model, guide, inputs.data, params,
                  {.learningRate = options.learningRate,

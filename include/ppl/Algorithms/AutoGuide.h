@@ -14,15 +14,15 @@ class AutoFamily;
 
 struct AutoGuideOptions {
   /// Where the guide is centred at first.
-  Init init;
+  Init init = {};
   /// Its first standard deviation in each unconstrained coordinate.
   double initScale = 0.1;
   /// Begins the names of its params, and of its auxiliary sites.
   std::string prefix = "auto";
   /// For AutoLowRankMultivariateNormal. By default, the square root of the number of coordinates.
-  std::optional<int64_t> rank;
+  std::optional<int64_t> rank = {};
   /// Fixes the draws of `init`.
-  uint64_t seed = 0;
+  Integer<uint64_t> seed = 0;
 };
 
 /// A distribution over the unconstrained coordinates of a model's latent sites, as a guide. It is

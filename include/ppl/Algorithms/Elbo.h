@@ -27,7 +27,7 @@ using Loss = std::function<LossEstimate(const Model &model, const Model &guide, 
 
 struct ElboOptions {
   /// The number of independent estimates to average.
-  int64_t particles = 1;
+  Integer<int64_t> particles = 1;
 };
 
 /// Pyro's Trace_ELBO. A site without rsample() gets a score-function term, which leaves out the
@@ -52,7 +52,8 @@ struct GraphElboOptions {
   Baseline baseline = Baseline::Average;
   /// The share of Baseline::Average that each step keeps, from 0 to below 1.
   double baselineDecay = 0.9;
-  int64_t particles = 1;
+  /// See ElboOptions.
+  Integer<int64_t> particles = 1;
 };
 
 /// Pyro's TraceGraph_ELBO: a score-function term has only the costs that are downstream of its

@@ -11,19 +11,21 @@ namespace ppl {
 
 struct PredictOptions {
   /// The number of draws from the prior. With posterior draws there is one for each of those.
-  int64_t draws = 1000;
+  Integer<int64_t> draws = 1000;
   /// Adds, for each observed site "y", a site "y_log_lik": the log density of each of its observed
   /// elements, unscaled, and 0 where it is masked. Every latent must then be among the draws, or be
   /// named in `resample`.
   bool logLikelihood = false;
-  ProgressCallback progress;
+  /// Called after each batch of draws, on the caller's thread.
+  ProgressCallback progress = {};
   /// Latents to draw from their priors although there are draws of them, as for new groups.
-  Names resample;
-  uint64_t seed = 0;
+  Names resample = {};
+  /// Fixes the draws.
+  Integer<uint64_t> seed = 0;
   /// A stop keeps the draws that are finished.
-  std::stop_token stopToken;
+  std::stop_token stopToken = {};
   /// 0 for as many as there are cores. The draws do not depend on it.
-  int threads = 0;
+  Integer<int> threads = 0;
 };
 
 /// Posterior predictive draws: the compiled model runs once for each draw, with the latents at that

@@ -5,18 +5,11 @@
 #include "ppl/Algorithms/AutoGuide.h"
 #include "ppl/Algorithms/Elbo.h"
 #include "ppl/Inference/Draws.h"
+#include "ppl/Inference/Progress.h"
 
 #include <stop_token>
 
 namespace ppl {
-
-struct SviProgress {
-  /// The estimate of the last step.
-  double loss = 0;
-  /// How many steps are done, of how many.
-  int64_t step = 0;
-  int64_t steps = 0;
-};
 
 struct SviOptions {
   /// Adam's shares of the mean gradient, and of its mean square, that each step keeps.
@@ -27,13 +20,16 @@ struct SviOptions {
   double clip = 10;
   /// The learning rate falls geometrically, to this share of itself at the last step.
   double decay = 0.05;
+  /// About the most that a step moves an unconstrained param, at first.
   double learningRate = 0.05;
   Loss loss = traceElbo();
   /// Called after every step, on the caller's thread.
-  std::function<void(const SviProgress &)> progress;
-  uint64_t seed = 0;
-  int64_t steps = 5000;
-  std::stop_token stopToken;
+  ProgressCallback progress = {};
+  /// Fixes the noise, the subsamples and the params' first values.
+  Integer<uint64_t> seed = 0;
+  Integer<int64_t> steps = 5000;
+  /// A stop ends the run after the present step.
+  std::stop_token stopToken = {};
 };
 
 struct SviResult {
@@ -55,11 +51,13 @@ struct SviResult {
 SviResult svi(const Model &model, const Model &guide, const Data &data, ParamStore &store,
               const SviOptions &options = {});
 
+/// These are as in PredictOptions.
 struct GuideDrawOptions {
-  int64_t draws = 1000;
-  uint64_t seed = 0;
-  /// A stop keeps the draws that are finished.
-  std::stop_token stopToken;
+  Integer<int64_t> draws = 1000;
+  ProgressCallback progress = {};
+  Integer<uint64_t> seed = 0;
+  std::stop_token stopToken = {};
+  Integer<int> threads = 0;
 };
 
 /// Independent draws from a fitted guide, as one chain: the model's latent sites, and its

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ppl/Tensor/Integer.h"
 #include "ppl/Tensor/Tensor.h"
 
 #include <filesystem>
@@ -33,7 +34,7 @@ public:
   Data(std::initializer_list<std::pair<std::string, Tensor>> entries);
 
   /// Reads a file by its extension, in any case: a table from .csv or .tsv, an array from .npy
-  /// under the file's stem, and otherwise JSON. See parseJson(), and <ppl/Data/Table.h>.
+  /// under the file's stem, and otherwise JSON. See parseJson(), loadTable() and loadArray().
   static Data load(const std::filesystem::path &path);
   /// Reads an object of numbers, booleans and rectangular nested arrays. An entry is an integer
   /// tensor if none of its numbers has a point or an exponent. `source` names the text in errors,
@@ -63,9 +64,11 @@ public:
   /// What each value of an integer entry stands for, from 0. Empty unless the entry was read from a
   /// column of labels, or has been given some. Replacing the entry drops them.
   const std::vector<std::string> &labels(const Key &key) const;
+  /// One for each value from 0. The entry must hold integers.
   Data &setLabels(const Key &key, std::vector<std::string> labels);
 
   bool contains(const std::string &key) const;
+  /// In the order in which they were added. The reference lasts until the Data is changed.
   const std::vector<std::string> &keys() const;
   size_t size() const { return keys().size(); }
   bool empty() const { return keys().empty(); }

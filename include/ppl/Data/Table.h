@@ -3,6 +3,7 @@
 // Data from tables and from NumPy's files.
 
 #include "ppl/Data/Data.h"
+#include "ppl/Data/Names.h"
 
 #include <map>
 
@@ -13,17 +14,17 @@ struct TableOptions {
   /// '.' or ','; the other may then separate thousands. With 0, the file must make it plain.
   char decimalMark = 0;
   /// The row of the header, counted from 1 with titles and empty rows. With 0, it is looked for.
-  int64_t headerRow = 0;
+  Integer<int64_t> headerRow = 0;
   /// Columns that hold labels whatever they look like, such as numeric ids. Their labels may differ
   /// in case alone.
-  std::vector<std::string> labelColumns = {};
+  Names labelColumns = {};
   /// Earlier data. A column whose entry there has labels takes those, so that each keeps its index,
   /// and is an error to read if it holds another.
   Data labelsFrom = {};
   /// Entries to add, each of shape [rows, columns], from these numeric columns.
-  std::map<std::string, std::vector<std::string>> matrices = {};
+  std::map<std::string, Names> matrices = {};
   /// What stands for a missing value, in any case. An empty cell always does.
-  std::vector<std::string> missing = {"NA", "N/A", "#N/A", "NaN"};
+  Names missing = {"NA", "N/A", "#N/A", "NaN"};
   /// With 0, whichever of tab, semicolon, bar and comma fits the file.
   char separator = 0;
 };

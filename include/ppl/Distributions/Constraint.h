@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ppl/Tensor/Integer.h"
 #include "ppl/Tensor/Tensor.h"
 
 #include <string_view>
@@ -19,9 +20,10 @@ public:
   ConstraintRule &operator=(const ConstraintRule &) = delete;
   virtual ~ConstraintRule() = default;
 
+  /// Its name, and the tensors that it was made from.
   virtual Description describe() const = 0;
+  /// The next four are as in Constraint. The value to check has at least eventRank() axes.
   virtual std::string phrase() const = 0;
-  /// The value has at least eventRank() axes.
   virtual Tensor check(const Tensor &value) const = 0;
   virtual int64_t eventRank() const { return 0; }
   virtual bool isDiscrete() const { return false; }
@@ -42,6 +44,7 @@ public:
   Tensor check(const Operand &value) const;
   /// The number of trailing axes that one member spans: 0 for numbers, 1 for vectors.
   int64_t eventRank() const { return rule_->eventRank(); }
+  /// Whether it holds only whole numbers, and so has no bijection.
   bool isDiscrete() const { return rule_->isDiscrete(); }
 
   /// Completes "the value must be ...", as "positive" does.
@@ -60,7 +63,7 @@ private:
 extern const Constraint real;
 extern const Constraint positive;
 extern const Constraint nonnegative;
-/// Intervals include both ends.
+/// Intervals include both ends. A bound may be infinite.
 extern const Constraint unitInterval;
 Constraint interval(const Operand &lowerBound, const Operand &upperBound);
 Constraint greaterThan(const Operand &lowerBound);

@@ -28,6 +28,7 @@ public:
 
   /// A view of a string literal.
   virtual std::string_view name() const = 0;
+  /// That name, and the tensors that it was made from.
   virtual Description describe() const = 0;
   /// Its event rank is the rank of the event shape.
   virtual Constraint support() const = 0;
@@ -44,7 +45,9 @@ public:
   virtual std::vector<Requirement> valueRequirements(const Tensor &value) const;
   /// Whether draw() is differentiable in the parameters.
   virtual bool hasRsample() const { return false; }
+  /// That of a draw.
   virtual DType dtype() const { return DType::Real; }
+  /// Whether supportValues() is overridden.
   virtual bool hasEnumerateSupport() const { return false; }
   /// The values of a finite support, of shape [count] + eventShape(). By default this throws.
   virtual Tensor supportValues() const;

@@ -23,6 +23,7 @@ struct Covariance {
 inline Logits logits(const Operand &value) { return {value}; }
 /// The lower Cholesky factor of a covariance matrix.
 inline ScaleTril scaleTril(const Operand &value) { return {value}; }
+/// A symmetric positive definite matrix.
 inline Covariance covariance(const Operand &value) { return {value}; }
 
 // On the real line.
@@ -266,7 +267,7 @@ public:
 
 struct DeltaOptions {
   /// The number of trailing axes of the point that form the event.
-  int64_t eventDim = 0;
+  Integer<int64_t> eventDim = 0;
   /// The score of the point. It broadcasts against the batch shape.
   Tensor logDensity = 0.0;
 };

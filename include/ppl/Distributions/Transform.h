@@ -16,7 +16,9 @@ public:
   TransformRule &operator=(const TransformRule &) = delete;
   virtual ~TransformRule() = default;
 
+  /// Its name, and the tensors that it was made from.
   virtual Description describe() const = 0;
+  /// Down to inverseShape(), these are as in Transform.
   virtual Tensor forward(const Tensor &x) const = 0;
   virtual Tensor inverse(const Tensor &y) const = 0;
   /// In any shape that broadcasts to the batch shape.
@@ -42,6 +44,7 @@ class Transform {
 public:
   explicit Transform(std::shared_ptr<const TransformRule> rule);
 
+  /// y from x.
   Tensor forward(const Operand &x) const;
   /// Means nothing outside the codomain.
   Tensor inverse(const Operand &y) const;
@@ -70,11 +73,13 @@ public:
   AffineTransform(const Operand &loc, const Operand &scale);
 };
 
+/// exp(x), onto the positive numbers.
 class ExpTransform : public Transform {
 public:
   ExpTransform();
 };
 
+/// sigmoid(x), onto the unit interval.
 class SigmoidTransform : public Transform {
 public:
   SigmoidTransform();

@@ -19,16 +19,16 @@ public:
 /// clears it and `exposeTypes` sets it. A type is "observe", for an observed sample site, or a
 /// Message::typeName().
 struct BlockOptions {
-  OptionalNames expose;
+  OptionalNames expose = {};
   /// Needs `hideAll` to be false.
   bool exposeAll = false;
   /// One of the two functions, if given, decides alone.
-  std::function<bool(const Message &)> exposeFn;
-  OptionalNames exposeTypes;
-  OptionalNames hide;
+  std::function<bool(const Message &)> exposeFn = {};
+  OptionalNames exposeTypes = {};
+  OptionalNames hide = {};
   bool hideAll = true;
-  std::function<bool(const Message &)> hideFn;
-  OptionalNames hideTypes;
+  std::function<bool(const Message &)> hideFn = {};
+  OptionalNames hideTypes = {};
 };
 
 /// Hides messages from the handlers outside it; by default, all. A hidden site is still drawn.
@@ -55,6 +55,8 @@ template <class F>
 [[nodiscard]] Handled<BlockMessenger, F>
 block(F model, BlockOptions options = {},
       std::source_location location = std::source_location::current()) {
+  static_assert(!std::same_as<typename detail::SignatureOf<F>::Type, bool(const Message &)>,
+                "a test of messages is an option: write block({.hideFn = test})");
   return {BlockMessenger(std::move(options), location), std::move(model)};
 }
 

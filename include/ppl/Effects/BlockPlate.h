@@ -7,8 +7,8 @@ namespace ppl {
 
 /// Exactly one of `dim`, which is negative, and `name` picks the plate.
 struct BlockPlateOptions {
-  std::optional<int64_t> dim;
-  std::optional<std::string> name;
+  std::optional<int64_t> dim = {};
+  std::optional<std::string> name = {};
   /// Requires that exactly one active plate matches.
   bool strict = true;
 };

@@ -7,10 +7,11 @@
 namespace ppl {
 
 struct EffectOptions {
-  Infer infer;
-  std::string name;
+  Infer infer = {};
+  /// That of the message. An effect needs none.
+  std::string name = {};
   /// If it is defined, the message is observed and starts with this value.
-  Tensor obs;
+  Tensor obs = {};
 };
 
 namespace detail {

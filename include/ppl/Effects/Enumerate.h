@@ -58,7 +58,7 @@ enumerate(F model, std::optional<int64_t> firstAvailableDim = {},
 struct ConfigEnumerateOptions {
   bool expand = false;
   /// At least 1, and only for Enumerate::Parallel. If it is given, continuous sites are marked too.
-  std::optional<int64_t> numSamples;
+  std::optional<int64_t> numSamples = {};
   Enumerate strategy = Enumerate::Parallel;
   Tmc tmc = Tmc::Diagonal;
 };

@@ -11,6 +11,7 @@ public:
   /// A tensor stands for a Delta at it.
   using Posterior = std::variant<Distribution, Tensor>;
 
+  /// It will never have other fields, so `auto [p, q]` may take it apart.
   struct Traces {
     Trace model;
     Trace guide;

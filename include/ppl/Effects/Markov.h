@@ -17,7 +17,7 @@ class MarkovScopes;
 
 struct MarkovOptions {
   /// The number of earlier steps on which the sites of a step may depend.
-  int64_t history = 1;
+  Integer<int64_t> history = 1;
   /// Whether a step also sees earlier visits to its position, as neighbouring branches of a
   /// recursion and the rows of a grid need.
   bool keep = false;

@@ -48,24 +48,24 @@ struct Infer {
   /// Keeps the site out of traces. It must be auxiliary and latent.
   bool doNotTrace = false;
   /// Marks a latent site to be summed out.
-  std::optional<Enumerate> enumerate;
+  std::optional<Enumerate> enumerate = {};
   /// Whether its values are expanded to the batch shape. By default they are not.
-  std::optional<bool> expand;
+  std::optional<bool> expand = {};
   /// The site has no counterpart in the model, or in the guide.
   bool isAuxiliary = false;
   /// Tells sample(), which clears it, whether `obs` is an observation or the value of a latent
   /// site.
-  std::optional<bool> isObserved;
+  std::optional<bool> isObserved = {};
   /// Enumerates this many draws, in place of the support.
-  std::optional<int64_t> numSamples;
+  std::optional<int64_t> numSamples = {};
   /// Of a site that a handler has made latent: the value that it was observed to have.
-  Tensor obs;
+  Tensor obs = {};
   /// Of a site whose distribution a guide has replaced: the model's.
-  Distribution prior;
+  Distribution prior = {};
   /// For `numSamples` draws that are not expanded. By default, Tmc::Diagonal.
-  std::optional<Tmc> tmc;
+  std::optional<Tmc> tmc = {};
   /// Keys that mean nothing to pplc.
-  std::map<std::string, Value> user;
+  std::map<std::string, Value> user = {};
   /// A handler has made this observed site latent.
   bool wasObserved = false;
 };
@@ -116,7 +116,8 @@ private:
   Error badArgument(size_t position) const;
 };
 
-/// A call of a primitive on its way through the handlers, and afterwards a node of a Trace.
+/// A call of a primitive on its way through the handlers, and afterwards a node of a Trace. To
+/// make one, start from an empty one and set its fields.
 struct Message {
   /// Multiplies the scale by a tensor, and narrows the mask by a boolean one.
   void scaleBy(const Tensor &factor);

@@ -26,6 +26,7 @@ public:
 
   /// The constrained value. It is the same tensor each time, until the parameter is set again.
   Tensor operator[](const Key &name) const;
+  /// The variable() that bijectTo(constraint(name)) maps to that value.
   Tensor unconstrained(const Key &name) const;
   Constraint constraint(const Key &name) const;
 

@@ -15,11 +15,11 @@ struct PlateState;
 struct PlateOptions {
   /// The batch axis, which is negative. By default it is the rightmost one that is free when the
   /// plate is first entered.
-  std::optional<int64_t> dim;
+  std::optional<int64_t> dim = {};
   /// The indices to use, in place of all of them.
-  Tensor subsample;
+  Tensor subsample = {};
   /// The number of indices to draw, without replacement.
-  std::optional<Size> subsampleSize;
+  std::optional<Size> subsampleSize = {};
 };
 
 /// A set of conditionally independent elements. `with(p)` vectorises the sites in its scope, and

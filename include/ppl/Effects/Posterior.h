@@ -21,7 +21,7 @@ Data marginals(const Trace &trace);
 
 struct InferDiscreteOptions {
   /// See EnumMessenger.
-  int64_t firstAvailableDim = -1;
+  Integer<int64_t> firstAvailableDim = -1;
   /// 1 for a joint draw from the posterior, and 0 for the most probable assignment.
   double temperature = 1;
 };

@@ -7,9 +7,9 @@
 namespace ppl {
 
 struct SampleOptions {
-  Infer infer;
+  Infer infer = {};
   /// If it is defined, the site is observed to have this value.
-  Tensor obs;
+  Tensor obs = {};
 };
 
 /// A random variable: the value that a handler supplies, or else a draw, which is differentiable
@@ -30,7 +30,7 @@ enum class Missing : uint8_t {
 };
 
 struct ObserveOptions {
-  Infer infer;
+  Infer infer = {};
   Missing missing = Missing::Refuse;
 };
 
@@ -40,9 +40,10 @@ Tensor observe(std::string name, const Distribution &fn, const Tensor &value,
                std::source_location location = std::source_location::current());
 
 struct ParamOptions {
+  /// The range of the value. An optimiser moves its unconstrained form.
   Constraint constraint = real;
   /// If it is given, the plates round the call subsample the axes before the last `eventDim`.
-  std::optional<int64_t> eventDim;
+  std::optional<int64_t> eventDim = {};
 };
 
 /// The constrained value of a learnable parameter in ParamStore::current(). `init` and the
@@ -68,7 +69,7 @@ void factor(std::string name, const Tensor &logFactor,
 
 struct DeterministicOptions {
   /// The number of trailing axes that belong to no plate; by default, all.
-  std::optional<int64_t> eventDim;
+  std::optional<int64_t> eventDim = {};
 };
 
 /// Records a value as an observed site that adds nothing to the log density, and returns it.

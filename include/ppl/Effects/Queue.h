@@ -28,9 +28,9 @@ struct QueueOptions {
   std::function<std::vector<Trace>(const Trace &, const Message &, std::optional<int64_t>)>
       extendFn = enumExtend;
   /// The most runs in one call.
-  int64_t maxTries = 1000000;
+  Integer<int64_t> maxTries = 1000000;
   /// Handed to `extendFn`.
-  std::optional<int64_t> numSamples;
+  std::optional<int64_t> numSamples = {};
 };
 
 namespace detail {

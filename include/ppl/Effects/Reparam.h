@@ -9,9 +9,9 @@ namespace ppl {
 /// What becomes of a site.
 struct ReparamResult {
   /// If it is undefined, the site becomes deterministic, and only `value` counts.
-  Distribution fn;
+  Distribution fn = {};
   bool isObserved = false;
-  Tensor value;
+  Tensor value = {};
 };
 
 /// A reparameteriser: any function of a site that samples auxiliary sites. Those go through the

@@ -7,7 +7,7 @@ namespace ppl {
 
 struct ReplayOptions {
   /// Constrained values for params, which then bypass the store.
-  Data params;
+  Data params = {};
 };
 
 /// Gives latent sites the values that it has for them. They stay latent, and take the `infer` of

@@ -2,6 +2,7 @@
 
 // The loop that stays a loop when a model is compiled.
 
+#include "ppl/Tensor/Integer.h"
 #include "ppl/Tensor/Tensor.h"
 
 #include <functional>
@@ -11,7 +12,7 @@ namespace ppl {
 
 struct ScanOptions {
   /// Under enumerate(), the number of earlier steps on whose sites the carry may depend.
-  int64_t history = 1;
+  Integer<int64_t> history = 1;
 };
 
 namespace detail {

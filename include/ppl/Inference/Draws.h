@@ -20,7 +20,7 @@ public:
     int64_t size() const;
 
     /// Absent unless the chain comes from NUTS, and its warm-up has ended.
-    std::optional<Adaptation> adaptation;
+    std::optional<Adaptation> adaptation = {};
     /// The gradients evaluated, warm-up included.
     int64_t gradients = 0;
     /// The limit on treedepth__, or 0 if the chain does not come from NUTS.
@@ -29,9 +29,9 @@ public:
     /// Vectors of n numbers. NUTS gives, in Stan's order, the reals lp__, accept_stat__ and
     /// stepsize__, the integers treedepth__, n_leapfrog__ and divergent__, and the real energy__.
     /// Independent draws have none.
-    Data statistics;
+    Data statistics = {};
     /// Each site as [n, ...], in its own dtype.
-    Data values;
+    Data values = {};
     double warmupSeconds = 0;
   };
 

@@ -9,14 +9,15 @@
 namespace ppl {
 
 struct OptimizeOptions {
-  Init init;
-  int64_t maxIterations = 10000;
+  Init init = {};
+  /// At least 1.
+  Integer<int64_t> maxIterations = 10000;
   /// Called after every iteration.
-  ProgressCallback progress;
+  ProgressCallback progress = {};
   /// Picks the start.
-  uint64_t seed = 0;
+  Integer<uint64_t> seed = 0;
   /// A stop ends the search, which returns the best point so far.
-  std::stop_token stopToken;
+  std::stop_token stopToken = {};
   /// The search has converged when the log density is estimated to be within this of a maximum:
   /// relative to its size, if that is above 1.
   double tolerance = 1e-10;
@@ -31,6 +32,7 @@ struct Optimum {
     /// The search gets no further, yet the point is not stationary: the density has an edge or a
     /// kink there, or grows without bound.
     Stalled,
+    /// By OptimizeOptions::stopToken.
     Stopped,
   };
 
@@ -56,8 +58,9 @@ struct Optimum {
 Optimum optimize(const Density &density, const OptimizeOptions &options = {});
 
 struct LaplaceOptions {
-  int64_t draws = 1000;
-  uint64_t seed = 0;
+  /// How many to make, and what fixes them.
+  Integer<int64_t> draws = 1000;
+  Integer<uint64_t> seed = 0;
 };
 
 /// The normal distribution, in unconstrained coordinates, that has a density's mode and curvature.

@@ -7,6 +7,7 @@ namespace ppl {
 
 /// How far an algorithm has come.
 struct Progress {
+  /// Predictions and draws from a guide count as sampling, and SVI as optimising.
   enum class Phase : uint8_t { Warmup, Sampling, Optimizing };
 
   /// From 0.

@@ -11,10 +11,11 @@ struct FunctionOptions {
   /// See CompileOptions.
   bool fuse = true;
   /// The result to differentiate, which must be a scalar. By default, the first.
-  std::string of;
-  int vectorWidth = 0;
+  std::string of = {};
+  /// See CompileOptions.
+  Integer<int> vectorWidth = 0;
   /// The inputs to differentiate by. They are taken as reals, and C++ cannot branch on them.
-  Names wrt;
+  Names wrt = {};
 };
 
 struct FunctionResult {
@@ -32,6 +33,7 @@ class CompiledFunction {
 public:
   using Function = std::function<Data(const Data &)>;
 
+  /// See compileFunction().
   CompiledFunction(Function function, const Data &inputs, FunctionOptions options = {});
 
   /// Inputs are taken as they are, with no bijection. If they differ from the last ones in a key, a

@@ -11,8 +11,9 @@ struct LossOptions {
   /// See CompileOptions.
   bool fuse = true;
   /// Fixes the draws of the run that gives the params their first values.
-  uint64_t seed = 0;
-  int vectorWidth = 0;
+  Integer<uint64_t> seed = 0;
+  /// See CompileOptions.
+  Integer<int> vectorWidth = 0;
 };
 
 struct LossResult {
@@ -30,6 +31,7 @@ class CompiledLoss {
 public:
   using Function = std::function<Data(const Data &)>;
 
+  /// See compileLoss().
   CompiledLoss(const Function &function, const Data &data, ParamStore &store,
                LossOptions options = {});
 

@@ -11,7 +11,7 @@ struct CompileOptions {
   /// Where machine code is kept for later processes, or an empty path for nowhere. By default it is
   /// $PPL_CACHE_DIR, which may be "off", or else pplc in the user's folder of caches. A folder that
   /// another user owns or can write to is ignored.
-  std::optional<std::filesystem::path> cacheFolder;
+  std::optional<std::filesystem::path> cacheFolder = {};
   /// Makes params coordinates too. Otherwise they are constants, with the values that they have
   /// now.
   bool freeParams = false;
@@ -28,29 +28,26 @@ struct CompileOptions {
   bool strict = true;
   /// The most threads that share one gradient, or 0 for one on each core. Only large plates use
   /// them, and only with `fuse`. Every number gives the same bits.
-  int threads = 1;
+  Integer<int> threads = 1;
   /// Takes points in unconstrained space. Otherwise the coordinates are the sites' own values, and
   /// there are no bijections and no Jacobians.
   bool unconstrained = true;
   /// Doubles in a vector register: 1, 2, 4 or 8, or 0 for the most that this processor has.
-  int vectorWidth = 0;
+  Integer<int> vectorWidth = 0;
 };
 
 struct DiscreteOptions {
   /// By default, the draw comes from this thread's random state.
-  std::optional<uint64_t> seed;
+  std::optional<uint64_t> seed = {};
   /// 1 for a draw, or 0 for the most probable assignment.
-  int temperature = 1;
+  double temperature = 1;
 };
 
 /// A model's joint log density and its gradient as machine code, bound to data. It owns both, is
 /// cheap to copy, and may be used from many threads at once.
 class CompiledModel final : public Density {
 public:
-  /// See compile().
-  CompiledModel(const Model &model, const Data &data, CompileOptions options);
-  CompiledModel(const Program &program, const Data &data, CompileOptions options);
-
+  /// The number of coordinates, and where each site's are.
   size_t dimension() const override;
   const Layout &layout() const;
 
@@ -85,6 +82,7 @@ public:
 
   /// The model as it was lowered for data().
   const Program &program() const;
+  /// What it is bound to.
   const Data &data() const;
   /// What the compile() or bind() that gave this model had to do.
   const CompileReport &report() const;
@@ -95,6 +93,8 @@ public:
   [[nodiscard]] CompiledModel bind(const Data &data) const;
 
 private:
+  friend CompiledModel compile(const Model &, const Data &, CompileOptions);
+  friend CompiledModel compile(const Program &, const Data &, CompileOptions);
   struct State;
   explicit CompiledModel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
@@ -108,6 +108,7 @@ private:
 /// is then summed out.
 CompiledModel compile(const Model &model, const Data &data = {}, CompileOptions options = {});
 CompiledModel compile(const Program &program, const Data &data = {}, CompileOptions options = {});
+/// Short for compile(Program::load(path), data, options).
 CompiledModel compileFile(const std::filesystem::path &path, const Data &data = {},
                           CompileOptions options = {});
 

@@ -10,13 +10,17 @@
 
 namespace ppl {
 
+namespace detail {
+struct ModelAccess;
+/// The handlers that the compiler has passes for.
+using OuterHandler =
+    std::variant<ConditionMessenger, ReplayMessenger, ScaleMessenger, MaskMessenger>;
+} // namespace detail
+
 /// A copy of any model that takes `const Data &` or nothing. Models convert to it, so there is no
-/// need to name it. It keeps apart the outermost handlers that the compiler has passes for.
+/// need to name it. What the model returns is dropped.
 class Model {
 public:
-  using OuterHandler =
-      std::variant<ConditionMessenger, ReplayMessenger, ScaleMessenger, MaskMessenger>;
-
   template <class F>
     requires(!std::same_as<F, Model> && (std::invocable<F &, const Data &> || std::invocable<F &>))
   Model(F model) {
@@ -26,11 +30,9 @@ public:
   /// Runs the model under all its handlers.
   void operator()(const Data &data) const;
 
-  /// The outermost handlers, innermost first, and what is inside them.
-  const std::vector<OuterHandler> &handlers() const { return handlers_; }
-  const std::function<void(const Data &)> &body() const { return body_; }
-
 private:
+  friend struct detail::ModelAccess;
+
   template <class F>
   void peel(F model) {
     if constexpr (std::invocable<F &, const Data &>)
@@ -49,7 +51,8 @@ private:
   }
 
   std::function<void(const Data &)> body_;
-  std::vector<OuterHandler> handlers_;
+  /// Those outside the body, innermost first.
+  std::vector<detail::OuterHandler> handlers_;
 };
 
 } // namespace ppl

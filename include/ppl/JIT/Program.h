@@ -37,6 +37,7 @@ public:
   /// and called wherever a C++ model can.
   void operator()(const Data &data = {}) const;
 
+  /// Text that parse() reads back, in this release and in later ones.
   std::string str(PrintOptions options = {}) const;
 
 private:
@@ -46,6 +47,7 @@ private:
   std::shared_ptr<const std::string> bytecode_;
 };
 
+/// Prints Program::str().
 std::ostream &operator<<(std::ostream &stream, const Program &program);
 
 struct LowerOptions {
@@ -56,6 +58,7 @@ struct LowerOptions {
 /// Traces a model and lowers the trace. The entries of `data` that it reads become the program's
 /// inputs, with their sizes open. The rules of compile() apply.
 Program lower(const Model &model, const Data &data = {}, LowerOptions options = {});
+/// Short for lower(model, data, options).str().
 std::string toMlir(const Model &model, const Data &data = {}, LowerOptions options = {});
 
 } // namespace ppl

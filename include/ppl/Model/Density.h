@@ -24,9 +24,10 @@ enum class Start : uint8_t {
 /// Where an algorithm starts. A site whose prior cannot be drawn from starts as by Start::Uniform.
 struct Init {
   Start from = Start::Uniform;
+  /// For Start::Uniform.
   double radius = 2;
   /// Constrained values for any of the latent sites. A name that is none of them is an error.
-  Data values;
+  Data values = {};
 };
 
 /// A differentiable log density on flat real vectors: all that an inference algorithm needs of a
@@ -36,6 +37,7 @@ class Density {
 public:
   virtual ~Density() = default;
 
+  /// The number of coordinates.
   virtual size_t dimension() const = 0;
   /// Returns the log density at q and writes its gradient. Both spans have dimension() elements,
   /// and do not overlap. Where the density is not finite, the gradient means nothing.

@@ -14,6 +14,7 @@ public:
     std::string name;
     /// The shape of the site's coordinates, which for a simplex, say, is not that of its value.
     Shape shape;
+    /// The position of the first, and their number.
     size_t offset = 0;
     size_t size = 0;
   };
@@ -21,6 +22,7 @@ public:
   /// Adds a site after the others.
   void append(const std::string &name, const Shape &shape);
 
+  /// The number of all coordinates.
   size_t dimension() const { return dimension_; }
   const std::vector<Entry> &entries() const { return entries_; }
   auto begin() const { return entries_.begin(); }
@@ -31,6 +33,7 @@ public:
 
   /// A flat vector from the coordinates of every site, by name. Other keys are ignored.
   std::vector<double> pack(const Data &coordinates) const;
+  /// The reverse, from dimension() numbers.
   Data unpack(std::span<const double> flat) const;
 
 private:

@@ -6,10 +6,10 @@ namespace ppl {
 
 struct ReportOptions {
   /// SviResult::losses, for a curve of the ELBO.
-  std::vector<double> losses;
+  std::vector<double> losses = {};
   /// Lets saveReport() replace a file.
   bool overwrite = false;
-  SummaryOptions summary;
+  SummaryOptions summary = {};
   /// Plain text.
   std::string title = "Posterior";
 };

@@ -13,7 +13,7 @@ struct SaveOptions {
   bool overwrite = false;
   /// The length of warm-up that the files state, since Draws does not record it. DrawWriter::sink
   /// takes it from the sampler's options instead.
-  int64_t warmup = 1000;
+  Integer<int64_t> warmup = 1000;
 };
 
 /// Writes one run's draws as they are made. If it is destroyed before finish() has succeeded, the

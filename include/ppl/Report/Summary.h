@@ -9,12 +9,12 @@ struct SummaryOptions {
   /// Those of the quantiles, each from 0 to 1.
   std::vector<double> probabilities = {0.05, 0.5, 0.95};
   /// By default, all. A name that the draws lack is an ErrorKind::MissingKey.
-  Names sites;
+  Names sites = {};
 };
 
 /// What draws say of each element of each site, and whether to trust them.
 struct Summary {
-  /// The last four numbers are those of <ppl/Inference/Diagnostics.h>. They are NaN for an element
+  /// The last four numbers are those of diagnose(). They are NaN for an element
   /// that is constant, or not finite in some draw.
   struct Row {
     /// "mu", "beta[2,0]" with indices from 0, or "alpha[Oslo]" where an axis has labels.

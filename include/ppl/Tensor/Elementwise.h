@@ -21,6 +21,7 @@ Tensor &operator-=(Tensor &a, const Operand &b);
 Tensor &operator*=(Tensor &a, const Operand &b);
 Tensor &operator/=(Tensor &a, const Operand &b);
 
+/// Comparisons give booleans, element by element. Only != is true of NaN.
 Tensor operator==(const Operand &a, const Operand &b);
 Tensor operator!=(const Operand &a, const Operand &b);
 Tensor operator<(const Operand &a, const Operand &b);
@@ -43,14 +44,19 @@ Tensor where(const Operand &condition, const Operand &a, const Operand &b);
 /// These propagate NaN. At a tie, the gradient goes to the first operand.
 Tensor maximum(const Operand &a, const Operand &b);
 Tensor minimum(const Operand &a, const Operand &b);
+/// minimum(maximum(x, low), high)
 Tensor clamp(const Operand &x, const Operand &low, const Operand &high);
 
 /// The slope at zero is zero.
 Tensor abs(const Operand &x);
+/// -1, 0 or 1.
 Tensor sign(const Operand &x);
+Tensor square(const Operand &x);
+
+// The rest give reals. Outside its domain, a function gives NaN and no error.
+
 Tensor floor(const Operand &x);
 Tensor ceil(const Operand &x);
-Tensor square(const Operand &x);
 Tensor sqrt(const Operand &x);
 Tensor pow(const Operand &base, const Operand &exponent);
 
@@ -58,10 +64,12 @@ Tensor exp(const Operand &x);
 Tensor expm1(const Operand &x);
 Tensor log(const Operand &x);
 Tensor log1p(const Operand &x);
+/// 1 / (1 + exp(-x))
 Tensor sigmoid(const Operand &x);
 /// log(1 + exp(x))
 Tensor softplus(const Operand &x);
 Tensor logSigmoid(const Operand &x);
+/// The inverse of sigmoid().
 Tensor logit(const Operand &p);
 /// log(exp(a) + exp(b))
 Tensor logaddexp(const Operand &a, const Operand &b);
@@ -74,6 +82,7 @@ Tensor erfc(const Operand &x);
 /// The standard normal distribution function, and its logarithm.
 Tensor ndtr(const Operand &x);
 Tensor logNdtr(const Operand &x);
+/// The logarithm of the absolute value of the gamma function, and its derivative.
 Tensor lgamma(const Operand &x);
 Tensor digamma(const Operand &x);
 /// The derivative of digamma of the given order, which is at least 0.

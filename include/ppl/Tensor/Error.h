@@ -40,22 +40,29 @@ enum class ErrorKind {
   BadObservation,
   /// A parameter outside its domain, or a matrix that cannot be factorised.
   BadParameter,
+  /// A plate with an invalid size, axis or subsample, or one that is used in two ways.
   BadPlate,
   /// Options of blockPlate that pick no one plate.
   BadBlockPlate,
   /// IR or a pipeline that does not parse or verify.
   BadProgram,
+  /// A replay with nothing to give, or of a site that is not latent.
   BadReplay,
+  /// A scale that is not positive and finite.
   BadScale,
   /// A call that breaks the contract at its declaration.
   BadUsage,
   /// A discrete site without a value, in a model that is being compiled.
   DiscreteLatent,
+  /// Two sites of one name in one run.
   DuplicateSite,
   /// C++ asked for the number in a latent while the model was being compiled.
   LatentBranch,
+  /// A name that the data, the draws or the param store lacks.
   MissingKey,
+  /// Two active plates with one name or one axis.
   PlateCollision,
+  /// Shapes that do not fit each other, a plate or an operation.
   ShapeMismatch,
   /// A program that was traced for other data, and cannot be traced again.
   StaleProgram,
@@ -63,6 +70,7 @@ enum class ErrorKind {
   UnknownSite,
   /// A random draw outside any recorded site, in a model that is being compiled.
   UnrecordedDraw,
+  /// A valid request that this family, or this way of running a model, cannot meet.
   Unsupported,
   /// Enumerated sites that no order of elimination sums out: crossed plates, a plate whose elements
   /// are not independent, or a carry that depends on all earlier states.
@@ -83,7 +91,8 @@ enum class ErrorKind {
   BadOutput,
 };
 
-/// The one exception that pplc throws. what() reads "file:line: site 'name': cause".
+/// Every fault that pplc finds. what() reads "file:line: site 'name': cause", in words that later
+/// releases may improve, so a program should look at kind().
 class Error : public std::exception {
 public:
   /// An unknown location stands for the user's line that is being served, if there is one.

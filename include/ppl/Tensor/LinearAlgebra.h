@@ -9,6 +9,7 @@ namespace ppl {
 /// As in NumPy: a vector acts as a row on the left, and as a column on the right. The result is
 /// always real.
 Tensor matmul(const Operand &a, const Operand &b);
+/// The matrices a[..., i] b[..., j].
 Tensor outer(const Operand &a, const Operand &b);
 /// The diagonal matrices with the last axis of x on their diagonals.
 Tensor diag(const Operand &x);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ppl/Tensor/Integer.h"
 #include "ppl/Tensor/Tensor.h"
 
 namespace ppl {
@@ -15,7 +16,8 @@ public:
   /// The last `count` axes.
   static Axes last(int64_t count);
 
-  /// The axes of a tensor of this rank, counted from zero and in increasing order.
+  /// The axes of a tensor of this rank, counted from zero and in increasing order. One that
+  /// is out of range or named twice is an Error.
   std::vector<int64_t> resolve(int64_t rank) const;
 
 private:
@@ -41,16 +43,31 @@ void max(const Operand &, const T &) = delete; // The greater of two is maximum(
 template <class T>
   requires std::floating_point<T> || std::derived_from<T, Tensor>
 void min(const Operand &, const T &) = delete; // The lesser of two is minimum(a, b).
+/// Booleans. Any number but zero is true.
 Tensor any(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 Tensor all(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 /// Where every element is -inf, the result is -inf and the gradient is zero.
 Tensor logsumexp(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 
+struct VarianceOptions {
+  /// The squared deviations are divided by their number less this. 1 gives the sample variance.
+  Integer<int64_t> ddof = 0;
+  /// See ReduceOptions.
+  bool keepDims = false;
+};
+
+/// The mean squared deviation from the mean, and its root. With no more elements than `ddof`, NaN
+/// or infinity.
+Tensor variance(const Operand &x, const Axes &axes = {}, VarianceOptions options = {});
+Tensor stddev(const Operand &x, const Axes &axes = {}, VarianceOptions options = {});
+
 /// The position of the first extreme, or of the first NaN.
 Tensor argmax(const Operand &x, int64_t axis = -1);
 Tensor argmin(const Operand &x, int64_t axis = -1);
+/// exp(x) divided by its sum along an axis, and the logarithm of that. Neither overflows.
 Tensor softmax(const Operand &x, int64_t axis = -1);
 Tensor logSoftmax(const Operand &x, int64_t axis = -1);
+/// Element i is the sum of the elements 0 to i along an axis.
 Tensor cumsum(const Operand &x, int64_t axis = -1);
 
 } // namespace ppl

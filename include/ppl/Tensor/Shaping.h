@@ -9,6 +9,7 @@ namespace ppl {
 /// Real arrays.
 Tensor zeros(const Shape &shape, std::source_location location = std::source_location::current());
 Tensor ones(const Shape &shape, std::source_location location = std::source_location::current());
+/// The identity matrix.
 Tensor eye(const Size &size, std::source_location location = std::source_location::current());
 /// Real vectors.
 template <class T>
@@ -30,6 +31,7 @@ Tensor arange(const Size &start, const Size &stop,
 Tensor expand(const Operand &x, const Shape &shape);
 /// One size may be -1, and is then inferred.
 Tensor reshape(const Operand &x, const Shape &shape);
+/// All elements as one vector, in row-major order.
 Tensor flatten(const Operand &x);
 /// Adds or removes an axis of size 1.
 Tensor unsqueeze(const Operand &x, int64_t axis);
@@ -38,6 +40,7 @@ Tensor squeeze(const Operand &x, int64_t axis);
 Tensor transpose(const Operand &x, int64_t first = -2, int64_t second = -1);
 /// Axis i of the result is axis order[i] of x.
 Tensor permute(const Operand &x, const std::vector<int64_t> &order);
+/// Reverses the order along an axis.
 Tensor flip(const Operand &x, int64_t axis);
 
 /// Elements start, start + step, ... below stop, along an axis. A negative number counts from the
@@ -46,6 +49,8 @@ Tensor slice(const Operand &x, int64_t axis, const Size &start,
              const std::optional<Size> &stop = {}, int64_t step = 1);
 /// One position of an axis, which is dropped. A negative number counts from the end.
 Tensor select(const Operand &x, int64_t axis, const Size &position);
+/// Joins at least one tensor along an axis that they have, or along a new one. Their other sizes
+/// must be equal, and their dtypes promote.
 Tensor cat(const std::vector<Tensor> &parts, int64_t axis = 0,
            std::source_location location = std::source_location::current());
 Tensor stack(const std::vector<Tensor> &parts, int64_t axis = 0,

@@ -67,6 +67,7 @@ public:
   int64_t rank() const;
   /// The extent of an axis. Here and everywhere, negative axes count from the end.
   Size size(int64_t axis, std::source_location location = std::source_location::current()) const;
+  /// The number of elements.
   Size numel() const;
 
   /// The number in a tensor of one element. An integer type takes whole numbers only.
@@ -119,6 +120,7 @@ public:
   Size &operator-=(const Size &other);
   Size &operator*=(const Size &other);
 
+  /// Whether it came from data.
   bool isSymbolic() const { return origin_.defined(); }
   /// The present number, without noting it. Use it to check or to print, never to choose what a
   /// model computes.
@@ -185,7 +187,9 @@ public:
 
   int64_t rank() const { return static_cast<int64_t>(sizes_.size()); }
   bool empty() const { return sizes_.empty(); }
+  /// The product of the sizes.
   Size numel() const;
+  /// An axis that the shape lacks is an ErrorKind::ShapeMismatch.
   const Size &operator[](int64_t axis) const;
   auto begin() const { return sizes_.begin(); }
   auto end() const { return sizes_.end(); }

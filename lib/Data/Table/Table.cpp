@@ -231,7 +231,8 @@ Data finishTables(Data data, const TableOptions &options) {
     if (!data.contains(key))
       data.given(key);
   const Data columns = data;
-  for (const auto &[name, keys] : options.matrices) {
+  for (const auto &[name, listed] : options.matrices) {
+    const std::vector<std::string> keys(listed.begin(), listed.end());
     DataEntries &entries = DataEntries::edit(data);
     entries.setLoaded(name, makeMatrix(columns, name, keys));
     entries.byKey.at(name).columns = keys;

@@ -29,6 +29,9 @@ TEST_F(ParamFile, KeepsEveryBit) {
   store.set("weights", Dirichlet(ones(4)).sample(), simplex);
   store.set("factor", LKJCholesky(3).sample(), corrCholesky);
   store.set("box", tensor({0.1, 3}), independent(interval(0, tensor({1.0 / 3, 7})), 1));
+  const Tensor inf = 1.0 / zeros(3), sides = tensor({1, 0, 0});
+  store.set("rays", tensor({0.5, 9, -3}),
+            interval(where(arange(3) < 2, 0, -inf), where(sides, 1, inf)));
   store.set("rounded", 0.5, unitInterval);
   store.setUnconstrained("rounded", 50.0);
   store.save(path);

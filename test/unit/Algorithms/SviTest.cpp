@@ -204,9 +204,9 @@ TEST(Svi, IsSeededAndKeepsWhatItHasReached) {
   EXPECT_NE(svi(normal, guide, {}, other, {.decay = 1, .seed = 1, .steps = 30}).losses, all.losses);
 
   std::stop_source source;
-  auto stopAt30 = [&](const SviProgress &progress) {
-    EXPECT_EQ(progress.loss, all.losses[progress.step - 1]);
-    if (progress.step == 30)
+  auto stopAt30 = [&](const Progress &progress) {
+    EXPECT_EQ(progress.value, all.losses[progress.done - 1]);
+    if (progress.done == 30)
       source.request_stop();
   };
   const SviResult part = svi(normal, guide, {}, stopped,
@@ -215,8 +215,8 @@ TEST(Svi, IsSeededAndKeepsWhatItHasReached) {
   EXPECT_EQ(part.losses, all.losses);
   EXPECT_EQ(stopped.values().toJson(), whole.values().toJson());
 
-  auto throwAt30 = [](const SviProgress &progress) {
-    if (progress.step == 30)
+  auto throwAt30 = [](const Progress &progress) {
+    if (progress.done == 30)
       throw std::runtime_error("enough");
   };
   EXPECT_THROW(svi(normal, guide, {}, thrown, {.decay = 1, .progress = throwAt30}),

@@ -49,6 +49,22 @@ TEST(Overloads, BracedLists) {
   EXPECT_SHOWS(zeros({}) + zeros({1}) + zeros(2), "[0, 0]");
 }
 
+TEST(Overloads, OptionsTakeAnyInteger) {
+  struct Options {
+    Integer<int> threads = 0;
+    Integer<uint64_t> seed = 0;
+  };
+  const size_t many = 3;
+  int negative = -1;
+  const Options options{.threads = many, .seed = negative};
+  EXPECT_EQ(options.threads, 3);
+  EXPECT_EQ(options.seed, UINT64_MAX);
+  EXPECT_EQ(Options{.threads = ones(4).size(0)}.threads, 4);
+  EXPECT_ERROR(Options{.threads = many << 32}, BadUsage, "12884901888");
+  EXPECT_ERROR(Options{.threads = options.seed}, BadUsage, "too far from 0");
+  static_assert(!std::is_convertible_v<double, Integer<int>>);
+}
+
 TEST(Errors, OfShapes) {
   Tensor x = ones({2, 3});
   EXPECT_ERROR_HERE(x + ones(2), ShapeMismatch, "[2, 3] and [2]");

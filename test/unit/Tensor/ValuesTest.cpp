@@ -110,6 +110,9 @@ TEST(Reductions, AxesAndDtypes) {
   EXPECT_SHOWS(sum(grid(), -1, {.keepDims = true}), "[[6], [15]]");
   EXPECT_SHOWS(sum(grid(), std::vector<int64_t>()), show(grid()));
   EXPECT_SHOWS(mean(grid(), Axes::last(1)), "[2, 5]");
+  EXPECT_SHOWS(variance(grid(), 0, {.keepDims = true}), "[[2.25, 2.25, 2.25]]");
+  EXPECT_SHOWS(stddev(1e9 + grid(), 1, {.ddof = 1}), "[1, 1]");
+  EXPECT_FALSE(isFinite(variance(grid(), 0, {.ddof = 3})[0]).item<bool>());
   EXPECT_SHOWS(prod(grid(), 0), "[4, 10, 18]");
   EXPECT_SHOWS(prod(arange(1, 5)), "int 24");
   EXPECT_SHOWS(sum(flags()), "int 2");
