@@ -1,0 +1,146 @@
+#pragma once
+
+// A value is a vector if it depends on the index of a loop with lanes, and otherwise stays a
+// scalar. What may follow the length of the data comes from a NumberTable.
+
+#include "Codegen/LogProduct.h"
+#include "Codegen/Places.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace ppl::codegen {
+
+/// Writes one function: that of a kernel, or of the body of one of its loops with threads.
+class KernelLowering {
+public:
+  KernelLowering(loop::KernelOp kernel, loop::Counts &numbers)
+      : kernel_(kernel), build_(kernel.getLoc(), kernel), numbers_(numbers) {}
+
+  void run();
+
+private:
+  using Address = loop::Address;
+  using Combine = loop::Combine;
+  using Role = NumberTable::Role;
+  using Value = mlir::Value;
+
+  struct LoopIndex {
+    int64_t constant = 0;
+    Value variable;
+  };
+  /// An index times a stride, which is a constant or, if it is large, an entry of the table.
+  struct Term {
+    int64_t stride = 0;
+    Value largeStride;
+    Value index;
+  };
+  /// An address in every lane: that of the first, and how the others differ from it.
+  struct LaneAddress {
+    bool isUniform() const { return stride == 0 && terms.empty(); }
+    bool isConsecutive() const { return stride == 1 && terms.empty(); }
+
+    Position first;
+    int64_t copies = 1;
+    int64_t stride = 0;
+    /// The rest of what differs by lane. An index is a value of the kernel, or null for the lane.
+    llvm::SmallVector<Term> terms;
+  };
+
+  /// What each value of the kernel is in the iteration that is being written.
+  struct Meaning {
+    Value value;
+    Buffer buffer;
+    LoopIndex index;
+    /// Where a vector of consecutive elements was loaded from.
+    std::optional<Position> source;
+  };
+
+  Meaning &meaningOf(Value value);
+  void openFunction(llvm::StringRef name, mlir::TypeRange more, mlir::TypeRange results);
+  void place(Value buffer) { meaningOf(buffer).buffer = places_->place(buffer, chunk_); }
+
+  LogProduct productIn(Value buffer);
+
+  /// A literal is read where it is first needed, since it would hold a register from there on.
+  Value valueOf(Value value);
+  void lowerBlock(mlir::Block &block);
+  void lowerInRow(mlir::Operation &op);
+  void define(Value value, Value lowered) { meaningOf(value).value = lowered; }
+
+  void lower(loop::LocalOp local);
+  void iterate(loop::ForOp loop, int64_t constant, Value variable);
+  Value chunkLength(loop::ForOp loop) { return table_->index(Role::Length, loop.getLength()); }
+
+  /// The iterations that a long loop runs here, and null for a short one.
+  Value countOf(loop::ForOp loop);
+  mlir::func::FuncOp writeChunk(loop::ForOp loop);
+  void lowerWithThreads(loop::ForOp loop);
+  void lowerAbreast(loop::ForOp loop, Value end);
+  void lower(loop::ForOp loop);
+
+  /// `end` is the extent of a long loop, and null for a short one.
+  void lowerWithLanes(loop::ForOp loop, Value end);
+  void lower(loop::CallOp call);
+  void callRuntime(llvm::StringRef routine, llvm::ArrayRef<Value> arguments);
+
+  // LowerAccesses.cpp
+  Position advance(const Position &position, Value steps, const Term &term);
+  Position advance(const Position &position, int64_t steps, const Term &term);
+  LaneAddress resolve(const Address &address);
+
+  /// The constant part of a lane's distance from the first.
+  static int64_t distanceTo(const LaneAddress &address, int64_t lane);
+
+  /// The same place, by an offset of zero that LLVM cannot see through. It would otherwise keep
+  /// what was read there before, and spill it.
+  Position afresh(const Position &position);
+  Position positionIn(const LaneAddress &address, int64_t lane, bool isStore);
+
+  /// How far each lane is from `address.first`, as a vector. It may be anywhere in a dead lane.
+  Value distances(const LaneAddress &address);
+
+  /// Whether the dead lanes of a consecutive access fall into the padding after its buffer. It then
+  /// needs no mask, which would keep a load from taking its value from an earlier store.
+  bool endsInPadding(const Address &address);
+  Value zeroDeadLanes(Value value);
+  Value lower(loop::LoadOp load);
+
+  /// Writes consecutive elements. Lanes beyond the first `width` combine into those again.
+  void write(const Position &position, Value value, std::optional<Combine> combine, int64_t width,
+             Value mask = {});
+  Value lastLiveLane(Value value);
+
+  /// A loop over the lanes, which finds their places and values on the stack.
+  void scatterLiveLanes(const LaneAddress &address, Value value, std::optional<Combine> combine);
+  void lower(loop::StoreOp store);
+  Value lower(loop::FoldOp fold);
+
+  loop::KernelOp kernel_;
+  LaneBuilder build_;
+  loop::Counts &numbers_;
+  mlir::func::FuncOp function_;
+  std::optional<NumberTable> table_;
+  std::optional<Places> places_;
+  /// By value and row.
+  llvm::DenseMap<std::pair<Value, int64_t>, Meaning> meanings_;
+  llvm::DenseMap<Value, loop::LoadOp> firstReaders_;
+  /// In the body of a loop with threads, its index.
+  Value chunk_;
+  // The loop that runs abreast round the present op, if there is one. Each of the iterations that
+  // are being written together is a row.
+  loop::ForOp abreast_;
+  int64_t rows_ = 1;
+  int64_t row_ = 0;
+  // Of the loop with lanes round the present op, if there is one.
+  Value laneIndex_;
+  int64_t lanes_ = 1;
+  int64_t liveLanes_ = 1;
+  /// How many iterations apart the lanes are, if they are spread.
+  Value laneDistance_;
+  /// Null unless some lanes are past the end.
+  Value mask_;
+  /// In the last iteration of a long loop, the number of live lanes, in place of `liveLanes_`.
+  Value liveCount_;
+};
+
+} // namespace ppl::codegen
