@@ -1,14 +1,17 @@
-# Each layer uses only those before it, and the first eight know no LLVM.
-foreach(layer Tensor Data Distributions Elimination Effects Model Inference Report Dialect/PPL/IR Dialect/Loop/IR Bridge
-    Dialect/PPL/Transforms Dialect/Loop/Transforms Codegen JIT Algorithms)
+# Each layer uses only those before it, and the first nine know no LLVM.
+foreach(layer Tensor Data Distributions Elimination Effects Model Inference Report Runtime
+    Dialect/PPL/IR Dialect/Loop/IR Bridge Dialect/PPL/Transforms Dialect/Loop/Transforms Codegen JIT Algorithms)
   add_subdirectory(${layer})
 endforeach()
 
 # Users link one shared library, which holds every layer and keeps its dependencies to itself.
 get_property(layers GLOBAL PROPERTY PPL_LAYERS)
+# The runtime goes into exported libraries instead.
+list(REMOVE_ITEM layers PPLRuntime)
 list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 add_library(pplc SHARED ${objects})
 add_library(pplc::pplc ALIAS pplc)
+add_dependencies(pplc PPLRuntime)
 # A minor release may add a field to a struct, so a binary must not load another one's library.
 set_target_properties(pplc PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH_USE_LINK_PATH ON)

@@ -23,5 +23,6 @@
 #include "ppl/JIT/CompiledFunction.h"
 #include "ppl/JIT/CompiledLoss.h"
 #include "ppl/JIT/CompiledModel.h"
+#include "ppl/JIT/Export.h"
 #include "ppl/Report/Report.h"
 #include "ppl/Tensor/Operations.h"

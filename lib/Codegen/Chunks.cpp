@@ -7,8 +7,9 @@
 
 namespace ppl::codegen {
 
-void runChunks(ChunkFunction body, const double *prepared, double *scratch, const double *inputs,
-               double *outputs, const int64_t *numbers, int64_t count, int64_t threads) noexcept {
+void runChunks(ppl::detail::ChunkFunction body, const double *prepared, double *scratch,
+               const double *inputs, double *outputs, const int64_t *numbers, int64_t count,
+               int64_t threads) noexcept {
   // Each thread takes the next chunk that is left, so one that wakes late delays nothing.
   std::atomic<int64_t> next = 0;
   auto work = [&](int64_t) {

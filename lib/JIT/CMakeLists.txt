@@ -1,2 +1,3 @@
-ppl_add_layer(JIT PPLCodegen)
-set_property(SOURCE CodeCache.cpp PROPERTY COMPILE_DEFINITIONS PPL_VERSION="${PROJECT_VERSION}")
+ppl_add_layer(JIT PPLCodegen PPLReport)
+set_property(SOURCE CodeCache.cpp Export.cpp Linker.cpp
+  PROPERTY COMPILE_DEFINITIONS PPL_VERSION="${PROJECT_VERSION}")

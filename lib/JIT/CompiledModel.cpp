@@ -210,6 +210,7 @@ void CompiledModel::requireFinite(std::span<const double> q) const {
 
 const Program &CompiledModel::program() const { return state_->code->program; }
 const Data &CompiledModel::data() const { return state_->data; }
+const CompileOptions &CompiledModel::options() const { return state_->source->options; }
 const CompileReport &CompiledModel::report() const { return state_->report; }
 
 Data CompiledModel::marginals(std::span<const double> q) const {

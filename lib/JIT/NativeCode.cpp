@@ -1,6 +1,6 @@
 #include "JIT/NativeCode.h"
 
-#include "Codegen/Runtime.h"
+#include "Codegen/Chunks.h"
 #include "JIT/Session.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -23,8 +23,6 @@ namespace orc = llvm::orc;
 namespace ppl::detail {
 
 namespace {
-
-constexpr llvm::StringLiteral entryName = "ppl_eval";
 
 /// The loops arrive fused, vectorised and unrolled, so LLVM has only to tidy them.
 constexpr llvm::StringLiteral optimisations =
@@ -63,7 +61,8 @@ orc::JITTargetMachineBuilder describeMachine(const codegen::Target &target) {
 }
 
 std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &context,
-                                        const codegen::Target &target) {
+                                        const codegen::Target &target,
+                                        const std::string &entryName) {
   mlir::registerBuiltinDialectTranslation(*session.context());
   mlir::registerLLVMDialectTranslation(*session.context());
   std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(session.module(), context);
@@ -74,6 +73,8 @@ std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &con
       continue;
     if (!function.hasLocalLinkage())
       function.setName(entryName);
+    if (!target.tuning.empty())
+      function.addFnAttr("tune-cpu", target.tuning);
     // Some processors' tuning would otherwise split 512-bit vectors in two.
     std::string bits = std::to_string(std::max<int64_t>(128, target.width * 64));
     function.addFnAttr("prefer-vector-width", bits);
@@ -119,10 +120,11 @@ void splitLongBlocks(llvm::Function &function) {
 
 } // namespace
 
-std::string compileObject(Session &session, const codegen::Target &target) {
+std::string compileObject(Session &session, const codegen::Target &target,
+                          const std::string &entryName) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> module = translate(session, context, target);
+  std::unique_ptr<llvm::Module> module = translate(session, context, target, entryName);
   orc::JITTargetMachineBuilder description = describeMachine(target);
   // The descriptors of buffers fold away, and should not count.
   if (module->getInstructionCount() > longestOptimised)
@@ -138,6 +140,30 @@ std::string compileObject(Session &session, const codegen::Target &target) {
   return take(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
 }
 
+std::string compileImage(const std::string &image, size_t kernels, const codegen::Target &target) {
+  llvm::LLVMContext context;
+  llvm::Module module("image", context);
+  std::unique_ptr<llvm::TargetMachine> machine =
+      take(describeMachine(target).createTargetMachine());
+  module.setDataLayout(machine->createDataLayout());
+  module.setTargetTriple(machine->getTargetTriple());
+  auto define = [&](llvm::StringRef name, llvm::Constant *value) {
+    llvm::GlobalVariable *global = module.getOrInsertGlobal(name, value->getType());
+    global->setInitializer(value);
+    global->setConstant(true);
+  };
+  std::vector<llvm::Constant *> entries;
+  for (size_t i = 0; i < kernels; ++i)
+    entries.push_back(llvm::Function::Create(
+        llvm::FunctionType::get(llvm::Type::getVoidTy(context), /*isVarArg=*/false),
+        llvm::Function::ExternalLinkage, exportedEntry(i), module));
+  define("ppl_code",
+         llvm::ConstantArray::get(llvm::ArrayType::get(llvm::PointerType::get(context, 0), kernels),
+                                  entries));
+  define("ppl_image", llvm::ConstantDataArray::getString(context, image));
+  return take(orc::SimpleCompiler(*machine)(module))->getBuffer().str();
+}
+
 /// No more of ORC than links a file, so that loading sets up no code generator.
 struct NativeCode::Linker {
   ~Linker() { llvm::consumeError(session.endSession()); }
@@ -151,15 +177,20 @@ NativeCode::NativeCode(const std::string &object) : linker_(std::make_unique<Lin
   orc::ExecutionSession &session = linker_->session;
   orc::JITDylib &library = session.createBareJITDylib("model");
   orc::SymbolMap symbols;
-  for (const codegen::RuntimeSymbol &symbol : codegen::runtimeSymbols())
-    symbols[session.intern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
-                                            llvm::JITSymbolFlags::Exported |
-                                                llvm::JITSymbolFlags::Callable};
+  auto define = [&](const char *name, auto *address) {
+    symbols[session.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
+                                     llvm::JITSymbolFlags::Exported |
+                                         llvm::JITSymbolFlags::Callable};
+  };
+  for (const Callee &callee : callees())
+    define(callee.name, callee.address);
+  // Here there are threads to be had.
+  define("ppl_run_chunks", codegen::runChunks);
   check(library.define(orc::absoluteSymbols(std::move(symbols))));
   // LLVM may call the C library.
   library.addGenerator(take(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess(0)));
   check(linker_->layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  eval_ = take(session.lookup({&library}, entryName)).getAddress().toPtr<EvalFunction>();
+  eval_ = take(session.lookup({&library}, ownEntry)).getAddress().toPtr<EvalFunction>();
 }
 
 NativeCode::~NativeCode() = default;

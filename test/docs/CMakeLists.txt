@@ -23,7 +23,7 @@ ppl_add_docs_program(prediction prediction.md)
 ppl_add_docs_program(tutorial tutorial.md)
 ppl_add_docs_program(variational variational.md)
 
-foreach(page enumeration extending gaussian-process hidden-markov-model mixture tools)
+foreach(page enumeration export extending gaussian-process hidden-markov-model mixture tools)
   add_test(NAME docs.${page}
     COMMAND Python3::Interpreter ${checker} check ${docs}/${page}.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

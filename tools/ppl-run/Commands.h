@@ -3,6 +3,7 @@
 // The subcommands. Each returns what goes to standard output, or gives its draws to an Output.
 
 #include "Output.h"
+#include "ppl/JIT/Export.h"
 
 namespace ppl::run {
 
@@ -19,6 +20,13 @@ std::string density(const Inputs &inputs, const DensityOptions &options);
 std::string describe(const Inputs &inputs);
 /// The sites and their dependencies, in Graphviz's language.
 std::string graph(const Inputs &inputs);
+
+struct LibraryOptions {
+  ExportOptions code;
+  std::string path;
+};
+/// Writes a shared library.
+void exportModel(const Inputs &inputs, const LibraryOptions &options);
 
 /// Those that the subcommands below share.
 struct RunOptions {

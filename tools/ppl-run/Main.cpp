@@ -77,13 +77,14 @@ public:
     addPredict();
     addSummary();
     addInspection();
+    addExport();
   }
 
   /// Runs the subcommand that has been parsed.
   void run() {
     if (app.get_subcommands().empty())
       throw UsageError("give a subcommand: sample, optimize, variational, predict, summary, "
-                       "density, describe or graph");
+                       "density, describe, graph or export");
     if (std::ranges::count(input_.data, "-") + std::ranges::count(run_.init, "-") +
             (input_.model == "-") + (density_.at == "-") >
         1)
@@ -103,6 +104,8 @@ public:
       variational(inputs, run_, variational_, output);
     else if (name == "predict")
       predict(inputs, run_, predictive_, output);
+    else if (name == "export")
+      exportModel(inputs, library_);
     else if (name == "density")
       std::cout << density(inputs, density_);
     else
@@ -248,6 +251,18 @@ private:
                     "model.mlir --observe y | dot -Tsvg -o model.svg");
   }
 
+  void addExport() {
+    CLI::App &command =
+        addModelCommand("export", "Write a shared library for BridgeStan's clients",
+                        "model.mlir --data data.json --observe y --output model.so");
+    command.add_option("--output", library_.path, "The library, which replaces any earlier one")
+        ->type_name("FILE.so")
+        ->required();
+    command.add_option("--cpu", library_.code.cpu, "The oldest processor to run on, or native")
+        ->type_name("NAME")
+        ->capture_default_str();
+  }
+
   InputOptions input_;
   OutputOptions output_;
   RunOptions run_;
@@ -257,6 +272,7 @@ private:
   PredictiveOptions predictive_;
   SavedDraws saved_;
   DensityOptions density_;
+  LibraryOptions library_;
 };
 
 } // namespace

@@ -84,6 +84,8 @@ public:
   const Program &program() const;
   /// What it is bound to.
   const Data &data() const;
+  /// Those that it was compiled with.
+  const CompileOptions &options() const;
   /// What the compile() or bind() that gave this model had to do.
   const CompileReport &report() const;
 

@@ -2,12 +2,8 @@
 
 #include "Codegen/Math/Emitter.h"
 #include "Codegen/Math/Formulas.h"
-#include "Codegen/Math/Runtime.h"
-#include "Tensor/SpecialFunctions.h"
 
 #include "mlir/IR/ValueRange.h"
-
-#include <cmath>
 
 namespace ppl::codegen {
 namespace {
@@ -52,8 +48,6 @@ math::Real expand(MathFunction function, math::Real x, math::Real last, int64_t 
   llvm_unreachable("every MathFunction has a case");
 }
 
-void *addressOf(double (*function)(double)) { return reinterpret_cast<void *>(function); }
-
 } // namespace
 
 mlir::Value expandMath(mlir::OpBuilder &builder, mlir::Location location, MathFunction function,
@@ -61,16 +55,6 @@ mlir::Value expandMath(mlir::OpBuilder &builder, mlir::Location location, MathFu
   math::Emitter emitter{builder, location, operands.front().getType(), target};
   return emitter.unwrap(
       expand(function, emitter.wrap(operands.front()), emitter.wrap(operands.back()), order));
-}
-
-std::span<const RuntimeSymbol> mathRuntimeSymbols() {
-  static const RuntimeSymbol symbols[] = {
-      {math::runtime::cos, addressOf(std::cos)},
-      {math::runtime::digamma, addressOf(special::digamma)},
-      {math::runtime::lgamma, addressOf(special::lgamma)},
-      {math::runtime::polygamma, reinterpret_cast<void *>(special::polygamma)},
-      {math::runtime::sin, addressOf(std::sin)}};
-  return symbols;
 }
 
 } // namespace ppl::codegen

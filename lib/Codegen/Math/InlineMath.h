@@ -3,7 +3,6 @@
 // The special functions as straight-line arithmetic, so that loops over them vectorise.
 
 #include <cstdint>
-#include <span>
 
 namespace mlir {
 class Location;
@@ -52,13 +51,5 @@ struct MathTarget {
 /// Their rounding steps are deliberate, so they must not be given fast-math flags.
 mlir::Value expandMath(mlir::OpBuilder &builder, mlir::Location location, MathFunction function,
                        mlir::ValueRange operands, MathTarget target, int64_t order = 0);
-
-struct RuntimeSymbol {
-  const char *name;
-  void *address;
-};
-
-/// Every function that an expansion may call, for the JIT to define.
-std::span<const RuntimeSymbol> mathRuntimeSymbols();
 
 } // namespace ppl::codegen

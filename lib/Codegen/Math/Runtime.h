@@ -1,6 +1,6 @@
 #pragma once
 
-// The names by which generated code calls the scalar functions.
+// The names by which generated code calls the scalar functions of Model/Callees.cpp.
 
 namespace ppl::codegen::math::runtime {
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ppl/JIT/CompiledModel.h"
+
+namespace ppl {
+
+struct ExportOptions {
+  /// The oldest processor that is to run the library, as LLVM and clang's -march name it, such as
+  /// "x86-64-v4" or "znver3", or "native" for this one. The default has AVX2 and FMA. Another name
+  /// is an ErrorKind::BadUsage.
+  std::string cpu = "x86-64-v3";
+};
+
+/// Writes a shared library that implements BridgeStan's C interface for the model's program(), and
+/// needs only the C library at run time. It holds none of the model's data(), and is given data
+/// when it is constructed. Of the model's options, `freeParams`, `fuse` and `reduceData` carry
+/// over.
+///
+/// A file at `path` is replaced in one step, or left as it was. The system's C++ compiler does the
+/// linking: without one this is an ErrorKind::Unsupported, and a file that cannot be linked or
+/// written is an ErrorKind::BadOutput.
+void exportLibrary(const CompiledModel &model, const std::filesystem::path &path,
+                   const ExportOptions &options = {});
+
+} // namespace ppl

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "Model/Image.h"
+#include "Runtime/Columns.h"
+#include "Tensor/Philox.h"
+
+namespace ppl::runtime {
+
+/// An exported model, bound to data. Its points and values are in the order of its Columns. Any
+/// number of threads may use it at once.
+class Instance {
+public:
+  /// `code` is the table that the image's kernels refer to. Throws if this processor cannot run
+  /// them, or if no variant serves the data.
+  Instance(const detail::Image &image, const detail::EvalFunction *code, const Data &data);
+
+  const Columns &coordinates() const { return coordinates_; }
+  /// Of the latent sites, and then perhaps of the deterministic ones.
+  const Columns &values(bool deterministic) const { return deterministic ? values_ : latents_; }
+
+  /// Where the density is not finite, the gradient is NaN. It may take the place of the point.
+  double logDensity(bool jacobian, const double *point, double *gradient) const;
+
+  void constrain(bool deterministic, const double *point, double *values) const;
+  void unconstrain(const double *values, double *point) const;
+  void unconstrain(const Data &values, double *point) const;
+
+  struct Start {
+    bool jacobian;
+    double radius;
+    int tries;
+    /// Of any of the latent sites. Other keys are ignored.
+    Data values;
+  };
+  /// Finds a point with a finite density and gradient, at which the coordinates of the sites that
+  /// have no value are uniform within the radius.
+  void initialize(const Start &start, detail::Philox &engine, double *point) const;
+
+private:
+  /// A variant, and the data as each of its kernels has admitted it.
+  struct Choice {
+    detail::Image::Variant variant;
+    std::array<Data, 2> data;
+  };
+  static Choice choose(const detail::Image &image, const Data &data);
+
+  const Data &data() const { return choice_.data[true]; }
+  std::unique_ptr<detail::BoundKernel> bind(bool jacobian) const;
+  const detail::BoundKernel &kernel(bool jacobian) const;
+
+  const detail::EvalFunction *code_;
+  Choice choice_;
+  std::unique_ptr<detail::BoundKernel> withJacobian_;
+  /// Samplers never ask for this one, so it is bound on first use.
+  mutable std::unique_ptr<detail::BoundKernel> withoutJacobian_;
+  mutable std::mutex mutex_;
+  detail::SiteMaps maps_;
+  Layout valueLayout_;
+  Columns coordinates_;
+  Columns latents_;
+  Columns values_;
+};
+
+} // namespace ppl::runtime

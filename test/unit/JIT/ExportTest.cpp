@@ -1,0 +1,347 @@
+// Exported libraries, loaded and called as a client of BridgeStan would.
+
+#include "Runtime/BridgeStan.h"
+#include "Support.h"
+
+#include <dlfcn.h>
+
+#include <fstream>
+#include <thread>
+
+/// A function of the library that a Client has loaded.
+#define BS(client, name) reinterpret_cast<decltype(&bs_##name)>((client).symbol("bs_" #name))
+
+namespace ppl::test {
+namespace {
+
+using Numbers = std::vector<double>;
+
+std::filesystem::path freshPath(const std::string &extension) {
+  static int count = 0;
+  return testing::TempDir() + "pplc-export-" + std::to_string(getpid()) + "-" +
+         std::to_string(count++) + extension;
+}
+
+/// The library stays loaded, as it does in BridgeStan's clients.
+void *exportAndLoad(const CompiledModel &compiled, const ExportOptions &options = {}) {
+  const std::filesystem::path path = freshPath(".so");
+  exportLibrary(compiled, path, options);
+  void *library = dlopen(path.c_str(), RTLD_NOW);
+  std::filesystem::remove(path);
+  if (!library)
+    throw std::runtime_error(dlerror());
+  return library;
+}
+
+/// Throws the library's messages, as Errors of the kind BadData.
+struct Client {
+  Client(void *library, const char *data) : library(library) {
+    check([&](char **error) { return !(model = BS(*this, model_construct)(data, 0, error)); });
+  }
+  Client(void *library, const Data &data) : Client(library, data.toJson().c_str()) {}
+  Client(const Client &) = delete;
+  ~Client() { BS(*this, model_destruct)(model); }
+
+  void *symbol(const char *name) const { return dlsym(library, name); }
+
+  void check(const std::function<int(char **)> &call) const {
+    char *error = nullptr;
+    if (call(&error) == 0)
+      return;
+    const std::string message = error;
+    BS(*this, free_error_msg)(error);
+    throw Error(ErrorKind::BadData, message);
+  }
+
+  Numbers blank() const { return Numbers(BS(*this, param_unc_num)(model), NAN); }
+
+  /// The gradient, and then the log density.
+  Numbers evaluate(const Numbers &point, bool jacobian = true) const {
+    Numbers out(point.size() + 1, NAN);
+    check([&](char **error) {
+      return BS(*this, log_density_gradient)(model, true, jacobian, point.data(), &out.back(),
+                                             out.data(), error);
+    });
+    return out;
+  }
+
+  Numbers constrain(const Numbers &point, bool tp = false) const {
+    Numbers out(BS(*this, param_num)(model, tp, false), NAN);
+    check([&](char **error) {
+      return BS(*this, param_constrain)(model, tp, false, point.data(), out.data(), nullptr, error);
+    });
+    return out;
+  }
+
+  Numbers unconstrain(const Data &values) const {
+    Numbers out = blank();
+    check([&](char **error) {
+      return BS(*this, param_unconstrain_json)(model, values.toJson().c_str(), out.data(), error);
+    });
+    return out;
+  }
+
+  Numbers initialize(const char *json, unsigned seed, double radius = 2) const {
+    std::shared_ptr<bs_rng> rng(BS(*this, rng_construct)(seed, nullptr), BS(*this, rng_destruct));
+    Numbers out = blank();
+    check([&](char **error) {
+      return BS(*this, param_initialize)(model, json, rng.get(), radius, 20, true, out.data(),
+                                         error);
+    });
+    return out;
+  }
+
+  void *library;
+  bs_model *model = nullptr;
+};
+
+/// The elements that names such as "beta.2.1,mu" stand for.
+Numbers byNames(const char *names, const Data &sites) {
+  Numbers numbers;
+  std::istringstream list(names);
+  for (std::string name, part; std::getline(list, name, ',');) {
+    std::istringstream parts(name);
+    std::getline(parts, part, '.');
+    Tensor element = sites.given(part);
+    while (std::getline(parts, part, '.'))
+      element = element[std::stoi(part) - 1];
+    numbers.push_back(element.item());
+  }
+  return numbers;
+}
+
+Numbers inClientOrder(const Client &client, const CompiledModel &compiled, const Numbers &packed) {
+  return byNames(BS(client, param_unc_names)(client.model), compiled.layout().unpack(packed));
+}
+
+testing::AssertionResult close(const Numbers &actual, const Numbers &expected,
+                               double tolerance = 1e-11) {
+  return near(tensor(actual), tensor(expected), tolerance);
+}
+
+/// In the density, the gradient and the values of the sites, each found by its name.
+testing::AssertionResult agrees(const Client &client, const CompiledModel &compiled) {
+  const Numbers q = somePoint(compiled), point = inClientOrder(client, compiled, q);
+  Numbers expected(q.size());
+  const double logDensity = compiled.logDensity(q, expected);
+  expected = inClientOrder(client, compiled, expected);
+  expected.push_back(logDensity);
+  if (auto result = close(client.evaluate(point, compiled.options().jacobian), expected); !result)
+    return result << " in the gradient and the density";
+  return close(client.constrain(point, true),
+               byNames(BS(client, param_names)(client.model, true, true), compiled.constrain(q)));
+}
+
+Tensor wave(const Shape &shape, double rate = 1.9) {
+  return reshape(sin(rate * arange(shape.numel()) + 0.5), shape);
+}
+
+void shapes(const Data &data) {
+  Tensor beta = sample("beta", Normal(zeros({2, 3}), 1).toEvent());
+  Tensor mean = deterministic("mean", matmul(data["X"], beta));
+  Tensor shares = sample("shares", Dirichlet(2 * ones({2, 3})).toEvent());
+  Tensor limit = sample("limit", Gamma(3, 1));
+  Tensor noise = sample("noise", Uniform(0, limit));
+  observe("y", Normal(mean * shares[0] + shares[1], noise * data["scale"]).toEvent(), data["y"]);
+}
+
+Data shapesData(double rate, int64_t rows = 2) {
+  return {{"X", wave({rows, 2}, rate)}, {"y", wave({rows, 3}, 2 * rate)}, {"scale", rate}};
+}
+
+class Export : public testing::Test {
+protected:
+  static void *library() {
+    static void *loaded = exportAndLoad(compile(shapes, shapesData(0.7)));
+    return loaded;
+  }
+
+  Data data = shapesData(0.7);
+  CompiledModel compiled = compile(shapes, data);
+  Client client{library(), data};
+  Numbers point = inClientOrder(client, compiled, somePoint(compiled));
+};
+
+TEST_F(Export, NamesHaveTheFirstIndexFastest) {
+  const std::string beta = "beta.1.1,beta.2.1,beta.1.2,beta.2.2,beta.1.3,beta.2.3,";
+  const std::string shares = "shares.1.1,shares.2.1,shares.1.2,shares.2.2,";
+  const std::string latents = beta + shares + "shares.1.3,shares.2.3,limit,noise";
+  EXPECT_EQ(BS(client, param_unc_names)(client.model), beta + shares + "limit,noise");
+  EXPECT_EQ(BS(client, param_names)(client.model, false, true), latents);
+  EXPECT_EQ(BS(client, param_names)(client.model, true, false),
+            latents + ",mean.1.1,mean.2.1,mean.1.2,mean.2.2,mean.1.3,mean.2.3");
+  EXPECT_EQ(BS(client, param_unc_num)(client.model), 12);
+  EXPECT_EQ(BS(client, param_num)(client.model, false, true), 14);
+  EXPECT_EQ(BS(client, param_num)(client.model, true, true), 20);
+}
+
+TEST_F(Export, DescribesItselfAsClientsRequire) {
+  EXPECT_EQ(*BS(client, major_version), 2);
+  EXPECT_STREQ(BS(client, name)(client.model), "model");
+  EXPECT_TRUE(strstr(BS(client, model_info)(client.model), "STAN_THREADS=true"));
+  EXPECT_EQ(BS(client, set_print_callback)(nullptr, nullptr), 0);
+}
+
+TEST_F(Export, GivesTheDensityWithAndWithoutTheJacobian) {
+  EXPECT_TRUE(agrees(client, compiled));
+  EXPECT_TRUE(agrees(client, compile(shapes, data, {.jacobian = false})));
+  double value = NAN;
+  ASSERT_EQ(BS(client, log_density)(client.model, false, false, point.data(), &value, nullptr), 0);
+  EXPECT_EQ(value, client.evaluate(point, false).back());
+}
+
+TEST_F(Export, TakesNewDataFromAFile) {
+  const Data other = shapesData(1.3);
+  const std::filesystem::path path = freshPath(".json");
+  std::ofstream(path) << other.toJson();
+  EXPECT_TRUE(agrees(Client(library(), path.c_str()), compiled.bind(other)));
+  std::filesystem::remove(path);
+}
+
+TEST_F(Export, RefusesBadData) {
+  EXPECT_FAILS(Client(library(), nullptr), BadData, "the data has no key");
+  EXPECT_FAILS(Client(library(), ""), BadData, "the data has no key");
+  EXPECT_FAILS(Client(library(), "{\"X\": [1,"), BadData, "malformed JSON");
+  EXPECT_FAILS(Client(library(), "absent.json"), BadData, "cannot read 'absent.json'");
+  EXPECT_FAILS(Client(library(), Data(data).set("y", ones(Shape{3}))), BadData, "'y'", "shape");
+  EXPECT_FAILS(Client(library(), Data(data).set("y", data["y"] * NAN)), BadData,
+               "ExportTest.cpp:", "site 'y'", "element [0, 0]");
+  EXPECT_EQ(BS(client, model_construct)("", 0, nullptr), nullptr);
+}
+
+TEST_F(Export, UnconstrainsNumbersAndJson) {
+  Numbers back = client.blank();
+  const Numbers values = client.constrain(point);
+  ASSERT_EQ(BS(client, param_unconstrain)(client.model, values.data(), back.data(), nullptr), 0);
+  EXPECT_TRUE(close(back, point));
+  Data sites = compiled.constrain(somePoint(compiled));
+  EXPECT_TRUE(close(client.unconstrain(sites), point));
+  EXPECT_FAILS(client.unconstrain(sites.set("noise", 100)), BadData, "site 'noise'", "it is 100");
+  EXPECT_FAILS(client.unconstrain({}), BadData, "site 'beta'", "no value");
+}
+
+TEST_F(Export, InitializesWhatIsNotGiven) {
+  const Numbers start = client.initialize(nullptr, 1, 0.5);
+  EXPECT_LT(max(abs(tensor(start))).item(), 0.5);
+  EXPECT_EQ(start, client.initialize(nullptr, 1, 0.5));
+  EXPECT_NE(start, client.initialize(nullptr, 2, 0.5));
+  // Most draws of the limit are too small for this.
+  EXPECT_NEAR(client.constrain(client.initialize("{\"noise\": 2}", 1)).back(), 2, 1e-12);
+  EXPECT_FAILS(client.initialize("{\"noise\": 100}", 1), BadData, "20 tries", "site 'noise'");
+  EXPECT_FAILS(client.initialize(nullptr, 1, -1), BadData, "radius");
+}
+
+TEST_F(Export, ServesManyThreads) {
+  const Client shared(library(), data);
+  const Numbers gradient = client.evaluate(point, false), values = client.constrain(point, true);
+  std::vector<std::jthread> threads;
+  for (int thread = 0; thread < 4; ++thread)
+    threads.emplace_back([&] {
+      for (int i = 0; i < 20; ++i) {
+        EXPECT_EQ(shared.evaluate(point, false), gradient);
+        EXPECT_EQ(shared.constrain(point, true), values);
+        EXPECT_EQ(Client(library(), data).evaluate(point, false), gradient);
+      }
+    });
+}
+
+TEST_F(Export, ReportsToR) {
+  using Construct = void(const char **, int *, bs_model **, const char **, void **);
+  const char *text = "{}", *message = "";
+  int seed = 0;
+  bs_model *model = client.model;
+  void *address = nullptr;
+  reinterpret_cast<Construct *>(client.symbol("bs_model_construct_R"))(&text, &seed, &model,
+                                                                       &message, &address);
+  EXPECT_EQ(model, nullptr);
+  EXPECT_TRUE(strstr(message, "the data has no key"));
+  EXPECT_EQ(address, message);
+  reinterpret_cast<void (*)(void **)>(client.symbol("bs_free_error_msg_R"))(&address);
+}
+
+TEST(ExportWithoutData, HasSecondDerivativesAndNoGradientOutsideTheSupport) {
+  // The log density is x y^2 - exp(x), if x is below 5.
+  auto model = [] {
+    Tensor x = sample("x, first", flat());
+    Tensor y = sample("y", flat());
+    factor("terms", where(x < 5, x * y * y - exp(x), -INFINITY));
+  };
+  const Client client(exportAndLoad(compile(model)), nullptr);
+  EXPECT_STREQ(BS(client, param_names)(client.model, false, false), "x%2C%20first,y");
+
+  Numbers point{1, 3}, gradient(2), hessian(4), product(2);
+  const Numbers vector{200, -100};
+  const double e = std::exp(1.0);
+  double value = NAN;
+  ASSERT_EQ(BS(client, log_density_hessian)(client.model, true, true, point.data(), &value,
+                                            gradient.data(), hessian.data(), nullptr),
+            0);
+  EXPECT_TRUE(close({value, gradient[0], gradient[1]}, {9 - e, 9 - e, 6}));
+  EXPECT_TRUE(close(hessian, {-e, 6, 6, 2}, 1e-9));
+  ASSERT_EQ(BS(client, log_density_hessian_vector_product)(client.model, true, true, point.data(),
+                                                           vector.data(), &value, product.data(),
+                                                           nullptr),
+            0);
+  EXPECT_TRUE(close(product, {-200 * e - 600, 1000}, 1e-9));
+
+  // BridgeStan lets the gradient take the place of the point.
+  BS(client, log_density_gradient)(client.model, true, true, point.data(), &value, point.data(),
+                                   nullptr);
+  EXPECT_EQ(point, gradient);
+
+  const Numbers outside = client.evaluate({6, 1});
+  EXPECT_TRUE(std::isnan(outside[0]) && std::isnan(outside[1]));
+  EXPECT_EQ(outside[2], -INFINITY);
+}
+
+/// Its code calls the runtime, and its rows are rewritten and run through a recurrence at bind.
+void everything(const Data &data) {
+  Tensor x = data["x"], y = data["y"];
+  Tensor length = sample("length", Gamma(3, 1));
+  Tensor matrix = exp(-square(unsqueeze(x, -1) - x) / length) + eye(x.size(0));
+  observe("smooth", MultivariateNormal(0, covariance(matrix)), y);
+
+  Tensor moves = sample("moves", Dirichlet(ones({3, 3})).toEvent());
+  Tensor mu = sample("mu", Normal(zeros(Shape{3}), 1).toEvent());
+  using Carry = std::vector<Tensor>;
+  scan(x.size(0), Carry{0}, [&](const Carry &last, const Tensor &t) -> Carry {
+    Tensor z = sample("z", Categorical(moves[last[0]]), summed);
+    observe("seen", Normal(mu[z], 1), y[t]);
+    return {z};
+  });
+  scan(x.size(0), Carry{0.0, 0.0}, [&](const Carry &last, const Tensor &t) -> Carry {
+    Tensor level = sample("level", Normal(last[0], 1));
+    return {level, deterministic("total", tanh(last[1] + level) + x[t])};
+  });
+  scan(x.size(0), Carry{0.0}, [&](const Carry &last, const Tensor &t) -> Carry {
+    observe("filtered", Normal(length * last[0], 1), y[t]);
+    return {tanh(last[0] + x[t])};
+  });
+  observe("rows", Normal(mu[data["group"]], length).toEvent(), data["rows"]);
+  // This is enough work to be cut into chunks.
+  factor("pairs", -1e-4 * softplus(length * unsqueeze(data["rows"], -1) + data["rows"]));
+}
+
+Data everythingData(double rate) {
+  constexpr int64_t rows = 1500;
+  return {{"x", wave({20}, rate)},
+          {"y", wave({20}, 3 * rate)},
+          {"group", cast(floor(1.5 + 1.4 * wave({rows}, rate)), DType::Int)},
+          {"rows", wave({rows}, 5 * rate)}};
+}
+
+TEST(ExportForProcessors, AgreesOrNamesWhatIsMissing) {
+  const Data data = everythingData(0.7);
+  const CompiledModel compiled = compile(everything, data);
+  EXPECT_TRUE(agrees(Client(exportAndLoad(compiled, {.cpu = "x86-64"}), data), compiled));
+  void *wide = exportAndLoad(compiled, {.cpu = "x86-64-v4"});
+  if (__builtin_cpu_supports("avx512vl"))
+    EXPECT_TRUE(agrees(Client(wide, data), compiled));
+  else
+    EXPECT_FAILS(Client(wide, data), BadData, "x86-64-v4", "avx512vl");
+  EXPECT_FAILS(exportLibrary(compiled, freshPath(".so"), {.cpu = "znver"}), BadUsage,
+               "no x86-64 processor 'znver'", "did you mean");
+}
+
+} // namespace
+} // namespace ppl::test

@@ -1,0 +1,17 @@
+#include "Commands.h"
+
+namespace ppl::run {
+
+void exportModel(const Inputs &inputs, const LibraryOptions &options) {
+  const CompiledModel model = compile(inputs.program, inputs.data);
+  try {
+    exportLibrary(model, options.path, options.code);
+  } catch (const Error &error) {
+    // The model has compiled, so only the name of the processor can be at fault.
+    if (error.kind() == ErrorKind::BadUsage)
+      throw UsageError(std::string("--cpu: ") + error.what());
+    throw;
+  }
+}
+
+} // namespace ppl::run
