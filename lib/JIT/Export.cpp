@@ -23,8 +23,39 @@ public:
     image_.name = mlir::SymbolTable::getSymbolName(session.onlyModel()).str();
   }
 
-  /// Adds nothing if it throws.
-  void addVariant(PipelineOptions options) {
+  /// Each serves more data than the last, and is slower.
+  void addVariants(PipelineOptions options) {
+    if (addVariant(options).atBind.entries.empty())
+      return;
+    // Even with no open length, such code serves the data that break the rewrites of the first.
+    for (ir::OpenLengths lengths : {ir::OpenLengths::Major, ir::OpenLengths::All}) {
+      options.lengths = lengths;
+      try {
+        image_.limits = addVariant(options).fixings;
+        if (llvm::none_of(image_.limits,
+                          [](const std::string &limit) { return limit.ends_with("it is short"); }))
+          return;
+      } catch (const Error &error) {
+        if (lengths == ir::OpenLengths::All)
+          image_.limits.push_back(
+              std::string("other data may be refused, since the model does not compile with all "
+                          "its lengths open: ") +
+              error.what());
+      }
+    }
+  }
+
+  const std::vector<std::string> &limits() const { return image_.limits; }
+
+  std::vector<std::string> objects(const codegen::Target &target) const {
+    std::vector<std::string> all = objects_;
+    all.push_back(compileImage(writeImage(image_), objects_.size(), target));
+    return all;
+  }
+
+private:
+  /// Returns the binder of the kernel with the Jacobians. Adds nothing if it throws.
+  const Binder &addVariant(PipelineOptions options) {
     Image::Variant variant;
     std::vector<std::string> objects = objects_;
     for (bool jacobian : {false, true}) {
@@ -39,16 +70,9 @@ public:
       objects.push_back(compileObject(session, options.target, exportedEntry(objects.size())));
     }
     objects_ = std::move(objects);
-    image_.variants.push_back(std::move(variant));
+    return image_.variants.emplace_back(std::move(variant)).kernels[true].binder;
   }
 
-  std::vector<std::string> objects(const codegen::Target &target) const {
-    std::vector<std::string> all = objects_;
-    all.push_back(compileImage(writeImage(image_), objects_.size(), target));
-    return all;
-  }
-
-private:
   const Program &program_;
   Image image_;
   std::vector<std::string> objects_;
@@ -56,8 +80,8 @@ private:
 
 } // namespace
 
-void exportLibrary(const CompiledModel &model, const std::filesystem::path &path,
-                   const ExportOptions &options) {
+ExportReport exportLibrary(const CompiledModel &model, const std::filesystem::path &path,
+                           const ExportOptions &options) {
   Recording::Pause pause;
   const PipelineOptions pipeline{.data = model.data(),
                                  .freeParams = model.options().freeParams,
@@ -68,8 +92,9 @@ void exportLibrary(const CompiledModel &model, const std::filesystem::path &path
   const Linker linker;
 
   Exporter exporter(model.program(), pipeline.target);
-  exporter.addVariant(pipeline);
+  exporter.addVariants(pipeline);
   replaceFile(path, linker.link(exporter.objects(pipeline.target)));
+  return {exporter.limits()};
 }
 
 } // namespace ppl

@@ -115,9 +115,13 @@ private:
     auto &[arrays, preparedSize, scratchSize, numbers] = plan;
     (*this)(arrays, preparedSize, scratchSize, numbers);
   }
+  void pass(OpenNumber &number) {
+    auto &[position, value] = number;
+    (*this)(position, value);
+  }
   void pass(Binder &binder) {
-    auto &[lengths, atBind, plan] = binder;
-    (*this)(lengths, atBind, plan);
+    auto &[lengths, atBind, plan, open, fixings] = binder;
+    (*this)(lengths, atBind, plan, open, fixings);
   }
   void pass(SiteFormulas::Inverse &inverse) {
     auto &[coordinates, inSupport] = inverse;
@@ -136,8 +140,8 @@ private:
     (*this)(kernels[0], kernels[1], sites);
   }
   void pass(Image &image) {
-    auto &[name, version, cpu, features, variants] = image;
-    (*this)(name, version, cpu, features, variants);
+    auto &[name, version, cpu, features, variants, limits] = image;
+    (*this)(name, version, cpu, features, variants, limits);
   }
 };
 

@@ -32,6 +32,8 @@ struct Image {
   std::vector<std::string> features;
   /// The first that admits the data serves it.
   std::vector<Variant> variants;
+  /// See ExportReport.
+  std::vector<std::string> limits;
 };
 
 std::string writeImage(Image image);

@@ -29,9 +29,13 @@ Instance::Choice Instance::choose(const Image &image, const Data &data) {
     try {
       const auto &[without, with] = variant->kernels;
       return {*variant, {without.binder.admit(data), with.binder.admit(data)}};
-    } catch (const Error &) {
-      if (variant + 1 == image.variants.end())
-        throw;
+    } catch (Error &error) {
+      if (variant + 1 != image.variants.end())
+        continue;
+      if (error.kind() != ErrorKind::MissingKey && error.kind() != ErrorKind::BadData)
+        for (const std::string &limit : image.limits)
+          error.addNote("In this library, " + limit);
+      throw;
     }
   }
 }

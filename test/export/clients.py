@@ -56,7 +56,9 @@ def check_client(tool: Path, library: Path) -> bool:
         expected = np.hstack([ours["log_density"], *ours["gradient"].values()])
         actual = np.hstack(model.log_density_gradient(q))
         worst = max(worst, np.abs(actual - expected).max() / np.abs(expected).max())
-        round_trip = max(round_trip, np.abs(model.param_unconstrain(model.param_constrain(q)) - q).max())
+        round_trip = max(
+            round_trip, np.abs(model.param_unconstrain(model.param_constrain(q)) - q).max()
+        )
 
     # The density is quadratic in z, with the curvature 1 + (tau / sigma)^2.
     sigma = np.array(json.loads(DATA.read_text())["sigma"])
@@ -90,7 +92,12 @@ def check_nutpie(library: Path, data: dict[str, list[float]]) -> bool:
     loaded = nutpie._lib.StanLibrary(str(library))
     model = CompiledStanModel(code="", library=loaded, dims={}, _coords={}, model=None, data=None)
     posterior = nutpie.sample(
-        model.with_data(**data), chains=4, draws=5000, seed=1, target_accept=0.95, progress_bar=False
+        model.with_data(**data),
+        chains=4,
+        draws=5000,
+        seed=1,
+        target_accept=0.95,
+        progress_bar=False,
     ).posterior
     draws = np.dstack([posterior["mu"], np.log(posterior["tau"]), posterior["theta"]])
     draws = np.dstack([draws, draws**2])
@@ -124,6 +131,7 @@ def main() -> int:
         results = [
             check_client(tool, v3),
             check_nutpie(v3, json.loads(DATA.read_text())),
+            check_nutpie(v3, {"y": list(25 * np.sin(np.arange(70))), "sigma": [8.0, 20.0] * 35}),
             check_processor(v1, "qemu64", None, at_zero),
             check_processor(v3, "Haswell", None, at_zero),
             check_processor(v3, "Nehalem", "avx2", at_zero),

@@ -5,7 +5,9 @@ namespace ppl::run {
 void exportModel(const Inputs &inputs, const LibraryOptions &options) {
   const CompiledModel model = compile(inputs.program, inputs.data);
   try {
-    exportLibrary(model, options.path, options.code);
+    const ExportReport report = exportLibrary(model, options.path, options.code);
+    for (const std::string &limit : report.limits)
+      warn("in this library, " + limit);
   } catch (const Error &error) {
     // The model has compiled, so only the name of the processor can be at fault.
     if (error.kind() == ErrorKind::BadUsage)

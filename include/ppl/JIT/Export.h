@@ -11,15 +11,21 @@ struct ExportOptions {
   std::string cpu = "x86-64-v3";
 };
 
+struct ExportReport {
+  /// Each says which data the library will refuse although the model would take it, and why, as in
+  /// "the length of axis 0 of 'x' must stay 4, since ...". Later releases may improve the words.
+  std::vector<std::string> limits;
+};
+
 /// Writes a shared library that implements BridgeStan's C interface for the model's program(), and
 /// needs only the C library at run time. It holds none of the model's data(), and is given data
-/// when it is constructed. Of the model's options, `freeParams`, `fuse` and `reduceData` carry
-/// over.
+/// when it is constructed. That may have other lengths, but the code is fastest for data like this.
+/// Of the model's options, `freeParams`, `fuse` and `reduceData` carry over.
 ///
 /// A file at `path` is replaced in one step, or left as it was. The system's C++ compiler does the
 /// linking: without one this is an ErrorKind::Unsupported, and a file that cannot be linked or
 /// written is an ErrorKind::BadOutput.
-void exportLibrary(const CompiledModel &model, const std::filesystem::path &path,
-                   const ExportOptions &options = {});
+ExportReport exportLibrary(const CompiledModel &model, const std::filesystem::path &path,
+                           const ExportOptions &options = {});
 
 } // namespace ppl

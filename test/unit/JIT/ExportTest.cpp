@@ -1,7 +1,7 @@
 // Exported libraries, loaded and called as a client of BridgeStan would.
 
+#include "JIT/LengthModels.h"
 #include "Runtime/BridgeStan.h"
-#include "Support.h"
 
 #include <dlfcn.h>
 
@@ -23,9 +23,12 @@ std::filesystem::path freshPath(const std::string &extension) {
 }
 
 /// The library stays loaded, as it does in BridgeStan's clients.
-void *exportAndLoad(const CompiledModel &compiled, const ExportOptions &options = {}) {
+void *exportAndLoad(const CompiledModel &compiled, const ExportOptions &options = {},
+                    ExportReport *report = nullptr) {
   const std::filesystem::path path = freshPath(".so");
-  exportLibrary(compiled, path, options);
+  const ExportReport made = exportLibrary(compiled, path, options);
+  if (report)
+    *report = made;
   void *library = dlopen(path.c_str(), RTLD_NOW);
   std::filesystem::remove(path);
   if (!library)
@@ -95,16 +98,26 @@ struct Client {
   bs_model *model = nullptr;
 };
 
-/// The elements that names such as "beta.2.1,mu" stand for.
+/// The site and the indices, from 1, of each of some names such as "beta.2.1,mu".
+std::vector<std::pair<std::string, std::vector<int64_t>>> splitNames(const char *names) {
+  std::vector<std::pair<std::string, std::vector<int64_t>>> split;
+  std::istringstream list(names);
+  for (std::string name, index; std::getline(list, name, ',');) {
+    std::istringstream parts(name);
+    std::getline(parts, split.emplace_back().first, '.');
+    while (std::getline(parts, index, '.'))
+      split.back().second.push_back(std::stoi(index));
+  }
+  return split;
+}
+
+/// The elements that such names stand for.
 Numbers byNames(const char *names, const Data &sites) {
   Numbers numbers;
-  std::istringstream list(names);
-  for (std::string name, part; std::getline(list, name, ',');) {
-    std::istringstream parts(name);
-    std::getline(parts, part, '.');
-    Tensor element = sites.given(part);
-    while (std::getline(parts, part, '.'))
-      element = element[std::stoi(part) - 1];
+  for (const auto &[site, indices] : splitNames(names)) {
+    Tensor element = sites.given(site);
+    for (int64_t index : indices)
+      element = element[index - 1];
     numbers.push_back(element.item());
   }
   return numbers;
@@ -130,6 +143,31 @@ testing::AssertionResult agrees(const Client &client, const CompiledModel &compi
     return result << " in the gradient and the density";
   return close(client.constrain(point, true),
                byNames(BS(client, param_names)(client.model, true, true), compiled.constrain(q)));
+}
+
+/// In the density and the gradient, with no compiled model to ask for the shapes.
+testing::AssertionResult agreesWithEager(void *library, const Model &model, const Data &data) {
+  const Client client(library, data);
+  const char *names = BS(client, param_unc_names)(client.model);
+  // The last name of a site spells its shape.
+  Data point;
+  std::map<std::string, Shape> shapes;
+  for (const auto &[site, indices] : splitNames(names))
+    shapes[site] = Shape(indices);
+  std::vector<Tensor> variables, terms;
+  for (const auto &[site, shape] : shapes) {
+    const Tensor numbers = 0.8 * sin(1.7 * arange(shape.numel()) + variables.size() + 0.3);
+    point.set(site, variables.emplace_back(variable(reshape(numbers, shape))));
+  }
+  for (const Assignment &assignment : allAssignments(model, data, point))
+    terms.push_back(assignment.logDensity);
+  const Tensor logDensity = logsumexp(stack(terms));
+  Data gradient;
+  for (const Tensor &part : grad(logDensity, variables))
+    gradient.set(point.keys()[gradient.size()], part);
+  Numbers expected = byNames(names, gradient);
+  expected.push_back(logDensity.item());
+  return close(client.evaluate(byNames(names, point)), expected);
 }
 
 Tensor wave(const Shape &shape, double rate = 1.9) {
@@ -191,7 +229,7 @@ TEST_F(Export, GivesTheDensityWithAndWithoutTheJacobian) {
 }
 
 TEST_F(Export, TakesNewDataFromAFile) {
-  const Data other = shapesData(1.3);
+  const Data other = shapesData(1.3, 5);
   const std::filesystem::path path = freshPath(".json");
   std::ofstream(path) << other.toJson();
   EXPECT_TRUE(agrees(Client(library(), path.c_str()), compiled.bind(other)));
@@ -322,18 +360,20 @@ void everything(const Data &data) {
   factor("pairs", -1e-4 * softplus(length * unsqueeze(data["rows"], -1) + data["rows"]));
 }
 
-Data everythingData(double rate) {
-  constexpr int64_t rows = 1500;
-  return {{"x", wave({20}, rate)},
-          {"y", wave({20}, 3 * rate)},
+Data everythingData(double rate, int64_t steps, int64_t rows) {
+  return {{"x", wave({steps}, rate)},
+          {"y", wave({steps}, 3 * rate)},
           {"group", cast(floor(1.5 + 1.4 * wave({rows}, rate)), DType::Int)},
           {"rows", wave({rows}, 5 * rate)}};
 }
 
 TEST(ExportForProcessors, AgreesOrNamesWhatIsMissing) {
-  const Data data = everythingData(0.7);
+  const Data data = everythingData(0.7, 20, 1500);
   const CompiledModel compiled = compile(everything, data);
-  EXPECT_TRUE(agrees(Client(exportAndLoad(compiled, {.cpu = "x86-64"}), data), compiled));
+  void *narrow = exportAndLoad(compiled, {.cpu = "x86-64"});
+  EXPECT_TRUE(agrees(Client(narrow, data), compiled));
+  const Data other = everythingData(0.9, 31, 700);
+  EXPECT_TRUE(agrees(Client(narrow, other), compiled.bind(other)));
   void *wide = exportAndLoad(compiled, {.cpu = "x86-64-v4"});
   if (__builtin_cpu_supports("avx512vl"))
     EXPECT_TRUE(agrees(Client(wide, data), compiled));
@@ -341,6 +381,106 @@ TEST(ExportForProcessors, AgreesOrNamesWhatIsMissing) {
     EXPECT_FAILS(Client(wide, data), BadData, "x86-64-v4", "avx512vl");
   EXPECT_FAILS(exportLibrary(compiled, freshPath(".so"), {.cpu = "znver"}), BadUsage,
                "no x86-64 processor 'znver'", "did you mean");
+}
+
+void holdAtOtherLengths(const Model &model) {
+  ExportReport report;
+  void *library = exportAndLoad(compile(model, lengths::table(63, 5)), {}, &report);
+  EXPECT_EQ(report.limits, std::vector<std::string>());
+  for (int rows : {2, 3, 7, 8, 9, 63, 64, 65, 129, 288})
+    EXPECT_TRUE(agreesWithEager(library, model, lengths::table(rows, 5))) << rows;
+  for (auto [rows, groups] : {std::pair{63, 1}, {9, 3}, {67, 64}, {5, 67}})
+    EXPECT_TRUE(agreesWithEager(library, model, lengths::table(rows, groups)))
+        << rows << " in " << groups;
+}
+
+TEST(ExportLengths, RegressionWithAMask) { holdAtOtherLengths(lengths::regression); }
+TEST(ExportLengths, GathersAndScatters) { holdAtOtherLengths(lengths::gathersAndScatters); }
+TEST(ExportLengths, Recurrence) { holdAtOtherLengths(lengths::recurrence); }
+TEST(ExportLengths, Edges) { holdAtOtherLengths(lengths::edges); }
+TEST(ExportLengths, Classes) { holdAtOtherLengths(lengths::classes); }
+TEST(ExportLengths, NestedLoops) { holdAtOtherLengths(lengths::nested); }
+
+void mixture(const Data &data) {
+  const Size states = data["K"];
+  Tensor weights = sample("weights", Dirichlet(ones({states})));
+  Tensor mu = lengths::latents("mu", {states});
+  auto rows = with(plate("rows", data["y"].size(0)));
+  observe("y", Normal(mu[sample("z", Categorical(weights), summed)], 1), data["y"]);
+}
+
+void hiddenMarkov(const Data &data) {
+  const Size states = data["K"];
+  Tensor moves = sample("moves", Dirichlet(ones({states, states})).toEvent());
+  Tensor mu = lengths::latents("mu", {states});
+  scan(data["y"].size(0), 0, [&](const Tensor &last, const Tensor &t) {
+    Tensor z = sample("z", Categorical(moves[last]), summed);
+    observe("y", Normal(mu[z], 1), data["y"][t]);
+    return z;
+  });
+}
+
+TEST(ExportLengths, EnumeratedSites) {
+  auto series = [](int steps, int states) { return Data{{"K", states}, {"y", wave({steps})}}; };
+  for (auto *model : {mixture, hiddenMarkov}) {
+    const CompiledModel compiled = compile(model, series(30, 3));
+    void *library = exportAndLoad(compiled);
+    for (auto [steps, states] : {std::pair{1, 3}, {4, 3}, {5, 2}, {2, 9}})
+      EXPECT_TRUE(agreesWithEager(library, model, series(steps, states))) << steps;
+    EXPECT_TRUE(agrees(Client(library, series(130, 5)), compiled.bind(series(130, 5))));
+  }
+}
+
+TEST(ExportLengths, MayBeZeroOrOne) {
+  auto model = [](const Data &data) {
+    Tensor own = lengths::latents("own", {data["y"].size(0)});
+    factor("y", -square(sample("mu", Normal(0, 1)) * own - data["y"]));
+  };
+  void *library = exportAndLoad(compile(model, {{"y", wave({10})}}));
+  for (int rows : {0, 1})
+    EXPECT_TRUE(agreesWithEager(library, model, {{"y", wave({rows})}})) << rows;
+}
+
+TEST(ExportLengths, OfWhatOnlyADeterministicSiteReads) {
+  auto model = [](const Data &data) {
+    deterministic("forecast", sample("mu", Normal(0, 1)) * data["future"]);
+  };
+  void *library = exportAndLoad(compile(model, {{"future", wave({4})}}));
+  EXPECT_EQ(Client(library, Data{{"future", tensor({1, 3})}}).constrain({2}, true),
+            (Numbers{2, 2, 6}));
+  EXPECT_FAILS(Client(library, ""), BadData, "the data has no key 'future'");
+}
+
+TEST(ExportLengths, AreRefusedWithTheReason) {
+  auto model = [](const Data &data) {
+    Tensor mu = sample("mu", Normal(0, 1));
+    factor("pairs", -square(mu * data["x"] - data["y"]));
+    factor("head", -square(mu * slice(data["x"], 0, 0, 3)));
+    for (int64_t i = 0; i < data["looped"].size(0); ++i)
+      mu = mu * data["looped"][i];
+    factor("loop", -square(mu));
+  };
+  auto sized = [](int x, int y, int looped) {
+    return Data{{"x", wave({x})}, {"y", wave({y})}, {"looped", wave({looped})}};
+  };
+  ExportReport report;
+  void *library = exportAndLoad(compile(model, sized(6, 6, 4)), {}, &report);
+  ASSERT_EQ(report.limits.size(), 1);
+  EXPECT_TRUE(report.limits[0].starts_with("the length of axis 0 of 'looped' must stay 4"));
+  EXPECT_TRUE(agreesWithEager(library, model, sized(3, 3, 4)));
+  EXPECT_FAILS(Client(library, sized(7, 8, 4)), BadData, "'y'", "must equal", "'x'");
+  EXPECT_FAILS(Client(library, sized(2, 2, 4)), BadData, "ExportTest.cpp:", "long enough");
+  EXPECT_FAILS(Client(library, sized(6, 6, 5)), BadData, report.limits[0]);
+}
+
+TEST(ExportLengths, FixedOnesStillTakeDataThatBreakARewrite) {
+  auto model = [](const Data &data) {
+    Tensor y = data["y"];
+    observe("y", StudentT(4, sample("mu", Normal(0, 1)), 1).expand({int64_t{y.size(0)}}), y);
+  };
+  // These rows merge into counts, and the others do not.
+  void *library = exportAndLoad(compile(model, {{"y", floor(2 * wave({500}))}}));
+  EXPECT_TRUE(agreesWithEager(library, model, {{"y", wave({500})}}));
 }
 
 } // namespace
