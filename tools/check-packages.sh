@@ -34,7 +34,7 @@ check_git() {
   cmake --build "$work/build"
   (cd "$work" && build/application)
 
-  ! grep -E '^(PPL_\w+:BOOL|CMAKE_BUILD_TYPE:STRING=.|CMAKE_INSTALL_LIBDIR|CPACK_)' \
+  ! grep -E '^(PPL_\w+:(BOOL|STRING)|CMAKE_BUILD_TYPE:STRING=.|CMAKE_INSTALL_LIBDIR|CPACK_)' \
     "$work/build/CMakeCache.txt" || fail "pplc has left those settings in the application's cache"
   [[ $(ctest --test-dir "$work/build" --show-only) == *"Total Tests: 1" ]] ||
     fail "pplc has added tests to the application's"
@@ -57,6 +57,7 @@ check_deb() {
     build/application
     echo "{\"heads\": [1, 0, 1, 1]}" >coin.json
     ppl-opt coin.mlir | ppl-run sample - --data coin.json
+    ppl-run export coin.mlir --data coin.json --output coin.so
     ppl-lsp --version'
 }
 

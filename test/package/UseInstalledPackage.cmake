@@ -26,6 +26,8 @@ run(${work}/build/application)
 
 set(tools ${work}/moved/${BINDIR})
 run(${tools}/ppl-opt coin.mlir COMMAND ${tools}/ppl-run describe -)
+file(WRITE ${work}/coin.json "{\"heads\": [1, 0]}")
+run(${tools}/ppl-run export coin.mlir --data coin.json --output coin.so)
 run(${tools}/ppl-lsp --version)
 
 file(REMOVE_RECURSE ${work})

@@ -37,7 +37,7 @@ int main() {
   std::vector<double> logOdds = {0.3}, gradient(1);
   CompiledModel compiled = compile(coin, data);
   double logDensity = compiled.logDensity(logOdds, gradient);
-  Draws draws = nuts(compiled);
+  Draws draws = nuts(compiled, {.seed = 1});
 
   // The prior 6 p (1 - p), three heads, one tail, and the Jacobian p (1 - p). The posterior is
   // Beta(5, 3).
