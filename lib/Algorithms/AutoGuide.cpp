@@ -12,6 +12,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <set>
 
 namespace ppl {

@@ -109,7 +109,7 @@ SviResult svi(const Model &model, const Model &guide, const Data &data, ParamSto
   Descent descent(compileLoss(estimate, data, store, {.seed = options.seed}), store, options);
 
   SviResult result;
-  result.losses.reserve(std::min<int64_t>(options.steps, 1 << 24));
+  result.losses.reserve(std::min<int64_t>(int64_t{options.steps}, 1 << 24));
   try {
     for (int64_t step = 0, inARow = 0; step < options.steps; ++step) {
       if ((result.stopped = options.stopToken.stop_requested()))
@@ -118,7 +118,7 @@ SviResult svi(const Model &model, const Model &guide, const Data &data, ParamSto
       result.losses.push_back(loss);
       inARow = std::isnan(loss) ? inARow + 1 : 0;
       result.skipped += std::isnan(loss);
-      if (inARow == std::min<int64_t>(mostSkippedInARow, options.steps)) {
+      if (inARow == std::min<int64_t>(mostSkippedInARow, int64_t{options.steps})) {
         if (descent.invalid())
           throw Error(*descent.invalid())
               .addNote(fmt::format("svi has made no move since step {}.", step + 1 - inARow));

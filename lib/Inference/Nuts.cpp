@@ -131,7 +131,7 @@ Draws nuts(const Density &density, const NutsOptions &options) {
   check(options);
   Run run(density, options);
   int threads =
-      std::min<int>(options.chains, options.threads > 0 ? options.threads : options.chains);
+      std::min(int{options.chains}, int{options.threads > 0 ? options.threads : options.chains});
   if (threads > 1)
     threads = std::min(threads, tbb::info::default_concurrency());
   if (threads == 1) {

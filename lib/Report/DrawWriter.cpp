@@ -102,7 +102,7 @@ DrawWriter::~DrawWriter() {
 DrawSink DrawWriter::sink(const NutsOptions &options) {
   if (!state_->chains.empty())
     throw Error(ErrorKind::BadUsage, "a DrawWriter takes one run; make another for the next");
-  const size_t chains = std::max<int>(options.chains, 0);
+  const size_t chains = std::max(int{options.chains}, 0);
   for (size_t i = 0; i < chains; ++i)
     state_->chains.push_back({.settings = {i, chains, options.draws, options.maxTreeDepth,
                                            options.seed, options.warmup}});
