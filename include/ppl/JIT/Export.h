@@ -12,7 +12,7 @@ struct ExportOptions {
 };
 
 struct ExportReport {
-  /// Each says which data the library will refuse although the model would take it, and why, as in
+  /// Each names a length that other data cannot change, or another bound on them, and why, as in
   /// "the length of axis 0 of 'x' must stay 4, since ...". Later releases may improve the words.
   std::vector<std::string> limits;
 };

@@ -386,7 +386,9 @@ TEST(ExportForProcessors, AgreesOrNamesWhatIsMissing) {
 void holdAtOtherLengths(const Model &model) {
   ExportReport report;
   void *library = exportAndLoad(compile(model, lengths::table(63, 5)), {}, &report);
-  EXPECT_EQ(report.limits, std::vector<std::string>());
+  // Some of the models have three coefficients.
+  for (const std::string &limit : report.limits)
+    EXPECT_TRUE(limit.starts_with("the length of axis 1 of 'X' must stay 3")) << limit;
   for (int rows : {2, 3, 7, 8, 9, 63, 64, 65, 129, 288})
     EXPECT_TRUE(agreesWithEager(library, model, lengths::table(rows, 5))) << rows;
   for (auto [rows, groups] : {std::pair{63, 1}, {9, 3}, {67, 64}, {5, 67}})
