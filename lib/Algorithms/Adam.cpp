@@ -1,20 +1,11 @@
 #include "Algorithms/Adam.h"
 
-#include <fmt/core.h>
+#include "Inference/Options.h"
 
 #include <cmath>
 #include <numeric>
 
 namespace ppl::detail {
-
-namespace {
-
-void require(bool holds, std::string_view name, double value, std::string_view range) {
-  if (!holds)
-    throw Error(ErrorKind::BadUsage, fmt::format("{} is {}, but must be {}", name, value, range));
-}
-
-} // namespace
 
 Adam::Adam(size_t dimension, const SviOptions &options)
     : beta1_(options.beta1), beta2_(options.beta2), clip_(options.clip),
@@ -22,12 +13,13 @@ Adam::Adam(size_t dimension, const SviOptions &options)
       rateFactor_(
           std::pow(options.decay, 1 / std::max(1.0, static_cast<double>(options.steps) - 1))),
       mean_(dimension), meanSquare_(dimension) {
-  require(beta1_ >= 0 && beta1_ < 1, "beta1", beta1_, "from 0 to below 1");
-  require(beta2_ >= 0 && beta2_ < 1, "beta2", beta2_, "from 0 to below 1");
-  require(clip_ > 1, "clip", clip_, "greater than 1");
-  require(options.decay > 0 && options.decay <= 1, "decay", options.decay, "above 0 and at most 1");
-  require(rate_ > 0 && std::isfinite(rate_), "learningRate", rate_, "positive and finite");
-  require(options.steps >= 0, "steps", static_cast<double>(options.steps), "at least 0");
+  requireOption(beta1_ >= 0 && beta1_ < 1, "beta1", beta1_, "from 0 to below 1");
+  requireOption(beta2_ >= 0 && beta2_ < 1, "beta2", beta2_, "from 0 to below 1");
+  requireOption(clip_ > 1, "clip", clip_, "greater than 1");
+  requireOption(options.decay > 0 && options.decay <= 1, "decay", options.decay,
+                "above 0 and at most 1");
+  requireOption(rate_ > 0 && std::isfinite(rate_), "learningRate", rate_, "positive and finite");
+  requireOption(options.steps >= 0, "steps", options.steps, "0 or more");
 }
 
 bool Adam::step(std::span<double> point, std::span<const double> gradient) {

@@ -4,10 +4,7 @@
 
 #include "Algorithms/ParticleAxes.h"
 #include "Effects/Site.h"
-#include "Elimination/FactorPool.h"
 #include "ppl/Tensor/Operations.h"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <ranges>
@@ -27,20 +24,14 @@ Named sumAlong(const Named &table, const AxisIds &axes) {
   return {without(table.axes, axes), sum(table.value, positions)};
 }
 
-bool sameScale(const Factor &a, const Factor &b) {
-  const Tensor x = a.scale.defined() ? a.scale : 1.0, y = b.scale.defined() ? b.scale : 1.0;
-  if (&nodeOf(x) == &nodeOf(y))
-    return true;
-  return !x.isAbstract() && !y.isAbstract() && std::abs(x.item() / y.item() - 1) <= 1e-12;
-}
-
 class Expectation {
 public:
   explicit Expectation(const Particle &particle) : axes_(particle), graph_(axes_.graph()) {
     for (const Message &site : particle.model)
       if (hasTerm(site))
         addModelTerm(site);
-    sumOutModel();
+    for (Named &cost : graph_.sumFrom(axes_.firstModelVariable()))
+      addCost(std::move(cost));
     for (const Message &site : std::views::reverse(particle.guide.nodes()))
       if (hasTerm(site))
         averageOver(site);
@@ -66,89 +57,17 @@ private:
       *other = zip(*other, cost, std::plus<>());
   }
 
-  AxisIds modelVariables(const Factor &factor) const {
-    AxisIds variables = variablesOf(factor.table);
-    std::erase_if(variables, [&](AxisId axis) { return axes_.isGuides(axis); });
-    return variables;
-  }
-
   void addModelTerm(const Message &site) {
-    if (auto own = axes_.variable(site); own && !axes_.isGuides(*own) && site.infer.numSamples)
+    auto isModels = [&](AxisId variable) { return variable >= axes_.firstModelVariable(); };
+    if (auto own = axes_.variable(site); own && isModels(*own) && site.infer.numSamples)
       refuse(site, ErrorKind::Unsupported,
              "draws from the model's own site cannot be summed out exactly; add the site to the "
              "guide, or use traceTmcElbo()");
     const Factor factor = axes_.factor(site);
-    if (modelVariables(factor).empty())
+    if (std::ranges::none_of(variablesOf(factor.table), isModels))
       addCost(axes_.named(site, site.logProb()));
     else
       graph_.addFactor(factor);
-  }
-
-  /// Plated variable elimination, as in Eliminator, that leaves the guide's variables standing.
-  void sumOutModel() {
-    std::multimap<AxisIds, Factor> waiting;
-    for (const Factor &factor : graph_.factors())
-      waiting.emplace(factor.plates, factor);
-    while (!waiting.empty()) {
-      const AxisIds plates = std::ranges::max_element(waiting, {}, [](auto &entry) {
-                               return entry.first.size();
-                             })->first;
-      FactorPool pool(graph_);
-      while (auto entry = waiting.extract(plates)) {
-        for (AxisId axis : modelVariables(entry.mapped()))
-          if (graph_.variable(axis).plates == plates)
-            pool.offer(axis);
-        pool.add(std::move(entry.mapped()));
-      }
-      while (const std::optional<AxisId> variable = pool.next())
-        pool.add(sumOutVariable(pool.take({*variable}), *variable));
-      for (Factor &factor : pool.takeAll()) {
-        if (modelVariables(factor).empty()) {
-          const Named logs = factor.table.logs();
-          addCost({logs.axes, factor.scale.defined() ? factor.scale * logs.value : logs.value});
-        } else {
-          leavePlates(factor);
-          waiting.emplace(factor.plates, factor);
-        }
-      }
-    }
-  }
-
-  Factor sumOutVariable(const std::vector<Factor> &factors, AxisId variable) const {
-    Factor joined = factors.front();
-    for (const Factor &factor : std::span(factors).subspan(1)) {
-      if (!sameScale(joined, factor))
-        throw Error(ErrorKind::EnumerationScale,
-                    fmt::format("the site is summed together with '{}', but has another scale; "
-                                "scale an enumerated site and all that depends on it alike, and "
-                                "subsample no plate below one",
-                                joined.site))
-            .atSite(factor.site, factor.location);
-      graph_.checkSize(unite(joined.table.axes(), factor.table.axes()));
-      joined.table = multiply(joined.table, factor.table);
-    }
-    joined.table = sumOut(joined.table, variable, graph_.variable(variable).states,
-                          /*keepsGate=*/modelVariables(joined).size() > 1);
-    return joined;
-  }
-
-  /// Multiplies a factor along the plates that none of the model's variables in it has.
-  void leavePlates(Factor &factor) const {
-    AxisIds kept;
-    for (AxisId axis : modelVariables(factor))
-      kept = unite(kept, graph_.variable(axis).plates);
-    auto isTied = [&](AxisId axis) {
-      return !std::ranges::includes(kept, graph_.variable(axis).plates);
-    };
-    if (kept == factor.plates || std::ranges::any_of(variablesOf(factor.table), isTied))
-      throw Error(ErrorKind::Intractable,
-                  "the site ties together enumerated sites so that the elements of a plate are not "
-                  "independent; nest their plates, and let the model enumerate no site outside a "
-                  "plate in which the guide enumerates")
-          .atSite(factor.site, factor.location);
-    for (AxisId plate : without(factor.plates, kept))
-      factor.table = productOut(factor.table, plate, graph_.shapeOf({plate})[0]);
-    factor.plates = kept;
   }
 
   void averageOver(const Message &site) {

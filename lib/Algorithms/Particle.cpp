@@ -1,6 +1,7 @@
 #include "Algorithms/Particle.h"
 
 #include "Effects/Site.h"
+#include "Inference/Options.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -125,9 +126,7 @@ Particle enumerateParticle(const Model &model, const Model &guide, const Data &d
 }
 
 Loss averaged(int64_t particles, Loss one) {
-  if (particles < 1)
-    throw Error(ErrorKind::BadUsage,
-                fmt::format("particles is {}, but must be at least 1", particles));
+  requireOption(particles >= 1, "particles", particles, "at least 1");
   if (particles == 1)
     return one;
   return [particles, one = std::move(one)](const Model &model, const Model &guide,

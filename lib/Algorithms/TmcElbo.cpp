@@ -64,7 +64,9 @@ Tensor logEvidence(const Particle &particle) {
     if (isLatent(site) && !particle.guide.contains(site.name))
       divideBy(site);
   }
-  total += graph.total().log;
+  const FactorGraph::Total summed = graph.total();
+  summed.enforceChecks();
+  total += summed.log;
   return literalOf(score) ? total : total + gradientOf(score) * detach(total);
 }
 

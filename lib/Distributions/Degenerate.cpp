@@ -167,10 +167,6 @@ Unit::Unit(const Operand &logFactor) : Distribution(makeFamily<UnitFamily>(logFa
 Subsample::Subsample(const Size &size, const std::optional<Size> &subsampleSize)
     : Distribution(std::make_shared<SubsampleFamily>(size, subsampleSize)) {}
 
-bool detail::isUnit(const Distribution &distribution) {
-  return dynamic_cast<const UnitFamily *>(&withoutWrappers(distribution).family()) != nullptr;
-}
-
 bool detail::isSubsample(const Distribution &distribution) {
   return dynamic_cast<const SubsampleFamily *>(&withoutWrappers(distribution).family()) != nullptr;
 }

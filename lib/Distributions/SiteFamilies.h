@@ -21,7 +21,6 @@ public:
   explicit Subsample(const Size &size, const std::optional<Size> &subsampleSize = {});
 };
 
-bool isUnit(const Distribution &distribution);
 bool isSubsample(const Distribution &distribution);
 
 } // namespace ppl::detail

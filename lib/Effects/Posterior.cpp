@@ -4,7 +4,6 @@
 #include "Effects/ShapeTable.h"
 #include "Effects/Stack.h"
 #include "Effects/TraceFactors.h"
-#include "Tensor/Failure.h"
 #include "ppl/Effects/Block.h"
 #include "ppl/Effects/Enumerate.h"
 #include "ppl/Effects/TraceMessenger.h"
@@ -25,15 +24,6 @@ void checkPossible(const Tensor &logTotal) {
                 fmt::format("the enumerated sites have no posterior, since the log density with "
                             "them summed out is {}; check the observations",
                             logTotal.item()));
-}
-
-/// Makes a check that elimination has left for when the data is known.
-void enforce(const std::string &site, const Recording::Check &check) {
-  if (auto failure = describeFailure(check.holds, check.value))
-    throw Error(check.kind, fmt::format("{}, but {}", check.statement, *failure), check.location)
-        .atSite(site);
-  if (Recording *recording = Recording::current())
-    recording->repeatAtBind(check);
 }
 
 /// A run under enumeration that nothing outside sees, and that leaves the thread's axes as they
@@ -69,8 +59,7 @@ Tensor logMarginal(const Trace &trace) {
   if (!factors.enumerated().empty()) {
     const FactorGraph::Total total = factors.graph().total();
     result = total.log;
-    for (const auto &[site, check] : total.checks)
-      enforce(site, check);
+    total.enforceChecks();
   }
   for (const Message *site : factors.others())
     result += site->logProbSum();

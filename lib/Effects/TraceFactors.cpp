@@ -1,7 +1,6 @@
 #include "Effects/TraceFactors.h"
 
 #include "Distributions/Axes.h"
-#include "Distributions/Guards.h"
 #include "Effects/Site.h"
 
 #include <fmt/core.h>
@@ -11,25 +10,6 @@
 namespace ppl::detail {
 
 namespace {
-
-/// The axis of the site's own values. A condition further out may have observed the site after all.
-std::optional<int64_t> ownDim(const Message &site) {
-  return site.enumerated && !site.isObserved ? site.enumerated->own : std::nullopt;
-}
-
-const CondIndepStackFrame *frameAt(const Message &site, int64_t dim) {
-  auto found = std::ranges::find(site.condIndepStack, dim, &CondIndepStackFrame::dim);
-  return found == site.condIndepStack.end() ? nullptr : &*found;
-}
-
-/// The term of an enumerated site, which sums to 1 under a false mask, whatever its parameters.
-Tensor ownTerm(const Message &site, const Size &states) {
-  const Tensor valid = site.mask.defined() ? conjunction(site.fn.requirements()) : Tensor();
-  if (!valid.defined())
-    return site.fn.logProb(site.value);
-  const Tensor shown = site.mask | valid;
-  return where(shown, site.fn.logProb(site.value, shown), -log(states));
-}
 
 /// The shape of Message::logProb().
 Shape termShape(const Message &site) {
@@ -46,14 +26,10 @@ void checkMarks(const Message &site) {
     throw Error(ErrorKind::BadUsage,
                 "the site is marked for enumeration, but has a single value; trace the model under "
                 "enumerate(), outside whatever marks its sites");
-  const std::optional<int64_t> dim = ownDim(site);
-  if (dim && site.infer.numSamples)
+  if (ownDim(site) && site.infer.numSamples)
     throw Error(ErrorKind::Unsupported,
                 "the site has draws in place of its support, which cannot be summed out exactly; "
                 "leave out numSamples");
-  const Shape &batch = site.fn.batchShape();
-  if (dim && batch.rank() >= -*dim && !frameAt(site, *dim) && int64_t{batch[*dim]} != 1)
-    throw dimConflict(*dim);
 }
 
 } // namespace
@@ -62,24 +38,6 @@ TraceFactors::TraceFactors(const Trace &trace) {
   for (const Message &site : trace)
     if (site.type == MessageType::Sample && site.kind != SiteKind::PlateIndices)
       atSite(site, [&] { add(site); });
-}
-
-AxisIds TraceFactors::addPlates(const Message &site) {
-  AxisIds plates;
-  for (const CondIndepStackFrame &frame : site.condIndepStack) {
-    if (!frame.dim)
-      continue;
-    auto [plate, isNew] = plates_.try_emplace(frame.name);
-    if (isNew)
-      plate->second = graph_.addPlate(frame.name, frame.size);
-    else if (differ(graph_.shapeOf({plate->second})[0], frame.size))
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("plate '{}' has size {} here, and another size at an earlier site; "
-                              "give each plate its own name",
-                              frame.name, frame.size.peek()));
-    plates = unite(plates, {plate->second});
-  }
-  return plates;
 }
 
 void TraceFactors::checkShape(const Message &site, const Shape &shape) const {
@@ -99,36 +57,21 @@ void TraceFactors::checkShape(const Message &site, const Shape &shape) const {
   }
   for (int64_t dim = -shape.rank(); dim < 0; ++dim)
     if (!axisAt(site, dim, shape[dim]) && int64_t{shape[dim]} != 1)
-      throw Error(
-          ErrorKind::ShapeMismatch,
-          fmt::format("the log probability has shape {}, and its dim {} belongs to no plate "
-                      "and to no enumerated site in scope; put the site in a plate, use "
-                      "toEvent(), or give markov a longer history",
-                      shape.str(), dim));
+      throw strayDim(shape, dim);
 }
 
 std::optional<AxisId> TraceFactors::axisAt(const Message &site, int64_t dim,
                                            const Size &size) const {
   if (const CondIndepStackFrame *frame = frameAt(site, dim))
-    return differ(size, frame->size) ? std::nullopt : std::optional(plates_.at(frame->name));
-  if (!site.enumerated || !site.enumerated->ids.contains(dim))
-    return {};
-  auto variable = variables_.find(site.enumerated->ids.at(dim));
-  if (variable == variables_.end() || differ(size, graph_.variable(variable->second).states) ||
-      (size.peek() == 1 && dim != ownDim(site)))
-    return {};
-  return variable->second;
+    return differ(size, frame->size) ? std::nullopt : std::optional(plate(*frame));
+  return size.peek() == 1 && dim != ownDim(site) ? std::nullopt : variableAt(site, dim, size);
 }
 
 void TraceFactors::add(const Message &site) {
   checkMarks(site);
-  const AxisIds plates = addPlates(site);
-  const std::optional<int64_t> dim = ownDim(site);
-  const Size states = dim ? site.fn.family().supportValues().size(0) : Size();
-  if (dim) {
-    enumerated_.emplace_back(&site, graph_.addVariable({site.name, site.location, states, plates}));
-    variables_[site.enumerated->ids.at(*dim)] = enumerated_.back().second;
-  }
+  addAxes(site);
+  if (const std::optional<AxisId> own = variable(site))
+    enumerated_.emplace_back(&site, *own);
   const Shape shape = termShape(site);
   checkShape(site, shape);
 
@@ -141,11 +84,11 @@ void TraceFactors::add(const Message &site) {
     return;
   }
 
-  const GatedLog term = splitZeros(dim ? ownTerm(site, states) : site.unscaledLogProb());
+  const GatedLog term = splitZeros(summedTerm(site));
   graph_.addFactor(
       {.site = site.name,
        .location = site.location,
-       .plates = plates,
+       .plates = plates(site),
        .table = {named(site, term.log), term.gate.defined() ? named(site, term.gate) : Named()},
        .scale = site.scale});
 }
@@ -168,7 +111,7 @@ Tensor TraceFactors::inPlates(const Message &site, const Named &tensor,
   AxisIds axes;
   for (int64_t dim = -shape.rank(); dim < 0; ++dim)
     if (const CondIndepStackFrame *frame = frameAt(site, dim))
-      axes.push_back(plates_.at(frame->name));
+      axes.push_back(plate(*frame));
   const Shape full = graph_.shapeOf(axes);
   axes.insert(axes.end(), trailing.begin(), trailing.end());
   const Tensor aligned = align(tensor, axes);

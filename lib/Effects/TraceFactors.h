@@ -1,19 +1,17 @@
 #pragma once
 
-#include "Elimination/FactorGraph.h"
+#include "Effects/SiteAxes.h"
 #include "ppl/Effects/Trace.h"
 
 namespace ppl::detail {
 
 /// The terms of a trace that was made under enumerate(), which must outlive this. The constructor
 /// makes the checks of shapes that logMarginal() describes.
-class TraceFactors {
+class TraceFactors : public SiteAxes {
 public:
   explicit TraceFactors(const Trace &trace);
 
-  /// Of the terms that depend on enumerated sites.
-  const FactorGraph &graph() const { return graph_; }
-  /// The sites whose terms do not.
+  /// The sites whose terms depend on no enumerated site. The graph has the terms of the rest.
   const std::vector<const Message *> &others() const { return others_; }
   /// The enumerated sites, in order, and their variables.
   const std::vector<std::pair<const Message *, AxisId>> &enumerated() const { return enumerated_; }
@@ -27,17 +25,12 @@ public:
 
 private:
   void add(const Message &site);
-  AxisIds addPlates(const Message &site);
   void checkShape(const Message &site, const Shape &shape) const;
   /// The plate or the variable along a batch axis of this size, if there is one.
   std::optional<AxisId> axisAt(const Message &site, int64_t dim, const Size &size) const;
 
-  FactorGraph graph_;
   std::vector<const Message *> others_;
   std::vector<std::pair<const Message *, AxisId>> enumerated_;
-  std::map<std::string, AxisId> plates_;
-  /// By the numbers of EnumeratedDims::ids.
-  std::map<int64_t, AxisId> variables_;
 };
 
 } // namespace ppl::detail

@@ -44,8 +44,8 @@ bool areAlike(const Tensor &a, const Tensor &b, int depth = 8) {
 
 } // namespace
 
-Eliminator::Eliminator(FactorGraph graph, Semiring semiring)
-    : graph_(std::move(graph)), semiring_(semiring) {
+Eliminator::Eliminator(FactorGraph graph, Semiring semiring, std::optional<AxisId> first)
+    : graph_(std::move(graph)), semiring_(semiring), first_(first) {
   for (size_t i = 0; i < graph_.tracks().size(); ++i)
     for (AxisId lag : graph_.tracks()[i].lags)
       trackOf_[lag] = i;
@@ -55,6 +55,12 @@ Eliminator::Eliminator(FactorGraph graph, Semiring semiring)
     auto level = levels_.extract(levels_.begin());
     eliminateLevel(level.key(), std::move(level.mapped()));
   }
+}
+
+AxisIds Eliminator::summedIn(const Table &table) const {
+  AxisIds variables = variablesOf(table);
+  std::erase_if(variables, [&](AxisId axis) { return axis < first_.value_or(0); });
+  return variables;
 }
 
 void Eliminator::eliminateLevel(const AxisIds &plates, Level level) {
@@ -69,7 +75,7 @@ void Eliminator::eliminateLevel(const AxisIds &plates, Level level) {
     for (AxisId axis : heldBy(chain))
       ++waitsFor[axis];
   for (Factor &factor : level.factors) {
-    offer(variablesOf(factor.table));
+    offer(summedIn(factor.table));
     pool.add(std::move(factor));
   }
 
@@ -101,7 +107,7 @@ void Eliminator::eliminateVariable(AxisId variable, FactorPool &pool) {
   Factor joined = join(factors);
   steps_.emplace_back(Summed{variable, joined.table});
   const Size &states = graph_.variable(variable).states;
-  bool keepsGate = variablesOf(joined.table).size() > 1;
+  bool keepsGate = summedIn(joined.table).size() > 1;
   if (semiring_ == Semiring::Max)
     joined.table = maxOut(joined.table, variable);
   else if (factors.size() == 2 && factors[0].table.chance.defined() &&
@@ -188,12 +194,29 @@ void Eliminator::gatherChains(const AxisIds &plates, FactorPool &pool) {
 
 void Eliminator::multiplyAlongPlates(Factor factor) {
   LocationScope scope(factor.location);
-  AxisIds variables = variablesOf(factor.table);
+  AxisIds variables = summedIn(factor.table);
+  auto scaled = [&](const Tensor &log) {
+    return factor.scale.defined() ? factor.scale * log : log;
+  };
+  if (first_ && variables.empty()) {
+    const Named logs = factor.table.logs();
+    remainder_.push_back({logs.axes, scaled(logs.value)});
+    return;
+  }
   AxisIds kept;
   for (AxisId axis : variables)
     kept = unite(kept, graph_.variable(axis).plates);
   if (!variables.empty() && kept == factor.plates)
     rejectCrossing(factor);
+  for (AxisId axis : without(variablesOf(factor.table), variables))
+    if (!std::ranges::includes(kept, graph_.variable(axis).plates))
+      throw Error(ErrorKind::Intractable,
+                  fmt::format("the guide enumerates '{}' in a plate, and the site ties it to one "
+                              "that the model enumerates outside that plate; enumerate both in "
+                              "the model, or both in the guide",
+                              graph_.variable(axis).site),
+                  factor.location)
+          .atSite(factor.site);
   if (variables.empty())
     factor.table = {factor.table.logs(), {}};
   for (AxisId plate : without(factor.plates, kept))
@@ -202,8 +225,7 @@ void Eliminator::multiplyAlongPlates(Factor factor) {
   if (!variables.empty())
     levels_[kept].factors.push_back(std::move(factor));
   else
-    total_.log +=
-        factor.scale.defined() ? factor.scale * factor.table.log.value : factor.table.log.value;
+    total_.log += scaled(factor.table.log.value);
 }
 
 Factor Eliminator::join(std::vector<Factor> factors) {

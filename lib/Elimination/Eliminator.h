@@ -15,13 +15,15 @@ class Eliminator {
 public:
   enum class Semiring : uint8_t { Sum, Max };
 
-  /// Does all the work of FactorGraph::total().
-  Eliminator(FactorGraph graph, Semiring semiring);
+  /// Does all the work of FactorGraph::total() or, given a first variable, of sumFrom().
+  Eliminator(FactorGraph graph, Semiring semiring, std::optional<AxisId> first = {});
   Eliminator(const Eliminator &) = delete;
   Eliminator &operator=(const Eliminator &) = delete;
   ~Eliminator() = default;
 
   const FactorGraph::Total &total() const { return total_; }
+  /// What sumFrom() gives.
+  const std::vector<Named> &remainder() const { return remainder_; }
   /// Goes back through the steps of the elimination. See FactorGraph::assign().
   Assignment assign(const FactorGraph::Noise &noise) const;
 
@@ -42,6 +44,8 @@ private:
     Table table;
   };
 
+  /// The variables of a table that are to be summed out.
+  AxisIds summedIn(const Table &table) const;
   void eliminateLevel(const AxisIds &plates, Level level);
   void eliminateVariable(AxisId variable, FactorPool &pool);
   /// Returns the variables that it has added.
@@ -54,11 +58,13 @@ private:
 
   FactorGraph graph_;
   Semiring semiring_;
+  std::optional<AxisId> first_;
   /// For each lag of a track, the track's place in the graph.
   std::unordered_map<AxisId, size_t> trackOf_;
   std::map<AxisIds, Level, DeepestFirst> levels_;
   std::vector<std::variant<Summed, DenseChain>> steps_;
   FactorGraph::Total total_{0.0, {}};
+  std::vector<Named> remainder_;
 };
 
 } // namespace ppl::detail

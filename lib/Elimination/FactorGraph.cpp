@@ -2,6 +2,7 @@
 
 #include "Elimination/Eliminator.h"
 #include "Tensor/Derivatives.h"
+#include "Tensor/Failure.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
@@ -31,24 +32,30 @@ AxisId FactorGraph::addVariable(Variable variable) {
 
 void FactorGraph::addFactor(Factor factor) {
   std::ranges::sort(factor.plates);
-  auto fail = [&](ErrorKind kind, const std::string &cause) {
-    throw Error(kind, cause, factor.location).atSite(factor.site);
-  };
   for (AxisId axis : variablesOf(factor.table))
-    for (AxisId plate : without(variable(axis).plates, factor.plates))
-      fail(
-          ErrorKind::Intractable,
-          fmt::format("the site depends on the enumerated site '{}' but is outside its plate "
-                      "'{}', whose elements are then not independent; move the site into the plate",
-                      variable(axis).site, plateName(plate)));
+    requireInside(axis, factor.plates, factor.site, factor.location);
   if (factor.scale.defined() && peekCount(factor.scale.shape()) != 1)
-    fail(ErrorKind::EnumerationScale,
-         fmt::format("a scale multiplies the logarithm of a whole sum over enumerated sites, so it "
-                     "must be one number, but its shape is {}",
-                     factor.scale.shape().str()));
+    throw Error(ErrorKind::EnumerationScale,
+                fmt::format("a scale multiplies the logarithm of a whole sum over enumerated "
+                            "sites, so it must be one number, but its shape is {}",
+                            factor.scale.shape().str()),
+                factor.location)
+        .atSite(factor.site);
   if (factor.scale.defined())
     factor.scale = reshape(factor.scale, {});
   factors_.push_back(std::move(factor));
+}
+
+void FactorGraph::requireInside(AxisId axis, const AxisIds &plates, const std::string &site,
+                                Location location) const {
+  if (const AxisIds outside = without(variable(axis).plates, plates); !outside.empty())
+    throw Error(
+        ErrorKind::Intractable,
+        fmt::format("the site depends on the enumerated site '{}' but is outside its plate '{}', "
+                    "whose elements are then not independent; move the site into the plate",
+                    variable(axis).site, plateName(outside.front())),
+        location)
+        .atSite(site);
 }
 
 Shape FactorGraph::shapeOf(const AxisIds &axes) const {
@@ -85,6 +92,22 @@ void FactorGraph::checkSize(const AxisIds &axes) const {
 }
 
 FactorGraph::Total FactorGraph::total() const { return Eliminator(*this, Semiring::Sum).total(); }
+
+std::vector<Named> FactorGraph::sumFrom(AxisId first) const {
+  const Eliminator eliminator(*this, Semiring::Sum, first);
+  eliminator.total().enforceChecks();
+  return eliminator.remainder();
+}
+
+void FactorGraph::Total::enforceChecks() const {
+  for (const auto &[site, check] : checks) {
+    if (auto failure = describeFailure(check.holds, check.value))
+      throw Error(check.kind, fmt::format("{}, but {}", check.statement, *failure), check.location)
+          .atSite(site);
+    if (Recording *recording = Recording::current())
+      recording->repeatAtBind(check);
+  }
+}
 
 FactorGraph FactorGraph::unscaled() const {
   FactorGraph copy = *this;

@@ -67,6 +67,9 @@ public:
   const std::vector<Track> &tracks() const { return tracks_; }
   AxisId variableCount() const { return static_cast<AxisId>(variables_.size()); }
 
+  /// Throws ErrorKind::Intractable if a site in these plates is outside one of a variable's.
+  void requireInside(AxisId axis, const AxisIds &plates, const std::string &site,
+                     Location location) const;
   /// Throws ErrorKind::TooLarge, naming the variables, if a table with these axes passes the limit.
   void checkSize(const AxisIds &axes) const;
 
@@ -74,12 +77,18 @@ public:
   // there is no way to answer it.
 
   struct Total {
+    /// Makes the checks now, or leaves them to the active Recording.
+    void enforceChecks() const;
+
     Tensor log;
     /// By site, what abstract data must satisfy: that scales which meet in one sum are equal.
     std::vector<std::pair<std::string, Recording::Check>> checks;
   };
   /// The logarithm of the sum, with each connected part times its scale.
   Total total() const;
+  /// Sums out only the variables from `first` on. Gives the scaled logarithms of what is left, in
+  /// parts that still have their plates.
+  std::vector<Named> sumFrom(AxisId first) const;
 
   struct Posterior {
     /// The logarithm of the unscaled sum or, for the most probable states, of its greatest term.

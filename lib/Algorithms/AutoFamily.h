@@ -1,0 +1,46 @@
+#pragma once
+
+#include "Algorithms/Latents.h"
+#include "ppl/Algorithms/AutoGuide.h"
+
+namespace ppl::detail {
+
+/// What an AutoGuide does. It runs the model, and puts its own distribution in the place of each
+/// prior. So it has the model's plates and scans, and meets each support with the values that it
+/// depends on.
+class AutoFamily {
+public:
+  /// The mean and the standard deviation of each site's coordinates.
+  struct Marginals {
+    Data loc, scale;
+  };
+
+  AutoFamily(const Model &model, const Data &data, const AutoGuideOptions &options);
+  AutoFamily(const AutoFamily &) = delete;
+  AutoFamily &operator=(const AutoFamily &) = delete;
+  virtual ~AutoFamily() = default;
+
+  virtual void run(const Data &data) const = 0;
+  virtual Marginals marginals(const ParamStore &store) const = 0;
+
+  /// Visits each site in a run of the model at whole coordinates, which nothing else sees.
+  void visit(const ParamStore &store, const Data &coordinates,
+             const std::function<void(const Message &)> &visitor) const;
+
+protected:
+  const std::vector<Latent> &latents() const { return latents_; }
+  std::string nameOf(const std::string &part) const { return options_.prefix + "." + part; }
+  Tensor scaleParam(const std::string &name, const Shape &shape) const;
+
+  /// Runs the model with other distributions. A scale on the model tempers it, so the guide keeps
+  /// only that of the subsamples.
+  void runWith(const Data &data, const std::function<Distribution(const Message &)> &fn) const;
+
+private:
+  Model model_;
+  Data data_;
+  AutoGuideOptions options_;
+  std::vector<Latent> latents_;
+};
+
+} // namespace ppl::detail
