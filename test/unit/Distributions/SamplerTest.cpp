@@ -1,3 +1,4 @@
+#include "Distributions/Averages.h"
 #include "Distributions/Examples.h"
 
 #include "Distributions/SiteFamilies.h"
@@ -14,14 +15,6 @@ using namespace ppl::test;
 namespace {
 
 constexpr int64_t draws = 20000;
-
-/// Whether the mean along the first axis is within five standard errors of `expected`.
-testing::AssertionResult averages(const Tensor &x, const Tensor &expected) {
-  const Tensor average = mean(x, 0), error = sqrt(mean(square(x - average), 0) / draws);
-  if (all(abs(average - expected) <= 5 * error + 1e-11).item<bool>())
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "the mean is " << average << ", not " << expected;
-}
 
 void expectMoments(const Distribution &d, const Tensor &mean, const Tensor &variance) {
   SCOPED_TRACE(spell(d.describe()));
@@ -227,7 +220,7 @@ TEST_F(Sampler, NoDrawFreezesIntoCompiledCode) {
   const std::vector<Distribution> examples = exampleDistributions();
   detail::Recording recording({}, detail::Recording::Captured::Constant);
   for (const Distribution &d : examples) {
-    if (d.point() || detail::isUnit(d))
+    if (d.point() || d.name() == "Unit")
       EXPECT_EQ(d.sample().shape(), d.shape());
     else
       EXPECT_TRUE(fails([&] { d.sample(); }, ErrorKind::UnrecordedDraw, {"sample("})) << d.name();

@@ -137,7 +137,6 @@ TEST(Point, IsFoundThroughWrappers) {
 
 TEST(Unit, ScoresItsFactor) {
   const Distribution d = detail::Unit(tensor({1.0, -inf})).expandBy({1});
-  EXPECT_TRUE(detail::isUnit(d));
   EXPECT_FALSE(detail::isSubsample(d));
   EXPECT_EQ(d.sample().shape(), (Shape{1, 2, 0}));
   EXPECT_TRUE(near(d.logProb(d.sample()), tensor({{1, -inf}})));

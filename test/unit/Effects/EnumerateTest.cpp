@@ -191,6 +191,33 @@ TEST(Queue, VisitsEveryPathOnce) {
   EXPECT_ERROR(withQueue(model, queue, {.maxTries = 1})(), BadUsage, "maxTries");
 }
 
+TEST(Queue, EscapesAtDiscreteLatentsThatTheTraceLacks) {
+  const Message coin{.name = "coin", .fn = Bernoulli(0.5)};
+  EXPECT_TRUE(discreteEscape({}, coin));
+  EXPECT_FALSE(discreteEscape(enumExtend({}, coin).front(), coin));
+  EXPECT_FALSE(discreteEscape({}, {.isObserved = true, .name = "coin", .fn = coin.fn}));
+  EXPECT_FALSE(discreteEscape({}, {.type = MessageType::Param, .name = "p"}));
+  const Message count{.name = "count", .fn = Poisson(2)};
+  EXPECT_TRUE(allEscape({}, count) && !discreteEscape({}, count));
+}
+
+TEST(EnumerateSite, GivesTheSupportOrDrawsAlongAFirstAxis) {
+  Message site{.name = "k", .fn = Categorical(ones({2, 3}))};
+  EXPECT_EQ(distance(enumerateSite(site), tensor({{0}, {1}, {2}})), 0);
+  site.infer.expand = true;
+  EXPECT_EQ(distance(enumerateSite(site), tensor({{0, 0}, {1, 1}, {2, 2}})), 0);
+
+  site.fn = Normal(tensor({0, 100}), 1);
+  EXPECT_ERROR(enumerateSite(site), Unsupported, "site 'k'");
+  site.infer.numSamples = 2;
+  EXPECT_LT(distance(enumerateSite(site), tensor({{0, 100}, {0, 100}})), 10);
+  // An axis that is no plate holds earlier draws, and each draw follows one of those.
+  site.infer.expand = false;
+  EXPECT_LT(distance(enumerateSite(site), tensor({{0}, {100}})), 10);
+  site.infer.numSamples = 0;
+  EXPECT_ERROR(enumerateSite(site), BadUsage, "numSamples is 0");
+}
+
 TEST(Queue, ExtendsByDrawsOrByPartOfASupport) {
   std::queue<Trace> queue({Trace()});
   auto next = withQueue([] { return sample("x", Normal(0, 1)); }, queue,

@@ -1,5 +1,6 @@
 // Samplers, against the moments of the conformance cases, and as compiled code.
 
+#include "Distributions/Averages.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Registry.h"
 #include "JIT/Support.h"
@@ -43,14 +44,6 @@ std::vector<Case> casesWithMoments() {
 }
 
 constexpr int64_t draws = 20000;
-
-/// Whether the mean along the first axis is within five standard errors of `expected`.
-testing::AssertionResult averages(const Tensor &x, const Tensor &expected) {
-  const Tensor average = mean(x, 0), error = sqrt(mean(square(x - average), 0) / draws);
-  if (all(abs(average - expected) <= 5 * error + 1e-11).item<bool>())
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "the mean is " << average << ", not " << expected;
-}
 
 TEST(Draws, HaveTheMomentsOfTheirCases) {
   const std::vector<Case> cases = casesWithMoments();

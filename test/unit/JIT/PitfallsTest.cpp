@@ -50,6 +50,16 @@ TEST(Pitfalls, MoreDataMakesNoLongerProgram) {
   EXPECT_TRUE(matchesEager(compile(rows, few).bind(many), rows, many));
 }
 
+TEST(Pitfalls, ANewObservationNeedsNoNewCode) {
+  const CompiledModel first = compile(rows, {{"y", sin(arange(300))}});
+  for (int count = 301; count < 304; ++count) {
+    const Data more{{"y", sin(arange(count))}};
+    const CompiledModel refit = first.bind(more);
+    EXPECT_EQ(refit.report().code, CodeOrigin::Shared);
+    EXPECT_TRUE(matchesEager(refit, rows, more));
+  }
+}
+
 TEST(Pitfalls, AHostLoopOfScalarsBecomesOneLoop) {
   auto model = [](int steps) {
     return [steps] {
@@ -59,7 +69,9 @@ TEST(Pitfalls, AHostLoopOfScalarsBecomesOneLoop) {
     };
   };
   EXPECT_EQ(lines(lower(model(500)).run("ppl-roll")), lines(lower(model(50)).run("ppl-roll")));
-  EXPECT_TRUE(compilesFaithfully(model(500)));
+  const CompiledModel compiled = compile(model(500));
+  EXPECT_TRUE(matchesEager(compiled, model(500)));
+  EXPECT_GT(compiled.report().passSeconds, 0);
 }
 
 TEST(Pitfalls, ACorrectModelCompilesInSilence) {
@@ -108,6 +120,32 @@ TEST(Pitfalls, AModelIsServedWithoutTheThreadThatMadeIt) {
       near(tensor(answers), Normal(1, 1).logProb(arange(4)) + Normal(3, 1).logProb(arange(4))));
 }
 
+TEST(Pitfalls, PredictionsAreServedFromManyThreads) {
+  const Draws fitted(Data{{"mu", 100 * arange(3)}});
+  auto serve = [&] { return predict(rows, fitted, {{"y", zeros(2)}}, {.seed = 4}).pooled("y"); };
+  Tensor elsewhere;
+  std::thread other([&] { elsewhere = serve(); });
+  const Tensor here = serve();
+  other.join();
+  EXPECT_EQ(here.toVector(), elsewhere.toVector());
+  EXPECT_LT(max(abs(here - unsqueeze(fitted.pooled("mu"), 1))).item(), 6);
+}
+
+TEST(Pitfalls, AFailedStartGivesItsReason) {
+  auto model = [] { observe("y", Uniform(sample("low", Normal(0, 1)), 9), tensor({5, -50})); };
+  EXPECT_FAILS(nuts(compile(model)), BadStart, "site 'y'", "value is at fault", "element [1]");
+}
+
+TEST(Pitfalls, AStartCanFollowThePrior) {
+  const CompiledModel far = compile([] { sample("x", Normal(55, 0.1)); });
+  auto firstDraw = [&](const Init &init) {
+    return nuts(far, {.chains = 1, .draws = 1, .init = init, .warmup = 0})["x"].item();
+  };
+  EXPECT_LT(std::abs(far.startingPoint({}, 0)[0]), 2);
+  EXPECT_NEAR(firstDraw({.from = Start::Prior}), 55, 1);
+  EXPECT_NEAR(firstDraw({.values = {{"x", 55.1}}}), 55, 1);
+}
+
 TEST(Pitfalls, ABatchAxisWithoutAPlateIsRefused) {
   auto model = [] {
     auto scope = with(plate("rows", 3));
@@ -116,7 +154,8 @@ TEST(Pitfalls, ABatchAxisWithoutAPlateIsRefused) {
   };
   EXPECT_FAILS(logMarginal(trace(enumerate(model, -3)).getTrace()), ShapeMismatch, "site 'y'",
                "dim -2", "rows (dim -1)");
-  EXPECT_FAILS(compile(model), ShapeMismatch, "site 'y'", "dim -2 belongs to no plate");
+  EXPECT_FAILS(compile(model), ShapeMismatch, "site 'y'", "dim -2 belongs to no plate",
+               "'rows' at dim -1");
 }
 
 TEST(Pitfalls, APlateNameUsedTwiceShowsBothUses) {
