@@ -1,32 +1,27 @@
-set(checker ${CMAKE_CURRENT_SOURCE_DIR}/check_page.py)
-set(docs ${PROJECT_SOURCE_DIR}/docs)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(APPEND pages ${PROJECT_SOURCE_DIR}/README.md)
+file(GLOB contexts CONFIGURE_DEPENDS context/*.md)
+set(scripts ${CMAKE_CURRENT_SOURCE_DIR})
 
-# ppl_add_docs_program(name path) builds and checks the C++ of a page, or of a folder of pages.
-function(ppl_add_docs_program name path)
-  file(GLOB pages CONFIGURE_DEPENDS ${docs}/${path} ${docs}/${path}/*.md)
-  add_custom_command(OUTPUT ${name}.cpp
-    COMMAND Python3::Interpreter ${checker} extract ${docs}/${path} ${name}.cpp
-    DEPENDS ${checker} ${pages} VERBATIM)
-  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE pplc::pplc)
-  ppl_enable_warnings(${name})
-  add_test(NAME docs.${name}
-    COMMAND Python3::Interpreter ${checker} check ${docs}/${path} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-      --program $<TARGET_FILE:${name}>)
-endfunction()
-ppl_add_docs_program(handlers handlers)
-ppl_add_docs_program(reports reports.md)
-ppl_add_docs_program(sampling sampling.md)
-ppl_add_docs_program(prediction prediction.md)
-ppl_add_docs_program(tutorial tutorial.md)
-ppl_add_docs_program(variational variational.md)
+# The C++ of all pages is one source, so that the headers are parsed once.
+add_custom_command(OUTPUT Manual.cpp
+  COMMAND Python3::Interpreter ${scripts}/manual.py Manual.cpp
+  DEPENDS manual.py ${pages} ${contexts} VERBATIM)
+add_executable(manual ${CMAKE_CURRENT_BINARY_DIR}/Manual.cpp)
+set_target_properties(manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(manual PRIVATE pplc::pplc Eigen3::Eigen)
+# Unlike the project, a user may have every warning of -Wextra on.
+target_compile_options(manual PRIVATE
+  -O0 -Wall -Wextra $<$<BOOL:${PPL_WARNINGS_AS_ERRORS}>:-Werror>)
+ppl_precompile(manual Tests)
 
-foreach(page enumeration export extending gaussian-process hidden-markov-model mixture tools)
-  add_test(NAME docs.${page}
-    COMMAND Python3::Interpreter ${checker} check ${docs}/${page}.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(page ${pages})
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${page})
+  string(REGEX REPLACE "^docs/|\\.md$" "" name ${name})
+  add_test(NAME docs.${name} COMMAND Python3::Interpreter -B ${scripts}/check_page.py
+    ${page} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} $<TARGET_FILE:manual>)
 endforeach()
 
+add_test(NAME docs.headers COMMAND Python3::Interpreter ${scripts}/check_headers.py)
 add_test(NAME docs.reference
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference.py ${PPL_LLVM_PREFIX} --check)
+  COMMAND Python3::Interpreter ${scripts}/reference.py ${PPL_LLVM_PREFIX} --check)

@@ -1,12 +1,7 @@
 #!/usr/bin/env python3
-"""Keeps a page of the documentation true, by running its examples.
+"""Keeps a page of the manual true: runs its examples, and follows its links.
 
-The first `cpp` block of a page is the top of a program, and the others are its main(), in order. A
-`text` block straight after a `cpp` or an `sh` block is what that prints, with "..." for any text.
-An `sh` block runs only if it has one.
-
-The pages of a folder share one program, which is quicker to build. All their `cpp` blocks are
-statements, and the program's argument picks the page.
+docs/contributing.md says what is done with each kind of block.
 """
 
 from __future__ import annotations
@@ -18,119 +13,161 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-BLOCK = re.compile(r"^```(cpp|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+import manual
+from manual import Block
 
-FOLDER_TOP = "#include <ppl/ppl.h>\n#include <iostream>\nusing namespace ppl;\n"
-
-
-@dataclass
-class Block:
-    code: str
-    output: str
-    line: int
-
-
-def read_blocks(page: Path, language: str) -> list[Block]:
-    text = page.read_text(encoding="utf-8")
-    return [
-        Block(match[2], match[3] or "", text.count("\n", 0, match.start(2)) + 1)
-        for match in BLOCK.finditer(text)
-        if match[1] == language
-    ]
+# A definition for a value of each type that a fragment of IR may take for granted.
+STAND_INS = {
+    "!ppl.dist": "ppl.dist Normal(loc = 0.0, scale = 1.0)",
+    "!ppl.plate": 'ppl.plate "plate" size %free.size dim -1',
+    "!ppl.support": "ppl.support positive()",
+}
+WRONG_TYPE = re.compile(r"use of value '%(\w+)' expects different type than prior uses: '(.*?)' vs")
 
 
-def located(page: Path, block: Block) -> str:
-    return f'#line {block.line} "{page.name}"\n{block.code}'
+class Folder:
+    """Where the examples of one page run. It starts with `examples/` in it."""
 
+    def __init__(self, path: Path, tools: Path) -> None:
+        self.path = path
+        self.environment = {**os.environ, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+        (path / "examples").symlink_to(manual.ROOT / "examples")
 
-def statements(page: Path, blocks: list[Block]) -> str:
-    """The blocks in turn, with a form feed printed after each."""
-    return "".join(located(page, block) + "std::cout << '\\f';\n" for block in blocks)
-
-
-def extract_page(page: Path) -> str:
-    top, *rest = read_blocks(page, "cpp")
-    return f"{located(page, top)}int main() {{\n{statements(page, rest)}}}\n"
-
-
-def extract_folder(folder: Path) -> str:
-    branches = "".join(
-        f'if (page == "{page.stem}") {{\n{statements(page, read_blocks(page, "cpp"))}}}\n'
-        for page in sorted(folder.glob("*.md"))
-    )
-    main = "int main(int, char **argv) {\nconst std::string page = argv[1];\n"
-    return f"{FOLDER_TOP}{main}{branches}}}\n"
-
-
-def check(page: Path, tools: Path, program: Path | None, *, shared: bool = False) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        return check_in(Path(folder), page, tools, program, shared=shared)
-
-
-def check_in(folder: Path, page: Path, tools: Path, program: Path | None, *, shared: bool) -> bool:
-    environment = {**os.environ, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-    (folder / "examples").symlink_to(EXAMPLES)
-
-    def run(command: Sequence[str | Path]) -> str:
+    def run(self, command: Sequence[str | Path], text: str = "") -> tuple[str, int]:
         result = subprocess.run(
             command,
-            cwd=folder,
-            env=environment,
+            cwd=self.path,
+            env=self.environment,
+            input=text,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             check=False,
         )
         # ppl-opt ends in an empty line, which a page does not show.
-        output = re.sub(r"(?<=}\n)\n\Z", "", result.stdout)
-        return output + (f"[status {result.returncode}]\n" if result.returncode else "")
+        return re.sub(r"(?<=}\n)\n\Z", "", result.stdout), result.returncode
 
-    results: list[tuple[Block, str]] = []
-    if program:
-        blocks = read_blocks(page, "cpp")[0 if shared else 1 :]
-        *outputs, ending = run([program, page.stem] if shared else [program]).split("\f")
-        if ending or len(outputs) != len(blocks):
-            print(f"{page}: the program stopped after {len(outputs)} blocks:\n{ending}")
-            return False
-        results += zip(blocks, outputs)
-    for block in read_blocks(page, "sh"):
+
+def compare(block: Block, output: str) -> Iterator[str]:
+    if not doctest.OutputChecker().check_output(block.output, output, doctest.ELLIPSIS):
+        yield f"{block}: the page says\n{block.output}but the output is\n{output}"
+
+
+def check_cpp(page: Path, program: Path, folder: Folder) -> Iterator[str]:
+    blocks = manual.cpp_blocks(page)
+    if not blocks:
+        return
+    printed, status = folder.run([program, page.relative_to(manual.ROOT)])
+    *outputs, ending = printed.split("\f")
+    for block, output in zip(blocks, outputs):
         if block.output:
-            results.append((block, run(["bash", "-eo", "pipefail", "-c", block.code])))
+            yield from compare(block, output)
+    if status or len(outputs) != len(blocks):
+        block = blocks[min(len(outputs), len(blocks) - 1)]
+        yield f"{block}: the program stopped with status {status}:\n{ending}"
 
-    matches = doctest.OutputChecker().check_output
-    wrong = [(b, got) for b, got in results if not matches(b.output, got, doctest.ELLIPSIS)]
-    for block, got in wrong:
-        print(f"{page}:{block.line}: the page says\n{block.output}but the output is\n{got}")
-    print(f"{page.name}: {len(results) - len(wrong)} passed, {len(wrong)} failed")
-    return bool(results) and not wrong
+
+def check_shell(block: Block, folder: Folder) -> Iterator[str]:
+    output, status = folder.run(["bash", "-eo", "pipefail", "-c", block.code])
+    if block.output:
+        yield from compare(block, output + (f"[status {status}]\n" if status else ""))
+    elif status:
+        yield f"{block}: the command failed; mend it, or see test/docs/elsewhere.txt:\n{output}"
+
+
+def as_model(fragment: str, types: dict[str, str]) -> str:
+    lines = ['%free.size = ppl.data "free.size" : tensor<i64>']
+    for name, kind in types.items():
+        lines.append(f"%{name} = " + STAND_INS.get(kind, f'ppl.data "free.{name}" : {kind}'))
+    return "\n".join(["ppl.model @fragment {", *lines, fragment, "}"])
+
+
+def check_ir(block: Block, folder: Folder) -> Iterator[str]:
+    """The parser's errors tell the type of each value that a fragment uses and does not define."""
+    whole = "ppl.model" in block.code
+    free = set(re.findall(r"%(\w+)", block.code)) - set(re.findall(r"%(\w+) [=<]", block.code))
+    types = dict.fromkeys(sorted(free), "tensor<?xf64>")
+    for _ in range(len(free) + 1):
+        output, status = folder.run(
+            ["ppl-opt"], block.code if whole else as_model(block.code, types)
+        )
+        wrong = WRONG_TYPE.search(output)
+        if not wrong or wrong[1] not in free:
+            break
+        types[wrong[1]] = wrong[2]
+    if status:
+        yield f"{block}: {output}"
+
+
+def run_elsewhere(page: Path) -> dict[str, str]:
+    """By the start of a block of the page, the file that does what it shows."""
+    lines = (manual.HERE / "elsewhere.txt").read_text(encoding="utf-8").splitlines()
+    rows = [[cell.strip() for cell in line.split("|")] for line in lines if "|" in line]
+    return {start: runner for name, start, runner in rows if manual.ROOT / name == page}
+
+
+def check_blocks(page: Path, program: Path, folder: Folder) -> Iterator[str]:
+    blocks = manual.own_blocks(page)
+    for start, runner in run_elsewhere(page).items():
+        rest = [block for block in blocks if not block.code.startswith(start)]
+        if len(rest) == len(blocks) or not (manual.ROOT / runner).exists():
+            yield f"test/docs/elsewhere.txt: the row for '{start}' is out of date"
+        blocks = rest
+
+    context = manual.context_blocks(page)
+    for number, block in enumerate((b for b in blocks if b.language == "json"), 1):
+        name = f"example-{number}.json"
+        (folder.path / name).write_text(block.code, encoding="utf-8")
+        if not any(name in reader.code for reader in context):
+            yield f"{block}: nothing runs this block; read {name} in test/docs/context/{page.name}"
+    for block in context:
+        if block.language == "sh":
+            yield from check_shell(block, folder)
+
+    yield from check_cpp(page, program, folder)
+    for block in blocks:
+        if block.language == "sh":
+            yield from check_shell(block, folder)
+        elif block.language == "mlir":
+            yield from check_ir(block, folder)
+        elif block.language not in ("cpp", "json"):
+            yield f"{block}: nothing runs this block; see docs/contributing.md"
+
+
+def prose(page: Path) -> str:
+    return manual.FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page: Path) -> list[str]:
+    titles = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+def check_links(page: Path) -> Iterator[str]:
+    for name, anchor in re.findall(
+        r"\]\(([\w./-]*)(?:#([\w-]+))?\)", re.sub("`.*?`", "", prose(page))
+    ):
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield f"{page.name}: the link to {name}#{anchor} leads nowhere"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(dest="command", required=True)
-    extracting = commands.add_parser("extract", help="write the page's C++ program")
-    extracting.add_argument("page", type=Path, help="a page, or a folder of them")
-    extracting.add_argument("source", type=Path)
-    checking = commands.add_parser("check", help="compare what the examples print")
-    checking.add_argument("page", type=Path, help="a page, or a folder of them")
-    checking.add_argument("tools", type=Path, help="the folder of ppl-opt and ppl-run")
-    checking.add_argument("--program", type=Path, help="the page's program, built")
+    parser.add_argument("page", type=Path)
+    parser.add_argument("tools", type=Path, help="the folder of ppl-opt and ppl-run")
+    parser.add_argument("program", type=Path, help="what manual.py writes, built")
     arguments = parser.parse_args()
 
-    shared = arguments.page.is_dir()
-    if arguments.command == "extract":
-        extract = extract_folder if shared else extract_page
-        arguments.source.write_text(extract(arguments.page), encoding="utf-8")
-        return 0
-    pages = sorted(arguments.page.glob("*.md")) if shared else [arguments.page]
-    program = arguments.program and arguments.program.resolve()
-    passed = [check(page, arguments.tools.resolve(), program, shared=shared) for page in pages]
-    return 0 if passed and all(passed) else 1
+    page = arguments.page.resolve()
+    with tempfile.TemporaryDirectory() as path:
+        folder = Folder(Path(path), arguments.tools.resolve())
+        faults = [*check_links(page), *check_blocks(page, arguments.program.resolve(), folder)]
+    print(*faults, f"{page.name}: {len(faults)} faults", sep="\n")
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":
