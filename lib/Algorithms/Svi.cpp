@@ -4,6 +4,7 @@
 #include "Algorithms/Latents.h"
 #include "Algorithms/Particle.h"
 #include "Algorithms/Seeds.h"
+#include "Inference/Start.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/JIT/CompiledLoss.h"
 
@@ -19,10 +20,6 @@ using namespace detail;
 namespace {
 
 constexpr int64_t mostSkippedInARow = 20;
-
-bool allFinite(std::span<const double> numbers) {
-  return std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); });
-}
 
 /// The params on their way, as a flat vector.
 class Descent {

@@ -137,11 +137,10 @@ TEST(Cdf, OfGammaMatchesMpmath) {
 }
 
 TEST(Cdf, RefusesWhatItCannotAnswer) {
-  EXPECT_TRUE(fails([] { Beta(1, 2).expand({2}).cdf(0.5); }, ErrorKind::Unsupported, {"Beta"}));
-  EXPECT_TRUE(fails([] { Gamma(1, 2).icdf(0.5); }, ErrorKind::Unsupported, {"Gamma", "inverse"}));
-  EXPECT_TRUE(fails([] { Normal(zeros(2), 1).toEvent().cdf(zeros(2)); }, ErrorKind::Unsupported,
-                    {"Normal", "scalar events"}));
-  EXPECT_TRUE(fails([] { Normal(0, -1).cdf(0); }, ErrorKind::BadParameter, {"scale"}));
+  EXPECT_ERROR(Beta(1, 2).expand({2}).cdf(0.5), Unsupported, "Beta");
+  EXPECT_ERROR(Gamma(1, 2).icdf(0.5), Unsupported, "Gamma", "inverse");
+  EXPECT_ERROR(Normal(zeros(2), 1).toEvent().cdf(zeros(2)), Unsupported, "Normal", "scalar events");
+  EXPECT_ERROR(Normal(0, -1).cdf(0), BadParameter, "scale");
   const Tensor a = variable(2.0), slope = grad(Gamma(a, 1).cdf(1), {a})[0];
-  EXPECT_TRUE(fails([&] { grad(slope, {a}); }, ErrorKind::Unsupported, {"concentration"}));
+  EXPECT_ERROR(grad(slope, {a}), Unsupported, "concentration");
 }

@@ -49,10 +49,10 @@ TEST(Density, MixturesSumOverTheirComponents) {
   EXPECT_TRUE(
       near(exp(steps.logProb(tensor({1.0, 2.5, 3.5, 5.0}))), tensor({0.125, 0.0, 0.75, 0.0})));
   EXPECT_EQ(steps.support().phrase(), "from 0 to 4");
-  EXPECT_TRUE(fails([&] { MixtureSameFamily(weights, Normal(zeros(3), 1)); },
-                    ErrorKind::ShapeMismatch, {"[3]", "number of weights, 2"}));
-  EXPECT_TRUE(fails([] { MixtureSameFamily(Bernoulli(0.5), Normal(zeros(2), 1)); },
-                    ErrorKind::BadUsage, {"Categorical", "Bernoulli"}));
+  EXPECT_ERROR(MixtureSameFamily(weights, Normal(zeros(3), 1)), ShapeMismatch, "[3]",
+               "number of weights, 2");
+  EXPECT_ERROR(MixtureSameFamily(Bernoulli(0.5), Normal(zeros(2), 1)), BadUsage, "Categorical",
+               "Bernoulli");
 }
 
 TEST(Density, ScorePartsFollowTheKindOfDraw) {

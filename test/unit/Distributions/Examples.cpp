@@ -163,22 +163,6 @@ testing::AssertionResult near(const Tensor &actual, const Tensor &expected, doub
   return testing::AssertionSuccess();
 }
 
-testing::AssertionResult fails(const std::function<void()> &action, ErrorKind kind,
-                               std::initializer_list<std::string_view> parts) {
-  try {
-    action();
-  } catch (const Error &error) {
-    const std::string_view message = error.what();
-    if (error.kind() != kind)
-      return testing::AssertionFailure() << "an error of another kind: " << message;
-    for (std::string_view part : parts)
-      if (message.find(part) == std::string_view::npos)
-        return testing::AssertionFailure() << "no '" << part << "' in: " << message;
-    return testing::AssertionSuccess();
-  }
-  return testing::AssertionFailure() << "no error";
-}
-
 Tensor gradientOf(const Function &f, const Tensor &x) {
   const Tensor input = variable(x);
   return grad(sum(f(input)), {input})[0];

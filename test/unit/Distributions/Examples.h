@@ -2,6 +2,7 @@
 
 // Examples of everything that the library has, and the checks that the tests share.
 
+#include "Data/Throws.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -30,9 +31,6 @@ std::string spell(const Description &description);
 /// Whether the shapes are equal, and each element is within tolerance (1 + |expected|).
 testing::AssertionResult near(const Tensor &actual, const Tensor &expected,
                               double tolerance = 1e-12);
-/// Whether `action` throws an Error of this kind whose message holds each of the parts.
-testing::AssertionResult fails(const std::function<void()> &action, ErrorKind kind,
-                               std::initializer_list<std::string_view> parts = {});
 
 using Function = std::function<Tensor(const Tensor &)>;
 /// The gradient of the sum of f, by grad() and by central differences.

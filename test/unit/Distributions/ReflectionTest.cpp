@@ -110,8 +110,8 @@ TEST(Registry, ConvertsIntegersAndSizes) {
 }
 
 TEST(Registry, ExplainsABadDescription) {
-  auto expect = [](const Description &description, std::string_view part) {
-    EXPECT_TRUE(fails([&] { makeDistribution(description); }, ErrorKind::BadProgram, {part}));
+  auto expect = [](const Description &description, const std::string &part) {
+    EXPECT_ERROR(makeDistribution(description), BadProgram, part);
   };
   const Tensor one = 1.0;
   EXPECT_FALSE(isRegisteredDistribution("Nromal"));

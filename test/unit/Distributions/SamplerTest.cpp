@@ -121,8 +121,8 @@ TEST_F(Sampler, NarrowedDrawsAreExact) {
   // Uniform on the part of [0, 2] x [0, 1] where the second is greater.
   expectMoments(Uniform(0, tensor({2.0, 1.0})).withSupport(ordered), tensor({1.0, 2.0}) / 3,
                 1.0 / 18);
-  EXPECT_TRUE(fails([] { Uniform(0, 1).withSupport(greaterThan(2)).sample(); },
-                    ErrorKind::Unsupported, {"Uniform", "greater than 2"}));
+  EXPECT_ERROR(Uniform(0, 1).withSupport(greaterThan(2)).sample(), Unsupported, "Uniform",
+               "greater than 2");
 }
 
 TEST_F(Sampler, SubsamplesAreDistinctAndUniform) {
@@ -142,7 +142,7 @@ TEST_F(Sampler, OnlyRsampleCarriesAGradient) {
   EXPECT_TRUE(near(slopes[1], (x - 1) / 2));
   EXPECT_TRUE(near(grad(loc + Normal(loc, scale).sample(), {loc})[0], 1.0));
   EXPECT_TRUE(near(grad(scale + Gamma(scale, scale).sample(), {scale})[0], 1.0));
-  EXPECT_TRUE(fails([] { Poisson(1).rsample(); }, ErrorKind::Unsupported, {"Poisson"}));
+  EXPECT_ERROR(Poisson(1).rsample(), Unsupported, "Poisson");
 }
 
 TEST_F(Sampler, PathwiseGradientsAreThoseOfTheMoments) {
@@ -223,6 +223,6 @@ TEST_F(Sampler, NoDrawFreezesIntoCompiledCode) {
     if (d.point() || d.name() == "Unit")
       EXPECT_EQ(d.sample().shape(), d.shape());
     else
-      EXPECT_TRUE(fails([&] { d.sample(); }, ErrorKind::UnrecordedDraw, {"sample("})) << d.name();
+      EXPECT_ERROR(d.sample(), UnrecordedDraw, "sample(") << d.name();
   }
 }

@@ -72,12 +72,10 @@ TEST(Bijection, KeepsTinyComponentsAccurate) {
 }
 
 TEST(Bijection, RefusesWhatItCannotMap) {
-  EXPECT_TRUE(fails([] { bijectTo(boolean); }, ErrorKind::Unsupported, {"discrete", "boolean"}));
-  EXPECT_TRUE(fails([] { bijectTo(simplex).forward(1.0); }, ErrorKind::ShapeMismatch, {"simplex"}));
-  EXPECT_TRUE(fails([] { bijectTo(corrCholesky).forward(ones({4})); }, ErrorKind::ShapeMismatch,
-                    {"4 numbers"}));
-  EXPECT_TRUE(fails([] { bijectTo(lowerCholesky).inverse(ones({2, 3})); }, ErrorKind::ShapeMismatch,
-                    {"square"}));
+  EXPECT_ERROR(bijectTo(boolean), Unsupported, "discrete", "boolean");
+  EXPECT_ERROR(bijectTo(simplex).forward(1.0), ShapeMismatch, "simplex");
+  EXPECT_ERROR(bijectTo(corrCholesky).forward(ones({4})), ShapeMismatch, "4 numbers");
+  EXPECT_ERROR(bijectTo(lowerCholesky).inverse(ones({2, 3})), ShapeMismatch, "square");
 }
 
 TEST(Constraint, TellsMembersFromOthers) {
@@ -154,10 +152,9 @@ TEST(Transformed, TakesAVectorStepOnABatchOfScalars) {
 }
 
 TEST(Transformed, RefusesBadArguments) {
-  EXPECT_TRUE(fails([] { TransformedDistribution(Poisson(1), ExpTransform()).sample(); },
-                    ErrorKind::Unsupported, {"Poisson"}));
-  EXPECT_TRUE(fails([] { TransformedDistribution(Normal(0, 1), AffineTransform(0, 0)).logProb(1); },
-                    ErrorKind::BadParameter, {"AffineTransform", "scale"}));
-  EXPECT_TRUE(fails([] { FoldedDistribution(Dirichlet(ones({2}))).sample(); },
-                    ErrorKind::ShapeMismatch, {"scalar events"}));
+  EXPECT_ERROR(TransformedDistribution(Poisson(1), ExpTransform()).sample(), Unsupported,
+               "Poisson");
+  EXPECT_ERROR(TransformedDistribution(Normal(0, 1), AffineTransform(0, 0)).logProb(1),
+               BadParameter, "AffineTransform", "scale");
+  EXPECT_ERROR(FoldedDistribution(Dirichlet(ones({2}))).sample(), ShapeMismatch, "scalar events");
 }

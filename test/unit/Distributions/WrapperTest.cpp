@@ -25,9 +25,9 @@ TEST(Expand, WidensTheBatchAndDrawsAfresh) {
   EXPECT_EQ(base.expandBy({5}).batchShape(), (Shape{5, 2, 1}));
   EXPECT_EQ(spell(Normal(0, 1).expand({2}).expand({3, 2}).describe()),
             spell(Normal(0, 1).expand({3, 2}).describe()));
-  EXPECT_TRUE(fails([&] { base.expand({3, 1}); }, ErrorKind::ShapeMismatch, {"Normal", "[2, 1]"}));
-  EXPECT_TRUE(fails([&] { base.expand({2}); }, ErrorKind::ShapeMismatch));
-  EXPECT_TRUE(fails([&] { base.expand({2, -1}); }, ErrorKind::ShapeMismatch, {"negative"}));
+  EXPECT_ERROR(base.expand({3, 1}), ShapeMismatch, "Normal", "[2, 1]");
+  EXPECT_ERROR(base.expand({2}), ShapeMismatch, "");
+  EXPECT_ERROR(base.expand({2, -1}), ShapeMismatch, "negative");
 }
 
 TEST(ToEvent, SumsEveryElementEvenOfAConstantDensity) {
@@ -39,8 +39,8 @@ TEST(ToEvent, SumsEveryElementEvenOfAConstantDensity) {
   EXPECT_EQ(d.toEvent(1).eventShape(), (Shape{4, 3}));
   EXPECT_EQ(d.expandBy({5}).toEvent(-1).batchShape(), (Shape{5, 4, 3}));
   EXPECT_EQ(bijectTo(d.support()).logDetJacobian(zeros({4, 3})).shape(), Shape{4});
-  EXPECT_TRUE(fails([&] { d.toEvent(2); }, ErrorKind::ShapeMismatch, {"Uniform", "toEvent(2)"}));
-  EXPECT_TRUE(fails([] { Dirichlet(ones({2})).toEvent(-1); }, ErrorKind::ShapeMismatch));
+  EXPECT_ERROR(d.toEvent(2), ShapeMismatch, "Uniform", "toEvent(2)");
+  EXPECT_ERROR(Dirichlet(ones({2})).toEvent(-1), ShapeMismatch, "");
 }
 
 TEST(Mask, KeepsNanOutOfTheScoreAndTheGradient) {
@@ -75,17 +75,16 @@ TEST(Mask, HidesAnythingUnderEveryDistribution) {
 TEST(Mask, ExcusesAParameterOnlyIfEveryUseIsMasked) {
   const Distribution d = Normal(0, tensor({1.0, -1.0})).expand({2, 2});
   EXPECT_NO_THROW(d.validate(flags({1, 0})));
-  EXPECT_TRUE(fails([&] { d.validate(tensor({{1, 0}, {1, 1}}) != 0); }, ErrorKind::BadParameter,
-                    {"element [1] is -1"}));
+  EXPECT_ERROR(d.validate(tensor({{1, 0}, {1, 1}}) != 0), BadParameter, "element [1] is -1");
   // Passing under a mask is not remembered as passing.
-  EXPECT_TRUE(fails([&] { d.validate(); }, ErrorKind::BadParameter));
+  EXPECT_ERROR(d.validate(), BadParameter, "");
 
   const Tensor rows = tensor({{1, 2}, {-1, missing}});
   for (const Distribution &events :
        std::vector<Distribution>{Gamma(rows, 1).toEvent(1), Dirichlet(rows), Categorical(rows),
                                  MultivariateNormal(rows, covariance(diag(rows)))}) {
     EXPECT_EQ(events.sample({}, flags({1, 0})).shape(), events.shape());
-    EXPECT_TRUE(fails([&] { events.validate(flags({0, 1})); }, ErrorKind::BadParameter));
+    EXPECT_ERROR(events.validate(flags({0, 1})), BadParameter, "");
   }
 }
 
@@ -105,13 +104,12 @@ TEST(WithSupport, KeepsTheDensityAndNarrowsTheSupport) {
   // The base keeps its own limits, even in the bare density.
   const Distribution wider = Exponential(ones({2})).withSupport(ordered);
   EXPECT_EQ(wider.logDensity(tensor({-1.0, 1.0})).item(), -inf);
-  EXPECT_TRUE(fails([&] { wider.validateValue(tensor({-1.0, 1.0})); }, ErrorKind::BadObservation));
+  EXPECT_ERROR(wider.validateValue(tensor({-1.0, 1.0})), BadObservation, "");
 
   const Distribution masked = batch.mask(flags({1, 0})).withSupport(positive);
   EXPECT_TRUE(near(masked.logProb(tensor({-1.0, missing})), tensor({-inf, 0.0})));
-  EXPECT_TRUE(fails([] { Normal(0, 1).withSupport(ordered); }, ErrorKind::ShapeMismatch,
-                    {"ordered", "expand()"}));
-  EXPECT_TRUE(fails([] { Poisson(1).withSupport(positive); }, ErrorKind::BadUsage, {"discrete"}));
+  EXPECT_ERROR(Normal(0, 1).withSupport(ordered), ShapeMismatch, "ordered", "expand()");
+  EXPECT_ERROR(Poisson(1).withSupport(positive), BadUsage, "discrete");
 }
 
 TEST(EnumerateSupport, PutsTheValuesOnANewFirstAxis) {
@@ -120,7 +118,7 @@ TEST(EnumerateSupport, PutsTheValuesOnANewFirstAxis) {
   EXPECT_EQ(d.enumerateSupport().shape(), (Shape{3, 4, 2}));
   EXPECT_TRUE(near(Binomial(2, 0.5).enumerateSupport(), arange(3)));
   EXPECT_FALSE(d.toEvent(1).hasEnumerateSupport());
-  EXPECT_TRUE(fails([] { Poisson(1).enumerateSupport(); }, ErrorKind::Unsupported, {"Poisson"}));
+  EXPECT_ERROR(Poisson(1).enumerateSupport(), Unsupported, "Poisson");
 }
 
 TEST(Point, IsFoundThroughWrappers) {
@@ -145,15 +143,14 @@ TEST(Unit, ScoresItsFactor) {
 TEST(ImproperUniform, TakesItsShapesAndCannotBeSampled) {
   EXPECT_TRUE(near(ImproperUniform(simplex, {2}, {3}).logProb(ones({3}) / 3), zeros({2})));
   EXPECT_EQ(ImproperUniform(greaterThan(ones({4}))).batchShape(), Shape{4});
-  EXPECT_TRUE(
-      fails([] { ImproperUniform(simplex).sample(); }, ErrorKind::ShapeMismatch, {"simplex"}));
-  EXPECT_TRUE(fails([] { ImproperUniform(real).sample(); }, ErrorKind::Unsupported));
+  EXPECT_ERROR(ImproperUniform(simplex).sample(), ShapeMismatch, "simplex");
+  EXPECT_ERROR(ImproperUniform(real).sample(), Unsupported, "");
 }
 
 TEST(Errors, NameTheFamilyTheParameterAndTheValue) {
-  auto expect = [](const Distribution &d, std::initializer_list<std::string_view> parts) {
-    EXPECT_TRUE(fails([&] { d.sample(); }, ErrorKind::BadParameter, parts));
-    EXPECT_TRUE(fails([&] { d.logProb(ones(d.shape())); }, ErrorKind::BadParameter, parts));
+  auto expect = [](const Distribution &d, std::initializer_list<std::string> parts) {
+    EXPECT_TRUE(throws(ErrorKind::BadParameter, parts, [&] { d.sample(); }));
+    EXPECT_TRUE(throws(ErrorKind::BadParameter, parts, [&] { d.logProb(ones(d.shape())); }));
   };
   expect(Beta(0, 1), {"Beta: concentration1 must be positive", "it is 0"});
   expect(Normal(0, tensor({1.0, -2.0})).toEvent(), {"Normal: scale", "element [1] is -2"});
@@ -171,13 +168,13 @@ TEST(Errors, NameTheFamilyTheParameterAndTheValue) {
 }
 
 TEST(Errors, NameTheSupportAndTheElement) {
-  EXPECT_TRUE(fails([] { Uniform(0, 5).expand({2}).toEvent().validateValue(tensor({1.0, 7.0})); },
-                    ErrorKind::BadObservation, {"Uniform", "from 0 to 5", "element [1] is 7"}));
+  EXPECT_ERROR(Uniform(0, 5).expand({2}).toEvent().validateValue(tensor({1.0, 7.0})),
+               BadObservation, "Uniform", "from 0 to 5", "element [1] is 7");
 }
 
 TEST(Errors, NameTheShapesAndTheLine) {
-  auto expect = [](const std::function<void()> &action, std::string_view part) {
-    EXPECT_TRUE(fails(action, ErrorKind::ShapeMismatch, {part, "WrapperTest.cpp"}));
+  auto expect = [](const std::function<void()> &action, const std::string &part) {
+    EXPECT_ERROR(action(), ShapeMismatch, part, "WrapperTest.cpp");
   };
   expect([] { Normal(ones({2}), ones({3})).sample(); }, "loc has shape [2], scale has shape [3]");
   expect([] { Categorical(0.5).sample(); }, "Categorical: probs");
@@ -187,7 +184,7 @@ TEST(Errors, NameTheShapesAndTheLine) {
   expect([] { Normal(ones({2}), 1).logProb(ones({3})); }, "batch shape [2]");
   expect([] { Dirichlet(ones({2})).logProb(ones({3})); }, "event shape [2]");
   expect([] { Normal(ones({2}), 1).mask(ones({3}) > 0); }, "mask of shape [3]");
-  EXPECT_TRUE(fails([] { Distribution().sample(); }, ErrorKind::BadUsage, {"undefined"}));
+  EXPECT_ERROR(Distribution().sample(), BadUsage, "undefined");
 }
 
 TEST(Choice, TheSideNotTakenAddsNothing) {
@@ -197,8 +194,7 @@ TEST(Choice, TheSideNotTakenAddsNothing) {
   EXPECT_TRUE(near(score, stack({Normal(0, 2).logProb(1.0), Laplace(0, 3).logProb(1.0)})));
   EXPECT_TRUE(near(grad(sum(score), {scale})[0], tensor({-0.375, 0})));
   EXPECT_TRUE(all(isFinite(choice.sample())).item<bool>());
-  EXPECT_TRUE(fails([&] { Choice(!first, Normal(0, scale), Normal(0, 1)).logProb(1.0); },
-                    ErrorKind::BadParameter, {"scale"}));
+  EXPECT_ERROR(Choice(!first, Normal(0, scale), Normal(0, 1)).logProb(1.0), BadParameter, "scale");
 }
 
 TEST(Choice, SupportsDifferAtMostInTheirBounds) {
@@ -208,8 +204,6 @@ TEST(Choice, SupportsDifferAtMostInTheirBounds) {
   EXPECT_TRUE(
       near(Choice(first, Categorical(ones(2)), Categorical(ones(3))).enumerateSupport(false),
            tensor({{0}, {1}, {2}})));
-  EXPECT_TRUE(fails([&] { Choice(first, Normal(0, 1), Poisson(1)); }, ErrorKind::Unsupported,
-                    {"Normal", "Poisson"}));
-  EXPECT_TRUE(fails([&] { Choice(first, Normal(zeros(3), 1), Normal(0, 1)); },
-                    ErrorKind::ShapeMismatch, {"[2]", "[3]"}));
+  EXPECT_ERROR(Choice(first, Normal(0, 1), Poisson(1)), Unsupported, "Normal", "Poisson");
+  EXPECT_ERROR(Choice(first, Normal(zeros(3), 1), Normal(0, 1)), ShapeMismatch, "[2]", "[3]");
 }
