@@ -75,6 +75,10 @@ ChainSweep::ChainSweep(const Node &chain) {
 }
 
 void shapes::chain(Node &node) {
+  // The IR calls these by name, with any arguments.
+  if (const size_t count = node.op == Op::Chain ? 4 : 6; node.operands.size() != count)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("{} takes {} operands", primitive(node.op).name, count));
   const Shape &emissions = node.operands[emissionsAt].shape();
   const Shape &transitions = node.operands[transitionsAt].shape();
   bool fits = emissions.rank() >= 2 && transitions.rank() == emissions.rank() + 1 &&

@@ -13,3 +13,11 @@ ppl.model @value {
   // expected-error @below {{the value of log_det must have the shape [1, 1], but it has [2, 2]}}
   %r = ppl.kernel "log_det"(%m, %m) [0] : tensor<2x2xf64>, tensor<2x2xf64> -> tensor<2x2xf64>
 }
+
+// -----
+
+ppl.model @sweep {
+  %m = ppl.input "m" : tensor<2x2xf64>
+  // expected-error @below {{chain_sweep takes 6 operands}}
+  %r = ppl.kernel "chain_sweep"(%m, %m) [] : tensor<2x2xf64>, tensor<2x2xf64> -> tensor<9xf64>
+}

@@ -230,7 +230,7 @@ def PPL_KernelOp : PPL_TensorOp<"kernel", "An array kernel that the compiler has
     Passes write this on the way to loops. The names are internal, and no part of the format.
 
     ```mlir
-    %r = ppl.kernel "chain_sweep"(%a, %b) [] : tensor<2x9xf64>, tensor<2x9xf64> -> tensor<23xf64>
+    %r = ppl.kernel "cholesky_inverse"(%L) [] : tensor<9x9xf64> -> tensor<9x9xf64>
     ```
   }];
   let arguments = (ins StrAttr:$callee, Variadic<PPL_Tensor>:$arguments, DenseI64ArrayAttr:$options);
