@@ -2,17 +2,15 @@
 
 #include "Data/JsonValue.h"
 #include "Data/JsonWriter.h"
+#include "Data/OutputFile.h"
 #include "Distributions/Registry.h"
 #include "Tensor/Node.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
-#include <cstdio>
 #include <fstream>
 #include <sstream>
 
@@ -89,27 +87,6 @@ void readParam(const JsonValue &json, ParamStore &store) {
     store.set(name, bijection.forward(zeros(saved.shape())), constraint);
   }
   store.setUnconstrained(name, saved);
-}
-
-/// Writes a new file beside the path, and then gives it that name.
-void replaceFile(const std::filesystem::path &path, const std::string &text) {
-  static std::atomic<uint64_t> count;
-  const std::string temporary = fmt::format("{}.{}-{}.tmp", path.string(), getpid(), count++);
-  int failure = 0;
-  auto note = [&](bool succeeded) { failure = failure || succeeded ? failure : errno; };
-  std::FILE *file = std::fopen(temporary.c_str(), "wb");
-  note(file != nullptr);
-  if (file) {
-    note(std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0 &&
-         fsync(fileno(file)) == 0);
-    note(std::fclose(file) == 0);
-  }
-  note(!failure && std::rename(temporary.c_str(), path.c_str()) == 0);
-  if (!failure)
-    return;
-  std::remove(temporary.c_str());
-  throw Error(ErrorKind::BadOutput, fmt::format("cannot write '{}': {}", path.string(),
-                                                std::generic_category().message(failure)));
 }
 
 } // namespace

@@ -1,11 +1,11 @@
 #include "ppl/JIT/Export.h"
 
+#include "Data/OutputFile.h"
 #include "JIT/Executable.h"
 #include "JIT/Lifting.h"
 #include "JIT/Linker.h"
 #include "JIT/Session.h"
 #include "Model/Image.h"
-#include "Report/Files.h"
 
 namespace ppl {
 

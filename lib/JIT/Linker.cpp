@@ -1,6 +1,6 @@
 #include "JIT/Linker.h"
 
-#include "Report/Files.h"
+#include "Data/OutputFile.h"
 #include "ppl/Tensor/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"

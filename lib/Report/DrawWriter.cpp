@@ -1,5 +1,5 @@
+#include "Data/OutputFile.h"
 #include "Report/CsvText.h"
-#include "Report/Files.h"
 #include "ppl/Report/StanCsv.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "ppl/Report/Page.h"
 
-#include "Report/Files.h"
+#include "Data/OutputFile.h"
 #include "Report/Html.h"
 #include "Report/Plots.h"
 #include "Report/Style.h"

@@ -1,6 +1,6 @@
 #include "Output.h"
 
-#include "Report/Files.h"
+#include "Data/OutputFile.h"
 #include "Report/Html.h"
 
 #include <fmt/format.h>

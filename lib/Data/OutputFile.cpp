@@ -1,4 +1,4 @@
-#include "Report/Files.h"
+#include "Data/OutputFile.h"
 
 #include "ppl/Tensor/Error.h"
 
