@@ -4,24 +4,15 @@
 
 #include "Distributions/Axes.h"
 #include "Tensor/Batching.h"
+#include "Tensor/Intern.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
-#include <set>
 
 namespace ppl::detail {
 
 namespace {
-
-/// A view that lasts, as those in a Requirement must.
-std::string_view keep(std::string_view text) {
-  static std::mutex mutex;
-  static std::set<std::string, std::less<>> texts;
-  std::scoped_lock lock(mutex);
-  return *texts.emplace(text).first;
-}
 
 /// The arguments of a description, which come in a fixed order.
 class Parts {
@@ -30,7 +21,7 @@ public:
 
   const Description &description() const { return description_; }
   std::string_view name() const {
-    return keep(description_.name.substr(description_.name.find('.') + 1));
+    return intern(description_.name.substr(description_.name.find('.') + 1));
   }
 
   template <class T>
@@ -61,11 +52,11 @@ public:
       if (std::string_view text = description_.arguments[i].name;
           text.find(verb) != std::string_view::npos)
         all.push_back({.eventRank = get<Shape>(i + 2)[0],
-                       .expectation = keep(text.substr(text.find(verb) + verb.size())),
+                       .expectation = intern(text.substr(text.find(verb) + verb.size())),
                        .family = name(),
                        .holds = get<Tensor>(i),
                        .innerRank = get<Shape>(i + 2)[1],
-                       .parameter = keep(text.substr(0, text.find(verb))),
+                       .parameter = intern(text.substr(0, text.find(verb))),
                        .value = get<Tensor>(i + 1)});
     return all;
   }

@@ -1,11 +1,9 @@
 #include "ppl/Tensor/Error.h"
 
+#include "Tensor/Intern.h"
 #include "Tensor/Node.h"
 
 #include <fmt/core.h>
-
-#include <mutex>
-#include <set>
 
 namespace ppl {
 
@@ -42,12 +40,8 @@ void Error::compose() {
 namespace detail {
 
 Location makeLocation(std::string_view file, uint32_t line, uint32_t column) {
-  static std::mutex mutex;
-  static std::set<std::string, std::less<>> files;
-  std::scoped_lock lock(mutex);
-  auto found = files.find(file);
   Location location;
-  location.file = (found != files.end() ? found : files.emplace(file).first)->c_str();
+  location.file = intern(file);
   location.line = line;
   location.column = column;
   return location;
