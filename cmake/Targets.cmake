@@ -35,6 +35,10 @@ function(ppl_add_layer name)
   # The layers that use MLIR are the dialect and those after it.
   if(TARGET PPLDialect)
     ppl_precompile(${target} Mlir)
+    # Their time goes in LLVM, and instrumented code takes long to optimise.
+    if(PPL_SANITIZER)
+      target_compile_options(${target} PRIVATE -O0)
+    endif()
   else()
     ppl_precompile(${target} Library)
   endif()

@@ -20,4 +20,9 @@ target_include_directories(pplc INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_link_libraries(pplc PRIVATE
   "$<BUILD_INTERFACE:ppl-mlir;fmt::fmt;TBB::tbb;${PPL_CSV_LIBRARY};${PPL_LBFGS_LIBRARY}>")
 # The cache of machine code tells builds apart by their ids.
-target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id=sha1 LINKER:--no-undefined)
+target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id=sha1
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/HiddenSymbols.map)
+# A sanitizer's runtime is in the program.
+if(NOT PPL_SANITIZER)
+  target_link_options(pplc PRIVATE LINKER:--no-undefined)
+endif()

@@ -1,6 +1,7 @@
 #include "Algorithms/RunRows.h"
 
 #include "Inference/Options.h"
+#include "Tensor/HandOff.h"
 #include "Tensor/Philox.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -37,12 +38,13 @@ Data runRows(const Procedure &procedure, const Data &arguments, int64_t count,
   while (done < count && !options.stopToken.stop_requested()) {
     const int64_t end = std::min(count, done + batchSize * arena.max_concurrency());
     arena.execute([&] {
-      tbb::parallel_for(tbb::blocked_range(done, end, batchSize), [&](const auto &rows) {
+      HandOff batch([&](tbb::blocked_range<int64_t> rows) {
         std::vector<double> in(procedure.arguments().dimension());
         std::vector<double> out(procedure.results().dimension());
         for (int64_t row = rows.begin(); row < rows.end(); ++row)
           runRow(row, in, out);
       });
+      tbb::parallel_for(tbb::blocked_range(done, end, batchSize), batch.task());
     });
     done = end;
     if (options.progress)

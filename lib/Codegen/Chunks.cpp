@@ -1,5 +1,7 @@
 #include "Codegen/Chunks.h"
 
+#include "Tensor/HandOff.h"
+
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -19,14 +21,17 @@ void runChunks(ppl::detail::ChunkFunction body, const double *prepared, double *
   if (threads == 1)
     return work(0);
   // In an arena of its own, a caller that waits cannot pick up a task of an outer loop, such as
-  // another chain. Nor can it be cancelled with that loop.
-  static tbb::task_arena arena;
-  arena.execute([&] {
+  // another chain. Nor can it be cancelled with that loop. It is never destroyed, since a
+  // thread may evaluate while the process exits.
+  static auto &arena = *new tbb::task_arena();
+  ppl::detail::HandOff share(work);
+  ppl::detail::HandOff all([&] {
     int64_t most = std::min<int64_t>(count, arena.max_concurrency());
     tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(int64_t{0}, threads > 0 ? std::min(threads, most) : most, work,
+    tbb::parallel_for(int64_t{0}, threads > 0 ? std::min(threads, most) : most, share.task(),
                       tbb::simple_partitioner(), context);
   });
+  arena.execute(all.task());
 }
 
 } // namespace ppl::codegen

@@ -4,6 +4,7 @@
 #include "Inference/Options.h"
 #include "Inference/Start.h"
 #include "Inference/Warmup.h"
+#include "Tensor/HandOff.h"
 
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
@@ -137,10 +138,11 @@ Draws nuts(const Density &density, const NutsOptions &options) {
   if (threads == 1) {
     run.work();
   } else {
+    HandOff help([&] { run.work(); });
     tbb::task_arena(threads).execute([&] {
       tbb::task_group helpers;
       for (int helper = 1; helper < threads; ++helper)
-        helpers.run([&] { run.work(); });
+        helpers.run(help.task());
       run.work();
       helpers.wait();
     });

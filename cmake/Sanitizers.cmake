@@ -1,0 +1,15 @@
+# PPL_SANITIZER is "address", which includes undefined behaviour and builds the fuzzers, or "thread".
+set(PPL_SANITIZER "" CACHE STRING "Instrument every target: address or thread")
+
+if(PPL_SANITIZER STREQUAL "address")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(PPL_SANITIZED)
+  add_link_options(-fsanitize=address,undefined)
+elseif(PPL_SANITIZER STREQUAL "thread")
+  add_compile_options(-fsanitize=thread
+    -fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/thread-ignorelist.txt)
+  add_compile_definitions(PPL_SANITIZED PPL_THREAD_SANITIZER)
+  add_link_options(-fsanitize=thread)
+elseif(PPL_SANITIZER)
+  message(FATAL_ERROR "PPL_SANITIZER must be address or thread, but it is ${PPL_SANITIZER}")
+endif()
