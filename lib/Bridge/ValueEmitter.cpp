@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Ops.h"
 #include "Distributions/Traced.h"
 #include "Tensor/Graph.h"
+#include "Tensor/Limits.h"
 
 namespace ppl::ir {
 
@@ -94,6 +95,10 @@ mlir::RankedTensorType ValueEmitter::typeOf(const Tensor &tensor) {
 void ValueEmitter::bind(const Tensor &tensor, Value value) {
   values_[&nodeOf(tensor)] = value;
   held_.push_back(core::resolved(tensor));
+  core::limits::operations.enforce(std::ssize(held_));
+  // Room for the next ops, and for the tables to double.
+  if (constexpr size_t batch = 1024, bytesInTables = 128; held_.size() % batch == 0)
+    core::requireMemory(held_.size() * bytesInTables);
 }
 
 void ValueEmitter::declareData(const Tensor &leaf, bool hasRank) {

@@ -1,12 +1,12 @@
 #include "Data/ArrayBuilder.h"
 
+#include "Tensor/Limits.h"
+
 #include <fmt/format.h>
 
 namespace ppl::detail {
 
 namespace {
-
-constexpr size_t maxRank = 32;
 
 Element toReal(Element integer) { return {.real = static_cast<double>(integer.integer)}; }
 
@@ -19,8 +19,8 @@ ArrayBuilder::Fault ArrayBuilder::open() {
     if (!elements_.empty())
       return fmt::format(
           "the array is ragged: element {} is an array, but earlier ones are numbers", position());
-    if (sizes_.size() == maxRank)
-      return fmt::format("the arrays are nested more than {} deep", maxRank);
+    if (std::ssize(sizes_) == limits::rank.most)
+      return fmt::format("the arrays are nested more than {} deep", limits::rank.most);
     sizes_.push_back(-1);
   }
   counts_.push_back(0);

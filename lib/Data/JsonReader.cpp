@@ -5,6 +5,7 @@
 #include "Data/Formats.h"
 #include "Data/InputFile.h"
 #include "Data/Numbers.h"
+#include "Tensor/Limits.h"
 
 #include <fmt/core.h>
 #include <rapidjson/encodedstream.h>
@@ -80,8 +81,7 @@ public:
   bool StartObject() {
     if (depth_ > 0)
       notNumeric("an object");
-    ++depth_;
-    return true;
+    return descend();
   }
   bool EndObject(SizeType) {
     --depth_;
@@ -98,8 +98,7 @@ public:
   }
   bool StartArray() {
     build([](ArrayBuilder &array) { return array.open(); });
-    ++depth_;
-    return true;
+    return descend();
   }
   bool EndArray(SizeType) {
     --depth_;
@@ -134,6 +133,12 @@ private:
     bool hasReal = false;
   };
 
+  bool descend() {
+    constexpr detail::Limit limit = detail::limits::nesting;
+    if (++depth_ > limit.most)
+      throw Error(ErrorKind::BadData, describe(fmt::format(limit.statement, limit.most)));
+    return true;
+  }
   Entry &entry() {
     if (!entry_)
       throw Error(ErrorKind::BadData, describe("the data must be a JSON object, as in {\"y\": 1}"));

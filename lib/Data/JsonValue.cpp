@@ -1,5 +1,6 @@
 #include "Data/JsonValue.h"
 
+#include "Tensor/Limits.h"
 #include "ppl/Tensor/Error.h"
 
 #include <fmt/core.h>
@@ -41,10 +42,10 @@ private:
     return true;
   }
   bool open() {
-    constexpr size_t deepest = 64;
+    limits::nesting.enforce(std::ssize(open_));
     add(Kind::Container, {});
     open_.push_back(&open_.back()->children_.back());
-    return open_.size() <= deepest;
+    return true;
   }
   bool close() {
     open_.pop_back();

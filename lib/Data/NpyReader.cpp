@@ -52,8 +52,12 @@ public:
         !notRegular && static_cast<double>(bytes) < needed)
       throw cutShort();
     DType dtype = kind_ == 'f' ? DType::Real : kind_ == 'b' ? DType::Bool : DType::Int;
-    return detail::makeConstant(dtype, shape,
-                                [&](Element *out) { readElements(out, shape.numel().peek()); });
+    try {
+      return detail::makeConstant(dtype, shape,
+                                  [&](Element *out) { readElements(out, shape.numel().peek()); });
+    } catch (const Error &error) {
+      throw error.kind() == ErrorKind::TooLarge ? fault(error.cause()) : error;
+    }
   }
 
 private:

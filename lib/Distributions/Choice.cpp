@@ -48,11 +48,11 @@ bool countsFromZero(const Tensor &values) {
   return values.rank() == 1 && !describeFailure(values == arange(values.size(0)), values);
 }
 
-class ChoiceFamily final : public Family {
+class ChoiceFamily final : public Composite {
 public:
   ChoiceFamily(Shape batch, Tensor condition, const Distribution &a, const Distribution &b)
-      : Family(std::move(batch), a.eventShape()), condition_(std::move(condition)), a_(a), b_(b),
-        support_(commonSupport()) {}
+      : Composite(std::move(batch), a.eventShape(), a, b), condition_(std::move(condition)), a_(a),
+        b_(b), support_(commonSupport()) {}
 
   std::string_view name() const override { return "Choice"; }
   Description describe() const override {

@@ -38,12 +38,12 @@ bool hasArrayBounds(const Description &constraint) {
   });
 }
 
-class MixtureFamily final : public Family {
+class MixtureFamily final : public Composite {
 public:
   MixtureFamily(Shape batch, Distribution mixture, const Distribution &components, Argument weights)
-      : Family(std::move(batch), components.eventShape()), mixture_(std::move(mixture)),
-        components_(components), weights_(std::get<Tensor>(std::move(weights.value))),
-        isLogits_(weights.name == "logits"),
+      : Composite(std::move(batch), components.eventShape(), components),
+        mixture_(std::move(mixture)), components_(components),
+        weights_(std::get<Tensor>(std::move(weights.value))), isLogits_(weights.name == "logits"),
         support_(independent(hull(), components.eventRank() - core().eventRank())) {}
 
   std::string_view name() const override { return "MixtureSameFamily"; }

@@ -4,6 +4,7 @@
 
 #include "Distributions/Axes.h"
 #include "Distributions/Guards.h"
+#include "Tensor/Limits.h"
 #include "Tensor/Node.h"
 
 #include <fmt/format.h>
@@ -130,6 +131,17 @@ Distribution fromEvent(const Distribution &distribution, int64_t dims) {
 }
 
 } // namespace
+
+Composite::Composite(Shape batchShape, Shape eventShape, const Distribution &first,
+                     const Distribution &second)
+    : Family(std::move(batchShape), std::move(eventShape)) {
+  for (const Distribution *part : {&first, &second})
+    if (part->defined()) {
+      const auto *composite = as<Composite>(*part);
+      parts_ += composite ? composite->parts_ : 1;
+    }
+  limits::parts.enforce(parts_);
+}
 
 Distribution Distribution::expand(const Shape &batch) const {
   if (identical(batchShape(), batch))

@@ -6,11 +6,22 @@
 
 namespace ppl::detail {
 
+/// A family that is made of other distributions. Its constructor enforces limits::parts.
+class Composite : public Family {
+public:
+  Composite(Shape batchShape, Shape eventShape, const Distribution &first,
+            const Distribution &second = {});
+
+private:
+  /// Itself included.
+  int64_t parts_ = 1;
+};
+
 /// A family that, by default, does as its base does.
-class Wrapper : public Family {
+class Wrapper : public Composite {
 public:
   Wrapper(Distribution base, Shape batchShape, Shape eventShape)
-      : Family(std::move(batchShape), std::move(eventShape)), base_(std::move(base)) {}
+      : Composite(std::move(batchShape), std::move(eventShape), base), base_(std::move(base)) {}
 
   const Distribution &base() const { return base_; }
 

@@ -4,6 +4,7 @@
 #include "Effects/MarkovScopes.h"
 #include "Effects/Stack.h"
 #include "Effects/Steps.h"
+#include "Tensor/Limits.h"
 #include "Tensor/Node.h"
 
 #include <fmt/core.h>
@@ -96,6 +97,8 @@ ScanStep scan(const Size &length, const std::vector<Tensor> &init, const ScanBod
   if (length.peek() != Size::unknown && length.peek() < 1)
     throw Error(ErrorKind::BadUsage,
                 fmt::format("scan has length {}, but needs at least one step", length.peek()));
+  auto isStep = [](const Messenger *other) { return typeid(*other) == typeid(StepMessenger); };
+  limits::scans.enforce(std::ranges::count_if(Stack::current().messengers, isStep) + 1);
   const MarkovChain chain({.history = options.history}, location);
   const ScanBody step = [&](const std::vector<Tensor> &carry, const Tensor &t) {
     auto stepScope = with(StepMessenger(length, t));

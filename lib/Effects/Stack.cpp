@@ -2,6 +2,7 @@
 
 #include "Effects/PerThread.h"
 #include "Effects/Site.h"
+#include "Tensor/Limits.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Effects/Scope.h"
 
@@ -35,6 +36,10 @@ int64_t DimAllocator::allocate(const std::string &name, std::optional<int64_t> d
                             "them a free axis, such as {{.dim = {}}}",
                             name, *dim, other->name, at(other->location), free),
                 location);
+  if (dim.value_or(free) < -limits::plates.most) {
+    LocationScope scope(location);
+    limits::plates.refuse();
+  }
   uses_.push_back({name, dim.value_or(free), location});
   return uses_.back().dim;
 }
@@ -68,6 +73,7 @@ Installation::Installation(Messenger &messenger) : messenger_(&messenger) {
     messenger_ = *same;
     reenters_ = true;
   }
+  limits::handlers.enforce(std::ssize(messengers) + !reenters_);
   messenger_->enter();
   if (!reenters_)
     messengers.push_back(messenger_);

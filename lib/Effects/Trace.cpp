@@ -4,6 +4,7 @@
 #include "Effects/Steps.h"
 #include "Effects/TraceNodes.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Limits.h"
 #include "ppl/Tensor/Grad.h"
 
 #include <fmt/core.h>
@@ -106,6 +107,7 @@ void Trace::addNode(Message node) {
   edit();
   std::optional<size_t> position = nodes_->positions.find(node.name, nodes());
   if (!position) {
+    detail::limits::traceNodes.enforce(std::ssize(nodes()) + 1);
     // Room that is never touched costs nothing, while each move of a long trace takes fresh pages.
     constexpr size_t manyNodes = 256;
     if (size() >= manyNodes && size() == nodes_->inOrder.capacity())

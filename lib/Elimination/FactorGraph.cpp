@@ -3,6 +3,7 @@
 #include "Elimination/Eliminator.h"
 #include "Tensor/Derivatives.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Limits.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
@@ -69,7 +70,7 @@ void FactorGraph::checkSize(const AxisIds &axes) const {
   double count = 1;
   for (const Size &size : shapeOf(axes))
     count *= static_cast<double>(std::max<int64_t>(size.peek(), 1));
-  if (count <= static_cast<double>(largestTable))
+  if (count <= static_cast<double>(limits::tableElements))
     return;
   constexpr size_t mostNames = 8;
   std::vector<std::string> sites;
@@ -87,7 +88,7 @@ void FactorGraph::checkSize(const AxisIds &axes) const {
   throw Error(ErrorKind::TooLarge,
               fmt::format("summing over the enumerated sites '{}'{} needs a table of {:.3g} "
                           "elements, and the limit is {}; let each term depend on fewer of them",
-                          fmt::join(sites, "', '"), others, count, largestTable),
+                          fmt::join(sites, "', '"), others, count, limits::tableElements),
               location);
 }
 

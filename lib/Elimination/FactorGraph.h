@@ -10,9 +10,6 @@
 
 namespace ppl::detail {
 
-/// The most elements that elimination puts in one table.
-inline constexpr int64_t largestTable = int64_t{1} << 28;
-
 struct Variable {
   std::string site;
   Location location;

@@ -122,6 +122,7 @@ void splitLongBlocks(llvm::Function &function) {
 
 std::string compileObject(Session &session, const codegen::Target &target,
                           const std::string &entryName) {
+  session.requireRoom();
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> module = translate(session, context, target, entryName);
@@ -166,8 +167,14 @@ std::string compileImage(const std::string &image, size_t kernels, const codegen
 
 /// No more of ORC than links a file, so that loading sets up no code generator.
 struct NativeCode::Linker {
+  // ORC would print the cause of a failure, and leave it out of the error that it returns.
+  Linker() {
+    session.setErrorReporter([this](llvm::Error error) { cause = toString(std::move(error)); });
+  }
+  // The session must end while the layer, which owns the code's memory, is alive.
   ~Linker() { llvm::consumeError(session.endSession()); }
 
+  std::string cause;
   orc::ExecutionSession session{take(orc::SelfExecutorProcessControl::Create(
       nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
   orc::ObjectLinkingLayer layer{session};
@@ -190,7 +197,10 @@ NativeCode::NativeCode(const std::string &object) : linker_(std::make_unique<Lin
   // LLVM may call the C library.
   library.addGenerator(take(orc::DynamicLibrarySearchGenerator::GetForCurrentProcess(0)));
   check(linker_->layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  eval_ = take(session.lookup({&library}, ownEntry)).getAddress().toPtr<EvalFunction>();
+  auto entry = session.lookup({&library}, ownEntry);
+  if (!entry && !linker_->cause.empty())
+    check(llvm::joinErrors(llvm::createStringError(linker_->cause), entry.takeError()));
+  eval_ = take(std::move(entry)).getAddress().toPtr<EvalFunction>();
 }
 
 NativeCode::~NativeCode() = default;

@@ -2,10 +2,14 @@
 
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Dialect/PPL/IR/Ops.h"
+#include "JIT/Nesting.h"
+#include "Tensor/Limits.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,13 +20,45 @@
 namespace ppl::detail {
 
 struct ProgramAccess {
-  static const std::string &bytecode(const Program &program) { return *program.bytecode_; }
-  static Program wrap(std::string bytecode) {
+  /// The bytecode.
+  struct Saved : std::string {
+    /// The memory that reading it may take.
+    size_t room;
+  };
+
+  static const Saved &saved(const Program &program) {
+    return static_cast<const Saved &>(*program.bytecode_);
+  }
+  static Program wrap(Saved saved) {
     Program program;
-    program.bytecode_ = std::make_shared<const std::string>(std::move(bytecode));
+    program.bytecode_ = std::make_shared<const Saved>(std::move(saved));
     return program;
   }
 };
+
+/// More than MLIR or LLVM takes for one step of work on an op and all that is in it.
+static size_t roomFor(mlir::Operation *root) {
+  constexpr size_t bytesForOp = 2048, copiesOfConstant = 4;
+  size_t bytes = 0;
+  root->walk([&](mlir::Operation *op) {
+    bytes += bytesForOp;
+    if (auto constant = llvm::dyn_cast<mlir::arith::ConstantOp>(op))
+      if (auto elements = llvm::dyn_cast<mlir::DenseElementsAttr>(constant.getValue()))
+        bytes += copiesOfConstant * elements.getRawData().size();
+  });
+  return bytes;
+}
+
+static void runPasses(Session &session, mlir::PassManager &passes) {
+  struct RequireRoom : mlir::PassInstrumentation {
+    void runBeforePass(mlir::Pass *pass, mlir::Operation *op) override {
+      if (mlir::failed(ir::reportErrors(op, [&] { requireMemory(roomFor(op)); })))
+        signalPassFailure(pass);
+    }
+  };
+  passes.addInstrumentation(std::make_unique<RequireRoom>());
+  session.check(passes.run(session.module()));
+}
 
 /// `--a="x=1" --b` as `a{x=1},b`. The pass manager's own syntax stays as it is.
 static std::string toPassList(llvm::StringRef pipeline) {
@@ -45,6 +81,7 @@ static std::string toPassList(llvm::StringRef pipeline) {
 }
 
 Session::Session() : context_(mlir::MLIRContext::Threading::DISABLED) {
+  requireMemory(0);
   mlir::DialectRegistry registry;
   registerDialects(registry);
   context_.appendDialectRegistry(registry);
@@ -59,6 +96,8 @@ Session::Session() : context_(mlir::MLIRContext::Threading::DISABLED) {
 }
 
 Session::Session(const Program &program) : Session() { module_ = read(program); }
+
+void Session::requireRoom() { requireMemory(roomFor(module())); }
 
 void Session::check(mlir::LogicalResult result) {
   if (mlir::failed(result))
@@ -95,10 +134,14 @@ mlir::OwningOpRef<mlir::ModuleOp> Session::read(std::string_view text, const std
 }
 
 mlir::OwningOpRef<mlir::ModuleOp> Session::read(const Program &program) {
-  return read(ProgramAccess::bytecode(program), "<program>");
+  const ProgramAccess::Saved &saved = ProgramAccess::saved(program);
+  requireMemory(saved.room);
+  return read(saved, "<program>");
 }
 
 void Session::parse(std::string_view text, const std::string &source) {
+  constexpr size_t bytesForToken = 128, copiesOfText = 4;
+  requireMemory(bytesForToken * checkNesting(text, source) + copiesOfText * text.size());
   module_ = read(text, source);
 }
 
@@ -109,25 +152,28 @@ void Session::run(const PipelineOptions &options, Stage from, Stage to) {
   // Each pass on tensors verifies its input in reading it, and the tests verify what they write.
   passes.enableVerifier(false);
   buildPipeline(passes, options, from, to);
-  check(passes.run(module()));
+  runPasses(*this, passes);
 }
 
 void Session::run(std::string_view pipeline) {
   registerPasses();
+  checkNesting(pipeline, "<pipeline>");
   auto passes = mlir::PassManager::on<mlir::ModuleOp>(&context_);
   std::string problem;
   llvm::raw_string_ostream stream(problem);
   if (mlir::failed(mlir::parsePassPipeline(toPassList(pipeline), passes, stream)))
     throw Error(ErrorKind::BadProgram,
                 "the pipeline does not parse: " + llvm::StringRef(problem).trim().str());
-  check(passes.run(module()));
+  runPasses(*this, passes);
 }
 
 Program Session::save() {
+  const size_t room = roomFor(module());
+  requireMemory(room);
   std::string bytecode;
   llvm::raw_string_ostream stream(bytecode);
   check(mlir::writeBytecodeToFile(module(), stream));
-  return ProgramAccess::wrap(std::move(bytecode));
+  return ProgramAccess::wrap({std::move(bytecode), room});
 }
 
 } // namespace ppl::detail

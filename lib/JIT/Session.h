@@ -35,6 +35,8 @@ public:
   void run(std::string_view pipeline);
   Program save();
 
+  /// Throws unless the process has the memory for a step of work on the module.
+  void requireRoom();
   /// Throws the first diagnostic if something has failed.
   void check(mlir::LogicalResult result);
 

@@ -1,5 +1,6 @@
 #include "Tensor/Node.h"
 
+#include "Tensor/Limits.h"
 #include "Tensor/Recording.h"
 
 #include <fmt/core.h>
@@ -17,9 +18,6 @@
 namespace ppl::detail {
 
 namespace {
-
-/// 32 GiB of elements. A larger request is a mistake in a shape, and gets an Error.
-constexpr int64_t maxElements = int64_t{1} << 32;
 
 std::shared_ptr<Node> makeNode(Op op) {
   auto node = std::make_shared<Node>();
@@ -39,9 +37,17 @@ thread_local bool deferring = false;
 thread_local int destructorDepth = 0;
 thread_local std::vector<Tensor> *leftToRelease = nullptr;
 
-[[noreturn]] void throwTooLarge(const Shape &shape) {
-  throw Error(ErrorKind::ShapeMismatch,
-              fmt::format("a tensor of shape {} is too large", shape.str()));
+/// An empty axis counts as 1, since the strides of the others still multiply.
+void checkAbstract(const Shape &shape) {
+  limits::rank.enforce(shape.rank());
+  double count = 1;
+  for (const Size &size : shape)
+    count *= static_cast<double>(std::max<int64_t>(size.peek(), 1));
+  if (count > limits::abstractElements)
+    throw Error(ErrorKind::TooLarge,
+                fmt::format("the shape {} is too large: a step of a compiled model has at most {} "
+                            "elements",
+                            shape.str(), limits::abstractElements));
 }
 
 /// Null if the memory is not to be had.
@@ -124,11 +130,16 @@ Node::~Node() {
 
 Element *Node::allocate() {
   count = 1;
+  bool overflows = false;
   for (const Size &size : shape)
-    if (__builtin_mul_overflow(count, size.peek(), &count))
-      throwTooLarge(shape);
-  if (count < 0 || count > maxElements || (count > 1 && !(storage = makeStorage(count))))
-    throwTooLarge(shape);
+    overflows |= __builtin_mul_overflow(count, size.peek(), &count);
+  if (overflows || count < 0 || count > limits::storedElements)
+    throw Error(ErrorKind::TooLarge,
+                fmt::format("the shape {} is too large: a tensor has at most {} elements",
+                            shape.str(), limits::storedElements));
+  if (count > 1 && !(storage = makeStorage(count)))
+    throw Error(ErrorKind::TooLarge,
+                fmt::format("there is not enough memory for a tensor of shape {}", shape.str()));
   Element *room = count > 1 ? storage.get() : &single;
   elements = room;
   return room;
@@ -171,10 +182,13 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
   node->attributes.swap(attributes);
   node->body = std::move(body);
   rules.infer(*node);
+  limits::rank.enforce(node->shape.rank());
   if (concrete && deferring && !node->shape.empty())
     node->dependence |= OnData;
   else if (concrete)
     rules.evaluate(*node);
+  if (!node->hasValue())
+    checkAbstract(node->shape);
   if (node->dtype != DType::Real || !rules.isDifferentiable())
     node->dependence &= ~OnVariable;
   if (node->dependence == OnNothing) {
@@ -264,6 +278,7 @@ Tensor makeDataLeaf(const std::string &key, DType dtype, std::span<const int64_t
     node->shape.append(size != Size::unknown ? Size(size)
                                              : makeDataSize(makeNode(Op::DataSize), *node,
                                                             node->shape.rank(), std::ssize(sizes)));
+  checkAbstract(node->shape);
   return NodeAccess::wrap(std::move(node));
 }
 
@@ -294,6 +309,7 @@ Tensor makePlaceholder(DType dtype, Shape shape, Dependence dependence) {
   node->dependence = dependence;
   node->dtype = dtype;
   node->shape = std::move(shape);
+  checkAbstract(node->shape);
   return NodeAccess::wrap(std::move(node));
 }
 

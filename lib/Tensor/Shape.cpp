@@ -1,3 +1,4 @@
+#include "Tensor/Limits.h"
 #include "Tensor/Node.h"
 #include "Tensor/SizeObserver.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -65,7 +66,7 @@ static Size combine(Op op, const Size &a, const Size &b) {
                    : op == Op::Sub ? __builtin_sub_overflow(x, y, &result)
                                    : __builtin_mul_overflow(x, y, &result);
   if (overflows && x != Size::unknown && y != Size::unknown)
-    throw Error(ErrorKind::ShapeMismatch,
+    throw Error(ErrorKind::TooLarge,
                 fmt::format("the sizes {} and {} give one that is too large", x, y));
   return a.isSymbolic() || b.isSymbolic() ? Size(apply(op, {a, b})) : Size(result);
 }
@@ -221,6 +222,7 @@ bool detail::identical(const Shape &a, const Shape &b) {
 }
 
 void detail::checkSizes(const Shape &shape) {
+  limits::rank.enforce(shape.rank());
   int64_t product = 1;
   for (const Size &size : shape) {
     int64_t number = size.peek();
@@ -230,7 +232,7 @@ void detail::checkSizes(const Shape &shape) {
       throw Error(ErrorKind::ShapeMismatch,
                   fmt::format("the shape {} has a negative size", shape.str()));
     if (__builtin_mul_overflow(product, number, &product))
-      throw Error(ErrorKind::ShapeMismatch, fmt::format("the shape {} is too large", shape.str()));
+      throw Error(ErrorKind::TooLarge, fmt::format("the shape {} is too large", shape.str()));
   }
 }
 

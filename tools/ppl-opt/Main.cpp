@@ -1,5 +1,6 @@
 // mlir-opt, with pplc's dialects and passes, and the exit statuses of ppl-run.
 
+#include "JIT/Nesting.h"
 #include "JIT/Pipeline.h"
 #include "LlvmFlags.h"
 
@@ -34,6 +35,13 @@ int run(llvm::StringRef inputPath, llvm::StringRef outputPath, mlir::DialectRegi
   auto output = input ? mlir::openOutputFile(outputPath, &problem) : nullptr;
   if (!output) {
     llvm::errs() << "ppl-opt: error: " << problem << "\n";
+    return badModel;
+  }
+
+  try {
+    ppl::detail::checkNesting(input->getBuffer(), input->getBufferIdentifier());
+  } catch (const ppl::Error &error) {
+    llvm::errs() << "ppl-opt: error: " << error.what() << "\n";
     return badModel;
   }
 

@@ -88,12 +88,12 @@ TEST(Errors, OfShapes) {
 
 TEST(Errors, OfHugeShapes) {
   constexpr int64_t big = int64_t{1} << 32;
-  EXPECT_ERROR_HERE(zeros({big, 2}), ShapeMismatch, "too large");
-  EXPECT_ERROR_HERE(reshape(ones(0), {big, big}), ShapeMismatch, "too large");
-  EXPECT_ERROR_HERE(tensor(Numbers(), {big, big}), ShapeMismatch, "too large");
+  EXPECT_ERROR_HERE(zeros({big, 2}), TooLarge, "too large");
+  EXPECT_ERROR_HERE(reshape(ones(0), {big, big}), TooLarge, "too large");
+  EXPECT_ERROR_HERE(tensor(Numbers(), {big, big}), TooLarge, "too large");
   EXPECT_ERROR_HERE(zeros({INT64_MIN}), BadUsage, "too large");
   EXPECT_ERROR_HERE(ones(3)[INT64_MIN], BadUsage, "too large");
-  EXPECT_ERROR(Size(big) * big, ShapeMismatch, "too large");
+  EXPECT_ERROR(Size(big) * big, TooLarge, "too large");
 }
 
 TEST(Errors, OfIndices) {

@@ -1,6 +1,7 @@
 #include "Dialect/PPL/IR/Conversions.h"
 
 #include "Dialect/PPL/IR/Dialect.h"
+#include "Tensor/Limits.h"
 #include "Tensor/Node.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -40,6 +41,8 @@ std::vector<int64_t> sizesOf(mlir::RankedTensorType type) { return type.getShape
 mlir::DenseElementsAttr toAttribute(mlir::MLIRContext *context, const Tensor &tensor) {
   const core::Node &node = core::nodeOf(tensor);
   auto type = toType(context, node.dtype, Shape(node.shape.peek()));
+  if (constexpr int64_t many = 1024; node.count > many)
+    core::requireMemory(2 * node.count * sizeof(core::Element));
   llvm::ArrayRef<int64_t> integers(node.integers(), node.count);
   if (node.dtype == DType::Real)
     return mlir::DenseElementsAttr::get(type, llvm::ArrayRef<double>(node.reals(), node.count));
@@ -95,8 +98,10 @@ mlir::LogicalResult reportErrors(mlir::Operation *op, llvm::function_ref<void()>
     return mlir::success();
   } catch (const Error &thrown) {
     error = thrown;
+  } catch (const std::bad_alloc &) {
+    error = Error(ErrorKind::TooLarge, "there is not enough memory to compile the model");
   } catch (const std::exception &thrown) {
-    error = Error(ErrorKind::Unsupported, thrown.what());
+    error = Error(ErrorKind::Unsupported, std::string("internal error: ") + thrown.what());
   }
   mlir::MLIRContext *context = op->getContext();
   error->atSite("", fromLocation(op->getLoc()));

@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Ops.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Distributions/Registry.h"
+#include "Tensor/Limits.h"
 #include "Tensor/Node.h"
 #include "ppl/Effects/Scan.h"
 #include "ppl/Tensor/Operations.h"
@@ -19,10 +20,6 @@ namespace {
 
 using mlir::Value;
 using mlir::ValueRange;
-
-/// A distribution that wraps another calls it, so the depth of wrapping is one of recursion.
-constexpr int deepestWrapping = 1000;
-constexpr int deepestScan = 16;
 
 [[noreturn]] void reject(const std::string &cause) { throw Error(ErrorKind::BadProgram, cause); }
 
@@ -254,8 +251,7 @@ private:
     if (int64_t length = scan.loop.length.peek(); length < 1 && length != Size::unknown)
       throw Error(ErrorKind::BadUsage,
                   llvm::formatv("a scan needs at least one step, but its length is {0}", length));
-    if (scanDepth_ == deepestScan)
-      reject(llvm::formatv("scans nest at most {0} deep", deepestScan));
+    core::limits::scans.enforce(scanDepth_ + 1);
     mlir::Block &body = *op.getBody();
     size_t carries = op.getInits().size();
     YieldOp yield = yieldOf(body, carries + 1, carries, op.getNumResults());
@@ -372,8 +368,7 @@ private:
     int depth = 0;
     for (Value operand : operands)
       depth = std::max(depth, depths_.lookup(operand));
-    if (depth == deepestWrapping)
-      reject(llvm::formatv("distributions and supports nest at most {0} deep", deepestWrapping));
+    core::limits::wrapping.enforce(depth + 1);
     depths_[op] = depth + 1;
 
     auto take = [&](size_t count) {

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 
+#include "Tensor/Limits.h"
 #include "Tensor/Node.h"
 #include "ppl/Tensor/Elementwise.h"
 
@@ -10,9 +11,6 @@ namespace ppl::ir {
 using namespace ppl::detail;
 
 namespace {
-
-constexpr int64_t deepestPlateDim = -64;
-constexpr double mostUnknowns = 0x1p32;
 
 /// The shape of a site's value, if no handler gave it another.
 Shape naturalShape(const Site &site) {
@@ -55,9 +53,9 @@ std::optional<std::string> findWidening(const Site &site) {
 } // namespace
 
 void checkPlate(const PlateFrame &plate) {
-  if (plate.dim && (*plate.dim >= 0 || *plate.dim < deepestPlateDim))
-    throw Error(ErrorKind::BadPlate,
-                fmt::format("plate '{}' needs a dim from {} to -1", plate.name, deepestPlateDim));
+  if (plate.dim && (*plate.dim >= 0 || *plate.dim < -limits::plates.most))
+    throw Error(ErrorKind::BadPlate, fmt::format("plate '{}' needs a dim from {} to -1", plate.name,
+                                                 -limits::plates.most));
   if (plate.size.peek() < 0 && plate.size.peek() != Size::unknown)
     throw Error(ErrorKind::BadPlate,
                 fmt::format("plate '{}' has the negative size {}", plate.name, plate.size.peek()));
@@ -114,10 +112,10 @@ Tensor makeUnknown(DType dtype, const Shape &shape) {
   double count = 1;
   for (const Size &size : shape)
     count *= size.peek() == Size::unknown ? 1 : static_cast<double>(size.peek());
-  if (count > mostUnknowns)
-    throw Error(ErrorKind::ShapeMismatch,
+  if (count > limits::storedElements)
+    throw Error(ErrorKind::TooLarge,
                 fmt::format("the shape {} is too large: a latent has at most {} elements",
-                            shape.str(), mostUnknowns));
+                            shape.str(), limits::storedElements));
   return makePlaceholder(dtype, shape);
 }
 

@@ -1,6 +1,7 @@
 #include "Dialect/PPL/Transforms/CallSyntax.h"
 
 #include "Distributions/Registry.h"
+#include "Tensor/Limits.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -11,9 +12,6 @@ namespace ppl::ir {
 using namespace ppl::detail;
 
 namespace {
-
-constexpr int deepestCall = 32;
-constexpr size_t highestRank = 64;
 
 class CallParser {
 public:
@@ -69,8 +67,7 @@ private:
   }
 
   Description call(llvm::StringRef name, int depth) {
-    if (depth == deepestCall)
-      fail("fewer nested calls");
+    limits::nesting.enforce(depth + 1);
     Description description{name.str(), {}};
     expect("(");
     list(")", [&] {
@@ -104,8 +101,8 @@ private:
       argument.value = Tensor(real);
     } else {
       size_t rank = take(":") ? count() : 0;
-      if (rank > highestRank)
-        fail("a lower rank");
+      if (rank > limits::rank.most)
+        limits::rank.refuse();
       argument.value =
           emitter_.data(head.str(), {DType::Real, std::vector<int64_t>(rank, Size::unknown)});
     }
