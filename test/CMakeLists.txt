@@ -4,6 +4,7 @@ set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/E
 
 add_subdirectory(unit)
 add_subdirectory(conformance)
+add_subdirectory(fuzz)
 add_subdirectory(lit)
 add_subdirectory(releases)
 add_subdirectory(docs)

@@ -26,6 +26,7 @@ has_package() {
   dpkg-dev) command -v dpkg-shlibdeps ;;
   graphviz) command -v dot ;;
   libboost-dev) has_header boost/random.hpp ;;
+  libclang-rt-22-dev) has_llvm_file lib/clang/22/include/sanitizer/asan_interface.h ;;
   libcli11-dev) has_header CLI/App.hpp ;;
   libcsv-dev) has_header csv.h ;;
   libeigen3-dev) has_header eigen3/Eigen/Core ;;

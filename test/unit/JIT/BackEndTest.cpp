@@ -1,5 +1,7 @@
-// Random tensor programs give the same value and gradient eagerly and under every back end.
+// Random tensor programs and models give the same value and gradient eagerly and under every back
+// end.
 
+#include "JIT/RandomModel.h"
 #include "JIT/RandomProgram.h"
 #include "JIT/Support.h"
 
@@ -103,6 +105,49 @@ TEST(BackEnd, AgreesWithEagerOnRandomPrograms) {
                     << least.str() << disagreement(least, backEnd);
       break;
     }
+  }
+}
+
+/// Whether the gradient gives the slope of the density along a random direction. A long step may
+/// cross a kink and a short one loses digits, so one of three must agree.
+testing::AssertionResult matchesDifferences(const CompiledModel &compiled, uint64_t seed) {
+  std::vector<double> gradient(compiled.dimension());
+  const double density = compiled.logDensity(somePoint(compiled), gradient);
+  if (!std::isfinite(density))
+    return testing::AssertionFailure() << "the log density is " << density;
+  const Tensor q = tensor(somePoint(compiled));
+  const Tensor direction = cos(square(arange(q.size(0)) + seed % 1000));
+  const Tensor terms = direction * tensor(gradient);
+  const double slope = sum(terms).item(), tolerance = 1e-6 * (1 + sum(abs(terms)).item());
+  auto failure = testing::AssertionFailure()
+                 << "the slope is " << slope << ", but differences give";
+  for (double step : {1e-4, 1e-6, 1e-8}) {
+    auto at = [&](double t) { return compiled.logDensity((q + t * step * direction).toVector()); };
+    const double difference = (8 * (at(1) - at(-1)) - (at(2) - at(-2))) / (12 * step);
+    if (std::abs(difference - slope) <= tolerance)
+      return testing::AssertionSuccess();
+    failure << " " << difference;
+  }
+  return failure;
+}
+
+TEST(BackEnd, AgreesWithEagerAndWithDifferencesOnRandomModels) {
+  auto check = [](uint64_t seed) {
+    const RandomModel model{seed};
+    const Data data = model.data(0);
+    const CompiledModel plain = compile(model, data, {.fuse = false, .vectorWidth = 1});
+    EXPECT_TRUE(matchesEager(plain, model.byHand(), data)) << "at width 1, without fusion";
+    const CompiledModel tuned = compile(model, data, {.vectorWidth = seed % 3 == 0 ? 4 : 0});
+    EXPECT_TRUE(matchesEager(tuned, model.byHand(), data)) << "optimised";
+    EXPECT_TRUE(matchesDifferences(tuned, seed));
+    if (seed % 4 == 0) {
+      const Data other = model.data(1 + seed / 4 % 2);
+      EXPECT_TRUE(matchesEager(tuned.bind(other), model.byHand(), other)) << "on other data";
+    }
+  };
+  for (uint64_t seed : seeds(16)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    EXPECT_NO_THROW(check(seed));
   }
 }
 

@@ -1,16 +1,28 @@
 // Threads, memory and the stack.
 
+#include "JIT/Memory.h"
+#include "JIT/RandomModel.h"
 #include "JIT/Support.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
+#ifdef PPL_SANITIZED
+#include <sanitizer/allocator_interface.h>
+#endif
 
+#include <barrier>
 #include <thread>
 
 namespace {
 thread_local int64_t allocations = 0;
 } // namespace
 
+#ifdef PPL_SANITIZED
+// A sanitizer has the allocator, and tells of each call.
+[[maybe_unused]] static const int hooks = __sanitizer_install_malloc_and_free_hooks(
+    [](const volatile void *, size_t) { ++allocations; }, [](const volatile void *) {});
+#else
 // Every operator new ends in one of these. They count, and call the C library's own.
 #define COUNT_CALLS(name, parameters, arguments)                                                   \
   extern "C" void *name parameters noexcept {                                                      \
@@ -20,6 +32,7 @@ thread_local int64_t allocations = 0;
   }
 COUNT_CALLS(malloc, (size_t size), (size))
 COUNT_CALLS(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+#endif
 
 namespace ppl::test {
 namespace {
@@ -83,6 +96,46 @@ TEST(Resources, ThreadsEvaluateBindAndCompileAtOnce) {
       EXPECT_TRUE(near(tensor(shared.unconstrain(shared.constrain(q))), tensor(q)));
       EXPECT_EQ(total({{"x", ones(1 + i % 2)}}).value.item(), 1 + i % 2);
     });
+}
+
+/// One request to a service, with a model that it has not seen.
+void serve(uint64_t seed) {
+  const RandomModel model{seed};
+  const CompileOptions options{.threads = seed % 2 == 0 ? 1 : 2};
+  const Data first = model.data(0), next = model.data(1 + seed % 2);
+  const CompiledModel compiled =
+      seed % 3 == 0
+          ? compile(Program::parse(toMlir(model, first), "request " + std::to_string(seed)), first,
+                    options)
+          : compile(model, first, options);
+  EXPECT_TRUE(matchesEager(compiled.bind(next), model.byHand(), next)) << "seed " << seed;
+}
+
+TEST(Resources, AServiceLevelsOff) {
+  constexpr size_t threads = 8, mostRounds = 10;
+  const std::vector<uint64_t> requests = seeds(16);
+  const size_t rounds = std::clamp<size_t>(requests.size() / threads, 1, mostRounds);
+  std::vector<double> heap;
+  std::barrier round(threads, [&]() noexcept {
+    const struct mallinfo2 usage = mallinfo2();
+    heap.push_back(static_cast<double>(usage.uordblks + usage.hblkhd) / 1e6);
+    std::printf("after %zu models: %.1f MB resident, %.2f MB allocated\n",
+                requests.size() * heap.size() / rounds,
+                static_cast<double>(memory().resident) / 1e6, heap.back());
+  });
+  {
+    std::vector<std::jthread> workers;
+    for (size_t worker = 0; worker < threads; ++worker)
+      workers.emplace_back([&, worker] {
+        for (size_t done = 0, i = worker; done < rounds; ++done) {
+          for (; i < requests.size() * (done + 1) / rounds; i += threads)
+            EXPECT_NO_THROW(serve(requests[i])) << "seed " << requests[i];
+          round.arrive_and_wait();
+        }
+      });
+  }
+  // The first round fills the tables that are made once. The latest code is kept, and varies.
+  EXPECT_LT(heap.back(), heap.front() + 2);
 }
 
 TEST(Resources, ACompiledModelOutlivesWhatItCameFrom) {

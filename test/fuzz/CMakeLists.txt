@@ -1,0 +1,31 @@
+# Under the asan preset each target is a libFuzzer program. Otherwise it only replays files.
+add_library(ppl-fuzz-entry OBJECT Entry.cpp)
+target_include_directories(ppl-fuzz-entry PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+ppl_enable_warnings(ppl-fuzz-entry)
+if(PPL_SANITIZER STREQUAL "address")
+  get_property(layers GLOBAL PROPERTY PPL_LAYERS)
+  foreach(layer ${layers})
+    target_compile_options(${layer} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  target_link_options(ppl-fuzz-entry INTERFACE -fsanitize=fuzzer)
+else()
+  target_compile_options(ppl-fuzz-entry PUBLIC -O0)
+  target_compile_definitions(ppl-fuzz-entry PRIVATE PPL_REPLAY)
+endif()
+
+# ppl_add_fuzzer(Name library...) builds Name.cpp as fuzz-name.
+function(ppl_add_fuzzer source)
+  string(TOLOWER ${source} name)
+  add_executable(fuzz-${name} ${source}.cpp)
+  set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(fuzz-${name} PRIVATE ppl-fuzz-entry ${ARGN})
+  ppl_enable_warnings(fuzz-${name})
+  add_test(NAME fuzz.${name}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py ${name} seeds/${name}
+      --replay $<TARGET_FILE:fuzz-${name}>)
+endfunction()
+ppl_add_fuzzer(Json PPLData)
+ppl_add_fuzzer(Model pplc::pplc)
+ppl_add_fuzzer(Npy PPLData)
+ppl_add_fuzzer(Saved PPLEffects PPLReport)
+ppl_add_fuzzer(Table PPLData)
