@@ -39,8 +39,9 @@ void checkRange(const Size &start, const Size &length, const Size &size) {
       (size.peek() == Size::unknown || from <= size.peek()))
     throw Error(ErrorKind::BadIndex,
                 fmt::format("the slice from {} to {} ends before it starts", from, from + count));
-  std::string what = count == 1 ? fmt::format("index {}", from)
-                                : fmt::format("the slice from {} to {}", from, from + count);
+  std::string what = count == 1
+                         ? fmt::format("index {}", from)
+                         : fmt::format("the slice from {} to {}", from, __int128{from} + count);
   throw Error(ErrorKind::BadIndex,
               fmt::format("{} is out of range for an axis of size {}", what, describe(size)));
 }
