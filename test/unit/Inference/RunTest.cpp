@@ -1,21 +1,9 @@
 // How a run of NUTS starts, reports and ends.
 
+#include "Inference/Allocations.h"
 #include "Inference/Support.h"
 
-#include <dlfcn.h>
-
 #include <atomic>
-
-namespace {
-thread_local int64_t allocations = 0;
-} // namespace
-
-// Eigen and operator new both end here.
-extern "C" void *malloc(size_t size) noexcept {
-  static auto *const next = reinterpret_cast<decltype(&malloc)>(dlsym(RTLD_NEXT, "malloc"));
-  ++allocations;
-  return next(size);
-}
 
 namespace ppl::test {
 namespace {

@@ -1,38 +1,15 @@
 // Threads, memory and the stack.
 
+#include "Inference/Allocations.h"
 #include "JIT/Memory.h"
 #include "JIT/RandomModel.h"
 #include "JIT/Support.h"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
-#ifdef PPL_SANITIZED
-#include <sanitizer/allocator_interface.h>
-#endif
 
 #include <barrier>
 #include <thread>
-
-namespace {
-thread_local int64_t allocations = 0;
-} // namespace
-
-#ifdef PPL_SANITIZED
-// A sanitizer has the allocator, and tells of each call.
-[[maybe_unused]] static const int hooks = __sanitizer_install_malloc_and_free_hooks(
-    [](const volatile void *, size_t) { ++allocations; }, [](const volatile void *) {});
-#else
-// Every operator new ends in one of these. They count, and call the C library's own.
-#define COUNT_CALLS(name, parameters, arguments)                                                   \
-  extern "C" void *name parameters noexcept {                                                      \
-    static auto *const next = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name));          \
-    ++allocations;                                                                                 \
-    return next arguments;                                                                         \
-  }
-COUNT_CALLS(malloc, (size_t size), (size))
-COUNT_CALLS(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-#endif
 
 namespace ppl::test {
 namespace {
