@@ -100,9 +100,7 @@ Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage f
   session.run(options, from, Stage::Function);
   if (options.lengths != ir::OpenLengths::None)
     binder.lengths = takeDataProgram(session);
-  if (auto notes = session.model()->getAttrOfType<mlir::ArrayAttr>(ir::fixedAttribute))
-    for (llvm::StringRef note : notes.getAsValueRange<mlir::StringAttr>())
-      binder.fixings.push_back(note.str());
+  binder.fixings = liftNotes(session.model(), ir::fixedAttribute);
   session.run(options, Stage::Function, Stage::Loops);
   binder.atBind = takeDataProgram(session);
   PlanReader reader(binder);

@@ -1,6 +1,7 @@
 #include "ppl/JIT/Export.h"
 
 #include "Data/OutputFile.h"
+#include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Executable.h"
 #include "JIT/Lifting.h"
 #include "JIT/Linker.h"
@@ -28,20 +29,17 @@ public:
     if (addVariant(options).atBind.entries.empty())
       return;
     // Even with no open length, such code serves the data that break the rewrites of the first.
-    for (ir::OpenLengths lengths : {ir::OpenLengths::Major, ir::OpenLengths::All}) {
-      options.lengths = lengths;
-      try {
+    try {
+      options.lengths = ir::OpenLengths::Major;
+      image_.limits = addVariant(options).fixings;
+      options.lengths = ir::OpenLengths::All;
+      if (fixingsOf(options) != image_.limits)
         image_.limits = addVariant(options).fixings;
-        if (llvm::none_of(image_.limits,
-                          [](const std::string &limit) { return limit.ends_with("it is short"); }))
-          return;
-      } catch (const Error &error) {
-        if (lengths == ir::OpenLengths::All)
-          image_.limits.push_back(
-              std::string("other data may be refused, since the model does not compile with all "
-                          "its lengths open: ") +
-              error.what());
-      }
+    } catch (const Error &error) {
+      image_.limits.push_back(
+          std::string("other data may be refused, since the model does not compile with its "
+                      "lengths open: ") +
+          error.what());
     }
   }
 
@@ -54,6 +52,12 @@ public:
   }
 
 private:
+  std::vector<std::string> fixingsOf(const PipelineOptions &options) const {
+    Session session(program_);
+    session.run(options, Stage::Model, Stage::Function);
+    return liftNotes(session.model(), ir::fixedAttribute);
+  }
+
   /// Returns the binder of the kernel with the Jacobians. Adds nothing if it throws.
   const Binder &addVariant(PipelineOptions options) {
     Image::Variant variant;

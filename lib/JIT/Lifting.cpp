@@ -179,4 +179,12 @@ SiteFormulas liftSiteFormulas(mlir::Operation *model, bool bijections) {
   return formulas;
 }
 
+std::vector<std::string> liftNotes(mlir::Operation *model, std::string_view attribute) {
+  std::vector<std::string> notes;
+  if (auto list = model->getAttrOfType<mlir::ArrayAttr>(attribute))
+    for (llvm::StringRef note : list.getAsValueRange<mlir::StringAttr>())
+      notes.push_back(note.str());
+  return notes;
+}
+
 } // namespace ppl::detail

@@ -16,4 +16,7 @@ DataProgram liftDataProgram(mlir::Operation *model);
 /// Of a model at Stage::Unconstrained. Its sizes may be open.
 SiteFormulas liftSiteFormulas(mlir::Operation *model, bool bijections);
 
+/// The sentences that passes have left in an attribute of a model.
+std::vector<std::string> liftNotes(mlir::Operation *model, std::string_view attribute);
+
 } // namespace ppl::detail

@@ -3,6 +3,7 @@
 #include "Dialect/Loop/Transforms/Costs.h"
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Dialect/PPL/Transforms/Passes.h"
+#include "JIT/Lifting.h"
 #include "JIT/Session.h"
 
 #include <cmath>
@@ -43,10 +44,7 @@ Profile Profile::of(const Program &program, const Data &data) {
   session.run(options, Stage::Model, Stage::Loops);
 
   Profile profile;
-  if (auto notes =
-          session.model(/*atBind=*/true)->getAttrOfType<mlir::ArrayAttr>(ir::rewritesAttribute))
-    for (llvm::StringRef note : notes.getAsValueRange<mlir::StringAttr>())
-      profile.rewrites.push_back(note.str());
+  profile.rewrites = liftNotes(session.model(/*atBind=*/true), ir::rewritesAttribute);
 
   std::map<std::string, Line> lines;
   double total = 0;
