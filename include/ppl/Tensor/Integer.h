@@ -27,7 +27,8 @@ public:
   template <std::same_as<Size> S>
   Integer(const S &size) : Integer(static_cast<int64_t>(size)) {}
 
-  constexpr operator T() const & { return number_; }
+  // By reference, or g++ would pick the other conversion to bind a const T &, and then refuse it.
+  constexpr operator const T &() const & { return number_; }
   constexpr operator T &() & { return number_; }
 
 private:
