@@ -1,5 +1,6 @@
 #include "ppl/Inference/Diagnostics.h"
 
+#include "Inference/Quantile.h"
 #include "Inference/Series.h"
 #include "Tensor/HandOff.h"
 
@@ -30,16 +31,9 @@ std::vector<double> normalScores(Index count) {
   return scores;
 }
 
-/// Interpolates as NumPy does, so that the same draws fall on either side.
 double quantile(const Series &chains, double level) {
   std::vector<double> values(chains.data(), chains.data() + chains.size());
-  const double position = static_cast<double>(values.size() - 1) * level;
-  const auto below = values.begin() + static_cast<Index>(position);
-  std::nth_element(values.begin(), below, values.end());
-  const double above = *std::min_element(below + 1, values.end());
-  const double share = position - std::floor(position);
-  const double gap = above - *below;
-  return share < 0.5 ? *below + gap * share : above - gap * (1 - share);
+  return detail::quantileOf(values, level);
 }
 
 /// The diagnostics of one number, which share one sort.

@@ -1,5 +1,6 @@
 #include "ppl/Report/Summary.h"
 
+#include "Inference/Quantile.h"
 #include "Report/Warnings.h"
 #include "ppl/Inference/Diagnostics.h"
 #include "ppl/Tensor/Shaping.h"
@@ -51,18 +52,6 @@ std::string elementName(const Draws &draws, const std::string &site,
   return shape.empty() ? site : fmt::format("{}[{}]", site, fmt::join(indices, ","));
 }
 
-/// Interpolates between order statistics, as NumPy does by default.
-double quantile(std::vector<double> &values, double probability) {
-  const double position = probability * static_cast<double>(values.size() - 1);
-  const auto below = values.begin() + static_cast<ptrdiff_t>(position);
-  std::ranges::nth_element(values, below);
-  const double weight = position - std::floor(position);
-  if (weight == 0)
-    return *below;
-  const double above = *std::min_element(below + 1, values.end());
-  return above == *below ? above : (1 - weight) * *below + weight * above;
-}
-
 /// Sets the moments and the quantiles. Returns whether the values are finite and not all the same.
 bool describe(std::vector<double> &values, const std::vector<double> &probabilities,
               Summary::Row &row) {
@@ -78,7 +67,7 @@ bool describe(std::vector<double> &values, const std::vector<double> &probabilit
   row.sd = static_cast<double>(std::sqrt(squares / (count - 1)));
   const bool ordered = std::ranges::none_of(values, [](double x) { return std::isnan(x); });
   for (double probability : probabilities)
-    row.quantiles.push_back(ordered ? quantile(values, probability) : nan);
+    row.quantiles.push_back(ordered ? detail::quantileOf(values, probability) : nan);
   return !constant && std::isfinite(row.mean);
 }
 

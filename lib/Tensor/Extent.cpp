@@ -48,7 +48,7 @@ Extent::Extent(const Size &size) : constant_(size.peek()) {
   if (constant_ != Size::unknown)
     return;
   const Tensor root = size;
-  if (!isExtent(root))
+  if (!size.isSymbolic() || !isExtent(root))
     throw Error(ErrorKind::BadProgram, "a size is open; run --ppl-specialize with the data first");
   std::unordered_map<const Node *, Extent> known;
   for (const Tensor &x : topologicalOrder({&root, 1})) {
