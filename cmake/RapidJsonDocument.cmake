@@ -12,4 +12,5 @@ block()
   add_library(ppl-rapidjson-document INTERFACE)
   target_include_directories(ppl-rapidjson-document SYSTEM INTERFACE
     ${patched} ${PPL_RAPIDJSON_INCLUDE_DIR})
+  target_compile_options(ppl-rapidjson-document INTERFACE ${PPL_RAPIDJSON_OPTIONS})
 endblock()

@@ -5,6 +5,7 @@ if(PPL_SANITIZER STREQUAL "address")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_definitions(PPL_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
+  set(PPL_RAPIDJSON_OPTIONS -fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/rapidjson-ignorelist.txt)
 elseif(PPL_SANITIZER STREQUAL "thread")
   add_compile_options(-fsanitize=thread
     -fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/thread-ignorelist.txt)
