@@ -19,16 +19,29 @@ from pathlib import Path
 
 CONFIGURATION = Path(__file__).resolve().parent.parent / ".clang-tidy"
 
+Entry = dict[str, str]
 
-def read_objects(build: Path) -> dict[Path, Path]:
-    """The object file of each source that the build compiles."""
-    objects = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
-        objects[Path(entry["file"]).resolve()] = Path(
-            entry["directory"], words[words.index("-o") + 1]
-        )
-    return objects
+
+def object_of(entry: Entry) -> Path:
+    words = shlex.split(entry["command"])
+    return Path(entry["directory"], words[words.index("-o") + 1])
+
+
+def outline_headers(entries: list[Entry], database: Path) -> None:
+    """Writes the commands anew, for precompiled headers without the bodies of their functions.
+
+    Those are other projects' headers. Walking their bodies would take a third of the time.
+    """
+    database.mkdir(exist_ok=True)
+    commands = json.dumps(entries)
+    headers = [entry for entry in entries if "-emit-pch" in entry["command"]]
+    for number, entry in enumerate(headers):
+        outline = database / f"{number}.pch"
+        words = [*shlex.split(entry["command"]), "-Xclang", "-skip-function-bodies"]
+        words[words.index("-o") + 1] = str(outline)
+        subprocess.run(words, cwd=entry["directory"], check=True)
+        commands = commands.replace(str(object_of(entry)), str(outline))
+    (database / "compile_commands.json").write_text(commands)
 
 
 def stamp_of(object_file: Path) -> Path:
@@ -42,10 +55,10 @@ def has_passed(source: Path, object_file: Path | None) -> bool:
     return stamp_of(object_file).stat().st_mtime_ns > changed
 
 
-def check(build: Path, source: Path, object_file: Path | None) -> bool:
+def check(database: Path, source: Path, object_file: Path | None) -> bool:
     start = time.monotonic()
     result = subprocess.run(
-        ["clang-tidy-22", "--quiet", "-p", build, source],
+        ["clang-tidy-22", "--quiet", "-p", database, source],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -67,11 +80,15 @@ def main() -> int:
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
 
-    objects = read_objects(arguments.build)
+    entries = json.loads((arguments.build / "compile_commands.json").read_text())
+    objects = {Path(entry["file"]).resolve(): object_of(entry) for entry in entries}
     sources = [source.resolve() for source in arguments.sources]
     due = [source for source in sources if not has_passed(source, objects.get(source))]
+    database = arguments.build.resolve() / "tidy"
+    if due:
+        outline_headers(entries, database)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        passed = list(pool.map(lambda path: check(arguments.build, path, objects.get(path)), due))
+        passed = list(pool.map(lambda path: check(database, path, objects.get(path)), due))
     print(
         f"{sum(passed)} passed, {passed.count(False)} failed, {len(sources) - len(due)} unchanged"
     )
