@@ -58,7 +58,8 @@ def has_passed(source: Path, object_file: Path | None) -> bool:
 def check(database: Path, source: Path, object_file: Path | None) -> bool:
     start = time.monotonic()
     result = subprocess.run(
-        ["clang-tidy-22", "--quiet", "-p", database, source],
+        # The build reports the compiler's warnings. Here, what only a template uses seems unused.
+        ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-error", "-p", database, source],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
