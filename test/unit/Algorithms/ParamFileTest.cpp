@@ -57,7 +57,7 @@ TEST_F(ParamFile, RefusesWhatIsDamaged) {
   EXPECT_FAILS(ParamStore::load(path), BadData, "params.json", "No such file");
   EXPECT_FAILS(ParamStore::load(folder), BadData, "cannot load");
   EXPECT_FAILS(loadText(R"({"format": "pplc-params", "ver)"), BadData, "malformed");
-  EXPECT_FAILS(loadText(std::string(100000, '[')), BadData, "malformed");
+  EXPECT_FAILS(loadText(std::string(100000, '[')), BadData, "nested more than 256 deep");
   EXPECT_FAILS(loadText(R"({"x": 1})"), BadData, "did not write");
   EXPECT_FAILS(loadText(R"({"format": "pplc-params", "version": 2})"), BadData, "version 2");
   EXPECT_FAILS(withValue("real", R"({"shape": [2], "values": [1]})"), BadData, "[2]");

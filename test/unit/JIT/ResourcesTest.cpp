@@ -79,12 +79,13 @@ TEST(Resources, ThreadsEvaluateBindAndCompileAtOnce) {
 void serve(uint64_t seed) {
   const RandomModel model{seed};
   const CompileOptions options{.threads = seed % 2 == 0 ? 1 : 2};
-  const Data first = model.data(0), next = model.data(1 + seed % 2);
+  // Text cannot be traced again, so a C++ loop fixes its lengths.
+  const bool isText = seed % 3 == 0;
+  const Data first = model.data(0), next = model.data(isText ? 1 : 1 + seed % 2);
   const CompiledModel compiled =
-      seed % 3 == 0
-          ? compile(Program::parse(toMlir(model, first), "request " + std::to_string(seed)), first,
-                    options)
-          : compile(model, first, options);
+      isText ? compile(Program::parse(toMlir(model, first), "request " + std::to_string(seed)),
+                       first, options)
+             : compile(model, first, options);
   EXPECT_TRUE(matchesEager(compiled.bind(next), model.byHand(), next)) << "seed " << seed;
 }
 
