@@ -2,7 +2,8 @@
 set(PPL_SANITIZER "" CACHE STRING "Instrument every target: address or thread")
 
 if(PPL_SANITIZER STREQUAL "address")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  # The check of calls reads the bytes before a function, which for generated code may be unmapped.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
   add_compile_definitions(PPL_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
   set(PPL_RAPIDJSON_OPTIONS -fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/rapidjson-ignorelist.txt)

@@ -36,9 +36,11 @@ void mirror(Source from, Target to, int64_t size) {
 
 inline void multiply(const double *a, const double *b, double *out, int64_t rows, int64_t inner,
                      int64_t columns) {
+  if (inner == 0)
+    std::fill_n(out, rows * columns, 0.0);
   // A block of a stays in the second cache, while each strip of b is in the first.
   constexpr int64_t blockDepth = 192, blockRows = 96;
-  for (int64_t k = 0; k == 0 || k < inner; k += blockDepth)
+  for (int64_t k = 0; k < inner; k += blockDepth)
     for (int64_t top = 0; top < rows; top += blockRows)
       forEachStrip(0, columns, [&]<int Width>(int64_t j) {
         forEachBand(top, std::min(top + blockRows, rows), [&]<int Height>(int64_t i) {
