@@ -19,19 +19,17 @@
 
 namespace ppl::detail {
 
-struct ProgramAccess {
-  /// The bytecode.
-  struct Saved : std::string {
-    /// The memory that reading it may take.
-    size_t room;
-  };
+struct SavedProgram {
+  std::string bytecode;
+  /// The memory that reading it may take.
+  size_t room;
+};
 
-  static const Saved &saved(const Program &program) {
-    return static_cast<const Saved &>(*program.bytecode_);
-  }
-  static Program wrap(Saved saved) {
+struct ProgramAccess {
+  static const SavedProgram &saved(const Program &program) { return *program.saved_; }
+  static Program wrap(SavedProgram saved) {
     Program program;
-    program.bytecode_ = std::make_shared<const Saved>(std::move(saved));
+    program.saved_ = std::make_shared<const SavedProgram>(std::move(saved));
     return program;
   }
 };
@@ -134,9 +132,9 @@ mlir::OwningOpRef<mlir::ModuleOp> Session::read(std::string_view text, const std
 }
 
 mlir::OwningOpRef<mlir::ModuleOp> Session::read(const Program &program) {
-  const ProgramAccess::Saved &saved = ProgramAccess::saved(program);
+  const SavedProgram &saved = ProgramAccess::saved(program);
   requireMemory(saved.room);
-  return read(saved, "<program>");
+  return read(saved.bytecode, "<program>");
 }
 
 void Session::parse(std::string_view text, const std::string &source) {

@@ -8,6 +8,7 @@ namespace ppl {
 
 namespace detail {
 struct ProgramAccess;
+struct SavedProgram;
 } // namespace detail
 
 struct PrintOptions {
@@ -44,7 +45,7 @@ private:
   friend struct detail::ProgramAccess;
   Program() = default;
 
-  std::shared_ptr<const std::string> bytecode_;
+  std::shared_ptr<const detail::SavedProgram> saved_;
 };
 
 /// Prints Program::str().
