@@ -65,6 +65,12 @@ private:
   std::function<Tensor(EffectCall &)> fn_;
 };
 
+/// A handler round an effect forwards its calls, so that the options stay optional.
+template <class Signature>
+struct detail::SignatureOf<Effectful<Signature>> {
+  using Type = void;
+};
+
 /// Makes an effect of a function with one signature, whose arguments can be copied:
 ///
 ///     auto link = effectful([](const Tensor &x) { return exp(x); }, "link");

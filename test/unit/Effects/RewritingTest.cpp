@@ -56,8 +56,9 @@ TEST(Block, HidesEffectsByTheirType) {
   Messenger outer;
   outer.registerOperation("link", [](Message &message) { message.value = 2.0; });
   auto scope = with(outer);
-  EXPECT_EQ(block([&] { return link(); }, {.hideTypes = {"link"}})().item(), 1);
-  EXPECT_EQ(block([&] { return link(); }, {.hideTypes = {"subsample"}})().item(), 2);
+  EXPECT_EQ(block(link, {.hideTypes = {"link"}})().item(), 1);
+  EXPECT_EQ(block(link, {.hideTypes = {"subsample"}})().item(), 2);
+  EXPECT_EQ(scale(block(link), 2.0)(EffectOptions{.obs = 3.0}).item(), 3);
 }
 
 TEST(Intervene, AFreshSiteStaysAndIsScaledOnce) {
