@@ -39,12 +39,6 @@ std::optional<Shape> tryBroadcast(const Shape &a, const Shape &b) {
   }
 }
 
-Tensor withRank(Tensor x, int64_t rank) {
-  while (x.rank() < rank)
-    x = unsqueeze(x, 0);
-  return x;
-}
-
 Tensor withTrailingAxes(Tensor x, int64_t count) {
   for (int64_t i = 0; i < count && x.rank() > 0; ++i)
     x = unsqueeze(x, -1);

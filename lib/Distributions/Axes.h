@@ -21,8 +21,6 @@ bool isAlwaysTrue(const Tensor &condition);
 /// The shape that both broadcast to, if there is one.
 std::optional<Shape> tryBroadcast(const Shape &a, const Shape &b);
 
-/// Adds axes of size 1 in front until x has this rank.
-Tensor withRank(Tensor x, int64_t rank);
 /// Adds `count` axes of size 1 at the end. A scalar, which broadcasts anyway, stays one.
 Tensor withTrailingAxes(Tensor x, int64_t count);
 /// all() over the last `count` axes, or as many as there are.

@@ -4,6 +4,7 @@
 #include "Distributions/LogSpace.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Parametric.h"
+#include "Tensor/Node.h"
 #include "ppl/Distributions/Families.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,6 @@
 #include "Distributions/Conjugacy.h"
 
+#include "Distributions/Arguments.h"
 #include "Distributions/Axes.h"
 #include "Distributions/Wrappers.h"
 #include "Tensor/Derivatives.h"
@@ -56,18 +57,6 @@ struct Core {
   Tensor weight;
   bool isMasked;
 };
-
-void collectTensors(const Description &description, std::vector<Tensor> &tensors) {
-  for (const Argument &argument : description.arguments)
-    std::visit(
-        [&]<class T>(const T &value) {
-          if constexpr (std::same_as<T, Tensor>)
-            tensors.push_back(value);
-          else if constexpr (requires { value.describe(); })
-            collectTensors(value.describe(), tensors);
-        },
-        argument.value);
-}
 
 std::vector<Tensor> tensorsOf(const ScoredValue &site) {
   std::vector<Tensor> tensors;

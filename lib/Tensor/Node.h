@@ -138,6 +138,8 @@ int64_t peekCount(const Shape &shape);
 void checkSizes(const Shape &shape);
 /// An axis counted from zero. Throws if a tensor of this rank has no such axis.
 int64_t resolveAxis(int64_t axis, int64_t rank);
+/// Adds axes of size 1 in front until x has this rank.
+Tensor withRank(const Tensor &x, int64_t rank);
 
 /// While alive, gives a known location to the nodes and errors made on this thread.
 class LocationScope {

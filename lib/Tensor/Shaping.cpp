@@ -23,10 +23,6 @@ Tensor withSizes(Op op, std::vector<Tensor> operands, const Shape &shape,
 
 Shape unitShape(int64_t rank) { return Shape(std::vector<int64_t>(rank, 1)); }
 
-Tensor withRank(const Tensor &x, int64_t rank) {
-  return reshape(x, unitShape(std::max<int64_t>(rank - x.rank(), 0)) + x.shape());
-}
-
 bool isNegativeNumber(const Size &size) { return !size.isSymbolic() && size.peek() < 0; }
 
 /// Counts a negative number from the end. One before the start stays as it is, for the error.
@@ -62,6 +58,10 @@ Shape withoutAxis(const Shape &shape, int64_t axis) {
 }
 
 } // namespace
+
+Tensor detail::withRank(const Tensor &x, int64_t rank) {
+  return reshape(x, unitShape(std::max<int64_t>(rank - x.rank(), 0)) + x.shape());
+}
 
 Tensor zeros(const Shape &shape, std::source_location location) {
   return expand({0.0, location}, shape);

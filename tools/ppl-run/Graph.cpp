@@ -1,7 +1,7 @@
 #include "Commands.h"
 
+#include "Distributions/Arguments.h"
 #include "Tensor/Graph.h"
-#include "ppl/Distributions/Description.h"
 
 #include <fmt/format.h>
 
@@ -28,19 +28,6 @@ std::string escape(std::string_view text) {
   return result;
 }
 
-/// Adds the tensors among the arguments, at any depth.
-void collectArguments(const Description &description, std::vector<Tensor> &tensors) {
-  for (const Argument &argument : description.arguments)
-    std::visit(
-        [&]<class T>(const T &value) {
-          if constexpr (std::same_as<T, Tensor>)
-            tensors.push_back(value);
-          else if constexpr (requires { value.describe(); })
-            collectArguments(value.describe(), tensors);
-        },
-        argument.value);
-}
-
 /// The tensors that a site's value and log density are computed from.
 std::vector<Tensor> operandsOf(const ir::Site &site) {
   std::vector<Tensor> operands = site.scales;
@@ -48,7 +35,7 @@ std::vector<Tensor> operandsOf(const ir::Site &site) {
   if (const Tensor &value = site.given.defined() ? site.given : site.own; value.defined())
     operands.push_back(value);
   if (site.kind == Kind::Sample)
-    collectArguments(site.fn.describe(), operands);
+    detail::collectTensors(site.fn.describe(), operands);
   return operands;
 }
 
