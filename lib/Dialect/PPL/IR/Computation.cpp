@@ -1,0 +1,203 @@
+#include "Dialect/PPL/IR/Computation.h"
+
+#include "Tensor/Limits.h"
+#include "Tensor/Node.h"
+#include "ppl/Tensor/Operations.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ppl::ir {
+
+using mlir::Value;
+using mlir::ValueRange;
+
+/// The primitive that a `ppl.kernel` names. Those that have ops of their own come earlier.
+static core::Op findKernel(std::string_view name) {
+  for (auto op = core::Op::SolveTriangular; op != core::Op::Recurrence;) {
+    op = static_cast<core::Op>(static_cast<int>(op) + 1);
+    if (core::primitive(op).kind == core::OpKind::Kernel && core::primitive(op).name == name)
+      return op;
+  }
+  throw Error(ErrorKind::BadProgram, llvm::formatv("there is no kernel '{0}'", name));
+}
+
+void Computation::reject(const std::string &cause) { throw Error(ErrorKind::BadProgram, cause); }
+
+const Computation::Meaning &Computation::meaningOf(Value value) const {
+  auto found = positions_.find(value);
+  if (found == positions_.end())
+    reject("a value is used before the op that defines it");
+  return meanings_[found->second];
+}
+
+void Computation::set(Value value, Meaning meaning) {
+  if (auto [entry, isNew] = positions_.try_emplace(value, meanings_.size()); isNew)
+    meanings_.push_back(std::move(meaning));
+  else
+    meanings_[entry->second] = std::move(meaning);
+}
+
+std::vector<Tensor> Computation::tensors(ValueRange values) const {
+  std::vector<Tensor> list;
+  for (Value value : values)
+    list.push_back(tensor(value));
+  return list;
+}
+
+Shape Computation::sizes(llvm::ArrayRef<int64_t> numbers, ValueRange operands) {
+  size_t open = llvm::count(numbers, Size::unknown);
+  if (open != operands.size())
+    reject(llvm::formatv("there must be one size operand for each ?, as in sizes(%n), but there "
+                         "are {0} for {1}",
+                         operands.size(), open));
+  Shape shape;
+  auto next = operands.begin();
+  for (int64_t number : numbers)
+    shape.append(number == Size::unknown ? visitor_.size(tensor(*next++)) : Size(number));
+  return shape;
+}
+
+void Computation::define(Value value, const Tensor &result) {
+  auto type = llvm::dyn_cast<mlir::RankedTensorType>(value.getType());
+  if (!type)
+    reject("the argument of a loop's body must be a tensor of known rank");
+  if (dtypeOf(type) != result.dtype() || !core::compatible(Shape(sizesOf(type)), result.shape()))
+    throw Error(ErrorKind::ShapeMismatch,
+                llvm::formatv("the result is declared as {0}, but it is {1}", type,
+                              toType(value.getContext(), result.dtype(), result.shape())));
+  set(value, result);
+}
+
+Shape Computation::checkedSizes(llvm::ArrayRef<int64_t> numbers, ValueRange operands) {
+  Shape shape = sizes(numbers, operands);
+  core::checkSizes(shape);
+  return shape;
+}
+
+void Computation::defineComputed(mlir::Operation *op) {
+  Tensor result = compute(op);
+  define(op->getResult(0), result);
+}
+
+Tensor Computation::compute(mlir::Operation *op) {
+  auto isTensor = [](mlir::Type type) { return llvm::isa<mlir::RankedTensorType>(type); };
+  if (op->getNumResults() != 1 || (op->getNumRegions() > 0 && !llvm::isa<RecurrenceOp>(op)))
+    reject(llvm::formatv("a model cannot use '{0}'", op->getName()));
+  for (mlir::TypeRange types :
+       {mlir::TypeRange(op->getOperands()), mlir::TypeRange(op->getResults())})
+    if (auto other = llvm::find_if_not(types, isTensor); other != types.end())
+      reject(llvm::formatv("'{0}' has a value of type {1}, but a model computes on tensors of "
+                           "known rank; a scalar is a tensor<f64>",
+                           op->getName(), *other));
+  if (op->getName().getStringRef() == "arith.constant")
+    return toTensor(op->getAttr("value"));
+
+  Tensor x = op->getNumOperands() ? tensor(op->getOperand(0)) : Tensor();
+  auto axis = [&](auto op) { return core::resolveAxis(op.getAxis(), x.rank()); };
+  return llvm::TypeSwitch<mlir::Operation *, Tensor>(op)
+      .Case([&](SizeOp op) { return Tensor(x.size(axis(op))); })
+      .Case([&](BroadcastOp op) { return expand(x, resultShape(op)); })
+      .Case([&](ReshapeOp op) { return reshape(x, resultShape(op)); })
+      .Case([&](TransposeOp op) { return permute(x, op.getOrder().vec()); })
+      .Case([&](SliceOp op) {
+        Shape range = sizes(op.getStaticRange(), op.getRange());
+        return core::apply(core::Op::Slice, {x, range[0], range[1]}, {axis(op)});
+      })
+      .Case([&](ArgumentOp op) {
+        return core::makePlaceholder(dtypeOf(op.getType()), resultShape(op));
+      })
+      .Case([&](IotaOp op) { return arange(resultShape(op)[0]); })
+      .Case([&](AssembleOp op) { return assemble(op); })
+      .Case([&](GatherOp op) { return gather(x, axis(op), tensor(op.getIndex())); })
+      .Case([&](ScatterAddOp op) {
+        std::vector<Tensor> operands{x, tensor(op.getIndex())};
+        llvm::append_range(operands, resultShape(op));
+        return core::apply(core::Op::ScatterAdd, operands, {axis(op)});
+      })
+      .Case([&](SumOp op) { return sum(x, op.getAxes().vec()); })
+      .Case([&](ProdOp op) { return prod(x, op.getAxes().vec()); })
+      .Case([&](MaxOp op) { return max(x, op.getAxes().vec()); })
+      .Case([&](CumsumOp op) {
+        return core::apply(core::Op::Cumsum, {x}, {axis(op), op.getBackwards()});
+      })
+      .Case([&](MatmulOp op) { return matmul(x, tensor(op.getRhs())); })
+      .Case([&](CholeskyOp) { return cholesky(x); })
+      .Case([&](SolveTriangularOp op) {
+        return solveTriangular(x, tensor(op.getRhs()), {.transpose = op.getTransposed()});
+      })
+      .Case([&](ChainOp) { return core::apply(core::Op::Chain, tensors(op->getOperands())); })
+      .Case([&](KernelOp op) {
+        const core::Op kernel = findKernel(op.getCallee());
+        if (kernel != core::Op::GroupRows && kernel != core::Op::TriangularFactors &&
+            !llvm::all_of(op.getArguments().getTypes(),
+                          [](mlir::Type type) { return dtypeOf(type) == DType::Real; }))
+          reject(llvm::formatv("the kernel '{0}' takes tensors of f64", op.getCallee()));
+        return core::apply(kernel, tensors(op.getArguments()), op.getOptions().vec());
+      })
+      .Case([&](RecurrenceOp op) { return recurrence(op); })
+      .Default([&](mlir::Operation *) { return elementwise(op); });
+}
+
+YieldOp Computation::yieldOf(mlir::Block &body, size_t arguments, size_t carries, size_t outputs) {
+  auto yield = body.empty() ? YieldOp() : llvm::dyn_cast<YieldOp>(body.back());
+  if (!yield || body.getNumArguments() != arguments || yield.getNext().size() != carries ||
+      yield.getOutputs().size() != outputs)
+    reject(llvm::formatv("the body must end in a ppl.yield with {0} next values, one for each "
+                         "carry, and {1} outputs",
+                         carries, outputs));
+  return yield;
+}
+
+Tensor Computation::recurrence(RecurrenceOp op) {
+  std::vector<Tensor> operands = tensors(op.getArguments());
+  if (operands.empty() || op.getType().getRank() == 0)
+    reject("a recurrence needs a carry, and a result with an axis of steps");
+  YieldOp yield = yieldOf(*op.getBody(), operands.size(), 1, 0);
+  auto body = std::make_shared<core::Body>();
+  for (Value argument : op.getBody()->getArguments()) {
+    auto type = llvm::dyn_cast<mlir::RankedTensorType>(argument.getType());
+    if (!type || !type.hasStaticShape())
+      reject("sizes in a recurrence must be static; run --ppl-specialize with the data first");
+    Tensor value = core::makeStepValue(dtypeOf(type), Shape(sizesOf(type)));
+    define(argument,
+           body->carry.defined() ? body->inputs.emplace_back(value) : body->carry = value);
+  }
+  for (mlir::Operation &inner : op.getBody()->without_terminator()) {
+    core::LocationScope scope(fromLocation(inner.getLoc()));
+    defineComputed(&inner);
+  }
+  body->next = tensor(yield.getNext()[0]);
+  operands.insert(operands.begin() + 1, resultShape(op)[0]);
+  return core::apply(core::Op::Recurrence, operands, {op.getBackwards()}, body);
+}
+
+Tensor Computation::assemble(AssembleOp op) {
+  Shape starts = sizes(op.getStaticStarts(), op.getStarts());
+  if (op.getParts().empty() || starts.rank() != std::ssize(op.getParts()))
+    reject("there must be one start for each part");
+  int64_t axis = core::resolveAxis(op.getAxis(), op.getType().getRank());
+  std::vector<Tensor> operands{resultShape(op)[axis]};
+  for (auto [part, start] : llvm::zip(tensors(op.getParts()), starts)) {
+    if (part.dtype() != dtypeOf(op.getType()))
+      reject("the parts must have the element type of the result");
+    operands.insert(operands.end(), {part, start});
+  }
+  return core::apply(core::Op::Assemble, operands, {axis});
+}
+
+Tensor Computation::elementwise(mlir::Operation *op) const {
+  std::vector<Tensor> operands = tensors(op->getOperands());
+  for (const Tensor &operand : operands)
+    if (!core::compatible(operand.shape(), operands[0].shape()))
+      throw Error(ErrorKind::ShapeMismatch,
+                  llvm::formatv("the operands of '{0}' have the shapes {1} and {2}", op->getName(),
+                                operands[0].shape().str(), operand.shape().str()));
+  Tensor result = operands.empty() ? Tensor() : interpretElementwise(op, operands);
+  if (!result.defined())
+    reject(llvm::formatv("a model cannot use '{0}' to make a {1}", op->getName(),
+                         op->getResult(0).getType()));
+  return result;
+}
+
+} // namespace ppl::ir
