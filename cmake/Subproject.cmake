@@ -8,3 +8,10 @@ set(CMAKE_UNITY_BUILD OFF)
 add_compile_options(-Wno-error -fno-fast-math -fvisibility=default)
 # CMake's default is no build type, and so no optimisation.
 add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
+
+# CMake gives a project that has no version that of its first subproject with one.
+if(NOT ${CMAKE_PROJECT_NAME}_VERSION)
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()

@@ -29,17 +29,24 @@ check_git() {
   local work=$folder/git
   mkdir -p "$work"
   cp -r test/package/application "$work/"
-  cmake -S "$work/application" -B "$work/build" -G Ninja --log-level=WARNING \
+  rm -rf "$work/installed"
+  cmake --fresh -S "$work/application" -B "$work/build" -G Ninja --log-level=WARNING \
     -DGIT_URL="file://$PWD" -DGIT_TAG="$(git rev-parse HEAD)"
   cmake --build "$work/build"
   (cd "$work" && build/application)
 
-  ! grep -E '^(PPL_\w+:(BOOL|STRING)|CMAKE_BUILD_TYPE:STRING=.|CMAKE_INSTALL_LIBDIR|CPACK_)' \
-    "$work/build/CMakeCache.txt" || fail "pplc has left those settings in the application's cache"
+  ! grep -E -e '^(PPL_\w+:(BOOL|STRING)|CMAKE_INSTALL_LIBDIR|CPACK_)' \
+    -e '^CMAKE_(BUILD_TYPE|PROJECT_VERSION):\w+=.' "$work/build/CMakeCache.txt" ||
+    fail "pplc has left those settings in the application's cache"
   [[ $(ctest --test-dir "$work/build" --show-only) == *"Total Tests: 1" ]] ||
     fail "pplc has added tests to the application's"
   cmake --install "$work/build" --prefix "$work/installed"
   [[ ! -e $work/installed ]] || fail "installing the application installs parts of pplc"
+
+  cmake -S "$work/application" -B "$work/build" --log-level=WARNING -DINSTALL_ITSELF=ON
+  cmake --build "$work/build"
+  cmake --install "$work/build" --prefix "$work/installed"
+  (cd "$work" && installed/bin/application)
 }
 
 check_deb() {

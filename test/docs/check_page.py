@@ -113,7 +113,7 @@ def check_blocks(page: Path, program: Path, folder: Folder) -> Iterator[str]:
     blocks = manual.own_blocks(page)
     for start, runner in run_elsewhere(page).items():
         rest = [block for block in blocks if not block.code.startswith(start)]
-        if len(rest) == len(blocks) or not (runner == "nothing" or (manual.ROOT / runner).exists()):
+        if len(rest) == len(blocks) or not (manual.ROOT / runner).exists():
             yield f"test/docs/elsewhere.txt: the row for '{start}' is out of date"
         blocks = rest
 

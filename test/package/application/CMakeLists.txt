@@ -13,5 +13,11 @@ add_executable(application Main.cpp)
 target_compile_options(application PRIVATE -Wall -Wextra -Werror)
 target_link_libraries(application PRIVATE pplc::pplc)
 
+if(INSTALL_ITSELF)
+  include(GNUInstallDirs)
+  set_target_properties(application PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS application pplc PPLRuntime)
+endif()
+
 enable_testing()
 add_test(NAME application COMMAND application)
