@@ -54,6 +54,7 @@ run_fuzz() {
 run_models() {
   build default JITTests
   jit_tests build 'BackEnd.*OnRandomModels' 5000
+  jit_tests build 'Export*OnRandomModels' 500
 }
 
 run_service() {

@@ -1,102 +1,12 @@
-// Exported libraries, loaded and called as a client of BridgeStan would.
-
+#include "JIT/ExportClient.h"
 #include "JIT/LengthModels.h"
-#include "Runtime/BridgeStan.h"
-
-#include <dlfcn.h>
+#include "JIT/RandomModel.h"
 
 #include <fstream>
 #include <thread>
 
-/// A function of the library that a Client has loaded.
-#define BS(client, name) reinterpret_cast<decltype(&bs_##name)>((client).symbol("bs_" #name))
-
 namespace ppl::test {
 namespace {
-
-using Numbers = std::vector<double>;
-
-std::filesystem::path freshPath(const std::string &extension) {
-  static int count = 0;
-  return testing::TempDir() + "pplc-export-" + std::to_string(getpid()) + "-" +
-         std::to_string(count++) + extension;
-}
-
-/// The library stays loaded, as it does in BridgeStan's clients.
-void *exportAndLoad(const CompiledModel &compiled, const ExportOptions &options = {},
-                    ExportReport *report = nullptr) {
-  const std::filesystem::path path = freshPath(".so");
-  const ExportReport made = exportLibrary(compiled, path, options);
-  if (report)
-    *report = made;
-  void *library = dlopen(path.c_str(), RTLD_NOW);
-  std::filesystem::remove(path);
-  if (!library)
-    throw std::runtime_error(dlerror());
-  return library;
-}
-
-/// Throws the library's messages, as Errors of the kind BadData.
-struct Client {
-  Client(void *library, const char *data) : library(library) {
-    check([&](char **error) { return !(model = BS(*this, model_construct)(data, 0, error)); });
-  }
-  Client(void *library, const Data &data) : Client(library, data.toJson().c_str()) {}
-  Client(const Client &) = delete;
-  ~Client() { BS(*this, model_destruct)(model); }
-
-  void *symbol(const char *name) const { return dlsym(library, name); }
-
-  void check(const std::function<int(char **)> &call) const {
-    char *error = nullptr;
-    if (call(&error) == 0)
-      return;
-    const std::string message = error;
-    BS(*this, free_error_msg)(error);
-    throw Error(ErrorKind::BadData, message);
-  }
-
-  Numbers blank() const { return Numbers(BS(*this, param_unc_num)(model), NAN); }
-
-  /// The gradient, and then the log density.
-  Numbers evaluate(const Numbers &point, bool jacobian = true) const {
-    Numbers out(point.size() + 1, NAN);
-    check([&](char **error) {
-      return BS(*this, log_density_gradient)(model, true, jacobian, point.data(), &out.back(),
-                                             out.data(), error);
-    });
-    return out;
-  }
-
-  Numbers constrain(const Numbers &point, bool tp = false) const {
-    Numbers out(BS(*this, param_num)(model, tp, false), NAN);
-    check([&](char **error) {
-      return BS(*this, param_constrain)(model, tp, false, point.data(), out.data(), nullptr, error);
-    });
-    return out;
-  }
-
-  Numbers unconstrain(const Data &values) const {
-    Numbers out = blank();
-    check([&](char **error) {
-      return BS(*this, param_unconstrain_json)(model, values.toJson().c_str(), out.data(), error);
-    });
-    return out;
-  }
-
-  Numbers initialize(const char *json, unsigned seed, double radius = 2) const {
-    std::shared_ptr<bs_rng> rng(BS(*this, rng_construct)(seed, nullptr), BS(*this, rng_destruct));
-    Numbers out = blank();
-    check([&](char **error) {
-      return BS(*this, param_initialize)(model, json, rng.get(), radius, 20, true, out.data(),
-                                         error);
-    });
-    return out;
-  }
-
-  void *library;
-  bs_model *model = nullptr;
-};
 
 /// The site and the indices, from 1, of each of some names such as "beta.2.1,mu".
 std::vector<std::pair<std::string, std::vector<int64_t>>> splitNames(const char *names) {
@@ -146,7 +56,8 @@ testing::AssertionResult agrees(const Client &client, const CompiledModel &compi
 }
 
 /// In the density and the gradient, with no compiled model to ask for the shapes.
-testing::AssertionResult agreesWithEager(void *library, const Model &model, const Data &data) {
+testing::AssertionResult agreesWithEager(void *library, const Model &model, const Data &data,
+                                         double tolerance = 1e-11) {
   const Client client(library, data);
   const char *names = BS(client, param_unc_names)(client.model);
   // The last name of a site spells its shape.
@@ -167,7 +78,7 @@ testing::AssertionResult agreesWithEager(void *library, const Model &model, cons
     gradient.set(point.keys()[gradient.size()], part);
   Numbers expected = byNames(names, gradient);
   expected.push_back(logDensity.item());
-  return close(client.evaluate(byNames(names, point)), expected);
+  return close(client.evaluate(byNames(names, point)), expected, tolerance);
 }
 
 Tensor wave(const Shape &shape, double rate = 1.9) {
@@ -483,6 +394,28 @@ TEST(ExportLengths, FixedOnesStillTakeDataThatBreakARewrite) {
   // These rows merge into counts, and the others do not.
   void *library = exportAndLoad(compile(model, {{"y", floor(2 * wave({500}))}}));
   EXPECT_TRUE(agreesWithEager(library, model, {{"y", wave({500})}}));
+}
+
+TEST(ExportLengths, AgreeWithEagerOnRandomModels) {
+  for (uint64_t seed : seeds(3)) {
+    const RandomModel model{seed};
+    ExportReport report;
+    void *library = exportAndLoad(compile(model, model.data(0)),
+                                  {.cpu = seed % 2 ? "native" : "x86-64-v3"}, &report);
+    for (uint64_t variant : {0, 1, 2, 4, 6}) {
+      SCOPED_TRACE("seed " + std::to_string(seed) + ", data " + std::to_string(variant));
+      try {
+        EXPECT_TRUE(agreesWithEager(library, model.byHand(), model.data(variant), 1e-9));
+      } catch (const Error &error) {
+        // Other lengths may be refused, but only for a limit that was reported.
+        const std::string message = error.what();
+        auto isCause = [&](const std::string &limit) {
+          return message.find(limit) != message.npos;
+        };
+        EXPECT_TRUE(variant > 1 && std::ranges::any_of(report.limits, isCause)) << message;
+      }
+    }
+  }
 }
 
 } // namespace
