@@ -1,12 +1,9 @@
 #include "Algorithms/RunRows.h"
 
 #include "Inference/Options.h"
-#include "Tensor/HandOff.h"
 #include "Tensor/Philox.h"
+#include "Tensor/Team.h"
 #include "ppl/Tensor/Operations.h"
-
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
 
 namespace ppl::detail {
 
@@ -33,18 +30,16 @@ Data runRows(const Procedure &procedure, const Data &arguments, int64_t count,
     for (auto result = results.begin(); const Layout::Entry &entry : procedure.results())
       std::copy_n(out.begin() + entry.offset, entry.size, result++->begin() + row * entry.size);
   };
-  tbb::task_arena arena(options.threads > 0 ? options.threads : tbb::task_arena::automatic);
+  const Team team(options.threads);
   int64_t done = 0;
   while (done < count && !options.stopToken.stop_requested()) {
-    const int64_t end = std::min(count, done + batchSize * arena.max_concurrency());
-    arena.execute([&] {
-      HandOff batch([&](tbb::blocked_range<int64_t> rows) {
-        std::vector<double> in(procedure.arguments().dimension());
-        std::vector<double> out(procedure.results().dimension());
-        for (int64_t row = rows.begin(); row < rows.end(); ++row)
-          runRow(row, in, out);
-      });
-      tbb::parallel_for(tbb::blocked_range(done, end, batchSize), batch.task());
+    const int64_t end = std::min(count, done + batchSize * team.size());
+    team.run((end - done + batchSize - 1) / batchSize, [&](int64_t batch) {
+      std::vector<double> in(procedure.arguments().dimension());
+      std::vector<double> out(procedure.results().dimension());
+      const int64_t first = done + batch * batchSize;
+      for (int64_t row = first; row < std::min(end, first + batchSize); ++row)
+        runRow(row, in, out);
     });
     done = end;
     if (options.progress)

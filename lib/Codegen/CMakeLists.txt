@@ -1,2 +1,2 @@
-ppl_add_layer(Codegen PPLLoopTransforms TBB::tbb)
+ppl_add_layer(Codegen PPLLoopTransforms)
 ppl_tablegen(Codegen Passes.td Passes.h.inc -gen-pass-decls)

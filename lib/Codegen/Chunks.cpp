@@ -1,10 +1,8 @@
 #include "Codegen/Chunks.h"
 
-#include "Tensor/HandOff.h"
+#include "Tensor/Team.h"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
+#include <algorithm>
 #include <atomic>
 
 namespace ppl::codegen {
@@ -20,18 +18,9 @@ void runChunks(ppl::detail::ChunkFunction body, const double *prepared, double *
   };
   if (threads == 1)
     return work(0);
-  // In an arena of its own, a caller that waits cannot pick up a task of an outer loop, such as
-  // another chain. Nor can it be cancelled with that loop. It is never destroyed, since a
-  // thread may evaluate while the process exits.
-  static auto &arena = *new tbb::task_arena();
-  ppl::detail::HandOff share(work);
-  ppl::detail::HandOff all([&] {
-    int64_t most = std::min<int64_t>(count, arena.max_concurrency());
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(int64_t{0}, threads > 0 ? std::min(threads, most) : most, share.task(),
-                      tbb::simple_partitioner(), context);
-  });
-  arena.execute(all.task());
+  // It is never destroyed, since a thread may evaluate while the process exits.
+  static const auto &team = *new ppl::detail::Team();
+  team.run(std::min({count, team.size(), threads > 0 ? threads : count}), std::ref(work));
 }
 
 } // namespace ppl::codegen

@@ -1,4 +1,4 @@
-ppl_add_layer(Inference PPLModel TBB::tbb ${PPL_LBFGS_LIBRARY})
+ppl_add_layer(Inference PPLModel ${PPL_LBFGS_LIBRARY})
 target_include_directories(PPLInference SYSTEM PRIVATE
   ${PPL_RANDOM123_INCLUDE_DIR} ${Boost_INCLUDE_DIRS})
 # Square roots vectorise only if they need not set errno.

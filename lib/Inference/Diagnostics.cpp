@@ -2,10 +2,9 @@
 
 #include "Inference/Quantile.h"
 #include "Inference/Series.h"
-#include "Tensor/HandOff.h"
+#include "Tensor/Team.h"
 
 #include <boost/math/special_functions/erf.hpp>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <numbers>
 
@@ -125,7 +124,7 @@ std::vector<Tensor> compute(const Tensor &draws, const std::vector<Statistic> &s
   if (chains > 0 && length >= fewestDraws) {
     const std::vector<double> values = draws.toVector();
     const std::vector<double> scores = normalScores(length / 2 * 2 * chains);
-    HandOff diagnose([&](Index i) {
+    Team().run(elements, [&](Index i) {
       Series series(length, chains);
       for (Index draw = 0; draw < series.size(); ++draw)
         series(draw) = values[draw * elements + i];
@@ -135,7 +134,6 @@ std::vector<Tensor> compute(const Tensor &draws, const std::vector<Statistic> &s
       for (size_t which = 0; which < statistics.size(); ++which)
         results[which][i] = (quantity.*statistics[which])();
     });
-    tbb::parallel_for(Index{0}, elements, diagnose.task());
   }
   std::vector<Tensor> tensors;
   for (const std::vector<double> &result : results)

@@ -4,12 +4,9 @@
 #include "Inference/Options.h"
 #include "Inference/Start.h"
 #include "Inference/Warmup.h"
-#include "Tensor/HandOff.h"
+#include "Tensor/Team.h"
 
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
-
+#include <atomic>
 #include <chrono>
 #include <mutex>
 
@@ -131,22 +128,9 @@ Draws::Chain Run::runChain(int number) {
 Draws nuts(const Density &density, const NutsOptions &options) {
   check(options);
   Run run(density, options);
-  int threads =
-      std::min(int{options.chains}, int{options.threads > 0 ? options.threads : options.chains});
-  if (threads > 1)
-    threads = std::min(threads, tbb::info::default_concurrency());
-  if (threads == 1) {
-    run.work();
-  } else {
-    HandOff help([&] { run.work(); });
-    tbb::task_arena(threads).execute([&] {
-      tbb::task_group helpers;
-      for (int helper = 1; helper < threads; ++helper)
-        helpers.run(help.task());
-      run.work();
-      helpers.wait();
-    });
-  }
+  const Team team(
+      std::min(int{options.chains}, int{options.threads > 0 ? options.threads : options.chains}));
+  team.run(team.size(), [&](int64_t) { run.work(); });
   return run.result().setLabels(density.labels());
 }
 

@@ -1,6 +1,11 @@
-ppl_add_layer(Tensor Eigen3::Eigen)
+ppl_add_layer(Tensor Eigen3::Eigen TBB::tbb)
 target_include_directories(PPLTensor SYSTEM PRIVATE
   ${PPL_RANDOM123_INCLUDE_DIR} ${Boost_INCLUDE_DIRS})
+
+if(PPL_SANITIZER STREQUAL "thread")
+  set_source_files_properties(Team.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 # The dense kernels are built once for each instruction set. They are optimised in any build type,
 # since only inlining keeps the standard library's templates out of their objects: the linker would
