@@ -100,6 +100,7 @@ TEST(Resources, AServiceLevelsOff) {
     std::printf("after %zu models: %.1f MB resident, %.2f MB allocated\n",
                 requests.size() * heap.size() / rounds,
                 static_cast<double>(memory().resident) / 1e6, heap.back());
+    std::fflush(stdout);
   });
   {
     std::vector<std::jthread> workers;
