@@ -7,6 +7,7 @@
 #include "ppl/Distributions/Transform.h"
 
 #include <deque>
+#include <variant>
 
 namespace ppl::ir {
 
