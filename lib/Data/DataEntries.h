@@ -17,6 +17,8 @@ struct DataEntries {
     /// Why the entry of a file cannot be read as a tensor.
     std::string problem;
     std::vector<std::string> labels;
+    /// Whether the user has stated the order of the labels, so that their indices are numbers.
+    bool isOrdered = false;
     /// Of a matrix that was made of columns, their names.
     std::vector<std::string> columns;
   };
@@ -42,6 +44,8 @@ struct DataEntries {
   std::set<std::string> anyCaseKeys;
   /// The end of the error for an absent key, if the reading of a file may explain it.
   std::string hint;
+  /// Whether this is what a model is called with while it is recorded, or a copy of that.
+  bool isInput = false;
 };
 
 /// Whether two names are equal but for the case of the letters A to Z.

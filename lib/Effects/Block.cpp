@@ -64,6 +64,8 @@ bool BlockMessenger::hides(const Message &message) const {
   return hidesRest && !lists(o.expose, message.name) && !lists(o.exposeTypes, type);
 }
 
+void BlockMessenger::enter() {}
+
 void BlockMessenger::process(Message &message) { message.stop = hides(message); }
 
 } // namespace ppl

@@ -40,6 +40,8 @@ bool EqualizeMessenger::selects(const Message &message) const {
          });
 }
 
+void EqualizeMessenger::enter() { first_ = Tensor(); }
+
 void EqualizeMessenger::process(Message &message) {
   if (!first_.defined() || !selects(message))
     return;

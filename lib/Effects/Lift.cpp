@@ -5,18 +5,27 @@
 
 namespace ppl {
 
-Distribution Priors::find(const std::string &name) const {
+const Priors::Prior &Priors::operator[](const std::string &name) const {
   auto found = table_.find(name);
   return found == table_.end() ? all_ : found->second;
 }
 
+std::vector<std::string> Priors::names() const {
+  std::vector<std::string> names;
+  for (const auto &[name, prior] : table_)
+    names.push_back(name);
+  return names;
+}
+
+void LiftMessenger::enter() { values_.clear(); }
+
 void LiftMessenger::processParam(Message &message) {
   auto earlier = values_.find(message.name);
   Tensor value = earlier == values_.end() ? Tensor() : earlier->second;
-  Distribution prior = priors_.find(message.name);
-  if (priors_.function()) {
+  auto [prior, function] = priors_[message.name];
+  if (function) {
     if (!value.defined())
-      value = message.value.defined() ? message.value : priors_.function()(message);
+      value = message.value.defined() ? message.value : function(message);
     if (value.defined())
       prior = detail::unscoredPoint(value, value.rank());
   }

@@ -154,6 +154,8 @@ ReparamConfig::ReparamConfig(Table table)
         return found == table.end() ? Reparam() : found->second;
       }) {}
 
+void ReparamMessenger::enter() {}
+
 void ReparamMessenger::processSample(Message &message) {
   if (message.kind == SiteKind::PlateIndices)
     return;

@@ -40,6 +40,8 @@ ReplayMessenger::ReplayMessenger(SiteValues values, ReplayOptions options,
                 location_);
 }
 
+void ReplayMessenger::enter() {}
+
 void ReplayMessenger::processSample(Message &message) {
   if (message.isObserved)
     return;

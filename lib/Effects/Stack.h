@@ -86,6 +86,8 @@ struct Stack {
   DimAllocator dims;
   /// Whether sites check their parameters and observations, or leave that to a compiled model.
   bool validates = true;
+  /// Whether plates take all their elements, whatever subsample they are given.
+  bool wholePlates = false;
   /// Set while a model is recorded. Marked sites then stay as they are, and a scan stays a loop.
   ModelRecorder *recorder = nullptr;
   EnumAllocator enumDims;

@@ -2,6 +2,8 @@
 
 namespace ppl {
 
+void SubstituteMessenger::enter() {}
+
 void SubstituteMessenger::processParam(Message &message) {
   if (values_.contains(message.name))
     message.value = values_.given(message.name);

@@ -5,6 +5,7 @@
 #include "Tensor/Recording.h"
 
 #include <cmath>
+#include <iostream>
 #include <utility>
 
 namespace ppl {
@@ -27,18 +28,24 @@ WarningHandler setWarningHandler(WarningHandler handler) {
   return std::exchange(detail::perThread<WarningHandler>(), std::move(handler));
 }
 
+void warn(const Warning &warning) {
+  // A copy, since the handler may replace itself.
+  if (const WarningHandler handler = detail::perThread<WarningHandler>())
+    handler(warning);
+  else
+    std::cerr << "pplc: warning: " + warning.str() + "\n";
+}
+
 void detail::checkScore(const Message &site, const Tensor &logProbSum) {
-  if (!validates || !perThread<WarningHandler>() || Recording::current() || logProbSum.isAbstract())
+  if (!validates || Recording::current() || logProbSum.isAbstract())
     return;
   const double score = logProbSum.item();
   if (std::isfinite(score) || score < 0)
     return;
-  // A copy, since the handler may replace itself.
-  const WarningHandler handler = perThread<WarningHandler>();
-  handler({std::isnan(score)
-               ? "the log probability is NaN; look for NaN in what the site is computed from"
-               : "the log probability is +inf; the value may lie where the density has a pole",
-           site.location, site.name});
+  warn({std::isnan(score)
+            ? "the log probability is NaN; look for NaN in what the site is computed from"
+            : "the log probability is +inf; the value may lie where the density has a pole",
+        site.location, site.name});
 }
 
 } // namespace ppl

@@ -4,7 +4,7 @@
 
 namespace ppl::detail {
 
-/// Warns if the sum of a site's log probability is NaN or +inf, and anyone is listening.
+/// Warns if the sum of a site's log probability is NaN or +inf.
 void checkScore(const Message &site, const Tensor &logProbSum);
 
 } // namespace ppl::detail

@@ -1,5 +1,6 @@
 #include "Inference/ChainRecord.h"
 
+#include "Inference/SummedOut.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <algorithm>
@@ -30,9 +31,9 @@ Data statisticsOf(const std::vector<Transition> &all) {
           {"energy__", column<double>(all, &Transition::energy)}};
 }
 
-/// Joins the entries that have the same key: along their first axis, or along a new one.
-Data join(const std::vector<Data> &parts, bool newAxis) {
-  if (parts.size() == 1 && !newAxis)
+/// Joins the entries that have the same key, along their first axis.
+Data join(const std::vector<Data> &parts) {
+  if (parts.size() == 1)
     return parts.front();
   Data whole;
   if (parts.empty())
@@ -41,19 +42,21 @@ Data join(const std::vector<Data> &parts, bool newAxis) {
     std::vector<Tensor> entries;
     for (const Data &part : parts)
       entries.push_back(part.given(key));
-    whole.set(key, newAxis ? stack(entries) : cat(entries));
+    whole.set(key, cat(entries));
   }
   return whole;
 }
 
 } // namespace
 
-ChainRecord::ChainRecord(const Density &density, const NutsOptions &options, int chain,
-                         uint64_t seed)
-    : density_(density), options_(options), chain_(chain), dimension_(density.dimension()),
+ChainRecord::ChainRecord(const Density &density, const NutsOptions &options, const FitRecord &fit,
+                         int chain, uint64_t seed)
+    : density_(density), options_(options),
+      summedOut_(options.drawSummedOut ? std::nullopt : std::optional(fit.sharedSites())),
+      chain_(chain), dimension_(density.dimension()),
       batchSize_(std::max<size_t>(mostCoordinates / dimension_, 1)), seeds_(seed) {
   // Summed-out sites are drawn point by point, and a stop should not wait for many.
-  if (options.sink.drawn || options.drawSummedOut)
+  if (options.sink.drawn || !summedOut_ || !summedOut_->empty())
     batchSize_ = std::min(batchSize_, sinkDraws);
   batchSize_ = std::min(batchSize_, static_cast<size_t>(options.draws));
   points_.reserve(batchSize_ * dimension_);
@@ -70,14 +73,10 @@ void ChainRecord::add(const double *position, const Transition &transition) {
 
 void ChainRecord::flush() {
   const size_t rows = transitions_.size();
+  const Tensor points = tensor(points_, {rows, dimension_});
   Draws::Chain batch{.statistics = statisticsOf(transitions_),
-                     .values = density_.constrainRows(tensor(points_, {rows, dimension_}))};
-  if (options_.drawSummedOut) {
-    std::vector<Data> drawn;
-    for (size_t row = 0; row < rows; ++row)
-      drawn.push_back(density_.drawSummedOut({&points_[row * dimension_], dimension_}, seeds_()));
-    batch.values.merge(join(drawn, /*newAxis=*/true));
-  }
+                     .values = density_.constrainRows(points)};
+  batch.values.merge(drawSummedOutRows(density_, points, seeds_, summedOut_));
   if (options_.sink.drawn)
     options_.sink.drawn(chain_, batch);
   values_.push_back(std::move(batch.values));
@@ -90,8 +89,7 @@ void ChainRecord::flush() {
 Draws::Chain ChainRecord::finish() {
   if (!transitions_.empty())
     flush();
-  return {.statistics = join(statistics_, /*newAxis=*/false),
-          .values = join(values_, /*newAxis=*/false)};
+  return {.statistics = join(statistics_), .values = join(values_)};
 }
 
 } // namespace ppl::detail

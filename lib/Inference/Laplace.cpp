@@ -1,7 +1,8 @@
 #include "Inference/Curvature.h"
 #include "Inference/Options.h"
+#include "Inference/SummedOut.h"
 #include "Tensor/Node.h"
-#include "Tensor/Philox.h"
+#include "Tensor/Streams.h"
 #include "ppl/Inference/Optimize.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -106,13 +107,17 @@ LaplaceApproximation laplace(const Density &density, const Optimum &mode,
                                   static_cast<double>(size) * std::log(2 * std::numbers::pi) / 2,
                               .mean = tensor(mode.point)};
   if (options.draws > 0) {
-    Philox random(options.seed);
+    Philox random(seedFor(Purpose::Laplace, options.seed));
     const Tensor noise =
         makeConstant(DType::Real, {int64_t{options.draws}, size}, [&](Element *out) {
           std::generate_n(out, options.draws * size, [&] { return Element{random.normal()}; });
         });
-    result.draws =
-        Draws(density.constrainRows(result.mean + matmul(noise, root))).setLabels(density.labels());
+    const Tensor points = result.mean + matmul(noise, root);
+    const FitRecord fit = density.record();
+    result.draws = Draws(density.constrainRows(points).merge(
+                             drawSummedOutRows(density, points, random, fit.sharedSites())))
+                       .setLabels(density.labels())
+                       .setRecord(fit);
   }
   return result;
 }

@@ -34,9 +34,9 @@ void check(const NutsOptions &options) {
 /// One call of nuts().
 class Run {
 public:
-  Run(const Density &density, const NutsOptions &options)
-      : density_(density), options_(options), halt_{options.stopToken}, chains_(options.chains),
-        errors_(options.chains) {}
+  Run(const Density &density, const NutsOptions &options, const FitRecord &fit)
+      : density_(density), options_(options), fit_(fit), halt_{options.stopToken},
+        chains_(options.chains), errors_(options.chains) {}
 
   /// Runs chains in order until none is left. Any number of threads may call it.
   void work() {
@@ -69,6 +69,7 @@ private:
 
   const Density &density_;
   const NutsOptions &options_;
+  const FitRecord &fit_;
   Halt halt_;
   std::atomic<int> nextChain_ = 0;
   std::mutex progressMutex_;
@@ -107,7 +108,7 @@ Draws::Chain Run::runChain(int number) {
   const double warmupSeconds = secondsSince(start);
 
   progress.phase = Progress::Phase::Sampling;
-  ChainRecord record(density_, options_, number, seeds());
+  ChainRecord record(density_, options_, fit_, number, seeds());
   while (progress.done < progress.total) {
     const std::optional<Transition> transition = sampler.transition(adaptation.stepSize);
     if (!transition)
@@ -127,11 +128,13 @@ Draws::Chain Run::runChain(int number) {
 
 Draws nuts(const Density &density, const NutsOptions &options) {
   check(options);
-  Run run(density, options);
+  const AxisLabels labels = density.labels();
+  const FitRecord fit = density.record();
+  Run run(density, options, fit);
   const Team team(
       std::min(int{options.chains}, int{options.threads > 0 ? options.threads : options.chains}));
   team.run(team.size(), [&](int64_t) { run.work(); });
-  return run.result().setLabels(density.labels());
+  return run.result().setLabels(labels).setRecord(fit);
 }
 
 } // namespace ppl

@@ -208,6 +208,10 @@ void CompiledModel::requireFinite(std::span<const double> q) const {
   explainNotFinite(*this, q);
 }
 
+bool CompiledModel::hasJacobian() const { return options().jacobian || !options().unconstrained; }
+
+FitRecord CompiledModel::record() const { return {}; }
+
 const Program &CompiledModel::program() const { return state_->code->program; }
 const Data &CompiledModel::data() const { return state_->data; }
 const CompileOptions &CompiledModel::options() const { return state_->source->options; }

@@ -16,6 +16,10 @@ Data Density::drawSummedOut(std::span<const double>, uint64_t) const { return {}
 
 AxisLabels Density::labels() const { return {}; }
 
+FitRecord Density::record() const { return {}; }
+
+bool Density::hasJacobian() const { return true; }
+
 std::vector<double> Density::startingPoint(const Init &init, uint64_t seed) const {
   if (!(init.radius >= 0) || std::isinf(init.radius))
     throw Error(ErrorKind::BadUsage,

@@ -175,12 +175,22 @@ private:
       std::ranges::transform(std::span(words).subspan(2), std::back_inserter(axis.labels),
                              decodeWord);
     }
+    if (key == "pplc_record")
+      readRecord(words.front());
     if (key == "pplc_end") {
       if (number<int64_t>(words.back(), "the number of draws") != rows_)
         fail(
             fmt::format("the file was written with {} draws, but now has {}", words.back(), rows_));
       result_.stopped = words.front() == "stopped";
       ended_ = true;
+    }
+  }
+
+  void readRecord(std::string_view word) {
+    try {
+      result_.record = FitRecord::parseJson(decodeWord(word));
+    } catch (const Error &error) {
+      fail("the record of the fit is damaged: " + error.cause());
     }
   }
 

@@ -18,6 +18,7 @@ struct CsvChain {
   /// Whether the file ends before its writer was done. The chain then has its whole rows.
   bool cutShort = false;
   std::vector<Labels> labels;
+  FitRecord record;
   bool stopped = false;
 };
 

@@ -115,6 +115,8 @@ std::string csvClosing(const Draws &draws, size_t chain) {
       if (!words.empty())
         text += fmt::format("# pplc_labels = {} {}{}\n", encodeWord(variable.name), axis, words);
     }
+  if (!draws.record().empty())
+    text += fmt::format("# pplc_record = {}\n", encodeWord(draws.record().toJson()));
   return text + fmt::format("# pplc_end = {} {}\n", draws.stopped() ? "stopped" : "whole",
                             draws.chains()[chain].size());
 }

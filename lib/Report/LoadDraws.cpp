@@ -45,6 +45,7 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
   std::vector<Draws::Chain> chains;
   std::vector<CsvChain::Labels> labels;
   std::optional<std::pair<fs::path, std::vector<CsvVariable>>> first;
+  FitRecord record;
   bool stopped = false;
   for (const fs::path &path : paths) {
     std::error_code ignored;
@@ -68,11 +69,14 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
                                 first->first.string(), file.string()));
       stopped |= read.stopped || read.cutShort || lacksChains;
       chains.push_back(std::move(read.chain));
+      if (!read.record.empty())
+        record = std::move(read.record);
       if (!read.labels.empty())
         labels = std::move(read.labels);
     }
   }
   Draws draws(std::move(chains), stopped);
+  draws.setRecord(std::move(record));
   try {
     for (CsvChain::Labels &axis : labels)
       draws.setLabels(axis.site, axis.axis, std::move(axis.labels));

@@ -38,6 +38,21 @@ public:
     Constant,
   };
 
+  /// Speaks for data that takes the place of that to which a model was fitted.
+  class NewData {
+  public:
+    virtual ~NewData() = default;
+
+    /// A value for a key that the data lacks, or an undefined tensor. The dtype and the sizes are
+    /// what the model expects, if it has said, and a size may be Size::unknown.
+    virtual Tensor standIn(const std::string &key, std::optional<DType> dtype,
+                           const std::optional<std::vector<int64_t>> &sizes) = 0;
+    /// The value that a captured tensor keeps, or an undefined tensor if it follows the data.
+    virtual Tensor kept(const Tensor &captured) = 0;
+    /// Whether a handler's table holds, under this key, what the fit's data did.
+    virtual bool wasFitted(const std::string &key, const Tensor &tensor) = 0;
+  };
+
   /// A model that is traced again may hold the data of its first tracing, `first`, as a table.
   Recording(const std::map<std::string, Tensor> &data, Captured captured,
             const std::map<std::string, Tensor> &first = {});
@@ -70,6 +85,12 @@ public:
 
   /// Conditions that the library could not check, since they are abstract.
   std::vector<Tensor> undecided;
+
+  /// Null but in a prediction.
+  NewData *newData = nullptr;
+  /// The leaf for NewData::standIn(), which joins entries(). Undefined if there is none.
+  Tensor standIn(const std::string &key, std::optional<DType> dtype = {},
+                 const std::optional<std::vector<int64_t>> &sizes = {});
 
   void assume(const Tensor &tensor, Location location);
   /// Notes a check that has passed, unless it could not fail on other data or was left undecided.

@@ -28,6 +28,8 @@ using Loss = std::function<LossEstimate(const Model &model, const Model &guide, 
 struct ElboOptions {
   /// The number of independent estimates to average.
   Integer<int64_t> particles = 1;
+  /// Makes the checks of CompileOptions::strict, and refuses a plate that only the guide has.
+  bool strict = true;
 };
 
 /// Pyro's Trace_ELBO. A site without rsample() gets a score-function term, which leaves out the
@@ -54,6 +56,7 @@ struct GraphElboOptions {
   double baselineDecay = 0.9;
   /// See ElboOptions.
   Integer<int64_t> particles = 1;
+  bool strict = true;
 };
 
 /// Pyro's TraceGraph_ELBO: a score-function term has only the costs that are downstream of its

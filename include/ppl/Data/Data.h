@@ -64,7 +64,8 @@ public:
   /// What each value of an integer entry stands for, from 0. Empty unless the entry was read from a
   /// column of labels, or has been given some. Replacing the entry drops them.
   const std::vector<std::string> &labels(const Key &key) const;
-  /// One for each value from 0. The entry must hold integers.
+  /// One for each value from 0. The entry must hold integers. This states their order, so a model
+  /// may use the values as numbers.
   Data &setLabels(const Key &key, std::vector<std::string> labels);
 
   bool contains(const std::string &key) const;

@@ -21,6 +21,10 @@ struct TableOptions {
   /// Earlier data. A column whose entry there has labels takes those, so that each keeps its index,
   /// and is an error to read if it holds another.
   Data labelsFrom = {};
+  /// For a column of labels, all of them in their order, such as low, medium, high. Only then may a
+  /// model take their indices for numbers or ranks. An empty list states that the sorted order is
+  /// the right one, as with ISO dates.
+  std::map<std::string, Names> levels = {};
   /// Entries to add, each of shape [rows, columns], from these numeric columns.
   std::map<std::string, Names> matrices = {};
   /// What stands for a missing value, in any case. An empty cell always does.

@@ -41,6 +41,7 @@ public:
   const BlockOptions &options() const { return options_; }
   bool hides(const Message &message) const;
 
+  void enter() override;
   void process(Message &message) override;
 
 private:

@@ -6,8 +6,8 @@
 namespace ppl {
 
 /// Makes the sample sites that it has values for observed, even if they were so already. Of two
-/// conditions on one site, the outer wins. A name that matches no site is ignored, except by a
-/// strict compile.
+/// conditions on one site, the outer wins. A name that matches no site is ignored, except by the
+/// strict checks of compile().
 class ConditionMessenger : public Messenger {
 public:
   explicit ConditionMessenger(SiteValues values,

@@ -24,8 +24,8 @@ public:
   const EqualizeOptions &options() const { return options_; }
   bool selects(const Message &message) const;
 
-  void enter() override { first_ = Tensor(); }
   void reset() override { first_ = Tensor(); }
+  void enter() override;
   void process(Message &message) override;
   void postprocess(Message &message) override;
 

@@ -4,31 +4,44 @@
 
 namespace ppl {
 
-/// What lift takes: one distribution for all params, a table of them by name, or a function. These
-/// convert to it; there is no need to name it.
+/// What lift takes: a distribution or a function for all params, or a table of either by name.
+/// These convert to it; there is no need to name it.
 class Priors {
 public:
-  using Table = std::map<std::string, Distribution>;
   /// Gives the value of a param, usually by sample sites of its own, or an undefined tensor to
   /// leave the param as it is.
   using Function = std::function<Tensor(const Message &param)>;
+  /// One of the two, or neither.
+  struct Prior {
+    Prior() = default;
+    template <std::derived_from<Distribution> D>
+    Prior(const D &distribution) : distribution(distribution) {}
+    template <class F>
+      requires std::is_invocable_r_v<Tensor, F &, const Message &>
+    Prior(F function) : function(std::move(function)) {}
+
+    Distribution distribution;
+    Function function;
+  };
+  using Table = std::map<std::string, Distribution>;
 
   template <std::derived_from<Distribution> D>
   Priors(const D &prior) : all_(prior) {}
-  Priors(Table table) : table_(std::move(table)) {}
-  Priors(std::initializer_list<Table::value_type> entries) : table_(entries) {}
   template <class F>
     requires std::is_invocable_r_v<Tensor, F &, const Message &>
-  Priors(F function) : function_(std::move(function)) {}
+  Priors(F function) : all_(std::move(function)) {}
+  template <std::convertible_to<Prior> P>
+  Priors(const std::map<std::string, P> &table) : table_(table.begin(), table.end()) {}
+  Priors(std::initializer_list<std::pair<const std::string, Prior>> entries) : table_(entries) {}
 
-  /// Undefined if there is none for this name, as with a function.
-  Distribution find(const std::string &name) const;
-  const Function &function() const { return function_; }
+  /// That of the param of this name.
+  const Prior &operator[](const std::string &name) const;
+  /// The keys of the table.
+  std::vector<std::string> names() const;
 
 private:
-  Distribution all_;
-  Table table_;
-  Function function_;
+  Prior all_;
+  std::map<std::string, Prior> table_;
 };
 
 /// Turns params into latent sample sites of the same names. Later calls of such a param return the
@@ -39,7 +52,7 @@ public:
 
   const Priors &priors() const { return priors_; }
 
-  void enter() override { values_.clear(); }
+  void enter() override;
   void reset() override { values_.clear(); }
   void processParam(Message &message) override;
   void postprocessSample(Message &message) override;

@@ -66,8 +66,11 @@ public:
   ReparamConfig(F strategy) : strategy_(std::move(strategy)) {}
 
   Reparam find(const Message &site) const { return strategy_(site); }
+  /// The keys of the table.
+  const std::vector<std::string> &names() const { return names_; }
 
 private:
+  std::vector<std::string> names_;
   std::function<Reparam(const Message &)> strategy_;
 };
 
@@ -76,6 +79,7 @@ class ReparamMessenger : public Messenger {
 public:
   explicit ReparamMessenger(ReparamConfig config) : config_(std::move(config)) {}
 
+  void enter() override;
   void processSample(Message &message) override;
 
 private:

@@ -24,6 +24,7 @@ public:
   const Data &params() const { return params_; }
   Location location() const { return location_; }
 
+  void enter() override;
   void processSample(Message &message) override;
   void processParam(Message &message) override;
 

@@ -6,13 +6,15 @@
 namespace ppl {
 
 /// Gives params these constrained values, and leaves the store as it is. Sample sites are left
-/// alone. Of two on one param, the outer wins. A name that matches no param is ignored.
+/// alone. Of two on one param, the outer wins. A name that matches no param is ignored, except by
+/// the strict checks of compile().
 class SubstituteMessenger : public Messenger {
 public:
   explicit SubstituteMessenger(Data values) : values_(std::move(values)) {}
 
   const Data &values() const { return values_; }
 
+  void enter() override;
   void processParam(Message &message) override;
 
 private:

@@ -74,11 +74,19 @@ public:
   /// Those of the sites that these draws have.
   Draws &setLabels(const AxisLabels &labels);
 
+  /// What predict() needs to know of the fit that made these draws. It is saved with them.
+  const FitRecord &record() const { return record_; }
+  Draws &setRecord(FitRecord record) {
+    record_ = std::move(record);
+    return *this;
+  }
+
 private:
   const Chain &representative() const;
 
   std::vector<Chain> chains_;
   AxisLabels labels_;
+  FitRecord record_;
   bool stopped_ = false;
 };
 

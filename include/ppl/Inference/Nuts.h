@@ -34,7 +34,8 @@ struct NutsOptions {
   Integer<int> chains = 4;
   /// For each chain, after warm-up.
   Integer<int64_t> draws = 1000;
-  /// Whether each draw also holds a draw of the sites that the density sums out.
+  /// Whether each draw holds a draw of every site that the density sums out. Otherwise it holds
+  /// only those of FitRecord::sharedSites().
   bool drawSummedOut = false;
   /// Each chain tries up to 100 such starts.
   Init init = {};

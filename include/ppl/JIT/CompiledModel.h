@@ -23,8 +23,9 @@ struct CompileOptions {
   /// Lets rewrites shrink the data: equal rows become counts, and squared residuals a few
   /// statistics. Off, every row that no mask hides is visited for every gradient.
   bool reduceData = true;
-  /// Refuses a name given to a condition that matches no site, and a tensor scale or mask that adds
-  /// elements to a site. Eager handlers, like Pyro's, let both pass.
+  /// Refuses what is almost surely a slip: a handler's name that matches no site, a site in a plate
+  /// that has a further axis, a scale or a mask that adds elements, and words that are used as
+  /// numbers. Eager handlers, like Pyro's, let all these pass.
   bool strict = true;
   /// The most threads that share one gradient, or 0 for one on each core. Only large plates use
   /// them, and only with `fuse`. Every number gives the same bits.
@@ -77,6 +78,8 @@ public:
   Data constrainRows(const Tensor &points) const override;
   Data drawSummedOut(std::span<const double> q, uint64_t seed) const override;
   AxisLabels labels() const override;
+  FitRecord record() const override;
+  bool hasJacobian() const override;
   std::vector<double> startingPoint(const Init &init, uint64_t seed) const override;
   void requireFinite(std::span<const double> q) const override;
 
@@ -90,8 +93,8 @@ public:
   const CompileReport &report() const;
 
   /// The same model on other data, which must have every key that the model reads. The model is
-  /// traced again only if the keys differ, or a rank, or a number that C++ looked at. Other shapes
-  /// run the passes again, but seldom need other machine code.
+  /// traced again only if the keys differ, or a rank, a dtype or labels, or a number that C++
+  /// looked at. Other shapes run the passes again, but seldom need other machine code.
   [[nodiscard]] CompiledModel bind(const Data &data) const;
 
 private:

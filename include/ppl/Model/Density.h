@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ppl/Data/Data.h"
+#include "ppl/Model/FitRecord.h"
 
 #include <map>
 #include <span>
@@ -50,6 +50,11 @@ public:
 
   /// What draws of the sites are labelled with. By default, nothing.
   virtual AxisLabels labels() const;
+  /// What draws of the sites carry for predict(). By default, nothing.
+  virtual FitRecord record() const;
+  /// Whether draws from this density, once constrained, follow the law of the sites. They do not if
+  /// the Jacobian of constrainRows() has been left out. By default, true.
+  virtual bool hasJacobian() const;
 
   /// A point to try as a start. The density need not be finite there.
   virtual std::vector<double> startingPoint(const Init &init, uint64_t seed) const;

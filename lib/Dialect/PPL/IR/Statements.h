@@ -104,6 +104,8 @@ public:
   virtual Tensor data(const std::string &key, const DataType &type);
   /// A scalar that is about to be used as a size.
   virtual Size size(const Tensor &scalar) { return scalar; }
+  /// What execute() takes for a size that the IR states as a number.
+  virtual Size fixedSize(int64_t number) { return number; }
   virtual Tensor input(const std::string &, const Tensor &placeholder) { return placeholder; }
   virtual Tensor site(const Site &site) { return site.result; }
   virtual void check(const Check &) {}

@@ -1,0 +1,144 @@
+#include "Data/JsonValue.h"
+#include "Data/JsonWriter.h"
+#include "Model/FitFacts.h"
+#include "Tensor/Node.h"
+#include "Tensor/Streams.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace ppl {
+
+using namespace detail;
+
+namespace {
+
+using Entry = FitFacts::Entry;
+
+template <class Range, class Write>
+std::string jsonList(const Range &items, Write write) {
+  std::vector<std::string> texts;
+  std::ranges::transform(items, std::back_inserter(texts), write);
+  return fmt::format("[{}]", fmt::join(texts, ","));
+}
+
+std::string jsonNames(const std::vector<std::string> &names) { return jsonList(names, jsonString); }
+
+/// Tensors are JSON in a string, since Data's dialect has NaN and keeps integers apart from reals.
+std::string jsonData(const Data &data) { return jsonString(data.toJson()); }
+
+std::string jsonEntry(const Entry &entry) {
+  return fmt::format(
+      R"({{"key":{},"dtype":{},"shape":[{}],"digest":{},"observed":{:d},"labels":{},)"
+      R"("ordered":{:d},"columns":{},"groups":{},"axis":{},"values":{}}})",
+      jsonString(entry.key), static_cast<int>(entry.dtype), fmt::join(entry.shape, ","),
+      jsonString(entry.digest), entry.isObserved, jsonNames(entry.labels), entry.isOrdered,
+      jsonNames(entry.columns), jsonString(entry.groups), entry.groupAxis,
+      jsonData(entry.values.defined() ? Data{{"values", entry.values}} : Data()));
+}
+
+std::vector<std::string> readNames(const JsonValue &list) {
+  std::vector<std::string> names;
+  for (const JsonValue &name : list.children())
+    names.push_back(name.string());
+  return names;
+}
+
+Data readData(const JsonValue &text) {
+  const Data parsed = Data::parseJson(text.string());
+  Data plain;
+  for (const std::string &key : parsed.keys())
+    plain.set(key, valueOf(parsed.given(key)));
+  return plain;
+}
+
+Entry readEntry(const JsonValue &json) {
+  const int64_t dtype = json["dtype"].integer();
+  Entry entry{.key = json["key"].string(),
+              .digest = json["digest"].string(),
+              .isObserved = json["observed"].integer() != 0,
+              .labels = readNames(json["labels"]),
+              .isOrdered = json["ordered"].integer() != 0,
+              .columns = readNames(json["columns"]),
+              .groups = json["groups"].string(),
+              .groupAxis = json["axis"].integer()};
+  for (const JsonValue &size : json["shape"].children())
+    entry.shape.push_back(size.integer());
+  if (const Data values = readData(json["values"]); !values.empty())
+    entry.values = values.given("values");
+  if (dtype < 0 || dtype > static_cast<int64_t>(DType::Real) || entry.groupAxis < 0 ||
+      entry.groupAxis >= std::max<int64_t>(std::ssize(entry.shape), 1) ||
+      std::ranges::any_of(entry.shape, [](int64_t size) { return size < 0; }))
+    throw Error(ErrorKind::BadData, "the type or the shape of '" + entry.key + "' is invalid");
+  entry.dtype = static_cast<DType>(dtype);
+  return entry;
+}
+
+} // namespace
+
+const FitFacts &FitFacts::of(const FitRecord &record) {
+  static const FitFacts none;
+  return record.facts_ ? *record.facts_ : none;
+}
+
+FitRecord FitFacts::record() && {
+  FitRecord record;
+  record.facts_ = std::make_shared<const FitFacts>(std::move(*this));
+  return record;
+}
+
+const Entry *FitFacts::find(const std::string &key) const {
+  const auto found = std::ranges::find(entries, key, &Entry::key);
+  return found == entries.end() ? nullptr : &*found;
+}
+
+std::string detail::digestOf(const Tensor &tensor) {
+  const Node &node = *rawNode(tensor);
+  uint64_t hash = 0;
+  for (int64_t size : node.shape.peek())
+    hash = mix(hash, size);
+  for (int64_t i = 0; i < node.count; ++i) {
+    // Adding 0 turns -0 into 0.
+    const double number = node.asReal(i) + 0.0;
+    hash = mix(hash, std::isnan(number) ? 1 : std::bit_cast<uint64_t>(number));
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+const Data &FitRecord::params() const { return FitFacts::of(*this).params; }
+
+Names FitRecord::labelColumns() const {
+  std::vector<std::string> keys;
+  for (const Entry &entry : FitFacts::of(*this).entries)
+    if (!entry.labels.empty())
+      keys.push_back(entry.key);
+  return keys;
+}
+
+Names FitRecord::sharedSites() const { return FitFacts::of(*this).sharedSites; }
+
+std::string FitRecord::toJson() const {
+  if (empty())
+    return "{}";
+  return fmt::format(R"({{"entries":{},"latents":{},"shared":{},"params":{},"statistics":{}}})",
+                     jsonList(facts_->entries, jsonEntry), jsonNames(facts_->latents),
+                     jsonNames(facts_->sharedSites), jsonData(facts_->params),
+                     jsonData(facts_->statistics));
+}
+
+FitRecord FitRecord::parseJson(std::string_view text) {
+  const JsonValue json = JsonValue::parse(text);
+  if (json.children().empty())
+    return {};
+  FitFacts facts{.latents = readNames(json["latents"]),
+                 .sharedSites = readNames(json["shared"]),
+                 .params = readData(json["params"]),
+                 .statistics = readData(json["statistics"])};
+  std::ranges::transform(json["entries"].children(), std::back_inserter(facts.entries), readEntry);
+  return std::move(facts).record();
+}
+
+} // namespace ppl
