@@ -2,5 +2,6 @@
 
 #include "ppl/Inference/Diagnostics.h"
 #include "ppl/Inference/Draws.h"
+#include "ppl/Inference/Loo.h"
 #include "ppl/Inference/Nuts.h"
 #include "ppl/Inference/Optimize.h"
