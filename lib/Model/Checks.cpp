@@ -12,6 +12,20 @@ namespace ppl::ir {
 
 using namespace ppl::detail;
 
+/// A check does not say how long the indexed axis is. If only the greatest index fails it, that is
+/// taken to be one past the end, unless the statement names another size.
+static std::string hintFor(const Check &failed) {
+  if (failed.kind != ErrorKind::BadIndex || failed.value.isAbstract())
+    return "";
+  const Tensor index = valueOf(failed.value), greatest = max(index);
+  const auto size = cast(greatest, DType::Int).item<int64_t>();
+  const bool isPastTheEnd =
+      size > 0 && (failed.statement == indexRequirement(size) ||
+                   (failed.statement == indexRequirement(Size::unknown) &&
+                    all(valueOf(failed.holds) || index == greatest).item<bool>()));
+  return isPastTheEnd ? hintAtCountingFromOne(index, size) : "";
+}
+
 void Check::enforce() const {
   if (stepNames) {
     int64_t lead = 0;
@@ -29,7 +43,8 @@ void Check::enforce() const {
     return own.enforce();
   }
   if (auto failure = describeFailure(holds, value, eventRank))
-    throw Error(kind, fmt::format("{}, but {}", statement, *failure), location).atSite(site);
+    throw Error(kind, fmt::format("{}, but {}{}", statement, *failure, hintFor(*this)), location)
+        .atSite(site);
 }
 
 void Assumption::enforce(const Tensor &actual) const {

@@ -73,12 +73,28 @@ std::string indexRequirement(int64_t size) {
                      size - 1);
 }
 
+std::string hintAtCountingFromOne(const Tensor &index, int64_t size) {
+  const Node &node = nodeOf(index);
+  bool hasOne = false, hasSize = false;
+  for (int64_t i = 0; i < node.count; ++i) {
+    const double position = node.asReal(i);
+    if (position < 1 || position > static_cast<double>(size))
+      return "";
+    hasOne |= position == 1;
+    hasSize |= position == static_cast<double>(size);
+  }
+  if (!hasOne || !hasSize)
+    return "";
+  return "; the least is 1, so if these count from 1, as in R and Stan, subtract 1";
+}
+
 void checkIndex(const Tensor &index, int64_t size) {
   Deferral now(false);
   Tensor numbers = valueOf(index);
   Tensor valid = numbers >= 0 && numbers < size && floor(numbers) == numbers;
   if (auto failure = describeFailure(valid, numbers))
-    throw Error(ErrorKind::BadIndex, fmt::format("{}, but {}", indexRequirement(size), *failure));
+    throw Error(ErrorKind::BadIndex, fmt::format("{}, but {}{}", indexRequirement(size), *failure,
+                                                 hintAtCountingFromOne(numbers, size)));
 }
 
 /// The Levenshtein distance, ignoring case.

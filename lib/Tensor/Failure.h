@@ -22,6 +22,9 @@ Tensor isValidIndex(const Tensor &index, const Size &size);
 /// What an index into an axis of this size must be.
 std::string indexRequirement(int64_t size);
 
+/// A remark for the end of a message if the index runs from 1 to `size`, and otherwise nothing.
+std::string hintAtCountingFromOne(const Tensor &index, int64_t size);
+
 /// Throws ErrorKind::BadIndex, naming the first element of `index` that does not meet that.
 void checkIndex(const Tensor &index, int64_t size);
 

@@ -1,6 +1,8 @@
 #include "Tensor/Node.h"
 #include "ppl/Tensor/Operations.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -62,6 +64,16 @@ Tensor reverseOrder(const Tensor &x) {
   return x.dtype() == DType::Real ? -x : x.dtype() == DType::Int ? -1 - x : !x;
 }
 
+/// `name` is max or min.
+void refuseClipping(std::string_view name, const Tensor &x, const Axes &axes,
+                    ReduceOptions options) {
+  if (axes.isBareZero() && x.rank() == 1 && !options.keepDims)
+    throw Error(ErrorKind::BadUsage,
+                fmt::format("{0}(x, 0) would reduce the vector to one number; write {0}imum(x, 0) "
+                            "to compare each element with 0, or {0}(x) for that number",
+                            name));
+}
+
 /// x less its maximum, where that is finite, and that maximum. No gradient needs the shift.
 std::pair<Tensor, Tensor> shiftToMaximum(const Tensor &x, const Axes &axes) {
   Tensor real = cast(x, DType::Real);
@@ -99,18 +111,20 @@ Tensor prod(const Operand &x, const Axes &axes, ReduceOptions options) {
 
 Tensor max(const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
+  refuseClipping("max", x, axes, options);
   Tensor top = reduce(Op::Max, x, axes, options);
   return x.dtype() == DType::Bool ? top > 0 : top;
 }
 
 Tensor min(const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
+  refuseClipping("min", x, axes, options);
   return reverseOrder(max(reverseOrder(x), axes, options));
 }
 
 Tensor any(const Operand &x, const Axes &axes, ReduceOptions options) {
   LocationScope scope(x);
-  return max(cast(x, DType::Bool), axes, options);
+  return reduce(Op::Max, cast(x, DType::Bool), axes, options) > 0;
 }
 
 Tensor all(const Operand &x, const Axes &axes, ReduceOptions options) {
@@ -126,7 +140,7 @@ Tensor logsumexp(const Operand &x, const Axes &axes, ReduceOptions options) {
                log(total) + reshape(shift, total.shape()));
 }
 
-Tensor argmax(const Operand &x, int64_t axis) {
+Tensor argmax(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   axis = resolveAxis(axis, x.rank());
   if (x.size(axis).peek() == 0)
@@ -138,24 +152,24 @@ Tensor argmax(const Operand &x, int64_t axis) {
   return min(where(wins, positions, x.size(axis)), axis);
 }
 
-Tensor argmin(const Operand &x, int64_t axis) {
+Tensor argmin(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   return argmax(reverseOrder(x), axis);
 }
 
-Tensor softmax(const Operand &x, int64_t axis) {
+Tensor softmax(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   Tensor weights = exp(shiftToMaximum(x, axis).first);
   return weights / sum(weights, axis, keepDims);
 }
 
-Tensor logSoftmax(const Operand &x, int64_t axis) {
+Tensor logSoftmax(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   Tensor shifted = shiftToMaximum(x, axis).first;
   return shifted - log(sum(exp(shifted), axis, keepDims));
 }
 
-Tensor cumsum(const Operand &x, int64_t axis) {
+Tensor cumsum(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   return apply(Op::Cumsum, {asNumbers(x)}, {resolveAxis(axis, x.rank()), false});
 }

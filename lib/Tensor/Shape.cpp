@@ -57,7 +57,7 @@ static bool isStatic(const Size &size, int64_t number) {
   return !size.isSymbolic() && size.peek() == number;
 }
 
-/// Applies Op::Add, Op::Sub or Op::Mul. Unlike integer tensors, sizes do not wrap round.
+/// Applies Op::Add, Op::Sub or Op::Mul. Unlike an integer tensor, a size cannot become a real.
 static Size combine(Op op, const Size &a, const Size &b) {
   int64_t x = a.peek();
   int64_t y = b.peek();
@@ -104,7 +104,7 @@ Size Shape::numel() const {
   return product;
 }
 
-const Size &Shape::operator[](int64_t axis) const { return sizes_[resolveAxis(axis, rank())]; }
+const Size &Shape::operator[](AxisNumber axis) const { return sizes_[resolveAxis(axis, rank())]; }
 
 static void checkCount(const Shape &shape, int64_t count) {
   if (count < 0 || count > shape.rank())
@@ -122,7 +122,7 @@ Shape Shape::last(int64_t count) const {
   return Shape(std::span(sizes_).last(count));
 }
 
-Shape Shape::with(int64_t axis, const Size &size) const {
+Shape Shape::with(AxisNumber axis, const Size &size) const {
   Shape result = *this;
   result.sizes_[resolveAxis(axis, rank())] = size;
   return result;

@@ -130,22 +130,22 @@ Tensor flatten(const Operand &x) {
   return reshape(x, {x.numel()});
 }
 
-Tensor unsqueeze(const Operand &x, int64_t axis) {
+Tensor unsqueeze(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   axis = resolveAxis(axis, x.rank() + 1);
   return reshape(x, x.shape().first(axis) + Shape{1} + x.shape().last(x.rank() - axis));
 }
 
-Tensor squeeze(const Operand &x, int64_t axis) {
+Tensor squeeze(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   axis = resolveAxis(axis, x.rank());
   if (!compatible(x.size(axis), Size(1)))
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("axis {} of the shape {} is not of size 1", axis, x.shape().str()));
+    throw Error(ErrorKind::ShapeMismatch, fmt::format("axis {} of the shape {} is not of size 1",
+                                                      int64_t{axis}, x.shape().str()));
   return reshape(x, withoutAxis(x.shape(), axis));
 }
 
-Tensor transpose(const Operand &x, int64_t first, int64_t second) {
+Tensor transpose(const Operand &x, AxisNumber first, AxisNumber second) {
   LocationScope scope(x);
   std::vector<int64_t> order(x.rank());
   std::iota(order.begin(), order.end(), 0);
@@ -171,12 +171,12 @@ static Tensor take(const Tensor &x, int64_t axis, const Tensor &positions) {
   return gather(x, axis, reshape(positions, unitShape(x.rank()).with(axis, positions.size(0))));
 }
 
-Tensor flip(const Operand &x, int64_t axis) {
+Tensor flip(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   return take(x, axis, (x.size(axis) - 1) - arange(x.size(axis)));
 }
 
-Tensor slice(const Operand &x, int64_t axis, const Size &start, const std::optional<Size> &stop,
+Tensor slice(const Operand &x, AxisNumber axis, const Size &start, const std::optional<Size> &stop,
              int64_t step) {
   LocationScope scope(x);
   if (step < 1)
@@ -191,7 +191,7 @@ Tensor slice(const Operand &x, int64_t axis, const Size &start, const std::optio
   return take(range, axis, arange(count) * step);
 }
 
-Tensor select(const Operand &x, int64_t axis, const Size &position) {
+Tensor select(const Operand &x, AxisNumber axis, const Size &position) {
   LocationScope scope(x);
   const Shape &shape = x.shape();
   axis = resolveAxis(axis, shape.rank());
@@ -199,7 +199,7 @@ Tensor select(const Operand &x, int64_t axis, const Size &position) {
   return withSizes(Op::Reshape, {std::move(layer)}, withoutAxis(shape, axis));
 }
 
-Tensor cat(const std::vector<Tensor> &parts, int64_t axis, std::source_location location) {
+Tensor cat(const std::vector<Tensor> &parts, AxisNumber axis, std::source_location location) {
   LocationScope scope{Location(location)};
   if (parts.empty())
     throw Error(ErrorKind::BadUsage, "there are no tensors to join");
@@ -215,7 +215,7 @@ Tensor cat(const std::vector<Tensor> &parts, int64_t axis, std::source_location 
   return cast(apply(Op::Assemble, std::move(operands), {axis}), dtype);
 }
 
-Tensor stack(const std::vector<Tensor> &parts, int64_t axis, std::source_location location) {
+Tensor stack(const std::vector<Tensor> &parts, AxisNumber axis, std::source_location location) {
   LocationScope scope{Location(location)};
   std::vector<Tensor> layers;
   layers.reserve(parts.size());
@@ -271,14 +271,14 @@ Tensor Tensor::operator[](const Operand &position) const {
   return select(*this, 0, at);
 }
 
-Tensor gather(const Operand &x, int64_t axis, const Operand &index) {
+Tensor gather(const Operand &x, AxisNumber axis, const Operand &index) {
   LocationScope scope(x);
   axis = resolveAxis(axis, x.rank());
   return indexing(index, x.size(axis),
                   [&] { return apply(Op::Gather, {x, asIndex(index)}, {axis}); });
 }
 
-Tensor scatterAdd(const Operand &x, int64_t axis, const Operand &index, const Operand &source) {
+Tensor scatterAdd(const Operand &x, AxisNumber axis, const Operand &index, const Operand &source) {
   LocationScope scope(x);
   axis = resolveAxis(axis, x.rank());
   Shape shape =

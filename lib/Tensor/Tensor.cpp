@@ -72,7 +72,7 @@ void printElements(std::ostream &stream, const Node &node, int64_t axis, int64_t
     if (node.dtype == DType::Real)
       stream << fmt::format("{}", element.real);
     else if (node.dtype == DType::Int)
-      stream << element.integer;
+      stream << fmt::format("{}", element.integer);
     else
       stream << (element.integer ? "true" : "false");
     return;
@@ -103,7 +103,7 @@ const Shape &Tensor::shape() const { return nodeOf(*this).shape; }
 int64_t Tensor::rank() const { return shape().rank(); }
 Size Tensor::numel() const { return shape().numel(); }
 
-Size Tensor::size(int64_t axis, std::source_location location) const {
+Size Tensor::size(AxisNumber axis, std::source_location location) const {
   LocationScope scope{Location(location)};
   return shape()[axis];
 }

@@ -4,12 +4,16 @@
 
 #include "ppl/Tensor/Tensor.h"
 
+// Unlike <cstdlib>, this declares a global abs for reals, without which abs(-3.5) would be 3.
+#include <stdlib.h> // NOLINT(modernize-deprecated-headers)
+
 namespace ppl {
 
 /// A real becomes an integer by truncation; NaN and what does not fit become the least integer.
 Tensor cast(const Operand &x, DType dtype);
 
-/// Integer arithmetic wraps round. Division is always true division.
+/// Integer arithmetic never wraps round: a result with an element beyond 64 bits is computed in
+/// reals, here and in sums and products. Division is always true division.
 Tensor operator+(const Operand &x);
 Tensor operator-(const Operand &x);
 Tensor operator+(const Operand &a, const Operand &b);

@@ -15,7 +15,11 @@ Tensor detach(const Operand &x);
 Tensor constant(const Operand &x);
 
 /// The gradient of the scalar y by each of xs, which are real and tracked. The results are
-/// tensors like any other, and can be differentiated again.
+/// tensors like any other, and can be differentiated again. A derivative that has no rule is an
+/// ErrorKind::Unsupported.
+///
+/// An element that a zero in the data holds constant adds nothing, even where the slope behind it
+/// is infinite, as in `sqrt(x * dose)` for a dose of 0.
 std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs);
 
 } // namespace ppl

@@ -19,9 +19,9 @@ Tensor diagonal(const Operand &x);
 Tensor tril(const Operand &x, int64_t offset = 0);
 Tensor triu(const Operand &x, int64_t offset = 0);
 
-/// The lower factor L of a symmetric matrix, L Lᵀ = x. It reads the lower triangle, and its
-/// gradient is symmetric. A matrix that is not positive definite gives a factor of NaN, so that
-/// one bad matrix in a batch, or under a mask, spoils no other.
+/// The lower factor L of a symmetric matrix, L Lᵀ = x. It reads the lower triangle, so its
+/// gradient is zero above the diagonal. A matrix that is not positive definite gives a factor of
+/// NaN, so that one bad matrix in a batch, or under a mask, spoils no other.
 Tensor cholesky(const Operand &x);
 
 struct SolveOptions {
@@ -38,7 +38,7 @@ Tensor solveTriangular(const Operand &a, const Operand &b, SolveOptions options 
 Tensor choleskySolve(const Operand &factor, const Operand &b);
 
 /// The logarithm of the determinant of a symmetric positive definite matrix. Like cholesky(), it
-/// reads the lower triangle, has a symmetric gradient, and gives NaN if there is no factor.
+/// reads only the lower triangle, and gives NaN if there is no factor.
 Tensor logDet(const Operand &x);
 
 } // namespace ppl

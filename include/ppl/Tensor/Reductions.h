@@ -10,7 +10,11 @@ class Axes {
 public:
   Axes() = default;
   template <std::integral T>
-  Axes(T axis) : list_(std::vector<int64_t>{static_cast<int64_t>(axis)}) {}
+  Axes(const T &axis) : Axes(AxisNumber(axis)) {}
+  template <std::same_as<AxisNumber> T>
+  Axes(const T &axis) : list_(std::vector<int64_t>(1, axis)) {}
+  template <std::same_as<int> T>
+  Axes(T &&axis) : list_(std::vector<int64_t>(1, axis)), isBareZero_(axis == 0) {}
   Axes(std::initializer_list<int64_t> axes) : list_(axes) {}
   Axes(std::vector<int64_t> axes) : list_(std::move(axes)) {}
   /// The last `count` axes.
@@ -19,9 +23,12 @@ public:
   /// The axes of a tensor of this rank, counted from zero and in increasing order. One that
   /// is out of range or named twice is an Error.
   std::vector<int64_t> resolve(int64_t rank) const;
+  /// Whether it was written as a plain 0, and not as a list or a variable.
+  bool isBareZero() const { return isBareZero_; }
 
 private:
   std::optional<std::vector<int64_t>> list_;
+  bool isBareZero_ = false;
 };
 
 struct ReduceOptions {
@@ -35,6 +42,9 @@ Tensor mean(const Operand &x, const Axes &axes = {}, ReduceOptions options = {})
 Tensor prod(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 /// These propagate NaN, and ties share the gradient. Over no elements, they give the least and the
 /// greatest value of the dtype, which for reals are -inf and inf.
+///
+/// `max(x, 0)` of a vector is an ErrorKind::BadUsage, since it reads as maximum(x, 0) and would
+/// give max(x). Write one of those, or `max(x, {0})`. So is `min(x, 0)`.
 Tensor max(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 Tensor min(const Operand &x, const Axes &axes = {}, ReduceOptions options = {});
 template <class T>
@@ -62,12 +72,12 @@ Tensor variance(const Operand &x, const Axes &axes = {}, VarianceOptions options
 Tensor stddev(const Operand &x, const Axes &axes = {}, VarianceOptions options = {});
 
 /// The position of the first extreme, or of the first NaN.
-Tensor argmax(const Operand &x, int64_t axis = -1);
-Tensor argmin(const Operand &x, int64_t axis = -1);
+Tensor argmax(const Operand &x, AxisNumber axis = -1);
+Tensor argmin(const Operand &x, AxisNumber axis = -1);
 /// exp(x) divided by its sum along an axis, and the logarithm of that. Neither overflows.
-Tensor softmax(const Operand &x, int64_t axis = -1);
-Tensor logSoftmax(const Operand &x, int64_t axis = -1);
+Tensor softmax(const Operand &x, AxisNumber axis = -1);
+Tensor logSoftmax(const Operand &x, AxisNumber axis = -1);
 /// Element i is the sum of the elements 0 to i along an axis.
-Tensor cumsum(const Operand &x, int64_t axis = -1);
+Tensor cumsum(const Operand &x, AxisNumber axis = -1);
 
 } // namespace ppl

@@ -34,26 +34,26 @@ Tensor reshape(const Operand &x, const Shape &shape);
 /// All elements as one vector, in row-major order.
 Tensor flatten(const Operand &x);
 /// Adds or removes an axis of size 1.
-Tensor unsqueeze(const Operand &x, int64_t axis);
-Tensor squeeze(const Operand &x, int64_t axis);
+Tensor unsqueeze(const Operand &x, AxisNumber axis);
+Tensor squeeze(const Operand &x, AxisNumber axis);
 /// Swaps two axes.
-Tensor transpose(const Operand &x, int64_t first = -2, int64_t second = -1);
+Tensor transpose(const Operand &x, AxisNumber first = -2, AxisNumber second = -1);
 /// Axis i of the result is axis order[i] of x.
 Tensor permute(const Operand &x, const std::vector<int64_t> &order);
 /// Reverses the order along an axis.
-Tensor flip(const Operand &x, int64_t axis);
+Tensor flip(const Operand &x, AxisNumber axis);
 
 /// Elements start, start + step, ... below stop, along an axis. A negative number counts from the
 /// end, and no stop means the end. Unlike in NumPy, a bound beyond the axis is an error.
-Tensor slice(const Operand &x, int64_t axis, const Size &start,
+Tensor slice(const Operand &x, AxisNumber axis, const Size &start,
              const std::optional<Size> &stop = {}, int64_t step = 1);
 /// One position of an axis, which is dropped. A negative number counts from the end.
-Tensor select(const Operand &x, int64_t axis, const Size &position);
+Tensor select(const Operand &x, AxisNumber axis, const Size &position);
 /// Joins at least one tensor along an axis that they have, or along a new one. Their other sizes
 /// must be equal, and their dtypes promote.
-Tensor cat(const std::vector<Tensor> &parts, int64_t axis = 0,
+Tensor cat(const std::vector<Tensor> &parts, AxisNumber axis = 0,
            std::source_location location = std::source_location::current());
-Tensor stack(const std::vector<Tensor> &parts, int64_t axis = 0,
+Tensor stack(const std::vector<Tensor> &parts, AxisNumber axis = 0,
              std::source_location location = std::source_location::current());
 
 // An index is an integer, or a real that holds a whole number, from 0 to below the size of its
@@ -63,9 +63,9 @@ Tensor stack(const std::vector<Tensor> &parts, int64_t axis = 0,
 /// NumPy's x[i, j, ...]: the indices broadcast together, and replace the leading axes.
 Tensor index(const Operand &x, const std::vector<Tensor> &indices);
 /// NumPy's take_along_axis. The other axes of x and of the index broadcast together.
-Tensor gather(const Operand &x, int64_t axis, const Operand &index);
+Tensor gather(const Operand &x, AxisNumber axis, const Operand &index);
 /// Adds each element of `source` to `x`, at the position along the axis that `index` gives. The
 /// index broadcasts against the source.
-Tensor scatterAdd(const Operand &x, int64_t axis, const Operand &index, const Operand &source);
+Tensor scatterAdd(const Operand &x, AxisNumber axis, const Operand &index, const Operand &source);
 
 } // namespace ppl

@@ -14,11 +14,32 @@
 #include <type_traits>
 #include <vector>
 
+// C++20 reads x[i, j] as x[j], and no overload can catch that when both are plain integers. The
+// compilers' warning about it is therefore an error from here on.
+#if defined(__clang__)
+#pragma clang diagnostic error "-Wdeprecated-comma-subscript"
+#elif defined(__GNUC__)
+#pragma GCC diagnostic error "-Wcomma-subscript"
+#endif
+
 namespace ppl {
 
 namespace detail {
 struct Node;
 struct NodeAccess;
+template <class T>
+struct AfterComma;
+
+[[noreturn]] void refuseUnsigned(uint64_t number, Location location);
+
+/// The number itself, unless it is unsigned and would turn negative as an int64_t.
+template <class T>
+const T &checkUnsigned(const T &number, Location location = {}) {
+  if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(int64_t))
+    if (static_cast<int64_t>(number) < 0)
+      refuseUnsigned(number, location);
+  return number; // NOLINT(bugprone-return-const-ref-from-parameter)
+}
 } // namespace detail
 
 class Operand;
@@ -27,6 +48,20 @@ class Size;
 
 /// In order of promotion.
 enum class DType : uint8_t { Bool, Int, Real };
+
+/// An axis, counted from the end if it is negative. Any integer converts to it, but for an unsigned
+/// one from 2⁶³ on, which is an ErrorKind::BadUsage. There is no need to name it.
+class AxisNumber {
+public:
+  template <std::convertible_to<int64_t> T>
+    requires(!std::floating_point<T>)
+  AxisNumber(const T &number) : number_(static_cast<int64_t>(detail::checkUnsigned(number))) {}
+
+  operator int64_t() const { return number_; }
+
+private:
+  int64_t number_;
+};
 
 /// An immutable array of doubles, 64-bit integers or booleans, with NumPy's broadcasting. Copies
 /// share their storage, and any number of threads may read one.
@@ -38,13 +73,14 @@ class Tensor {
 public:
   /// An undefined tensor. Any use but assignment and defined() is an error.
   Tensor() = default;
+  /// An unsigned number from 2⁶³ on, such as `i - 1` for a size_t of 0, is an ErrorKind::BadUsage.
   template <class T>
     requires std::is_arithmetic_v<T>
   Tensor(T number) {
     if constexpr (std::is_same_v<T, bool>)
       *this = fromInteger(number, DType::Bool);
     else if constexpr (std::is_integral_v<T>)
-      *this = fromInteger(static_cast<int64_t>(number), DType::Int);
+      *this = fromInteger(static_cast<int64_t>(detail::checkUnsigned(number)), DType::Int);
     else
       *this = fromReal(static_cast<double>(number));
   }
@@ -66,7 +102,7 @@ public:
   const Shape &shape() const;
   int64_t rank() const;
   /// The extent of an axis. Here and everywhere, negative axes count from the end.
-  Size size(int64_t axis, std::source_location location = std::source_location::current()) const;
+  Size size(AxisNumber axis, std::source_location location = std::source_location::current()) const;
   /// The number of elements.
   Size numel() const;
 
@@ -90,6 +126,8 @@ public:
 
   /// Indexes the first axis; the shape of the index replaces it. See index().
   Tensor operator[](const Operand &index) const;
+  template <class T>
+  void operator[](const detail::AfterComma<T> &) const = delete; // Write x[i][j] for x[i, j].
 
 private:
   friend struct detail::NodeAccess;
@@ -110,8 +148,10 @@ public:
   static constexpr int64_t unknown = INT64_MIN;
 
   Size() = default;
+  /// An unsigned number from 2⁶³ on is an ErrorKind::BadUsage.
   template <std::integral T>
-  Size(T number) : number_(static_cast<int64_t>(number)) {}
+  Size(T number, std::source_location location = std::source_location::current())
+      : number_(static_cast<int64_t>(detail::checkUnsigned(number, location))) {}
   /// From a scalar that holds a whole number, such as `data["N"]`.
   Size(const Tensor &scalar, std::source_location location = std::source_location::current());
 
@@ -190,7 +230,7 @@ public:
   /// The product of the sizes.
   Size numel() const;
   /// An axis that the shape lacks is an ErrorKind::ShapeMismatch.
-  const Size &operator[](int64_t axis) const;
+  const Size &operator[](AxisNumber axis) const;
   auto begin() const { return sizes_.begin(); }
   auto end() const { return sizes_.end(); }
 
@@ -199,7 +239,7 @@ public:
   Shape last(int64_t count) const;
   Shape dropLast(int64_t count) const { return first(rank() - count); }
   /// A copy with one size replaced.
-  Shape with(int64_t axis, const Size &size) const;
+  Shape with(AxisNumber axis, const Size &size) const;
   void append(const Size &size) { sizes_.push_back(size); }
 
   /// Size::peek() of each size.
@@ -231,13 +271,38 @@ public:
   template <class T>
     requires std::is_arithmetic_v<T> || std::same_as<T, Size>
   Operand(const T &number, std::source_location location = std::source_location::current())
-      : Tensor(number), location_(location) {}
+      : Tensor(detail::checkUnsigned(number, location)), location_(location) {}
 
   Location location() const { return location_; }
 
 private:
   std::source_location location_;
 };
+
+namespace detail {
+/// Acts as the T that follows a comma, except that it is no index.
+template <class T>
+struct AfterComma {
+  operator T() const { return value; }
+  T value;
+};
+template <class T>
+  requires std::is_class_v<T>
+struct AfterComma<T> : T {};
+
+template <class T>
+constexpr bool isIndexClass = std::is_base_of_v<Tensor, T> || std::is_base_of_v<Size, T>;
+template <class T>
+constexpr bool isIndexClass<AfterComma<T>> = true;
+template <class T>
+concept IndexLike = std::is_arithmetic_v<T> || (requires { sizeof(T); } && isIndexClass<T>);
+} // namespace detail
+
+/// Gives its right side, as the plain comma does, but marked so that `x[i, j]` does not compile.
+template <detail::IndexLike A, detail::IndexLike B>
+detail::AfterComma<B> operator,(const A &, const B &last) {
+  return {last};
+}
 
 /// A real matrix from its rows. With no rows, it is an empty vector.
 Tensor tensor(std::initializer_list<std::initializer_list<double>> rows,
