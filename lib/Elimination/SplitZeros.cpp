@@ -2,6 +2,7 @@
 // that probability it comes out as 0 times infinity. So such a probability stays a factor.
 
 #include "Elimination/Table.h"
+#include "Tensor/Graph.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -15,15 +16,6 @@ namespace {
 /// A density is a few operations deep above its logarithms.
 constexpr int deepestLogarithm = 12;
 
-/// The tensor whose elements x shows.
-const Node &sourceOf(const Tensor &x) {
-  const Node *node = &nodeOf(x);
-  while (!node->operands.empty() && (primitive(node->op).kind == OpKind::View ||
-                                     node->op == Op::Gather || node->op == Op::Cast))
-    node = &nodeOf(node->operands[0]);
-  return *node;
-}
-
 bool isLiteral(const Node &node, double number) {
   return node.op == Op::Constant && node.count == 1 && node.asReal(0) == number;
 }
@@ -31,7 +23,7 @@ bool isLiteral(const Node &node, double number) {
 /// Whether there may be a gradient by an element that is exactly zero. An exponential, a sigmoid
 /// and its complement get there only by rounding, and their slopes vanish with them.
 bool mayHaveSlopeAtZero(const Tensor &x, int depth = deepestLogarithm) {
-  const Node &node = sourceOf(x);
+  const Node &node = nodeOf(sourceOf(x));
   if (!(node.dependence & (OnVariable | OnLatent)) || node.dtype != DType::Real)
     return false;
   switch (node.op) {
@@ -40,8 +32,8 @@ bool mayHaveSlopeAtZero(const Tensor &x, int depth = deepestLogarithm) {
   case Op::Softplus:
     return false;
   case Op::Sub:
-    return !isLiteral(sourceOf(node.operands[0]), 1) ||
-           sourceOf(node.operands[1]).op != Op::Sigmoid;
+    return !isLiteral(nodeOf(sourceOf(node.operands[0])), 1) ||
+           nodeOf(sourceOf(node.operands[1])).op != Op::Sigmoid;
   case Op::Assemble:
     return depth == 0 || std::ranges::any_of(node.operands, [&](const Tensor &part) {
              return mayHaveSlopeAtZero(part, depth / 2);

@@ -2,6 +2,8 @@
 
 #include "ppl/Tensor/Operations.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace ppl::detail {
@@ -66,7 +68,28 @@ Tensor reachedBySolve(const Adjoint &adjoint, bool transposed) {
   return expand(order <= ppl::max(ppl::where(live, order, -1), -2, keepDims), shape);
 }
 
+/// The adjoint of a matrix of which only the lower triangle is read.
+Adjoint ofLowerTriangle(const Adjoint &adjoint) {
+  Tensor positions = arange(adjoint.value.size(-1));
+  return restrictTo(adjoint, adjoint.value, positions <= unsqueeze(positions, -1));
+}
+
+/// The same from a symmetric gradient: an element below the diagonal stands for its mirror image
+/// too.
+Adjoint fromSymmetric(const Adjoint &adjoint) {
+  return ofLowerTriangle({adjoint.value * (2.0 - eye(adjoint.value.size(-1))), adjoint.live});
+}
+
 } // namespace
+
+Adjoint unknown(const Tensor &result, const Adjoint &, size_t) {
+  const Op op = nodeOf(result).op;
+  throw Error(ErrorKind::Unsupported,
+              fmt::format("{} cannot be differentiated{}; detach() it", primitive(op).name,
+                          op == Op::ChainSweep
+                              ? ", so a sum over a chain of states has no second derivative"
+                              : ""));
+}
 
 Adjoint add(const Adjoint &a, const Adjoint &b) {
   if (rawNode(a.live) == rawNode(b.live))
@@ -216,12 +239,12 @@ Adjoint matmul(const Tensor &result, const Adjoint &adjoint, size_t operand) {
 }
 
 Adjoint cholesky(const Tensor &lower, const Adjoint &adjoint, size_t) {
-  // With P = tril(Lᵀ G), halved on the diagonal, the gradient is the symmetric part of L⁻ᵀ P L⁻¹.
+  // With P = tril(Lᵀ G), halved on the diagonal, the symmetric gradient is that part of L⁻ᵀ P L⁻¹.
   Tensor p = ppl::matmul(ppl::transpose(lower), tril(adjoint.selected()));
   p = 0.5 * (tril(p) + tril(p, -1));
   Tensor half = ppl::solveTriangular(lower, p, {.transpose = true});
   Tensor s = ppl::solveTriangular(lower, ppl::transpose(half), {.transpose = true});
-  return {0.5 * (s + ppl::transpose(s)), anyLive(adjoint, {-2, -1})};
+  return fromSymmetric({0.5 * (s + ppl::transpose(s)), anyLive(adjoint, {-2, -1})});
 }
 
 Adjoint solveTriangular(const Tensor &x, const Adjoint &adjoint, size_t operand) {
@@ -240,13 +263,14 @@ Adjoint solveTriangular(const Tensor &x, const Adjoint &adjoint, size_t operand)
     return {b, reached};
   Tensor left = zeroUnless(reached, transposed ? x : b);
   Tensor right = zeroUnless(reached, transposed ? b : x);
-  return {-tril(ppl::matmul(left, ppl::transpose(right))), used};
+  return ofLowerTriangle({-ppl::matmul(left, ppl::transpose(right)), used});
 }
 
 Adjoint choleskyInverse(const Tensor &inverse, const Adjoint &adjoint, size_t) {
   Tensor g = adjoint.selected();
   Tensor byMatrix = ppl::matmul(ppl::matmul(inverse, g + ppl::transpose(g)), inverse);
-  return {-tril(ppl::matmul(byMatrix, tril(operandOf(inverse, 0)))), anyLive(adjoint, {-2, -1})};
+  return ofLowerTriangle(
+      {-ppl::matmul(byMatrix, tril(operandOf(inverse, 0))), anyLive(adjoint, {-2, -1})});
 }
 
 // These two factorise the matrix again, so that their gradients can be differentiated. The
@@ -255,8 +279,8 @@ Adjoint choleskyInverse(const Tensor &inverse, const Adjoint &adjoint, size_t) {
 Adjoint logDet(const Tensor &result, const Adjoint &adjoint, size_t operand) {
   if (operand == 0)
     return adjoint;
-  return {adjoint.value * apply(Op::CholeskyInverse, {ppl::cholesky(operandOf(result, 1))}),
-          adjoint.live};
+  Tensor inverse = apply(Op::CholeskyInverse, {ppl::cholesky(operandOf(result, 1))});
+  return fromSymmetric({adjoint.value * inverse, adjoint.live});
 }
 
 Adjoint inverseForm(const Tensor &result, const Adjoint &adjoint, size_t operand) {
@@ -266,7 +290,8 @@ Adjoint inverseForm(const Tensor &result, const Adjoint &adjoint, size_t operand
   if (operand == 2)
     return {2.0 * adjoint.value * x, adjoint.live};
   x = zeroUnless(adjoint.live, x);
-  return {ppl::matmul(-adjoint.selected() * x, ppl::transpose(x)), anyLive(adjoint, -1)};
+  return fromSymmetric(
+      {ppl::matmul(-adjoint.selected() * x, ppl::transpose(x)), anyLive(adjoint, -1)});
 }
 
 } // namespace derivatives

@@ -3,7 +3,7 @@
 // The Primitive::derivative of each primitive whose rule is more than a line, and the algebra of
 // adjoints.
 
-#include "Tensor/Node.h"
+#include "Tensor/Pinning.h"
 
 namespace ppl::detail::derivatives {
 
@@ -13,10 +13,25 @@ Rule passThrough, negate, sub, where, mulOrZero;
 Rule reshape, transpose, slice, assemble, gather, scatterAdd;
 Rule sum, prod, max, cumsum;
 Rule matmul, cholesky, solveTriangular, choleskyInverse, logDet, inverseForm;
+/// Throws ErrorKind::Unsupported, naming the primitive.
+Rule unknown;
+
+/// The adjoints of all operands at once, since they share one loop backwards. See
+/// Pinning::derivative().
+std::vector<std::optional<Adjoint>> recurrence(const Tensor &result, const Adjoint &adjoint,
+                                               Pinning &pinning, bool isAbsorbed);
+
+/// What is known of a graph that is part of a larger one, as the body of a loop is.
+struct Surroundings {
+  /// Those of each tensor that the gradient is taken by.
+  std::function<Pins(size_t)> pins = Pins::ofVariable;
+  bool isAbsorbed = false;
+};
 
 /// The adjoint of each of `xs`, given that of y. There is none for one that y does not derive from.
 std::vector<std::optional<Adjoint>> pullBack(const Tensor &y, const Adjoint &adjoint,
-                                             const std::vector<Tensor> &xs);
+                                             const std::vector<Tensor> &xs,
+                                             const Surroundings &surroundings = {});
 
 Adjoint add(const Adjoint &a, const Adjoint &b);
 /// Sums an adjoint over the axes along which a tensor of this shape was broadcast.

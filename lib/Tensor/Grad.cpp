@@ -5,7 +5,6 @@
 #include "Tensor/Derivatives.h"
 #include "Tensor/Graph.h"
 #include "Tensor/Recording.h"
-#include "Tensor/Recurrence.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -43,6 +42,9 @@ public:
     return std::exchange(total_, std::nullopt);
   }
 
+  /// See Pinning::derivative().
+  bool isAbsorbed = false;
+
 private:
   std::optional<Adjoint> total_;
   std::map<int64_t, std::vector<std::pair<Tensor, Adjoint>>> slices_;
@@ -55,20 +57,22 @@ bool passesGradient(const Node &node, size_t operand) {
 
 /// Adds to the adjoint of each operand of a tensor that is active.
 void sendBack(const Tensor &tensor, const Adjoint &adjoint,
-              std::unordered_map<const Node *, Accumulator> &active) {
+              std::unordered_map<const Node *, Accumulator> &active, Pinning &pinning) {
   const Node &node = *rawNode(tensor);
+  const bool isAbsorbed = active.at(&node).isAbsorbed;
   std::vector<std::optional<Adjoint>> ofLoop;
   for (size_t i = 0; i < node.operands.size(); ++i) {
     auto operand = active.find(rawNode(node.operands[i]));
     if (operand == active.end() || !passesGradient(node, i))
       continue;
+    operand->second.isAbsorbed |= isAbsorbed || Pinning::absorbs(node, i);
     if (node.op == Op::Slice) {
       operand->second.addSlice(tensor, adjoint);
       continue;
     }
     if (node.body && ofLoop.empty())
-      ofLoop = derivatives::recurrence(tensor, adjoint);
-    if (auto own = node.body ? ofLoop[i] : primitive(node.op).derivative(tensor, adjoint, i))
+      ofLoop = derivatives::recurrence(tensor, adjoint, pinning, isAbsorbed);
+    if (auto own = node.body ? ofLoop[i] : pinning.derivative(tensor, adjoint, i, isAbsorbed))
       operand->second.add(derivatives::sumTo(*own, node.operands[i].shape()));
   }
 }
@@ -125,13 +129,18 @@ Tensor detach(const Operand &x) {
 }
 
 std::vector<std::optional<Adjoint>> derivatives::pullBack(const Tensor &y, const Adjoint &adjoint,
-                                                          const std::vector<Tensor> &xs) {
+                                                          const std::vector<Tensor> &xs,
+                                                          const Surroundings &surroundings) {
   std::unordered_map<const Node *, std::optional<Adjoint>> wanted;
   std::unordered_map<const Node *, Accumulator> active;
-  for (const Tensor &x : xs) {
-    wanted[&nodeOf(x)];
-    active[&nodeOf(x)];
+  Pinning::Leaves leaves;
+  for (size_t i = 0; i < xs.size(); ++i) {
+    const Node *x = &nodeOf(xs[i]);
+    wanted[x];
+    active[x];
+    leaves[x] = [&, i] { return surroundings.pins(i); };
   }
+  Pinning pinning(std::move(leaves), [&](const Node &node) { return active.contains(&node); });
   std::vector<Tensor> order = topologicalOrder({&resolved(y), 1});
   for (const Tensor &tensor : order) {
     const Node &node = *rawNode(tensor);
@@ -140,8 +149,10 @@ std::vector<std::optional<Adjoint>> derivatives::pullBack(const Tensor &y, const
         active[&node];
   }
 
-  if (auto root = active.find(&nodeOf(y)); root != active.end())
+  if (auto root = active.find(&nodeOf(y)); root != active.end()) {
     root->second.add(adjoint);
+    root->second.isAbsorbed = surroundings.isAbsorbed;
+  }
   for (auto next = order.rbegin(); next != order.rend(); ++next) {
     const Node &node = *rawNode(*next);
     auto own = active.find(&node);
@@ -152,7 +163,7 @@ std::vector<std::optional<Adjoint>> derivatives::pullBack(const Tensor &y, const
     if (auto found = wanted.find(&node); found != wanted.end())
       found->second = total;
     if (total)
-      sendBack(*next, *total, active);
+      sendBack(*next, *total, active, pinning);
   }
 
   std::vector<std::optional<Adjoint>> results;

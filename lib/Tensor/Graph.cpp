@@ -1,6 +1,9 @@
 #include "Tensor/Graph.h"
 
+#include "Tensor/Failure.h"
 #include "ppl/Tensor/Elementwise.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <unordered_set>
@@ -31,6 +34,17 @@ std::vector<Tensor> topologicalOrder(std::span<const Tensor> roots,
     }
   }
   return order;
+}
+
+bool showsElements(const Node &node) {
+  return primitive(node.op).kind == OpKind::View || node.op == Op::Gather || node.op == Op::Cast;
+}
+
+const Tensor &sourceOf(const Tensor &x) {
+  const Tensor *source = &resolved(x);
+  while (showsElements(*rawNode(*source)))
+    source = &resolved(rawNode(*source)->operands[0]);
+  return *source;
 }
 
 /// Brings the operands that a primitive needs in one dtype to one, and sizes to integers.
@@ -74,6 +88,18 @@ Tensor reapply(const Node &node, std::vector<Tensor> operands) {
   return apply(node.op, std::move(operands), node.attributes, node.body);
 }
 
+/// The value of an integer root, which apply() has made real if anything on the way overflowed.
+static Tensor asIntegers(const Tensor &value, Location location) {
+  Tensor integers = cast(value, DType::Int);
+  if (auto failure = describeFailure(integers == value, value))
+    throw Error(ErrorKind::TooLarge,
+                fmt::format("a result that is kept as integers must fit in 64 bits, but {}; cast "
+                            "what it is computed from to DType::Real",
+                            *failure),
+                location);
+  return integers;
+}
+
 std::vector<Tensor> evaluate(std::span<const Tensor> roots,
                              const std::function<Tensor(const Tensor &)> &valueOfLeaf) {
   Deferral now(false);
@@ -104,7 +130,12 @@ std::vector<Tensor> evaluate(std::span<const Tensor> roots,
     else
       slots[&node].value = node.op == Op::Constant ? tensor : valueOfLeaf(tensor);
   }
-  return take(roots);
+  std::vector<Tensor> values = take(roots);
+  for (size_t i = 0; i < values.size(); ++i)
+    if (const Node &root = *rawNode(roots[i]);
+        root.dtype == DType::Int && values[i].dtype() == DType::Real)
+      values[i] = asIntegers(values[i], root.location);
+  return values;
 }
 
 Tensor GraphRewriter::operator()(const Tensor &root) {

@@ -13,12 +13,17 @@ namespace ppl::detail {
 std::vector<Tensor> topologicalOrder(std::span<const Tensor> roots,
                                      const std::function<bool(const Node &)> &skip = {});
 
+/// Whether each element of a node is one of its first operand: a view, a gather or a cast.
+bool showsElements(const Node &node);
+/// The tensor behind any number of those.
+const Tensor &sourceOf(const Tensor &x);
+
 /// The primitive of `node`, at its location, on other operands. If their dtypes are not the old
 /// ones, they are promoted as the operation that made the node would have promoted them.
 Tensor reapply(const Node &node, std::vector<Tensor> operands);
 
 /// The values of the roots, given that of each tracked leaf. An intermediate is held only while it
-/// is needed.
+/// is needed. Each root keeps its dtype, so one of integers that overflow is an error.
 std::vector<Tensor> evaluate(std::span<const Tensor> roots,
                              const std::function<Tensor(const Tensor &)> &valueOfLeaf);
 

@@ -1,6 +1,7 @@
 #include "Tensor/Kernels.h"
 
 #include "Tensor/ArrayKernels.h"
+#include "Tensor/Checked.h"
 #include "Tensor/Failure.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -26,7 +27,7 @@ void addTo(DType dtype, Element &total, Element term) {
   if (dtype == DType::Real)
     total.real += term.real;
   else
-    __builtin_add_overflow(total.integer, term.integer, &total.integer);
+    total.integer = checked::add(total.integer, term.integer);
 }
 
 void copyStrided(Node &node, const Element *source, Strides strides) {
@@ -219,7 +220,7 @@ void prod(Node &node) {
     if (real)
       out[i].real *= factor.real;
     else
-      __builtin_mul_overflow(out[i].integer, factor.integer, &out[i].integer);
+      out[i].integer = checked::multiply(out[i].integer, factor.integer);
   });
 }
 
@@ -237,14 +238,16 @@ void max(Node &node) {
 
 void cumsum(Node &node) {
   int64_t axis = node.attributes[0];
-  auto run = [&](const auto *in, auto *out) {
-    arrays::cumsum(in, out, peekCount(node.shape.first(axis)), node.shape[axis].peek(),
-                   peekCount(node.shape.last(node.shape.rank() - axis - 1)), node.attributes[1]);
-  };
+  const int64_t outer = peekCount(node.shape.first(axis)), length = node.shape[axis].peek();
+  const int64_t inner = peekCount(node.shape.last(node.shape.rank() - axis - 1));
+  const Node &x = operand(node, 0);
   if (node.dtype == DType::Real)
-    run(operand(node, 0).reals(), allocateReals(node));
-  else
-    run(operand(node, 0).integers(), &node.allocate()->integer);
+    return arrays::cumsum(x.reals(), allocateReals(node), outer, length, inner, node.attributes[1]);
+  int64_t *out = &node.allocate()->integer;
+  arrays::cumsum(x.integers(), out, outer, length, inner, node.attributes[1]);
+  // That wraps round, and the first total to do so overflows again when its term is taken off.
+  for (int64_t i = 0; i < node.count; ++i)
+    checked::subtract(out[i], x.integers()[i]);
 }
 
 void matmul(Node &node) {

@@ -34,23 +34,12 @@ const Tensor &distinct(const Tensor &x) {
 Tensor row(const Tensor &x, int64_t i) { return slice(x, -2, i, i + 1); }
 Tensor element(const Tensor &x, int64_t i, int64_t j) { return slice(row(x, i), -1, j, j + 1); }
 
-/// The element below the diagonal, with half of its gradient going to the one above, which may be
-/// NaN.
-Tensor symmetricElement(const Tensor &x, int64_t i, int64_t j) {
-  Tensor below = element(x, i, j);
-  if (i == j)
-    return below;
-  Tensor above = element(x, j, i);
-  Tensor zero = above - detach(above);
-  return 0.5 * below + 0.5 * detach(below) + 0.5 * where(zero == 0.0, zero, 0.0);
-}
-
 Tensor unrollCholesky(const Tensor &x) {
   int64_t size = x.size(-1).peek();
   std::vector<std::vector<Tensor>> lower(size);
   for (int64_t i = 0; i < size; ++i)
     for (int64_t j = 0; j <= i; ++j) {
-      Tensor rest = symmetricElement(x, i, j);
+      Tensor rest = element(x, i, j);
       for (int64_t k = 0; k < j; ++k)
         rest = rest - lower[i][k] * lower[j][k];
       lower[i].push_back(i == j ? sqrt(rest) : rest / lower[j][j]);

@@ -1,5 +1,6 @@
 #include "Tensor/Node.h"
 
+#include "Tensor/Checked.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Recording.h"
 
@@ -65,6 +66,14 @@ std::shared_ptr<Element[]> makeStorage(int64_t count) {
   madvise(room, bytes, MADV_HUGEPAGE);
 #endif
   return {static_cast<Element *>(room), [](Element *elements) { std::free(elements); }};
+}
+
+Tensor applyToReals(const Node &node) {
+  std::vector<Tensor> operands = node.operands;
+  for (size_t i = 0; i < operands.size(); ++i)
+    if (operandRole(node.op, i) == OperandRole::Elements)
+      operands[i] = apply(Op::Cast, {operands[i]}, {static_cast<int64_t>(DType::Real)});
+  return apply(node.op, std::move(operands), node.attributes);
 }
 
 /// The numbers that formulas and sizes are full of. Their nodes are never destroyed, so a tensor
@@ -186,7 +195,11 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
   if (concrete && deferring && !node->shape.empty())
     node->dependence |= OnData;
   else if (concrete)
-    rules.evaluate(*node);
+    try {
+      rules.evaluate(*node);
+    } catch (const checked::Overflow &) {
+      return applyToReals(*node);
+    }
   if (!node->hasValue())
     checkAbstract(node->shape);
   if (node->dtype != DType::Real || !rules.isDifferentiable())

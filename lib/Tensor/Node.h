@@ -95,7 +95,8 @@ inline bool dependsOnLatent(const Tensor &tensor) { return nodeOf(tensor).depend
 std::optional<double> literalOf(const Tensor &tensor);
 
 /// Applies a primitive to operands of the dtypes that it takes. The result has a value if all
-/// operands do, and keeps its operands if it depends on anything.
+/// operands do, and keeps its operands if it depends on anything. Where that value would overflow
+/// the integers, the primitive is applied to the operands as reals.
 Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes = {},
              std::shared_ptr<const Body> body = {});
 

@@ -3,6 +3,7 @@
 #include "Tensor/Primitive.h"
 
 #include "Tensor/Chain.h"
+#include "Tensor/Checked.h"
 #include "Tensor/Derivatives.h"
 #include "Tensor/KernelCall.h"
 #include "Tensor/Kernels.h"
@@ -57,9 +58,9 @@ constexpr Primitive binary(Op op, std::string_view name, Function, Derivative de
           derivative};
 }
 
-/// A function of two reals or of two integers, which wrap round.
-template <class Function>
-constexpr Primitive arithmetic(Op op, std::string_view name, Function, Derivative derivative) {
+/// A function of two reals or of two integers.
+template <class Function, int64_t (*OfIntegers)(int64_t, int64_t)>
+constexpr Primitive arithmetic(Op op, std::string_view name, Derivative derivative) {
   return {op,
           name,
           OpKind::Elementwise,
@@ -68,8 +69,7 @@ constexpr Primitive arithmetic(Op op, std::string_view name, Function, Derivativ
             if (node.dtype == DType::Real)
               return binary({}, {}, Function(), nullptr).evaluate(node);
             kernels::map<2>(node, [](Element a, Element b) {
-              uint64_t bits = Function()(uint64_t(a.integer), uint64_t(b.integer));
-              return Element{.integer = static_cast<int64_t>(bits)};
+              return Element{.integer = OfIntegers(a.integer, b.integer)};
             });
           },
           derivative};
@@ -142,9 +142,9 @@ constexpr Primitive table[] = {
   leaf(Op::Variable, "variable"),
   leaf(Op::Placeholder, "placeholder"),
 
-  arithmetic(Op::Add, "add", std::plus<>(), d::passThrough),
-  arithmetic(Op::Sub, "sub", std::minus<>(), d::sub),
-  arithmetic(Op::Mul, "mul", std::multiplies<>(), mulDerivative),
+  arithmetic<std::plus<>, checked::add>(Op::Add, "add", d::passThrough),
+  arithmetic<std::minus<>, checked::subtract>(Op::Sub, "sub", d::sub),
+  arithmetic<std::multiplies<>, checked::multiply>(Op::Mul, "mul", mulDerivative),
   predicate(Op::Equal, "equal", std::equal_to<>()),
   predicate(Op::Less, "less", std::less<>()),
   predicate(Op::LessEqual, "less_equal", std::less_equal<>()),
@@ -203,12 +203,12 @@ constexpr Primitive table[] = {
   {Op::InverseForm, "inverse_form", Kernel, shapes::closedForm, kernels::share, d::inverseForm},
 
   {Op::Chain, "chain", Kernel, shapes::chain, kernels::chain, d::chain},
-  {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, nullptr},
+  {Op::ChainSweep, "chain_sweep", Kernel, shapes::chainSweep, kernels::chainSweep, d::unknown},
 
   {Op::Routine, "routine", Kernel, shapes::routine, kernels::routine, d::routine},
 
   {Op::GroupRows, "group_rows", Kernel, shapes::groupRows, kernels::groupRows, nullptr},
-  {Op::TriangularFactors, "triangular_factors", Kernel, shapes::triangularFactors, kernels::triangularFactors, nullptr},
+  {Op::TriangularFactors, "triangular_factors", Kernel, shapes::triangularFactors, kernels::triangularFactors, d::unknown},
 
   {Op::Recurrence, "recurrence", OpKind::Loop, shapes::recurrence, kernels::recurrence, nullptr},
 };

@@ -153,8 +153,9 @@ struct Primitive {
   void (*infer)(Node &);
   /// Computes the elements of a node whose operands have values.
   void (*evaluate)(Node &);
-  /// The adjoint of one real operand, from that of the result. Null if no gradient passes. It may
-  /// have a shape that the operand broadcasts to, and is then still to be summed.
+  /// The adjoint of one real operand, from that of the result. It may have a shape that the operand
+  /// broadcasts to, and is then still to be summed. Null only if the slope is zero: a primitive
+  /// whose slope is not known has a rule that throws.
   Adjoint (*derivative)(const Tensor &result, const Adjoint &adjoint, size_t operand);
 };
 

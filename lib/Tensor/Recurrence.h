@@ -63,9 +63,4 @@ namespace kernels {
 void recurrence(Node &node);
 } // namespace kernels
 
-namespace derivatives {
-/// The adjoints of all operands at once, since they share one loop backwards.
-std::vector<std::optional<Adjoint>> recurrence(const Tensor &result, const Adjoint &adjoint);
-} // namespace derivatives
-
 } // namespace ppl::detail

@@ -38,7 +38,8 @@ Tensor isLiveLater(const Node &recurrence, const Adjoint &adjoint) {
 } // namespace
 
 std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result,
-                                                            const Adjoint &adjoint) {
+                                                            const Adjoint &adjoint,
+                                                            Pinning &pinning, bool isAbsorbed) {
   const Node &node = nodeOf(result);
   const Body &body = *node.body;
   const Shape &shape = body.carry.shape();
@@ -52,10 +53,14 @@ std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result
     again.replace(body.inputs[i], leaves.emplace_back(makeAlias(
                                       atStep(node.operands[Body::firstInput + i], loop.index))));
   Tensor next = again(body.next);
+  auto pinsOfLeaf = [&](size_t i) {
+    return pinning.of(i == 0 ? result : node.operands[Body::firstInput + i - 1]).anywhere();
+  };
+  const Surroundings surroundings{pinsOfLeaf, isAbsorbed || Pinning::absorbs(node, 0)};
 
   // The slope of a diagonal body is known before the loop, which is left with a product and a sum.
   std::optional<Adjoint> slope =
-      isDiagonal(body) ? pullBack(next, {ones(shape)}, {leaves[0]})[0] : std::nullopt;
+      isDiagonal(body) ? pullBack(next, {ones(shape)}, {leaves[0]}, surroundings)[0] : std::nullopt;
   bool neverCut = slope && !slope->live.defined();
   // If every carry is live, only the last step's result is not. That is dropped as a whole, and no
   // predicate need go through the body.
@@ -64,7 +69,7 @@ std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result
   if (!allLive)
     later.live =
         neverCut ? isLiveLater(node, adjoint)[loop.index] : makeStepValue(DType::Bool, shape);
-  std::vector<std::optional<Adjoint>> ofLeaves = pullBack(next, later, leaves);
+  std::vector<std::optional<Adjoint>> ofLeaves = pullBack(next, later, leaves, surroundings);
   if (allLive) {
     later.live = loop.index != Tensor(loop.backwards ? loop.length - 1 : Size(0));
     for (std::optional<Adjoint> &own : ofLeaves)

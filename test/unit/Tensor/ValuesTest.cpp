@@ -18,7 +18,7 @@ TEST(Elementwise, ArithmeticBroadcastsAndPromotes) {
   EXPECT_SHOWS(arange(3) / 2, "[0, 0.5, 1]");
   EXPECT_SHOWS(flags() + flags(), "int [2, 0, 2]");
   EXPECT_SHOWS(+flags() * -flags(), "int [-1, 0, -1]");
-  EXPECT_SHOWS(Tensor(INT64_MAX) + 1, "int -9223372036854775808");
+  EXPECT_SHOWS(Tensor(INT64_MAX) + 1, "9.223372036854776e+18");
   EXPECT_SHOWS(1 / Tensor(-0.0), "-inf");
   Tensor x = 1;
   (((x += 3) *= 2) -= 1) /= 2;

@@ -77,6 +77,14 @@ Shape Computation::checkedSizes(llvm::ArrayRef<int64_t> numbers, ValueRange oper
 
 void Computation::defineComputed(mlir::Operation *op) {
   Tensor result = compute(op);
+  auto isOfIntegers = [](mlir::Type type) { return dtypeOf(type) == DType::Int; };
+  // That is how apply() answers an overflow, but the op has no other type to take.
+  if (result.dtype() == DType::Real && !result.isAbstract() && op->getNumOperands() > 0 &&
+      llvm::all_of(op->getOperandTypes(), isOfIntegers) && isOfIntegers(op->getResultTypes()[0]))
+    throw Error(ErrorKind::TooLarge,
+                llvm::formatv("the result of '{0}' does not fit in 64 bits; convert its operands "
+                              "to f64",
+                              op->getName()));
   define(op->getResult(0), result);
 }
 

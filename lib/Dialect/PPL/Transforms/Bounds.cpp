@@ -79,6 +79,8 @@ Interval Bounds::fromOperands(const Tensor &x) const {
     return {.low = 0};
   case Op::Sigmoid:
     return {0, 1};
+  case Op::Erfc:
+    return {0, 2};
   case Op::Recurrence:
     return at(0).low >= 0 && keepsSign(x) ? Interval{.low = 0} : Interval();
   case Op::Sum:

@@ -1,6 +1,7 @@
 //   select(%time > 0, %x, -inf)         =>    ppl.assume all(%time > 0);  %x
 //   select(%seen, %g * %X, 0)           =>    ppl.assume all(finite(%X));  select(%seen, %g, 0) *
 //   %X
+//   select(any(%x == 0) and %c, 0, %g)  =>    ppl.assume not any(%x == 0);  %g
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
@@ -33,6 +34,11 @@ private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
     if (operands.empty())
       return isLongCondition(tensor) ? fold(tensor) : tensor;
+    // The guard of a gradient, which most data does not need. See Tensor/Pinning.h.
+    if (is(tensor, Op::And))
+      for (const Tensor &x : operands)
+        if (x.rank() == 0 && !core::dependsOnLatent(x) && holds(!x))
+          return expand(false, tensor.shape());
     if (Tensor moved = is(tensor, Op::Where) ? selectEarlier(operands) : Tensor(); moved.defined())
       return expand(moved, tensor.shape());
     return withOperands(tensor, std::move(operands));
@@ -110,14 +116,15 @@ struct FoldDataPass : impl::FoldDataBase<FoldDataPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    auto isLongSelect = [](mlir::Operation *op) {
+    auto mayFold = [](mlir::Operation *op) {
       auto type = llvm::isa<mlir::arith::SelectOp>(op)
                       ? llvm::dyn_cast<mlir::RankedTensorType>(op->getResult(0).getType())
                       : mlir::RankedTensorType();
-      return type && (!type.hasStaticShape() || type.getNumElements() >= TermFinder::fewestRows);
+      return type && (!type.hasStaticShape() || type.getNumElements() >= TermFinder::fewestRows ||
+                      op->getOperand(0).getDefiningOp<mlir::arith::AndIOp>());
     };
     auto fold = [&](mlir::Operation *model) {
-      if (!holdsOp(model, isLongSelect))
+      if (!holdsOp(model, mayFold))
         return;
       const Data all = withFiles(given, *files);
       DataFolder folder(&getContext(), all);

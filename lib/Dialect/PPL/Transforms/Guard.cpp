@@ -1,6 +1,9 @@
 //   ppl.gather %x[%i]    =>    ppl.check index (0 <= %i < n)            for an index from the data
 //                              ppl.gather %x[select(0 <= %i < n, %i, 0)]    for any other
+//
+// Integers that may overflow are watched too: see OverflowGuard.h.
 
+#include "Dialect/PPL/Transforms/OverflowGuard.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
 #include "Tensor/Failure.h"
@@ -87,16 +90,16 @@ public:
 
   void check(const Check &condition) override {
     if (core::dependsOnLatent(condition.holds))
-      countFailures(clamp_(condition.holds));
+      countFailures(guard(condition.holds));
     else
       Emitter::check(condition);
   }
 
   void output(const std::string &name, const Tensor &value) override {
-    Emitter::output(name, clamp_(value));
+    Emitter::output(name, guard(value));
   }
 
-  void objective(const Tensor &value) override { objective_ = clamp_(value); }
+  void objective(const Tensor &value) override { objective_ = guard(value); }
 
   void finish() override {
     if (!objective_.defined() && !report_ && core::dependsOnLatent(failures_))
@@ -111,6 +114,8 @@ public:
   }
 
 private:
+  Tensor guard(const Tensor &x) { return clamp_(overflow_.ofResult(x)); }
+
   void checkIndex(const Tensor &index, const Size &size) {
     if (core::dependsOnLatent(index) && size.isSymbolic())
       Emitter::check({.kind = ErrorKind::BadIndex,
@@ -140,6 +145,7 @@ private:
   Tensor objective_;
   Tensor failures_ = 0.0;
   IndexClamper clamp_{[this](const Tensor &index, const Size &size) { checkIndex(index, size); }};
+  OverflowGuard overflow_{[this](const Tensor &fits) { countFailures(clamp_(fits)); }};
 };
 
 } // namespace

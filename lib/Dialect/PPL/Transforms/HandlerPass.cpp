@@ -21,6 +21,11 @@ static llvm::StringRef nameOf(mlir::Operation *site) {
   return site->getAttrOfType<mlir::StringAttr>("name");
 }
 
+double parseReal(llvm::StringRef text) {
+  double number = 0;
+  return text.getAsDouble(number) ? std::numeric_limits<double>::quiet_NaN() : number;
+}
+
 void rewriteSites(ModelOp model, llvm::function_ref<Tensor(Emitter &, const Site &)> rewrite) {
   struct Rewriter : ModelVisitor {
     Tensor data(const std::string &key, const DataType &type) override {

@@ -43,6 +43,10 @@ private:
   virtual void apply(ModelOp model) = 0;
 };
 
+/// The number in an option, or NaN if there is none. Options of type double would follow the
+/// locale.
+double parseReal(llvm::StringRef text);
+
 /// Writes a model again, with each site replaced by what `rewrite` emits. That returns what the
 /// site's users get, which may have another shape only if there are none.
 void rewriteSites(ModelOp model, llvm::function_ref<Tensor(Emitter &, const Site &)> rewrite);

@@ -74,7 +74,7 @@ def Reparam : PPL_Pass<"reparam"> {
   let options = [
     ListOption<"sites", "sites", "std::string", "The sites; with auto, by default all that it can">,
     Option<"strategy", "strategy", "std::string", "\"loc-scale\"", "loc-scale, transform or auto">,
-    Option<"centered", "centered", "double", "0.0", "From 0 to 1; by default, a param NAME_centered">,
+    Option<"centered", "centered", "std::string", "", "From 0 to 1; by default, a param NAME_centered">,
     PPL_Strict<"a name that would have no effect">
   ];
 }
@@ -115,7 +115,7 @@ def ConfigEnumerate : PPL_Pass<"config-enumerate"> {
 def Scale : PPL_Pass<"scale"> {
   let summary = "Multiply the log density of every site";
   let options = [
-    Option<"by", "by", "double", "1.0", "A positive number">,
+    Option<"by", "by", "std::string", "", "A positive number">,
     Option<"input", "input", "std::string", "", "The key of a tensor, which broadcasts against each site">,
     PPL_Strict<"a tensor that adds elements to a site">
   ];
@@ -245,7 +245,8 @@ def FoldData : PPL_Pass<"fold-data"> {
   let summary = "Remove the selects that the data does not need";
   let description = [{
     A long condition that the data makes the same throughout becomes a literal, and equal ones become one.
-    A select moves before a product with finite data. A `ppl.assume` holds each such fact.
+    A select moves before a product with finite data. The guard of a gradient goes if the data has no zero or
+    infinity that needs it. A `ppl.assume` holds each such fact.
   }];
   let options = [ListOption<"files", "data", "std::string", "Data files">];
 }
@@ -275,7 +276,8 @@ def Guard : PPL_Pass<"guard"> {
   let description = [{
     An index from the data gets a `ppl.check`. One that depends on an input is replaced by zero where
     it is invalid. The objective becomes -inf if that happens, or if any check that depends on an
-    input fails.
+    input fails. Integers that may overflow are computed in reals too. A cast or a comparison takes those
+    where the integer does not fit, and for any other use that is a failure.
   }];
   let options = [
     Option<"report", "report", "bool", "false", "Add a last output, the number of failures">

@@ -87,8 +87,8 @@ private:
   std::string findMisuse() const override {
     if (strategy != "loc-scale" && strategy != "transform" && strategy != "auto")
       return "needs strategy=loc-scale, transform or auto";
-    if (centered.hasValue() && !(centered >= 0 && centered <= 1))
-      return "needs centered to be from 0 to 1";
+    if (centered.hasValue() && !(parseReal(centered) >= 0 && parseReal(centered) <= 1))
+      return "needs centered to be from 0 to 1, not '" + centered + "'";
     return strict && sites.empty() && strategy != "auto" ? "needs sites=NAME, or strategy=auto"
                                                          : "";
   }
@@ -102,10 +102,10 @@ private:
       if (!llvm::is_contained(sites, site.name) && !(sites.empty() && strategy == "auto"))
         return {};
       if (strategy == "auto")
-        return (isFixed ? AutoReparam(centered.getValue()) : AutoReparam())(site);
+        return (isFixed ? AutoReparam(parseReal(centered)) : AutoReparam())(site);
       if (strategy == "transform")
         return TransformReparam();
-      return isFixed ? LocScaleReparam(centered.getValue()) : LocScaleReparam();
+      return isFixed ? LocScaleReparam(parseReal(centered)) : LocScaleReparam();
     });
     rewriteSites(model, [&](Emitter &emitter, const Site &site) {
       return site.kind == Site::Kind::Sample ? SiteRewriter(emitter, site, config).run()

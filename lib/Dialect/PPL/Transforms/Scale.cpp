@@ -23,12 +23,16 @@ private:
   std::string findMisuse() const override {
     if (by.hasValue() == !input.empty())
       return "needs either by=NUMBER or input=KEY";
-    return by > 0 && std::isfinite(by) ? "" : "needs a number that is positive and finite";
+    return factor() > 0 && std::isfinite(factor())
+               ? ""
+               : "needs a number that is positive and finite, not '" + by + "'";
   }
 
+  double factor() const { return by.hasValue() ? parseReal(by) : 1; }
+
   void apply(ModelOp model) override {
-    if (by != 1)
-      scaleSites(model, declareConstant(model, by.getValue()), true);
+    if (factor() != 1)
+      scaleSites(model, declareConstant(model, factor()), true);
     if (!input.empty())
       scaleSites(model, declareData(model, input, DType::Real), strict);
   }

@@ -22,9 +22,6 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// The greatest number whose exponential rounds to zero.
 constexpr double expUnderflow = -745.1332191019412;
 
-/// How many views and gathers may lie between a logarithm and the exponential that it cancels.
-constexpr int deepestView = 8;
-
 /// Whether a factor can move through a product without changing its digits, and with little effect
 /// on where it overflows.
 bool isMovable(double factor) {
@@ -224,20 +221,17 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
       return operand(x[1]);
     return {};
   case Op::Log:
-    if (is(x[0], Op::Sigmoid))
-      return scale(-1, intern(Op::Softplus, {scale(-1, operand(x[0]))}));
     if (is(x[0], Op::Sqrt))
       return scale(0.5, elementwise(op, {operand(x[0])}));
-    return exponentOf(x[0], deepestView);
+    return logOf(x[0], /*ofComplement=*/false);
   case Op::Softplus:
     // As logaddexp leaves it for a density that is folded about its centre.
     if (is(x[0], Op::Sub) && same(operand(x[0], 0), operand(x[0], 1)))
       return add(x[0], literal(std::numbers::ln2), 1);
     return {};
   case Op::Log1p:
-    if (auto [factor, rest] = splitFactor(x[0]); factor == -1 && is(rest, Op::Sigmoid))
-      return scale(-1, intern(Op::Softplus, {operand(rest)}));
-    return is(x[0], Op::Exp) ? intern(Op::Softplus, {operand(x[0])}) : Tensor();
+    return is(x[0], Op::Exp) ? intern(Op::Softplus, {operand(x[0])})
+                             : logOf(scale(-1, x[0]), /*ofComplement=*/true);
   case Op::Abs:
     return is(x[0], Op::Exp) || is(x[0], Op::Abs) ? x[0] : Tensor();
   default:
@@ -260,8 +254,11 @@ Tensor Simplifier::add(const Tensor &a, const Tensor &b, double sign) {
   auto [first, x] = splitFactor(a);
   auto [second, y] = splitFactor(b);
   second *= sign;
-  if (literalOf(a) == 1 && second == -1 && is(y, Op::Sigmoid))
-    return intern(Op::Sigmoid, {scale(-1, operand(y))});
+  if (Tensor rest = literalOf(a) == 1                ? complement(-second, y)
+                    : literalOf(b) == 1 && sign == 1 ? complement(-first, x)
+                                                     : Tensor();
+      rest.defined())
+    return rest;
   // Opposite terms stay, since inf - inf is not 0.
   if (same(x, y) && first == second)
     return scale(2 * first, x);
@@ -305,6 +302,8 @@ Tensor Simplifier::divide(const Tensor &a, const Tensor &b) {
   if (divisor && isMovable(*divisor))
     return scale(1 / *divisor, a);
   auto [factor, x] = splitFactor(a);
+  if (Tensor sigmoid = asSigmoid(x, b); sigmoid.defined())
+    return scale(factor, sigmoid);
   bool hoists = dependsOnLatent(b) ? product(extentsOf(b)) !=
                                          product(extentsOf(broadcastShapes(a.shape(), b.shape())))
                                    : dependsOnLatent(a);
@@ -345,16 +344,6 @@ Tensor Simplifier::logic(Op op, const Tensor &a, const Tensor &b) {
   if (negates(a, b) || negates(b, a))
     return literal(op == Op::Or);
   return same(a, b) ? a : Tensor();
-}
-
-Tensor Simplifier::exponentOf(const Tensor &x, int depth) {
-  if (is(x, Op::Exp))
-    return operand(x);
-  if (depth == 0 || !(is(x, Op::Gather) || primitive(rawNode(x)->op).kind == OpKind::View))
-    return {};
-  std::vector<Tensor> operands = rawNode(x)->operands;
-  operands[0] = exponentOf(operands[0], depth - 1);
-  return operands[0].defined() ? rebuild(x, std::move(operands)) : Tensor();
 }
 
 } // namespace ppl::ir

@@ -19,6 +19,7 @@ namespace ppl::ir {
 ///  - a condition that is the same throughout is a literal, and a gather by a range is a view;
 ///  - the body of a recurrence holds only what its carry feeds, and no square root that the next
 ///  step squares;
+///  - the logarithm of a link function, or of its complement, does not round the probability first;
 ///  - a square root is taken last, if a square or a logarithm has not cancelled it.
 ///
 /// No rule changes a finite result by more than rounding. Those that cancel a logarithm give a
@@ -65,8 +66,14 @@ private:
   Tensor divide(const Tensor &a, const Tensor &b);
   Tensor power(const Tensor &base, double exponent);
   Tensor logic(Op op, const Tensor &a, const Tensor &b);
-  /// The logarithm of an exponential, or of views and gathers of one. Otherwise undefined.
-  Tensor exponentOf(const Tensor &x, int depth);
+
+  // SimplifyTails.cpp. Each is undefined if it knows no closed form.
+  /// A quotient that is a sigmoid, written out in exponentials.
+  Tensor asSigmoid(const Tensor &dividend, const Tensor &divisor);
+  /// 1 - factor * x.
+  Tensor complement(double factor, const Tensor &x);
+  /// log(p), or log(1 - p).
+  Tensor logOf(const Tensor &p, bool ofComplement, int depth = 0);
 
   // SimplifyShapes.cpp
   /// As an operand.
