@@ -272,9 +272,11 @@ static Size makeDataSize(std::shared_ptr<Node> size, const Node &entry, int64_t 
   return NodeAccess::wrap(std::move(size));
 }
 
-Tensor makeDataLeaf(const std::string &key, const Tensor &value) {
+Tensor makeDataLeaf(const std::string &key, const Tensor &value,
+                    std::shared_ptr<const ColumnLabels> labels) {
   std::shared_ptr<Node> node = makeLeaf(Op::Data, OnData, value);
   node->key = key;
+  node->labels = std::move(labels);
   Shape sizes = std::exchange(node->shape, {});
   for (int64_t axis = 0; axis < sizes.rank(); ++axis)
     node->shape.append(

@@ -22,6 +22,13 @@ enum Dependence : uint8_t {
 
 struct Body;
 
+/// What the values of a column of integers stand for.
+struct ColumnLabels {
+  std::vector<std::string> names;
+  /// Whether the user has stated their order, so that the values are numbers too.
+  bool isOrdered = false;
+};
+
 /// One element of any dtype. Booleans are the integers 0 and 1.
 union Element {
   double real;
@@ -56,6 +63,8 @@ struct Node {
   std::vector<int64_t> attributes;
   /// Of Op::Data and Op::DataSize.
   std::string key;
+  /// Of Op::Data, or null. They go wherever the column does.
+  std::shared_ptr<const ColumnLabels> labels;
   /// Of Op::Recipe.
   std::unique_ptr<std::function<Tensor()>> recipe;
   /// Of Op::Recurrence.
@@ -111,7 +120,8 @@ Tensor makeRecipe(const Tensor &value, std::function<Tensor()> recipe);
 /// An untracked tensor that shares the elements of one that has some.
 Tensor valueOf(const Tensor &tensor);
 /// The elements of `value` as the entry `key` of some Data, with symbolic sizes.
-Tensor makeDataLeaf(const std::string &key, const Tensor &value);
+Tensor makeDataLeaf(const std::string &key, const Tensor &value,
+                    std::shared_ptr<const ColumnLabels> labels = {});
 /// An abstract entry of some Data. Each size that is Size::unknown is symbolic.
 Tensor makeDataLeaf(const std::string &key, DType dtype, std::span<const int64_t> sizes);
 /// The same, with sizes that other entries give.

@@ -98,6 +98,8 @@ public:
   const Tensor &resolve(const Tensor &earlier);
 
 private:
+  /// Settles the parts of a captured graph that NewData::kept() has values for.
+  void keepWhatStays(const Tensor &earlier, const std::function<bool(const Node &)> &isSettled);
   Tensor resolveLeaf(const Tensor &leaf);
 
   static inline constinit thread_local Recording *active_ = nullptr;
