@@ -1,6 +1,7 @@
 #include "Runtime/Instance.h"
 
 #include "Model/Processor.h"
+#include "Runtime/EmptyArrays.h"
 
 #include <fmt/core.h>
 
@@ -26,17 +27,22 @@ static void requireProcessor(const Image &image) {
 Instance::Choice Instance::choose(const Image &image, const Data &data) {
   requireProcessor(image);
   for (auto variant = image.variants.begin();; ++variant) {
-    try {
-      const auto &[without, with] = variant->kernels;
-      return {*variant, {without.binder.admit(data), with.binder.admit(data)}};
-    } catch (Error &error) {
-      if (variant + 1 != image.variants.end())
-        continue;
-      if (error.kind() != ErrorKind::MissingKey && error.kind() != ErrorKind::BadData)
-        for (const std::string &limit : image.limits)
-          error.addNote("In this library, " + limit);
-      throw;
+    const auto &[without, with] = variant->kernels;
+    std::optional<Error> first;
+    EmptyArrays readings(data, with.binder, image.variants.front().kernels[true].binder);
+    while (const std::optional<Data> shaped = readings.next()) {
+      try {
+        return {*variant, {without.binder.admit(*shaped), with.binder.admit(*shaped)}};
+      } catch (const Error &error) {
+        first = first.value_or(error);
+      }
     }
+    if (variant + 1 != image.variants.end())
+      continue;
+    if (first->kind() != ErrorKind::MissingKey && first->kind() != ErrorKind::BadData)
+      for (const std::string &limit : image.limits)
+        first->addNote("In this library, " + limit);
+    throw *first;
   }
 }
 

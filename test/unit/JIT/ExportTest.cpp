@@ -354,6 +354,24 @@ TEST(ExportLengths, MayBeZeroOrOne) {
     EXPECT_TRUE(agreesWithEager(library, model, {{"y", wave({rows})}})) << rows;
 }
 
+TEST(ExportLengths, OfAnEmptyMatrixFollowFromTheRest) {
+  auto model = [](const Data &data) {
+    Tensor b = lengths::latents("b", {Size(data["K"])});
+    factor("y", -square(matmul(data["X"], b) - data["y"]));
+  };
+  auto sized = [](int rows, int columns) {
+    return Data{{"K", columns}, {"X", wave({rows, columns})}, {"y", wave({rows})}};
+  };
+  const CompiledModel compiled = compile(model, sized(10, 3));
+  void *library = exportAndLoad(compiled);
+  for (int columns : {3, 5}) {
+    ASSERT_NE(sized(0, columns).toJson().find(R"("X": [])"), std::string::npos);
+    EXPECT_TRUE(agreesWithEager(library, model, sized(0, columns))) << columns;
+  }
+  EXPECT_EQ(Client(library, R"({"K": 0, "X": [], "y": [1, 2]})").evaluate({}), Numbers{-5});
+  EXPECT_FAILS(Client(library, R"({"K": 3, "X": [], "y": [1, 2]})"), BadData, "'X'");
+}
+
 TEST(ExportLengths, OfWhatOnlyADeterministicSiteReads) {
   auto model = [](const Data &data) {
     deterministic("forecast", sample("mu", Normal(0, 1)) * data["future"]);
