@@ -3,6 +3,7 @@
 #include "Distributions/Noise.h"
 #include "Effects/Stack.h"
 #include "Effects/Steps.h"
+#include "JIT/Inspect.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Recording.h"
 #include "ppl/Distributions/Transform.h"
@@ -13,6 +14,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace ppl::detail {
 
@@ -137,19 +139,53 @@ std::string findSteepSite(const Trace &trace, const Tensor &latent) {
   return {};
 }
 
-} // namespace
+/// Finds the sites that a draw may hold although they have no coordinates.
+struct DerivedSites : ir::ModelVisitor {
+  Tensor site(const ir::Site &site) override {
+    if (site.isEnumerated() ||
+        (site.kind == ir::Site::Kind::Deterministic && !site.given.defined())) {
+      names.insert(site.name);
+      if (site.stepNames)
+        names.insert(site.stepNames->begin(), site.stepNames->end());
+    }
+    return site.result;
+  }
 
-Data startingValues(const CompiledModel &model, const Init &init, uint64_t seed) {
+  std::set<std::string> names;
+};
+
+/// The values of the sites in the layout. Beside those, a start may hold the other sites of a draw.
+Data latentValues(const CompiledModel &model, const Data &values) {
+  Data latents;
   std::vector<std::string> names;
   for (const Layout::Entry &entry : model.layout())
-    names.push_back(entry.name);
-  for (const std::string &name : init.values.keys())
-    if (!model.layout().contains(name))
+    if (values.contains(names.emplace_back(entry.name)))
+      latents.set(entry.name, values.given(entry.name));
+  std::optional<DerivedSites> derived;
+  for (const std::string &name : values.keys()) {
+    if (model.layout().contains(name))
+      continue;
+    if (!derived)
+      inspect(model.program(), derived.emplace());
+    if (!derived->names.contains(name))
       throw Error(ErrorKind::UnknownSite,
                   fmt::format("the start has a value for '{}', which is no latent site of the "
                               "model{}",
                               name, suggestNearest(name, names)));
-  return stackSites(traceStart(model.program(), model, init, seed), [&](const Message &site) {
+    if (latents.empty())
+      throw Error(ErrorKind::UnknownSite,
+                  fmt::format("the start has a value for '{}', which is deterministic or summed "
+                              "out, and for no latent site that the sampler moves",
+                              name));
+  }
+  return latents;
+}
+
+} // namespace
+
+Data startingValues(const CompiledModel &model, const Init &init, uint64_t seed) {
+  const Init latents{init.from, init.radius, latentValues(model, init.values)};
+  return stackSites(traceStart(model.program(), model, latents, seed), [&](const Message &site) {
     return model.layout().contains(plainName(site)) ? site.value : Tensor();
   });
 }
