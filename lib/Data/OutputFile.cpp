@@ -46,6 +46,14 @@ bool isStream(const fs::path &path) {
   return fs::is_other(path, ignored);
 }
 
+/// The file that a path names, past any links, and where its new text waits until it is whole.
+std::pair<fs::path, fs::path> targetAndDraft(const fs::path &path) {
+  std::error_code code;
+  const fs::path target = fs::weakly_canonical(path, code);
+  check(code, path);
+  return {target, fmt::format("{}.{}.partial", target.string(), gettid())};
+}
+
 } // namespace
 
 void createFile(const fs::path &path, std::string_view text) {
@@ -54,6 +62,19 @@ void createFile(const fs::path &path, std::string_view text) {
 
 void appendToFile(const fs::path &path, std::string_view text) {
   check(writeFile(path, O_APPEND, text, false), path);
+}
+
+uintmax_t fileSize(const fs::path &path) {
+  std::error_code code;
+  const uintmax_t bytes = fs::file_size(path, code);
+  check(code, path);
+  return bytes;
+}
+
+void truncateFile(const fs::path &path, uintmax_t bytes) {
+  std::error_code code;
+  fs::resize_file(path, bytes, code);
+  check(code, path);
 }
 
 void syncFile(const fs::path &path) { check(writeFile(path, 0, "", true), path); }
@@ -73,11 +94,8 @@ void removeFile(const fs::path &path) {
 void replaceFile(const fs::path &path, std::string_view text) {
   if (isStream(path))
     return appendToFile(path, text);
-  std::error_code code;
-  const fs::path target = fs::weakly_canonical(path, code);
-  check(code, path);
-  const fs::path draft = fmt::format("{}.{}.partial", target.string(), gettid());
-  code = writeFile(draft, O_CREAT | O_TRUNC, text, true);
+  const auto [target, draft] = targetAndDraft(path);
+  std::error_code code = writeFile(draft, O_CREAT | O_TRUNC, text, true);
   if (!code)
     fs::rename(draft, target, code);
   if (code)
@@ -93,8 +111,26 @@ void requireWritable(const fs::path &path, bool overwrite) {
     check(std::make_error_code(std::errc::is_a_directory), path);
   if (!overwrite && fs::exists(path, ignored))
     refuseToOverwrite(path);
-  if (access((path.parent_path() / ".").c_str(), W_OK | X_OK) != 0)
-    check(lastError(), path);
+  // Only to try tells of a name that is too long, or of a link into a folder that is closed.
+  const fs::path draft = targetAndDraft(path).second;
+  check(writeFile(draft, O_CREAT, "", false), path);
+  unlink(draft.c_str());
+}
+
+void requireNotInputs(std::span<const fs::path> outputs, std::span<const fs::path> inputs) {
+  std::error_code ignored;
+  for (const fs::path &output : outputs) {
+    const fs::path written = output == "-" ? "/dev/stdout" : output;
+    if (!fs::is_regular_file(written, ignored))
+      continue;
+    for (const fs::path &input : inputs)
+      if (fs::equivalent(written, input == "-" ? "/dev/stdin" : input, ignored))
+        throw Error(ErrorKind::BadOutput,
+                    fmt::format("{} would replace {}, which the command reads; write to another "
+                                "place",
+                                output == "-" ? "the output" : "writing " + output.string(),
+                                input == "-" ? "the standard input" : input.string()));
+  }
 }
 
 void prepareFolder(const fs::path &folder) {

@@ -1,36 +1,43 @@
 #pragma once
 
-#include "Inference/Sampler.h"
-#include "ppl/Inference/Nuts.h"
+#include "Inference/DrawBuffer.h"
+#include "Inference/DrawMaker.h"
 
 namespace ppl::detail {
 
-/// Collects a chain's points, and turns them into the sites' values a batch at a time.
+/// Collects a chain's points, and stores their draws or passes them on, a batch at a time.
 class ChainRecord {
 public:
-  ChainRecord(const Density &density, const NutsOptions &options, const FitRecord &fit, int chain,
+  /// Goes on with a chain that has a state with a bookmark, and takes over the chain's draws until
+  /// close(). `seed` is for the sites that are summed out.
+  ChainRecord(const DrawMaker &maker, const ResumeOptions &options, Draws::Chain &chain,
               uint64_t seed);
 
-  void add(const double *position, const Transition &transition);
-  /// The values and the statistics of every draw. Both are empty if there is none.
-  Draws::Chain finish();
+  /// Takes the sampler's point as the next draw, unless the chain has that already.
+  void add(const Sampler &sampler, const Transition &transition);
+  /// Makes the draws of the points that wait. If that throws, the draws before the fault are kept.
+  void flush();
+  /// Gives the chain its draws and its state.
+  void close();
 
 private:
-  void flush();
+  void makeDraws(int64_t begin, int64_t end);
+  void store(const Draws::Chain &batch);
 
-  const Density &density_;
-  const NutsOptions &options_;
-  /// The summed-out sites to draw, if not all.
-  std::optional<Names> summedOut_;
-  int chain_;
-  size_t dimension_;
-  size_t batchSize_;
-  Philox seeds_;
+  const DrawMaker &maker_;
+  const ResumeOptions &options_;
+  Draws::Chain &chain_;
+  uint64_t seed_;
+  /// As of the last batch, and as of the last point.
+  ChainState state_;
+  Bookmark latest_;
+  /// The points that wait, and how many may.
   std::vector<double> points_;
   std::vector<Transition> transitions_;
+  int64_t batchSize_;
   int64_t steps_ = 0;
-  std::vector<Data> values_;
-  std::vector<Data> statistics_;
+  /// The statistics and then the sites, or none if the draws are not retained.
+  std::vector<DrawBuffer> buffers_;
 };
 
 } // namespace ppl::detail

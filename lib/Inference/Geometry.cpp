@@ -2,6 +2,8 @@
 
 #include "ppl/Tensor/Operations.h"
 
+#include <Eigen/Cholesky>
+
 #include <algorithm>
 
 namespace ppl::detail {
@@ -18,6 +20,29 @@ void Geometry::setFactor(std::span<const double> factor) {
       (*factor_)[column][row] = (*factor_)[dimension_ + row][column] =
           factor[column * dimension_ + row];
   std::fill_n(scale(), dimension_, 1.0);
+}
+
+void Geometry::setInverseMetric(const Tensor &metric) {
+  using Eigen::MatrixXd;
+  const auto size = static_cast<Eigen::Index>(dimension_);
+  const std::vector<double> numbers = metric.toVector();
+  const auto given = MatrixXd::Map(numbers.data(), size, metric.rank() == 2 ? size : 1);
+  const Eigen::VectorXd variances =
+      metric.rank() == 2 ? Eigen::VectorXd(given.diagonal()) : Eigen::VectorXd(given);
+  if (given.allFinite() && variances.minCoeff() > 0) {
+    if ((given.array() != 0).count() == size) {
+      factor_.reset();
+      std::ranges::transform(variances, scale(), [](double x) { return std::sqrt(x); });
+      return;
+    }
+    // Rounding can spoil a matrix that is nearly singular, and a little more diagonal mends it.
+    for (double ridge : {0.0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-5}) {
+      const Eigen::LLT<MatrixXd> cholesky(given + MatrixXd((ridge * variances).asDiagonal()));
+      if (const MatrixXd lower = cholesky.matrixL(); cholesky.info() == Eigen::Success)
+        return setFactor({lower.data(), dimension_ * dimension_});
+    }
+  }
+  throw Error(ErrorKind::BadParameter, "the inverse metric is not positive definite");
 }
 
 Tensor Geometry::inverseMetric(bool asMatrix) const {

@@ -14,8 +14,11 @@ public:
 
   /// F while it is diagonal, to read or to change.
   double *scale() { return vectors_[0]; }
-  /// Makes F a dense matrix for good, from its elements in column-major order.
+  /// Makes F a dense matrix, from its elements in column-major order.
   void setFactor(std::span<const double> factor);
+  /// Takes F from a vector or a matrix that inverseMetric() gave, whatever F was before. One that
+  /// is not positive definite is an ErrorKind::BadParameter.
+  void setInverseMetric(const Tensor &metric);
   /// F Fᵀ as a matrix, or only its diagonal.
   Tensor inverseMetric(bool asMatrix) const;
 

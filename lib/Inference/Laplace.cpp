@@ -1,5 +1,6 @@
 #include "Inference/Curvature.h"
 #include "Inference/Options.h"
+#include "Inference/Start.h"
 #include "Inference/SummedOut.h"
 #include "Tensor/Node.h"
 #include "Tensor/Streams.h"
@@ -76,12 +77,26 @@ bool clearlyDefinite(const Tensor &matrix, const Tensor &factor) {
   throw error;
 }
 
+/// The likeliest slip is the mode of the same model without its Jacobian.
+void requireModeOf(const Density &density, const Optimum &mode) {
+  std::vector<double> gradient(density.dimension());
+  const double value = density.logDensity(mode.point, gradient);
+  const double slope = std::sqrt(sum(tensor(gradient) * tensor(gradient)).item());
+  if (!(std::abs(value - mode.logDensity) <= 1e-9 * std::max(std::abs(value), 1.0)) ||
+      !(slope <= 2 * mode.gradientNorm + 1e-6))
+    throw Error(
+        ErrorKind::BadUsage,
+        "the mode is that of another density; give optimize and laplace one model, with the "
+        "same data and with the Jacobian");
+}
+
 } // namespace
 
 LaplaceApproximation laplace(const Density &density, const Optimum &mode,
                              const LaplaceOptions &options) {
   const size_t size = density.dimension();
   requireOption(options.draws >= 0, "draws", options.draws, "0 or more");
+  requireJacobian(density, "a Laplace approximation");
   if (!mode.converged())
     throw Error(ErrorKind::BadUsage,
                 "a Laplace approximation needs a mode, but the search has " + mode.message());
@@ -94,6 +109,7 @@ LaplaceApproximation laplace(const Density &density, const Optimum &mode,
                 fmt::format("a Laplace approximation takes at most {} coordinates, but the density "
                             "has {}; use a low-rank guide instead",
                             mostCoordinates, size));
+  requireModeOf(density, mode);
 
   const Tensor precision = precisionAt(density, mode.point);
   const Tensor factor = cholesky(precision);

@@ -9,6 +9,11 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+/// A variance of this share of a number's square, or less, may be rounding alone.
+constexpr double roundingVariance = 1e-28;
+/// As in setFourthRoots.
+constexpr double widestScale = 1e15;
+
 /// The sums of products of the deviations of scaled vectors, with a ridge that makes up for having
 /// few vectors and soon fades.
 MatrixXd scatter(const std::vector<double> &vectors, const VectorXd &scale) {
@@ -45,6 +50,12 @@ void Window::clear() {
 
 void Window::fitDiagonal(double *scale) const {
   setFourthRoots(moments_.stride(), moments_[1], moments_[3], scale);
+  // On a straight slope, as in the tail of a Laplace distribution, the gradient tells no scale.
+  const auto count = static_cast<double>(size_);
+  for (size_t i = 0; i < dimension_; ++i)
+    if (const double slope = moments_[2][i], spread = moments_[1][i] / count;
+        moments_[3][i] <= count * roundingVariance * slope * slope && std::isnormal(spread))
+      scale[i] = std::min(std::sqrt(spread), widestScale);
 }
 
 // With Cov(g) = L Lᵀ, the mean is L⁻ᵀ (Lᵀ Cov(x) L)^½ L⁻¹. All is done in the units of the diagonal

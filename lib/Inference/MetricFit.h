@@ -16,7 +16,8 @@ public:
   void add(const double *position, const double *gradient);
   void clear();
 
-  /// Sets each variance to sqrt(Var(x) / Var(g)), where that is positive and finite.
+  /// Sets each variance to sqrt(Var(x) / Var(g)), where that is positive and finite, and to Var(x)
+  /// where the gradient has been constant.
   void fitDiagonal(double *scale) const;
   /// Sets the inverse metric to the geometric mean of Cov(x) and the inverse of Cov(g), unless a
   /// coordinate has not varied.

@@ -18,10 +18,11 @@ bool diverges(double logWeight) {
 
 } // namespace
 
-Sampler::Sampler(const Density &density, std::span<const double> start, int maxDepth, uint64_t seed,
+Sampler::Sampler(const Density &density, std::span<const double> start, int maxDepth, Philox random,
                  const Halt &halt)
-    : density_(density), halt_(halt), dimension_(start.size()), maxDepth_(maxDepth), random_(seed),
-      geometry_(dimension_), vectors_(13 + 3 * static_cast<size_t>(maxDepth), dimension_) {
+    : density_(density), halt_(halt), dimension_(start.size()), maxDepth_(maxDepth),
+      random_(random), geometry_(dimension_),
+      vectors_(13 + 3 * static_cast<size_t>(maxDepth), dimension_) {
   auto take = [&, taken = size_t{0}]() mutable { return vectors_[taken++]; };
   for (Point *point : {&current_, &candidate_, &latest_})
     *point = {take(), take()};

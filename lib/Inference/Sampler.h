@@ -43,7 +43,7 @@ class Sampler {
 public:
   static constexpr int deepestTree = 30;
 
-  Sampler(const Density &density, std::span<const double> start, int maxDepth, uint64_t seed,
+  Sampler(const Density &density, std::span<const double> start, int maxDepth, Philox random,
           const Halt &halt);
   Sampler(const Sampler &) = delete;
   Sampler &operator=(const Sampler &) = delete;
@@ -60,6 +60,9 @@ public:
   /// These two are padded, as Vectors are.
   const double *position() const { return current_.position; }
   const double *gradient() const { return current_.gradient; }
+  double logDensity() const { return current_.logDensity; }
+  /// With the position and the geometry, this is all that one transition passes to the next.
+  uint64_t randomPosition() const { return random_.position(); }
   int64_t gradients() const { return gradients_; }
 
 private:

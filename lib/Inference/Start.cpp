@@ -1,5 +1,6 @@
 #include "Inference/Start.h"
 
+#include "Data/DataEntries.h"
 #include "Tensor/Philox.h"
 
 #include <fmt/core.h>
@@ -13,15 +14,33 @@ bool allFinite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
 }
 
+bool isFiniteAt(const Density &density, std::span<const double> point) {
+  std::vector<double> gradient(density.dimension());
+  return point.size() == gradient.size() && allFinite(point) &&
+         std::isfinite(density.logDensity(point, gradient)) && allFinite(gradient);
+}
+
+void requireJacobian(const Density &density, std::string_view algorithm) {
+  if (!density.hasJacobian())
+    throw Error(ErrorKind::BadUsage,
+                fmt::format("the model was compiled without the Jacobian, which suits only the "
+                            "search for a mode, and {} would draw from another distribution than "
+                            "the posterior; compile it with the default options",
+                            algorithm));
+}
+
 std::vector<double> findStart(const Density &density, const Init &init, uint64_t seed) {
   constexpr int mostTries = 100;
   if (density.dimension() == 0)
     throw Error(ErrorKind::BadUsage,
                 "the model has no continuous latent site, so there is nothing to infer; for sites "
                 "that are enumerated, use marginals or inferDiscrete");
+  // Values of which none can be read, as those of a failed search, must not pass for no values.
+  if (const auto &entries = DataEntries::of(init.values).byKey;
+      init.values.empty() && !entries.empty())
+    throw Error(ErrorKind::BadData, entries.begin()->second.problem);
   Philox seeds(seed);
   std::vector<double> last;
-  std::vector<double> gradient(density.dimension());
   std::optional<Error> failure;
   int tries = 0;
   for (; tries < mostTries; ++tries) {
@@ -30,7 +49,7 @@ std::vector<double> findStart(const Density &density, const Init &init, uint64_t
       // A start that does not depend on the seed will never do better.
       if (q == last)
         break;
-      if (allFinite(q) && std::isfinite(density.logDensity(q, gradient)) && allFinite(gradient))
+      if (isFiniteAt(density, q))
         return q;
       last = std::move(q);
     } catch (const Error &error) {

@@ -9,6 +9,12 @@ namespace ppl::detail {
 /// ErrorKind::BadUsage.
 std::vector<double> findStart(const Density &density, const Init &init, uint64_t seed);
 
+/// Whether a point has the density's dimension, and a finite log density and gradient.
+bool isFiniteAt(const Density &density, std::span<const double> point);
+
+/// Refuses a density without its Jacobian, from which `algorithm` would make wrong draws.
+void requireJacobian(const Density &density, std::string_view algorithm);
+
 /// Whether every element is finite.
 bool allFinite(std::span<const double> values);
 

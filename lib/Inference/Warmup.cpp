@@ -18,17 +18,24 @@ bool informative(const Transition &transition) {
 
 } // namespace
 
-Warmup::Warmup(Sampler &sampler, const NutsOptions &options)
-    : sampler_(sampler), dense_(options.metric == Metric::Dense),
-      earlyEnd_(options.warmup * (dense_ ? 10 : 30) / 100),
-      metricEnd_(options.warmup - std::max(options.warmup * 15 / 100, fewestFinalIterations)),
+Warmup::Warmup(Sampler &sampler, const RunSettings &run, const Adaptation *earlier)
+    : sampler_(sampler), dense_(run.metric == Metric::Dense),
+      earlyEnd_(run.warmup * (dense_ ? 10 : 30) / 100),
+      metricEnd_(run.warmup - std::max(run.warmup * 15 / 100, fewestFinalIterations)),
       lateWindow_(firstLateWindow), older_(sampler.dimension(), dense_),
-      newer_(sampler.dimension(), dense_), stepSize_(options.targetAccept) {
-  // Until there are draws, a steep coordinate is taken to be a narrow one.
-  if (metricEnd_ > fewestDraws)
+      newer_(sampler.dimension(), dense_), stepSize_(run.targetAccept) {
+  if (earlier) {
+    sampler.geometry().setInverseMetric(earlier->inverseMetric);
+    stepSize_.guess(earlier->stepSize);
+    trusted_ = firstLateWindow / 2;
+    if (earlier->inverseMetric.rank() == 2)
+      trusted_ += static_cast<int64_t>(sampler.dimension());
+  } else if (metricEnd_ > fewestDraws) {
+    // Until there are draws, a steep coordinate is taken to be a narrow one.
     for (size_t i = 0; i < sampler.dimension(); ++i)
       sampler.geometry().scale()[i] =
           1 / std::sqrt(std::clamp(std::abs(sampler.gradient()[i]), 1.0, 1e30));
+  }
   stepSize_.search(sampler);
 }
 
@@ -52,7 +59,7 @@ void Warmup::adaptMetric(const Transition &transition) {
     for (Window *window : {&older_, &newer_})
       window->add(sampler_.position(), sampler_.gradient());
 
-  const bool early = iteration_ <= earlyEnd_;
+  const bool early = iteration_ <= earlyEnd_ && trusted_ == 0;
   const int64_t nextWindow = early ? earlyWindow : lateWindow_ * 3 / 2;
   const bool swap =
       newer_.size() >= (early ? earlyWindow : lateWindow_) && iteration_ + nextWindow <= metricEnd_;
@@ -61,7 +68,7 @@ void Warmup::adaptMetric(const Transition &transition) {
     newer_.clear();
     lateWindow_ = std::max(lateWindow_, nextWindow);
   }
-  if (older_.size() < fewestDraws)
+  if (older_.size() < std::max(fewestDraws, trusted_))
     return;
 
   // A dense fit is dear, so it is made only now and then.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "Inference/MetricFit.h"
+#include "Inference/RunSettings.h"
 #include "Inference/StepSize.h"
-#include "ppl/Inference/Nuts.h"
 
 namespace ppl::detail {
 
@@ -10,7 +10,8 @@ namespace ppl::detail {
 /// metric, and gives way when the newer one is long enough, so that early draws are forgotten.
 class Warmup {
 public:
-  Warmup(Sampler &sampler, const NutsOptions &options);
+  /// `earlier` is what another fit settled on, to begin from, or null.
+  Warmup(Sampler &sampler, const RunSettings &run, const Adaptation *earlier);
 
   /// Makes one of the warm-up's iterations. Gives nothing if the sampler is halted.
   std::optional<Transition> iterate();
@@ -24,6 +25,8 @@ private:
   /// The iterations at which the short windows end, and at which the metric is fixed.
   int64_t earlyEnd_;
   int64_t metricEnd_;
+  /// The draws that a window needs before it may replace a metric that was given, or else 0.
+  int64_t trusted_ = 0;
   int64_t iteration_ = 0;
   int64_t lateWindow_;
   bool fitted_ = false;

@@ -15,7 +15,7 @@ std::string encodeByte(unsigned char byte) { return fmt::format("%{:02X}", byte)
 size_t plainLength(std::string_view text) {
   const auto first = static_cast<unsigned char>(text.front());
   if (first < 0x80)
-    return std::isalnum(first) || first == '_' || first == '-' || first == '[' || first == ']';
+    return std::isalnum(first) || first == '_' || first == '-';
   // Python refuses a file that is not UTF-8. These leading bytes allow any continuation.
   const size_t length = first >= 0xc2 && first <= 0xdf                    ? 2
                         : first >= 0xe1 && first <= 0xef && first != 0xed ? 3
@@ -95,18 +95,19 @@ std::string decodeWord(std::string_view word) {
 
 std::string chainStem(size_t chain) { return fmt::format("chain-{}", chain + 1); }
 
+bool isChainFile(std::string_view name, std::string_view ending) {
+  const size_t digits = std::string_view("chain-").size();
+  const size_t rest = name.find_first_not_of("0123456789", digits);
+  return name.starts_with("chain-") && rest > digits && rest < name.size() &&
+         name.substr(rest) == ending;
+}
+
 std::vector<std::filesystem::path> chainFiles(const std::filesystem::path &folder,
                                               std::string_view ending) {
-  auto matches = [&](std::string_view name) {
-    const size_t digits = std::string_view("chain-").size();
-    const size_t rest = name.find_first_not_of("0123456789", digits);
-    return name.starts_with("chain-") && rest > digits && rest < name.size() &&
-           name.substr(rest) == ending;
-  };
   std::vector<std::filesystem::path> files;
   std::error_code ignored;
   for (const auto &entry : std::filesystem::directory_iterator(folder, ignored))
-    if (matches(entry.path().filename().native()))
+    if (isChainFile(entry.path().filename().native(), ending))
       files.push_back(entry.path());
   std::ranges::sort(files, {}, [](const std::filesystem::path &path) {
     return std::pair(path.native().size(), path.native());

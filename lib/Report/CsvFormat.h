@@ -9,7 +9,7 @@
 
 namespace ppl::detail {
 
-constexpr int csvVersion = 1;
+constexpr int csvVersion = 2;
 /// Ends the name of a file whose run has not ended well.
 constexpr std::string_view partialSuffix = ".partial";
 /// In the order of DType.
@@ -40,6 +40,8 @@ std::string decodeWord(std::string_view word);
 
 /// "chain-1" for chain 0.
 std::string chainStem(size_t chain);
+/// Whether a name is chain-N with this ending.
+bool isChainFile(std::string_view name, std::string_view ending);
 /// The files of a folder that are called chain-N with this ending, in the order of N.
 std::vector<std::filesystem::path> chainFiles(const std::filesystem::path &folder,
                                               std::string_view ending);

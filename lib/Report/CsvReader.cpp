@@ -1,12 +1,14 @@
 #include "Report/CsvReader.h"
 
+#include "Inference/DrawBuffer.h"
 #include "Report/CsvFormat.h"
+#include "Report/RunText.h"
 #include "Report/Text.h"
+#include "Report/Words.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <fstream>
 
@@ -14,40 +16,14 @@ namespace ppl::detail {
 
 namespace {
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
-}
-
-/// No writer of this format quotes a cell.
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    parts.push_back(trim(text.substr(start, end - start)));
-    start = end + 1;
-  }
-  return parts;
-}
-
-template <class T>
-std::optional<T> parse(std::string_view text) {
-  // CmdStan writes +inf.
-  text.remove_prefix(text.starts_with('+'));
-  T number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
-                                                                  : std::nullopt;
-}
-
 /// The variables of a file that does not declare them. The last column of each has its shape.
 std::vector<CsvVariable> inferVariables(const std::vector<std::string_view> &header) {
   std::vector<CsvVariable> variables;
   for (std::string_view column : header) {
-    const std::vector<std::string_view> parts = split(column, '.');
+    const std::vector<std::string_view> parts = splitWords(column, '.');
     CsvVariable variable{.name = std::string(parts.front())};
     for (std::string_view part : std::span(parts).subspan(1))
-      variable.shape.push_back(parse<int64_t>(part).value_or(0));
+      variable.shape.push_back(parseWord<int64_t>(part).value_or(0));
     // The parts of tuples and of complex numbers become scalars.
     if (column.find(':') != std::string_view::npos || std::ranges::count(variable.shape, 0) > 0)
       variable = {.name = std::string(column)};
@@ -63,7 +39,7 @@ std::vector<CsvVariable> inferVariables(const std::vector<std::string_view> &hea
 
 class Reader {
 public:
-  explicit Reader(const std::filesystem::path &path) : path_(path) {}
+  Reader(const std::filesystem::path &path, CsvRows use) : path_(path), use_(use) {}
 
   CsvChain read() {
     std::ifstream file(path_, std::ios::binary);
@@ -72,13 +48,13 @@ public:
                                                   std::generic_category().message(errno)));
     std::string line;
     // A last line without its end may have lost digits, so it is not read.
-    while (std::getline(file, line) && !file.eof()) {
+    while ((use_ != CsvRows::None || header_.empty()) && std::getline(file, line) && !file.eof()) {
       if (++line_ == 1 && line.starts_with("\xEF\xBB\xBF"))
         line.erase(0, 3);
       if (line.starts_with('#'))
         readComment(trim(std::string_view(line).substr(1)));
       else if (!trim(line).empty())
-        header_.empty() ? readHeader(split(line, ',')) : readRow(split(line, ','));
+        header_.empty() ? readHeader(splitWords(line, ',')) : readRow(splitWords(line, ','));
     }
     if (file.bad())
       fail("the rest of the file cannot be read");
@@ -88,11 +64,10 @@ public:
   }
 
 private:
-  /// The numbers of one variable, in row-major order.
+  /// The draws of one variable, and the element that each of its columns holds.
   struct Numbers {
     std::vector<int64_t> elements;
-    std::vector<int64_t> integers;
-    std::vector<double> reals;
+    DrawBuffer draws;
   };
 
   [[noreturn]] void fail(const std::string &cause) const {
@@ -101,10 +76,10 @@ private:
 
   template <class T>
   T number(std::string_view text, std::string_view what) const {
-    if (const std::optional<T> parsed = parse<T>(text))
+    if (const std::optional<T> parsed = parseWord<T>(text))
       return *parsed;
     // CmdStan writes counts as reals, so with few sig_figs 1023 is 1.02e+03.
-    if (const double real = parse<double>(text).value_or(NAN);
+    if (const double real = parseWord<double>(text).value_or(NAN);
         real >= 0 && real <= INT32_MAX && real == std::floor(real))
       return static_cast<T>(real);
     fail(fmt::format("{} is '{}', which is not a {}", what, abbreviate(printable(text), 40),
@@ -132,28 +107,28 @@ private:
                                            : 0;
   }
 
-  void dropRows() {
-    for (Numbers &numbers : numbers_) {
-      numbers.integers.clear();
-      numbers.reals.clear();
-    }
-    rows_ = 0;
+  /// At least as many as the file has, if its settings are true.
+  int64_t mostRows() const {
+    std::error_code code;
+    const auto bytes = static_cast<int64_t>(std::filesystem::file_size(path_, code));
+    const int64_t fitting = code ? 0 : bytes / (2 * std::ssize(header_));
+    return use_ != CsvRows::Keep ? 0 : planned() > 0 ? std::min(planned(), fitting) : fitting;
   }
 
   void readComment(std::string_view text) {
     // As in Stan's own reader, the rows above this are warm-up, however the settings spell that.
     if (text == "Adaptation terminated" && !isOurs()) {
-      dropRows();
+      rows_ = 0;
       skip_ = 0;
     } else if (text.ends_with("of inverse mass matrix:")) {
       inMetric_ = true;
       dense_ = text.starts_with("Elements");
-    } else if (inMetric_ && parse<double>(split(text, ',').front())) {
-      for (std::string_view cell : split(text, ','))
+    } else if (inMetric_ && parseWord<double>(splitWords(text, ',').front())) {
+      for (std::string_view cell : splitWords(text, ','))
         metric_.push_back(number<double>(cell, "an element of the metric"));
     } else if (const size_t equals = text.find('='); equals != std::string_view::npos) {
       readSetting(std::string(trim(text.substr(0, equals))),
-                  split(trim(text.substr(equals + 1)), ' '));
+                  splitWords(trim(text.substr(equals + 1)), ' '));
     }
   }
 
@@ -175,22 +150,24 @@ private:
       std::ranges::transform(std::span(words).subspan(2), std::back_inserter(axis.labels),
                              decodeWord);
     }
-    if (key == "pplc_record")
-      readRecord(words.front());
+    if (key == "pplc_omitted") {
+      result_.chain.omitted.clear();
+      std::ranges::transform(words, std::back_inserter(result_.chain.omitted), decodeWord);
+    }
+    try {
+      if (key == "pplc_record")
+        result_.record = FitRecord::parseJson(decodeWord(words.front()));
+      run_.read(key, words);
+    } catch (const Error &error) {
+      fail(fmt::format("{} is damaged: {}", key == "pplc_record" ? "the record of the fit" : key,
+                       error.cause()));
+    }
     if (key == "pplc_end") {
       if (number<int64_t>(words.back(), "the number of draws") != rows_)
         fail(
             fmt::format("the file was written with {} draws, but now has {}", words.back(), rows_));
       result_.stopped = words.front() == "stopped";
       ended_ = true;
-    }
-  }
-
-  void readRecord(std::string_view word) {
-    try {
-      result_.record = FitRecord::parseJson(decodeWord(word));
-    } catch (const Error &error) {
-      fail("the record of the fit is damaged: " + error.cause());
     }
   }
 
@@ -213,6 +190,7 @@ private:
       variables_ = inferVariables(header);
     else if (variables_.empty() || !variables_.front().isStatistic)
       firstColumn_ = placeholderColumns.size();
+    const int64_t reserved = DrawBuffer::reservable(mostRows(), std::ssize(header));
     size_t column = firstColumn_;
     for (const CsvVariable &variable : variables_) {
       // Sizes are checked before anything of their size is made.
@@ -220,13 +198,15 @@ private:
       for (int64_t size : variable.shape)
         count *= size < 0 ? HUGE_VAL : static_cast<double>(size);
       bool fits = static_cast<double>(column) + count <= static_cast<double>(header.size());
+      // Format version 1 leaves brackets as they are, so the names are compared as they read.
       if (fits && (isOurs() || !variable.shape.empty()))
         fits = std::ranges::equal(variable.columns(),
-                                  std::span(header).subspan(column, static_cast<size_t>(count)));
+                                  std::span(header).subspan(column, static_cast<size_t>(count)), {},
+                                  decodeWord, decodeWord);
       if (!fits)
         fail(fmt::format("the columns of '{}' are not all there, in order",
                          printable(variable.name)));
-      numbers_.push_back({.elements = variable.elements()});
+      numbers_.push_back({variable.elements(), {variable.dtype, Shape(variable.shape), reserved}});
       column += numbers_.back().elements.size();
     }
     if (column != header.size())
@@ -251,19 +231,22 @@ private:
     }
     // The rows before the optimum are the steps of the search.
     if (says("method", "optimize"))
-      dropRows();
+      rows_ = 0;
     size_t column = firstColumn_;
-    auto readInto = [&]<class T>(std::vector<T> &numbers, const std::vector<int64_t> &elements) {
-      const size_t start = numbers.size();
-      numbers.resize(start + elements.size());
-      for (int64_t element : elements) {
-        numbers[start + element] = number<T>(cells[column], header_[column]);
+    for (size_t i = 0; i < variables_.size(); ++i) {
+      const DType dtype = variables_[i].dtype;
+      Element *row = numbers_[i].draws.rows(use_ == CsvRows::Keep ? rows_ : 0, 1);
+      for (int64_t element : numbers_[i].elements) {
+        if (dtype == DType::Real)
+          row[element].real = number<double>(cells[column], header_[column]);
+        else if (const auto whole = number<int64_t>(cells[column], header_[column]);
+                 dtype == DType::Int)
+          row[element].integer = whole;
+        else
+          row[element].integer = whole != 0;
         ++column;
       }
-    };
-    for (size_t i = 0; i < variables_.size(); ++i)
-      variables_[i].dtype == DType::Real ? readInto(numbers_[i].reals, numbers_[i].elements)
-                                         : readInto(numbers_[i].integers, numbers_[i].elements);
+    }
     ++rows_;
   }
 
@@ -275,35 +258,48 @@ private:
         isOurs() || !settings_.contains("method") || says("algorithm", "hmc");
     for (size_t i = 0; i < numbers_.size(); ++i) {
       const CsvVariable &variable = variables_[i];
-      const Shape shape = Shape{rows_} + Shape(variable.shape);
-      const Numbers numbers = std::move(numbers_[i]);
       Data &part = variable.isStatistic ? chain.statistics : chain.values;
       if (part.contains(variable.name))
         fail(fmt::format("the file has '{}' twice", printable(variable.name)));
       if (keepStatistics || !variable.isStatistic)
-        part.set(variable.name,
-                 variable.dtype == DType::Real ? tensor(numbers.reals, shape)
-                 : variable.dtype == DType::Int
-                     ? tensor(numbers.integers, shape)
-                     : tensor(std::vector<bool>(numbers.integers.begin(), numbers.integers.end()),
-                              shape));
+        part.set(variable.name, numbers_[i].draws.take(use_ == CsvRows::Keep ? rows_ : 0));
     }
+    if (settings_.contains("num_warmup") && isHamiltonian())
+      chain.warmup = setting("num_warmup", 0);
     chain.maxTreeDepth = nuts ? static_cast<int>(setting("max_depth", 0)) : 0;
     result_.chains = setting("pplc_chains", 0);
 
     const auto side = static_cast<int64_t>(std::sqrt(metric_.size()));
-    if (settings_.contains("Step size") && inMetric_ &&
+    // A file that is cut short before its first row may have only a part of its metric.
+    if (settings_.contains("Step size") && inMetric_ && (rows_ > 0 || !result_.cutShort) &&
         (!dense_ || side * side == std::ssize(metric_)))
       chain.adaptation = {dense_ ? tensor(metric_, {side, side}) : tensor(metric_),
                           number<double>(settings_.at("Step size"), "the step size")};
+    collectState();
+  }
+
+  void collectState() {
+    result_.rows = rows_;
+    result_.run = run_.run;
+    result_.bookmarks = std::move(run_.bookmarks);
+    if (!result_.run)
+      return;
+    result_.number = static_cast<int>(std::clamp<int64_t>(setting("id", 1), 0, INT32_MAX) - 1);
+    ChainState state{.run = result_.run, .chain = result_.number, .draws = rows_};
+    if (const auto found = result_.bookmarks.find(state.chain);
+        found != result_.bookmarks.end() && found->second.draws <= rows_)
+      state.bookmark = found->second;
+    result_.chain.state = std::make_shared<ChainState>(std::move(state));
   }
 
   const std::filesystem::path &path_;
+  CsvRows use_;
   int64_t line_ = 0;
   /// The first word after the first `key =` of the comments.
   std::map<std::string, std::string> settings_;
   bool inMetric_ = false, dense_ = false;
   std::vector<double> metric_;
+  RunReader run_;
 
   std::vector<std::string> header_;
   size_t firstColumn_ = 0;
@@ -316,6 +312,8 @@ private:
 
 } // namespace
 
-CsvChain readCsvChain(const std::filesystem::path &path) { return Reader(path).read(); }
+CsvChain readCsvChain(const std::filesystem::path &path, CsvRows rows) {
+  return Reader(path, rows).read();
+}
 
 } // namespace ppl::detail

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "ppl/Inference/Draws.h"
+#include "Inference/RunSettings.h"
 
 namespace ppl::detail {
 
 /// What one Stan CSV file holds.
 struct CsvChain {
   struct Labels {
+    bool operator==(const Labels &) const = default;
+
     std::string site;
     int64_t axis = 0;
     std::vector<std::string> labels;
@@ -20,9 +22,19 @@ struct CsvChain {
   std::vector<Labels> labels;
   FitRecord record;
   bool stopped = false;
+  /// Whether they were kept or not.
+  int64_t rows = 0;
+  /// Null unless the run can be resumed. The chain then has a state, and this number in the run.
+  std::shared_ptr<const RunSettings> run;
+  int number = 0;
+  /// By chain. Only a checkpoint has more than one.
+  std::map<int, Bookmark> bookmarks;
 };
 
+/// What to do with the rows. With None, reading ends at the names of the columns.
+enum class CsvRows : uint8_t { Keep, Count, None };
+
 /// Any other fault of the file is an ErrorKind::BadData that names the line.
-CsvChain readCsvChain(const std::filesystem::path &path);
+CsvChain readCsvChain(const std::filesystem::path &path, CsvRows rows = CsvRows::Keep);
 
 } // namespace ppl::detail

@@ -1,5 +1,7 @@
 #include "Report/CsvReader.h"
 #include "Report/CsvText.h"
+#include "Report/Repeats.h"
+#include "Report/RunFolder.h"
 #include "Report/Text.h"
 #include "ppl/Report/StanCsv.h"
 
@@ -15,8 +17,9 @@ using namespace detail;
 namespace {
 
 [[noreturn]] void refusePartial(const std::string &fault) {
-  throw Error(ErrorKind::BadData, fault + "; read what there is with --partial (in C++, "
-                                          "{.partial = true}), or run the model again");
+  throw Error(ErrorKind::BadData, fault +
+                                      "; read what there is with --partial (in C++, "
+                                      "{.partial = true}), or finish a run of NUTS with --resume");
 }
 
 std::vector<fs::path> filesIn(const fs::path &folder, const LoadOptions &options) {
@@ -34,7 +37,10 @@ std::vector<fs::path> filesIn(const fs::path &folder, const LoadOptions &options
       files.push_back(entry.path());
   if (files.empty())
     throw Error(ErrorKind::BadData,
-                fmt::format("{} holds no draws, such as chain-1.csv", folder.string()));
+                fmt::format("{} holds no draws, such as chain-1.csv{}", folder.string(),
+                            fs::exists(folder / checkpointName, ignored)
+                                ? "; its run has not come so far, and --resume continues it"
+                                : ""));
   std::ranges::sort(files);
   return files;
 }
@@ -45,6 +51,8 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
   std::vector<Draws::Chain> chains;
   std::vector<CsvChain::Labels> labels;
   std::optional<std::pair<fs::path, std::vector<CsvVariable>>> first;
+  std::vector<fs::path> sources;
+  fs::path labelled;
   FitRecord record;
   bool stopped = false;
   for (const fs::path &path : paths) {
@@ -52,11 +60,11 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
     const bool isFolder = fs::is_directory(path, ignored);
     const std::vector<fs::path> files = isFolder ? filesIn(path, options) : std::vector{path};
     for (const fs::path &file : files) {
-      CsvChain read = readCsvChain(file);
+      CsvChain read = readCsvChain(file, options.retain ? CsvRows::Keep : CsvRows::Count);
       const bool lacksChains = isFolder && read.chains > files.size();
       if (read.cutShort && !options.partial)
-        refusePartial(fmt::format("{} is cut short after {}", file.string(),
-                                  counted(read.chain.size(), "draw")));
+        refusePartial(
+            fmt::format("{} is cut short after {}", file.string(), counted(read.rows, "draw")));
       if (lacksChains && !options.partial)
         refusePartial(fmt::format("{} has only {} of its run's {} chains", path.string(),
                                   files.size(), read.chains));
@@ -71,11 +79,21 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
       chains.push_back(std::move(read.chain));
       if (!read.record.empty())
         record = std::move(read.record);
-      if (!read.labels.empty())
-        labels = std::move(read.labels);
+      sources.push_back(file);
+      // A file that is cut short may lack some of its labels.
+      if (read.labels.empty() || (read.cutShort && !labels.empty()))
+        continue;
+      if (!labelled.empty() && read.labels != labels)
+        throw Error(ErrorKind::BadData,
+                    fmt::format("{} and {} have different labels, so their columns do not stand "
+                                "for the same things",
+                                labelled.string(), file.string()));
+      labels = std::move(read.labels);
+      labelled = read.cutShort ? "" : file;
     }
   }
   Draws draws(std::move(chains), stopped);
+  refuseRepeatedChains(draws.chains(), [&](size_t chain) { return sources[chain].string(); });
   draws.setRecord(std::move(record));
   try {
     for (CsvChain::Labels &axis : labels)

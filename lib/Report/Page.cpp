@@ -1,6 +1,7 @@
 #include "ppl/Report/Page.h"
 
 #include "Data/OutputFile.h"
+#include "Inference/Elements.h"
 #include "Report/Html.h"
 #include "Report/Plots.h"
 #include "Report/Style.h"
@@ -8,7 +9,7 @@
 #include "Report/Text.h"
 #include "Report/Warnings.h"
 #include "ppl/Inference/Diagnostics.h"
-#include "ppl/Tensor/Shaping.h"
+#include "ppl/Tensor/Grad.h"
 
 #include <fmt/format.h>
 
@@ -37,8 +38,9 @@ Series seriesOf(const Draws &draws, const std::string &name, int64_t element = 0
     series.emplace_back();
     if (chain.size() > 0) {
       const Tensor all =
-          (chain.values.contains(name) ? chain.values : chain.statistics).given(name);
-      series.back() = select(reshape(all, {chain.size(), -1}), 1, element).toVector();
+          constant((chain.values.contains(name) ? chain.values : chain.statistics).given(name));
+      series.back().resize(chain.size());
+      gatherElement(all, nodeOf(all).count / chain.size(), element, series.back());
     }
   }
   return series;

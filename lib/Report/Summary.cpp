@@ -1,9 +1,13 @@
 #include "ppl/Report/Summary.h"
 
+#include "Inference/Elements.h"
 #include "Inference/Quantile.h"
+#include "Inference/Quantity.h"
+#include "Report/Repeats.h"
 #include "Report/Warnings.h"
-#include "ppl/Inference/Diagnostics.h"
-#include "ppl/Tensor/Shaping.h"
+#include "Tensor/Failure.h"
+#include "Tensor/Team.h"
+#include "ppl/Tensor/Grad.h"
 
 #include <fmt/format.h>
 
@@ -12,33 +16,23 @@
 
 namespace ppl {
 
+using namespace detail;
+
 namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-/// The chains that keep the most draws when all are cut to one length, cut to it.
-Draws evenPart(const Draws &draws) {
-  int64_t length = 0, most = 0;
-  for (const Draws::Chain &candidate : draws.chains()) {
-    const int64_t kept =
-        candidate.size() * std::ranges::count_if(draws.chains(), [&](const Draws::Chain &chain) {
-          return chain.size() >= candidate.size();
-        });
-    if (kept > most) {
-      most = kept;
-      length = candidate.size();
-    }
-  }
-  std::vector<Draws::Chain> chains;
+/// The chains that keep the most draws when all are cut to one length.
+EvenPart evenPart(const Draws &draws) {
+  std::vector<int64_t> sizes;
   for (const Draws::Chain &chain : draws.chains())
-    if (chain.size() >= length) {
-      chains.push_back(chain);
-      if (chain.size() > length)
-        for (Data *part : {&chains.back().values, &chains.back().statistics})
-          for (const Data whole = *part; const std::string &name : whole.keys())
-            part->set(name, slice(whole.given(name), 0, 0, length));
-    }
-  return Draws(std::move(chains));
+    sizes.push_back(chain.size());
+  std::ranges::sort(sizes, std::greater());
+  EvenPart best;
+  for (int64_t chains = 1; chains <= std::ssize(sizes); ++chains)
+    if (chains * sizes[chains - 1] >= best.chains * best.length)
+      best = {chains, sizes[chains - 1]};
+  return best;
 }
 
 std::string elementName(const Draws &draws, const std::string &site,
@@ -67,34 +61,82 @@ bool describe(std::vector<double> &values, const std::vector<double> &probabilit
   row.sd = static_cast<double>(std::sqrt(squares / (count - 1)));
   const bool ordered = std::ranges::none_of(values, [](double x) { return std::isnan(x); });
   for (double probability : probabilities)
-    row.quantiles.push_back(ordered ? detail::quantileOf(values, probability) : nan);
+    row.quantiles.push_back(ordered ? quantileOf(values, probability) : nan);
   return !constant && std::isfinite(row.mean);
 }
 
-void addRows(const Draws &draws, const Draws &checked, const std::string &site, Summary &summary) {
-  const Tensor pooled = draws.pooled(site);
-  const std::vector<int64_t> shape = pooled.shape().last(pooled.rank() - 1).peek();
-  const std::vector<double> all = pooled.toVector();
-  if (all.empty())
-    return;
-  const Diagnostics found = diagnose(checked[site]);
-  const std::vector<double> mcse = found.mcseMean.toVector(), bulk = found.essBulk.toVector(),
-                            tail = found.essTail.toVector(), rHat = found.rHat.toVector();
-  std::vector<double> values(draws.size());
-  const size_t elements = all.size() / values.size();
-  for (size_t i = 0; i < elements; ++i) {
-    for (size_t draw = 0; draw < values.size(); ++draw)
-      values[draw] = all[draw * elements + i];
-    Summary::Row row{.site = site, .element = static_cast<int64_t>(i)};
-    row.name = elementName(draws, site, shape, row.element);
-    const bool varies = describe(values, summary.probabilities, row);
-    row.mcse = varies ? mcse[i] : nan;
-    row.essBulk = varies ? bulk[i] : nan;
-    row.essTail = varies ? tail[i] : nan;
-    row.rHat = varies ? rHat[i] : nan;
-    summary.rows.push_back(std::move(row));
+/// Makes rows one element at a time, so that no site is ever copied.
+class RowMaker {
+public:
+  RowMaker(const Draws &draws, const std::vector<std::string> &names, const EvenPart &checked,
+           const std::vector<double> &probabilities)
+      : draws_(draws), names_(names), size_(draws.size()), checked_(checked),
+        probabilities_(probabilities), scores_(checked.length, checked.chains) {
+    for (const std::string &site : names) {
+      std::vector<Tensor> &chains = sites_[site];
+      for (const Draws::Chain &chain : draws.chains())
+        if (chain.size() > 0)
+          chains.push_back(constant(
+              (chain.values.contains(site) ? chain.values : chain.statistics).given(site)));
+    }
   }
-}
+
+  std::vector<Summary::Row> rows() const {
+    std::vector<Summary::Row> rows;
+    for (const std::string &site : names_) {
+      const Shape all = sites_.at(site).front().shape();
+      const std::vector<int64_t> shape = all.last(all.rank() - 1).peek();
+      for (int64_t i = 0, count = peekCount(Shape(shape)); i < count; ++i)
+        rows.push_back({.name = elementName(draws_, site, shape, i), .site = site, .element = i});
+    }
+    // Together, the threads may take half the memory of the draws, or a few megabytes.
+    constexpr int64_t fewMegabytes = int64_t{1} << 22;
+    const int64_t bytes = 8 * size_ * (std::ssize(rows) + std::ssize(draws_.statistics()));
+    const int64_t threads = std::max(bytes / 2, fewMegabytes) / (Quantity::bytesPerDraw * size_);
+    Team(std::max<int64_t>(threads, 1)).run(std::ssize(rows), [&](int64_t i) { fill(rows[i]); });
+    return rows;
+  }
+
+private:
+  /// The first `length` draws of an element in each chain that has so many, or with 0 all draws.
+  void gather(const Summary::Row &row, int64_t length, double *out) const {
+    for (const Tensor &chain : sites_.at(row.site)) {
+      const Node &node = *rawNode(chain);
+      const int64_t size = node.shape[0].peek();
+      if (size < length)
+        continue;
+      const auto taken = static_cast<size_t>(length > 0 ? length : size);
+      gatherElement(chain, node.count / size, row.element, {out, taken});
+      out += taken;
+    }
+  }
+
+  void fill(Summary::Row &row) const {
+    row.mcse = row.essBulk = row.essTail = row.rHat = nan;
+    {
+      std::vector<double> values(size_);
+      gather(row, 0, values.data());
+      if (!describe(values, probabilities_, row) || checked_.length < Quantity::fewestDraws)
+        return;
+    }
+    Series series(checked_.length, checked_.chains);
+    gather(row, checked_.length, series.data());
+    Quantity quantity(series, scores_);
+    row.mcse = quantity.mcseMean();
+    row.essBulk = quantity.essBulk();
+    row.essTail = quantity.essTail();
+    row.rHat = quantity.rHat();
+  }
+
+  const Draws &draws_;
+  const std::vector<std::string> &names_;
+  int64_t size_;
+  EvenPart checked_;
+  const std::vector<double> &probabilities_;
+  NormalScores scores_;
+  /// Each in the chains that have draws.
+  std::map<std::string, std::vector<Tensor>> sites_;
+};
 
 } // namespace
 
@@ -124,11 +166,27 @@ Summary summary(const Draws &draws, const SummaryOptions &options) {
   Summary result{.probabilities = options.probabilities};
   for (const Draws::Chain &chain : draws.chains())
     result.chainSizes.push_back(chain.size());
-  const Draws checked = evenPart(draws);
+  // A statistic gets rows only if it is asked for.
+  std::vector<std::string> names = draws.sites();
+  for (const std::string &name : options.sites) {
+    if (draws.size() > 0 && !draws.contains(name))
+      throw Error(ErrorKind::MissingKey,
+                  fmt::format("there are no draws of '{}'{}", name, suggestNearest(name, names)));
+    if (std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  }
+  refuseRepeatedChains(draws.chains(), [](size_t i) { return fmt::format("chain {}", i + 1); });
+  const EvenPart checked = evenPart(draws);
   if (draws.size() > 0)
-    for (const std::string &site : options.sites.empty() ? Names(draws.sites()) : options.sites)
-      addRows(draws, checked, site, result);
-  result.warnings = detail::findWarnings(draws, checked, result.rows);
+    result.rows = RowMaker(draws, names, checked, result.probabilities).rows();
+  // Choosing rows must not hide that the chains disagree on another site.
+  result.warnings = findWarnings(draws, checked, result.rows);
+  if (!options.sites.empty()) {
+    const std::vector<Summary::Row> every = std::exchange(result.rows, {});
+    for (const std::string &site : options.sites)
+      std::ranges::copy_if(every, std::back_inserter(result.rows),
+                           [&](const Summary::Row &row) { return row.site == site; });
+  }
   return result;
 }
 

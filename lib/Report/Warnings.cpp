@@ -1,5 +1,6 @@
 #include "Report/Warnings.h"
 
+#include "Inference/RunSettings.h"
 #include "Report/Text.h"
 #include "ppl/Inference/Diagnostics.h"
 
@@ -35,23 +36,23 @@ struct Offenders {
   const Row *worst = nullptr;
 };
 
-void checkExtent(const Draws &draws, const Draws &checked, Warnings &warnings) {
+void checkExtent(const Draws &draws, const EvenPart &checked, Warnings &warnings) {
   if (draws.stopped()) {
     std::string message = draws.size() == 0
                               ? "The run was stopped before it made any draws."
                               : fmt::format("The run was stopped early, after {} in all.",
                                             counted(draws.size(), "draw"));
-    if (checked.size() < draws.size())
+    if (checked.chains * checked.length < draws.size())
       message += fmt::format(" The chains differ in length, so R-hat, ESS and MCSE use only {}.",
-                             checked.size());
+                             checked.chains * checked.length);
     warnings.push_back({Kind::Stopped, message + " Let it finish for results to rely on."});
   }
   if (draws.statistics().empty() || draws.size() == 0)
     return;
-  if (checked.chains().front().size() < 4)
+  if (checked.length < 4)
     warnings.push_back({Kind::Unchecked, "There are too few draws to tell whether the chains have "
                                          "mixed. Take several hundred in each chain."});
-  else if (checked.chains().size() == 1)
+  else if (checked.chains == 1)
     warnings.push_back({Kind::Unchecked, "One chain cannot show whether the sampler has found all "
                                          "of the posterior, and has no R-hat. Run four."});
 }
@@ -96,7 +97,7 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
              "scaling the predictors, the dense metric, or a greater maximum depth."});
 }
 
-void checkMixing(const Draws &checked, const std::vector<Row> &rows, Warnings &warnings) {
+void checkMixing(const EvenPart &checked, const std::vector<Row> &rows, Warnings &warnings) {
   const Offenders apart(rows, largestRHat, [](const Row &row) { return row.rHat; });
   if (apart.worst) {
     const bool mayBeChance = apart.count * 100 <= rows.size() && apart.worst->rHat < 1.02;
@@ -110,7 +111,7 @@ void checkMixing(const Draws &checked, const std::vector<Row> &rows, Warnings &w
                                  : "the chains disagree, so do not rely on these results.")});
   }
 
-  const double least = leastEssPerChain * static_cast<double>(checked.chains().size());
+  const double least = leastEssPerChain * static_cast<double>(checked.chains);
   auto negatedEss = [](const Row &row) { return -std::fmin(row.essBulk, row.essTail); };
   if (const Offenders few(rows, -least, negatedEss); few.worst)
     warnings.push_back(
@@ -120,15 +121,53 @@ void checkMixing(const Draws &checked, const std::vector<Row> &rows, Warnings &w
                      least, few.str(fmt::format("{:.0f}", std::floor(-negatedEss(*few.worst)))))});
 }
 
+/// Of sites that were not kept, only the moments of each coordinate in each chain are left. They
+/// give Gelman and Rubin's first R-hat, which is noisier than that of the rows and so has more
+/// room.
+void checkOmitted(const Draws &draws, Warnings &warnings) {
+  constexpr double largestPlainRHat = 1.05;
+  constexpr int64_t fewestDraws = 50;
+  std::vector<const Bookmark *> marks;
+  for (const Draws::Chain &chain : draws.chains())
+    if (const Bookmark *mark =
+            chain.state && chain.state->bookmark ? &*chain.state->bookmark : nullptr;
+        mark && mark->draws >= fewestDraws && !mark->means.empty() &&
+        (marks.empty() || mark->means.size() == marks.front()->means.size()))
+      marks.push_back(mark);
+  if (marks.size() < 2 || std::ranges::count(warnings, Kind::RHat, &Summary::Warning::kind) > 0)
+    return;
+  const auto count = static_cast<double>(marks.size());
+  double worst = 0;
+  for (size_t i = 0; i < marks.front()->means.size(); ++i) {
+    double centre = 0, within = 0, between = 0;
+    for (const Bookmark *mark : marks) {
+      centre += mark->means[i] / count;
+      within += mark->squares[i] / static_cast<double>(mark->draws) / count;
+    }
+    for (const Bookmark *mark : marks)
+      between += std::pow(mark->means[i] - centre, 2) / (count - 1);
+    worst = std::fmax(worst, std::sqrt(1 + between / within));
+  }
+  if (worst > largestPlainRHat)
+    warnings.push_back(
+        {Kind::RHat,
+         fmt::format(
+             "R-hat is {:.3f} for a site that was not kept ({}): the chains disagree, so do "
+             "not rely on these results. Keep every site to see where.",
+             worst,
+             abbreviate(printable(fmt::format("{}", fmt::join(draws.omitted(), ", "))), 60))});
+}
+
 } // namespace
 
-Warnings findWarnings(const Draws &draws, const Draws &checked, const std::vector<Row> &rows) {
+Warnings findWarnings(const Draws &draws, const EvenPart &checked, const std::vector<Row> &rows) {
   Warnings warnings;
   checkExtent(draws, checked, warnings);
   checkSampler(draws, warnings);
   // One chain without statistics is of independent draws, which have no mixing to do.
   if (draws.chains().size() > 1 || !draws.statistics().empty())
     checkMixing(checked, rows, warnings);
+  checkOmitted(draws, warnings);
   auto notFinite = [](const Row &row) { return std::isfinite(row.mean) ? 0.0 : 1.0; };
   if (const Offenders broken(rows, 0, notFinite); broken.worst)
     warnings.push_back({Kind::NotFinite,

@@ -9,9 +9,14 @@ constexpr double largestRHat = 1.01;
 constexpr double leastEssPerChain = 100;
 constexpr double leastEBfmi = 0.3;
 
-/// The warnings for the rows of some draws. `checked` is the part of those that the diagnostics
-/// saw.
-std::vector<Summary::Warning> findWarnings(const Draws &draws, const Draws &checked,
+/// The part of some draws that the diagnostics see: the start of each chain that is long enough.
+struct EvenPart {
+  int64_t chains = 0;
+  int64_t length = 0;
+};
+
+/// The warnings for the rows of some draws.
+std::vector<Summary::Warning> findWarnings(const Draws &draws, const EvenPart &checked,
                                            const std::vector<Summary::Row> &rows);
 
 } // namespace ppl::detail

@@ -1,5 +1,6 @@
 // mlir-opt, with pplc's dialects and passes, and the exit statuses of ppl-run.
 
+#include "Data/OutputFile.h"
 #include "JIT/Nesting.h"
 #include "JIT/Pipeline.h"
 #include "LlvmFlags.h"
@@ -7,9 +8,11 @@
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/ToolOutputFile.h"
 
 namespace cl = llvm::cl;
@@ -25,6 +28,19 @@ std::unique_ptr<llvm::MemoryBuffer> readModel(llvm::StringRef path, std::string 
   if (llvm::StringRef text = file ? file->getBuffer() : ""; text.consume_front("\xEF\xBB\xBF"))
     return llvm::MemoryBuffer::getMemBufferCopy(text, file->getBufferIdentifier());
   return file;
+}
+
+/// The files that the options of passes name, as in --ppl-compile="data=a.json,b.json".
+std::vector<std::filesystem::path> filesOfPasses(llvm::ArrayRef<char *> arguments) {
+  const llvm::Regex option(R"((data|guide)=(\{[^}]*\}|"[^"]*"|'[^']*'|[^ })]*))");
+  std::vector<std::filesystem::path> files;
+  for (llvm::StringRef rest : arguments)
+    for (llvm::SmallVector<llvm::StringRef> match; option.match(rest, &match);) {
+      for (llvm::StringRef file : llvm::split(match[2], ','))
+        files.emplace_back(file.trim(" {}\"'").str());
+      rest = rest.drop_front(match[0].end() - rest.begin());
+    }
+  return files;
 }
 
 int run(llvm::StringRef inputPath, llvm::StringRef outputPath, mlir::DialectRegistry &registry) {
@@ -88,5 +104,14 @@ The exit status is 1 for a bad model or bad data, and 2 for bad usage.
       mlir::registerCLIOptions("Rewrites and compiles probabilistic models\n", registry);
   if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
     return badUsage;
+  try {
+    std::vector<std::filesystem::path> inputs = filesOfPasses({argv, argv + argc});
+    inputs.emplace_back(input.getValue());
+    const std::filesystem::path written = output.getValue();
+    ppl::detail::requireNotInputs({&written, 1}, inputs);
+  } catch (const ppl::Error &error) {
+    llvm::errs() << "ppl-opt: error: " << error.what() << "\n";
+    return badUsage;
+  }
   return run(input, output, registry);
 }

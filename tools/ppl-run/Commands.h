@@ -5,6 +5,8 @@
 #include "Output.h"
 #include "ppl/JIT/Export.h"
 
+#include <set>
+
 namespace ppl::run {
 
 struct DensityOptions {
@@ -39,9 +41,19 @@ struct RunOptions {
 };
 
 struct SampleOptions {
-  /// Its flags set all but those of RunOptions, and the metric.
+  /// Flags set those of its fields that are neither here nor in RunOptions.
   NutsOptions nuts;
+  /// The draws of an earlier fit, or empty.
+  std::string adaptFrom;
+  /// For each chain, what it adds to RunOptions::init.
+  std::vector<std::string> chainInits;
+  /// The flags on the command line, such as "--seed".
+  std::set<std::string> given;
+  std::vector<std::string> keep;
   std::string metric = "diagonal";
+  /// The folder of the run to extend, or empty.
+  std::string resume;
+  bool stream = false;
 };
 void sample(const Inputs &inputs, const RunOptions &run, const SampleOptions &options,
             Output &output);

@@ -1,13 +1,15 @@
 // ppl-run fits, evaluates and shows models in the ppl dialect.
 
+#include "Clashes.h"
 #include "Commands.h"
+#include "Flags.h"
 #include "Interrupt.h"
+#include "Report/SavedRun.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include <charconv>
 #include <csignal>
 #include <iostream>
 
@@ -23,42 +25,6 @@ int fail(ExitStatus status, const std::string &message) {
   if (status == BadUsage)
     std::cerr << "Run with --help for the usage.\n";
   return status;
-}
-
-/// An option that takes a decimal number within limits. `expected` puts those in words.
-template <class T>
-CLI::Option *addNumber(CLI::App &command, const std::string &flag, T &number, const char *help,
-                       std::type_identity_t<T> least, std::type_identity_t<T> most,
-                       const std::string &expected) {
-  auto read = [=, &number](const std::string &text) {
-    const char *end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, number);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !(number >= least && number <= most))
-      throw UsageError(flag + " " + text + ": expected " + expected);
-  };
-  return command.add_option_function<std::string>(flag, read, help)
-      ->type_name(std::integral<T> ? "N" : "X")
-      ->default_str((std::ostringstream() << number).str());
-}
-
-template <std::integral T>
-CLI::Option *addCount(CLI::App &command, const std::string &flag, T &count, const char *help,
-                      int least, int most = 1'000'000'000) {
-  return addNumber(command, flag, count, help, least, most,
-                   "a whole number from " + std::to_string(least) + " to " + std::to_string(most));
-}
-
-CLI::Option *addRepeated(CLI::App &command, const std::string &flag, const char *type,
-                         std::vector<std::string> &list, const char *help) {
-  return command.add_option(flag, list, help)->type_name(type)->allow_extra_args(false);
-}
-
-void addChoice(CLI::App &command, const std::string &flag, std::string &choice, const char *help,
-               const std::vector<std::string> &words) {
-  command.add_option(flag, choice, help)
-      ->type_name("")
-      ->check(CLI::IsMember(words))
-      ->default_str(choice);
 }
 
 class CommandLine {
@@ -86,9 +52,15 @@ public:
       throw UsageError("give a subcommand: sample, optimize, variational, predict, summary, "
                        "density, describe, graph or export");
     if (std::ranges::count(input_.data, "-") + std::ranges::count(run_.init, "-") +
-            (input_.model == "-") + (density_.at == "-") >
+            std::ranges::count(sample_.chainInits, "-") + (input_.model == "-") +
+            (density_.at == "-") >
         1)
       throw UsageError("only one file can be -, the standard input");
+    for (const CLI::Option *option : app.get_subcommands().front()->parse_order())
+      sample_.given.insert(option->get_name());
+    if (sample_.given.contains("--resume"))
+      planResume();
+    refuseClashes(namedFiles());
     Output output(output_);
     const std::string &name = app.get_subcommands().front()->get_name();
     if (name == "summary")
@@ -115,6 +87,29 @@ public:
   CLI::App app{"Fits, evaluates and shows models in the ppl dialect.", "ppl-run"};
 
 private:
+  /// The extended run goes to its own folder, unless it is given another.
+  void planResume() {
+    ppl::detail::savedSettings(sample_.resume);
+    if (output_.folder.empty())
+      output_.folder = sample_.resume;
+    std::error_code ignored;
+    output_.extends = std::filesystem::equivalent(output_.folder, sample_.resume, ignored);
+  }
+
+  /// Every flag that names a file must be here.
+  NamedFiles namedFiles() const {
+    NamedFiles named{input_, {density_.at}, {sample_.adaptFrom}, output_, {library_.path}};
+    for (const auto *list : {&run_.init, &sample_.chainInits})
+      named.files.insert(named.files.end(), list->begin(), list->end());
+    for (const SavedDraws *saved : {&saved_, &predictive_.posterior})
+      named.draws.insert(named.draws.end(), saved->paths.begin(), saved->paths.end());
+    if (!output_.extends)
+      named.draws.push_back(sample_.resume);
+    for (auto *list : {&named.files, &named.draws, &named.written})
+      std::erase(*list, "");
+    return named;
+  }
+
   CLI::App &addCommand(const std::string &name, const char *purpose, const char *example) {
     CLI::App &command = *app.add_subcommand(name, purpose);
     command.set_version_flag("--version", app.version());
@@ -184,6 +179,19 @@ private:
     addChoice(command, "--metric", sample_.metric, "dense adapts to correlations",
               {"diagonal", "dense"});
     command.add_flag("--discrete", nuts.drawSummedOut, "Also draw the enumerated sites");
+    addRepeated(command, "--chain-init", "START", sample_.chainInits,
+                "The start of the next chain; give one for each");
+    command.add_option("--adapt-from", sample_.adaptFrom, "Reuse what an earlier fit has tuned")
+        ->type_name("FIT");
+    for (CLI::Option *option :
+         {addCount<int64_t>(command, "--thin", nuts.thin, "The iterations for each draw", 1),
+          addRepeated(command, "--keep", "SITE", sample_.keep, "Keep the draws of only such sites"),
+          command.add_flag("--stream", sample_.stream, "Only write the draws, in constant memory")
+              ->excludes("--report", "--site", "--rows"),
+          command
+              .add_option("--resume", sample_.resume, "Extend the run in this folder to --draws")
+              ->type_name("FIT")})
+      option->group("Long runs");
   }
 
   void addOptimize() {

@@ -14,11 +14,19 @@ namespace ppl::run {
 
 namespace {
 
-Draws asOneDraw(const Data &values) {
+/// With the most probable values of the enumerated sites that a prediction needs.
+Draws asOneDraw(const CompiledModel &model, const Optimum &mode, const FitRecord &record) {
+  Data values = mode.values;
+  if (const Names shared = record.sharedSites(); !shared.empty()) {
+    const Data likeliest = model.inferDiscrete(mode.point, {.temperature = 0});
+    for (const std::string &site : shared)
+      if (likeliest.contains(site))
+        values.set(site, likeliest.given(site));
+  }
   Data draw;
   for (const std::string &site : values.keys())
     draw.set(site, unsqueeze(values.given(site), 0));
-  return Draws(draw);
+  return Draws(draw).setRecord(record);
 }
 
 } // namespace
@@ -28,23 +36,26 @@ void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &op
   const Init init = parseInit(run.init);
   const CompiledModel model =
       compile(inputs.program, inputs.data, {.jacobian = options.jacobian || options.laplace});
+  const AxisLabels labels = model.labels();
+  const FitRecord record = model.record();
   Interrupt interrupt;
   interrupt.listen();
   const Optimum mode = ppl::optimize(model, {.init = init,
                                              .maxIterations = options.maxIterations,
                                              .seed = run.seed,
                                              .stopToken = interrupt.token()});
+  // A point that is no mode goes by another key, so that no script takes it for one.
   if (!options.laplace || !mode.converged())
     std::cout << fmt::format(
-        "{{\"converged\": {}, \"iterations\": {}, \"log_density\": {}, \"values\": {}}}\n",
+        "{{\"converged\": {}, \"iterations\": {}, \"log_density\": {}, \"values\": {}{}}}\n",
         mode.converged(), mode.iterations, detail::jsonNumber(mode.logDensity),
-        mode.values.toJson());
+        mode.converged() ? "" : "null, \"best_values\": ", mode.bestValues.toJson());
   if (mode.status == Optimum::Status::Stopped)
     return warn(mode.message());
   if (!mode.converged())
     throw std::runtime_error(mode.message());
   if (!options.laplace)
-    return output.save(asOneDraw(mode.values).setLabels(model.labels()));
+    return output.save(asOneDraw(model, mode, record).setLabels(labels));
 
   const LaplaceApproximation normal = laplace(model, mode, {.draws = run.draws, .seed = run.seed});
   const Draws &draws = normal.draws;

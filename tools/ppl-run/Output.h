@@ -11,7 +11,12 @@ namespace ppl::run {
 /// The file beside the draws that holds the params that were fitted with them.
 constexpr std::string_view paramsFile = "fitted-params.json";
 
+/// The draws in all chains, whether they were retained or only written.
+int64_t countMade(const Draws &draws);
+
 struct OutputOptions {
+  /// Whether the folder holds the run that is being resumed, which may then be replaced.
+  bool extends = false;
   /// Like `report`, empty for none.
   std::string folder;
   size_t maxRows = 40;
@@ -30,14 +35,20 @@ public:
   /// Checks, also before any work, that the model has the sites to summarise. Only predictions have
   /// draws of observed ones.
   void requireSites(const Outline &outline, bool predictive) const;
+  /// The same for the sites that a run is about to draw.
+  void requireSites(const Draws &planned) const;
 
   DrawSink sink(const NutsOptions &options);
   /// Completes the folder, if there is one.
   void save(const Draws &draws, const ParamStore *params = nullptr);
+  /// Extends the run in `from`, and saves it to the folder, of which there must be one.
+  Draws resume(const Density &density, const std::string &from, const ResumeOptions &options);
   /// Prints the summary, and writes the report if one is wanted.
   void show(const Draws &draws, std::string title, std::vector<double> losses = {}) const;
 
 private:
+  void replaceParams(const Draws &draws, const ParamStore *params) const;
+
   OutputOptions options_;
   std::optional<DrawWriter> writer_;
 };

@@ -4,6 +4,10 @@
 
 namespace ppl {
 
+namespace detail {
+struct ChainState;
+} // namespace detail
+
 /// What warm-up settled on.
 struct Adaptation {
   /// In unconstrained coordinates: a vector for a diagonal metric, and a matrix for a dense one.
@@ -25,13 +29,20 @@ public:
     int64_t gradients = 0;
     /// The limit on treedepth__, or 0 if the chain does not come from NUTS.
     int maxTreeDepth = 0;
+    /// The sites that the run made, but did not keep. See NutsOptions::keep.
+    std::vector<std::string> omitted = {};
     double samplingSeconds = 0;
+    /// The settings of the chain's run and how far it has come, for resume(). Null unless the chain
+    /// comes from nuts(), directly or through its files.
+    std::shared_ptr<const detail::ChainState> state = {};
     /// Vectors of n numbers. NUTS gives, in Stan's order, the reals lp__, accept_stat__ and
     /// stepsize__, the integers treedepth__, n_leapfrog__ and divergent__, and the real energy__.
     /// Independent draws have none.
     Data statistics = {};
     /// Each site as [n, ...], in its own dtype.
     Data values = {};
+    /// The iterations of warm-up, if they are known.
+    std::optional<int64_t> warmup = {};
     double warmupSeconds = 0;
   };
 
@@ -52,6 +63,8 @@ public:
   /// Names, in order. Both are empty if no chain has any.
   const std::vector<std::string> &sites() const;
   const std::vector<std::string> &statistics() const;
+  /// The sites that the run made, but did not keep.
+  const std::vector<std::string> &omitted() const { return representative().omitted; }
   /// Whether there is such a site or statistic.
   bool contains(const std::string &name) const;
 

@@ -23,7 +23,8 @@ struct OptimizeOptions {
   double tolerance = 1e-10;
 };
 
-/// The best point that a search found. It is a local maximum only if converged().
+/// The result of a search. If it has failed, by Status::IterationLimit or Status::Stalled, there is
+/// no mode: to read one of `values` is then an error that says why, and `point` is NaN.
 struct Optimum {
   enum class Status : uint8_t {
     Converged,
@@ -40,16 +41,20 @@ struct Optimum {
   /// The status in a sentence, with what to try if the search has not converged.
   std::string message() const;
 
-  /// The Euclidean norm of the gradient at the point.
+  /// The best point that the search has reached, converged or not, and the sites there.
+  std::vector<double> bestPoint;
+  Data bestValues;
+  /// The Euclidean norm of the gradient at the best point.
   double gradientNorm = 0;
   /// The gradients evaluated.
   int64_t gradients = 0;
   int64_t iterations = 0;
+  /// At the best point.
   double logDensity = 0;
-  /// Unconstrained.
+  /// The mode in unconstrained coordinates or, after a stop, the best point so far.
   std::vector<double> point;
   Status status = Status::Stopped;
-  /// The sites at the point.
+  /// The sites at that point.
   Data values;
 };
 
@@ -73,9 +78,9 @@ struct LaplaceApproximation {
   Tensor mean;
 };
 
-/// Approximates a density around the result of optimize(), by differences of its gradient. For a
-/// posterior, the density must include the Jacobian. It is an ErrorKind::BadUsage if the search has
-/// not converged, and an ErrorKind::BadParameter if the Hessian is not negative definite.
+/// Approximates a density around the result of optimize(), by differences of its gradient. It is an
+/// ErrorKind::BadUsage if the density lacks its Jacobian, or if the search has not converged to a
+/// mode of this density, and an ErrorKind::BadParameter if the Hessian is not negative definite.
 LaplaceApproximation laplace(const Density &density, const Optimum &mode,
                              const LaplaceOptions &options = {});
 

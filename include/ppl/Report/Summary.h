@@ -8,7 +8,8 @@ namespace ppl {
 struct SummaryOptions {
   /// Those of the quantiles, each from 0 to 1.
   std::vector<double> probabilities = {0.05, 0.5, 0.95};
-  /// By default, all. A name that the draws lack is an ErrorKind::MissingKey.
+  /// Those that get rows, or by default all. The warnings cover the others too. A name that the
+  /// draws lack is an ErrorKind::MissingKey.
   Names sites = {};
 };
 
@@ -68,7 +69,8 @@ struct Summary {
 };
 
 /// Means, standard deviations and quantiles use every draw. The diagnostics need chains of one
-/// length, so after a stop they use the most draws that can be cut to that form.
+/// length, so after a stop they use the most draws that can be cut to that form. Two chains with
+/// the same draws, which would count twice, are an ErrorKind::BadData.
 Summary summary(const Draws &draws, const SummaryOptions &options = {});
 
 /// Prints Summary::str().

@@ -29,6 +29,12 @@ TEST(Optimize, DoesNotDependOnUnitsOrSize) {
   }
 }
 
+TEST(Optimize, FindsTheScalesOfManyCoordinates) {
+  const Tensor scales = exp(arange(1500) / 75.0 - 10);
+  const Optimum optimum = optimize(normal(scales.toVector(), 0.5));
+  EXPECT_LT(largest(optimum.values["q"] / scales - 3), 1e-4);
+}
+
 TEST(Optimize, BacksOutOfRegionsThatAreNotFinite) {
   for (double outside : {-HUGE_VAL, HUGE_VAL, double{NAN}}) {
     const Analytic gamma(1, [=](const double *q, double *gradient) {
@@ -83,6 +89,42 @@ TEST(Optimize, SaysWhenItHasNotConverged) {
     const Optimum optimum = optimize(ridge, {.seed = seed});
     EXPECT_TRUE(!optimum.converged() || optimum.logDensity > -1e-8) << seed;
   }
+}
+
+TEST(Optimize, GivesNoModeIfItHasFailed) {
+  const Optimum early = optimize(rosenbrock, {.maxIterations = 3});
+  EXPECT_ERROR(early.values["q"], BadData, "no mode of 'q'", "3 iterations", "bestValues");
+  EXPECT_ERROR(nuts(rosenbrock, {.init = {.values = early.values}}), BadData, "no mode");
+  EXPECT_TRUE(std::isnan(early.point.at(0)));
+  EXPECT_EQ(early.bestValues["q"].toVector(), early.bestPoint);
+  EXPECT_TRUE(optimize(rosenbrock, {.init = {.values = early.bestValues}}).converged());
+}
+
+TEST(Optimize, LeavesASaddleThatIsAMaximumAlongEachAxis) {
+  const Analytic product(2, [](const double *q, double *gradient) {
+    const double error = 5 - q[0] * q[1];
+    gradient[0] = error * q[1] - q[0];
+    gradient[1] = error * q[0] - q[1];
+    return -(error * error + q[0] * q[0] + q[1] * q[1]) / 2;
+  });
+  EXPECT_LT(largest(abs(optimize(product, {.init = {.radius = 0}}).values["q"]) - 2), 1e-6);
+}
+
+TEST(Optimize, IsExactUnderAHugeConstant) {
+  const Analytic shifted(2, [](const double *q, double *gradient) {
+    return normal({1, 1e3}, 0.999).logDensity({q, 2}, {gradient, 2}) - 1e15;
+  });
+  EXPECT_LT(largest(optimize(shifted).values["q"] / tensor({1, 1e3}) - 3), 1e-6);
+}
+
+TEST(Optimize, FindsNoModeWhereTheDensityOnlyLevelsOff) {
+  const Analytic separated(2, [](const double *q, double *gradient) {
+    gradient[0] = 1 / (1 + std::exp(q[0]));
+    gradient[1] = 30 - q[1];
+    return -std::log1p(std::exp(-q[0])) - gradient[1] * gradient[1] / 2;
+  });
+  for (uint64_t seed = 0; seed < 5; ++seed)
+    EXPECT_EQ(optimize(separated, {.seed = seed}).status, Stalled) << seed;
 }
 
 TEST(Optimize, ReportsStopsAndPassesErrorsOn) {

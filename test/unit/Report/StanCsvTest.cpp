@@ -86,6 +86,36 @@ TEST_F(StanCsv, KeepsEveryNameShapeDtypeAndLabel) {
   EXPECT_EQ(adaptation.inverseMetric[1].toVector(), (Numbers{0.1, 2}));
 }
 
+TEST_F(StanCsv, IsWhatOtherReadersTakeRightly) {
+  const Draws draws(Data{{"x[0]", tensor({4e9, -0x1p31, 0x1p31 - 1, 1e22})},
+                         {"n", tensor(std::vector<int64_t>{4'000'000'000, INT64_MIN, 7, -7})}});
+  saveDraws(draws, folder / "wide");
+  const std::string text = readText(folder / "wide/chain-1.csv");
+  EXPECT_TRUE(holds(text, ",x%5B0%5D,n\n0,0,4000000000.0,4000000000.0\n0,0,-2147483648.0,"));
+  EXPECT_TRUE(holds(text, "\n0,0,2147483647,7\n0,0,1e+22,-7\n"));
+  EXPECT_TRUE(holds(text, "num_warmup = 0\n"));
+  expectSame(loadDraws(folder / "wide"), draws);
+
+  const Draws run = nuts(Gaussian(), {.chains = 2, .draws = 5, .thin = 3, .warmup = 100});
+  saveDraws(run, folder / "run");
+  EXPECT_TRUE(holds(readText(folder / "run/chain-1.csv"),
+                    "num_samples = 15\n# num_warmup = 100\n# save_warmup = 0\n# thin = 3\n"));
+  saveDraws(loadDraws(folder / "run/chain-2.csv"), folder / "one");
+  EXPECT_TRUE(holds(readText(folder / "one/chain-1.csv"), "num_samples = 5\n# num_warmup = 100\n"));
+}
+
+TEST_F(StanCsv, ReadsTheBracketsOfVersion1) {
+  std::ofstream(folder / "a.csv") << "# pplc_version = 1\n# pplc_site = x[0] real 1\n"
+                                     "lp__,accept_stat__,x[0].1\n0,0,5\n# pplc_end = whole 1\n";
+  EXPECT_EQ(loadDraws(folder)["x[0]"].toVector(), Numbers{5});
+}
+
+TEST_F(StanCsv, RefusesToJoinRunsWithOtherLabels) {
+  saveDraws(Draws(Data{{"a", noise({9, 2}, 1)}}).setLabels("a", 0, {"ash", "elm"}), folder / "a");
+  saveDraws(Draws(Data{{"a", noise({9, 2}, 2)}}).setLabels("a", 0, {"elm", "oak"}), folder / "b");
+  EXPECT_ERROR(loadDraws(std::vector{folder / "a", folder / "b"}), BadData, "different labels");
+}
+
 TEST_F(StanCsv, GivesIndependentDrawsNoStatistics) {
   const Draws draws(Data{{"lp__", tensor({1, 2})}});
   saveDraws(draws, folder);
@@ -150,6 +180,22 @@ TEST_F(StanCsv, LeavesNoWholeLookingFileOnAFullDisk) {
   EXPECT_EQ(saved.pooled("x").toVector(), slice(noise({500}, 0), 0, 0, saved.size()).toVector());
 }
 
+TEST_F(StanCsv, TakesTheSalvagedDrawsOnceThereIsRoomAgain) {
+  for (rlim_t bytes : {700, 4000}) {
+    DrawWriter writer(folder, {.overwrite = true});
+    NutsOptions options{.chains = 1, .warmup = 50};
+    options.sink = writer.sink(options);
+    {
+      const SizeLimit limit(bytes);
+      EXPECT_ERROR(nuts(Gaussian(), options), BadOutput, "File too large");
+    }
+    const Draws saved = salvageDraws();
+    EXPECT_EQ(saved.size(), 64);
+    writer.finish(saved);
+    expectSame(loadDraws(folder), saved);
+  }
+}
+
 TEST_F(StanCsv, LeavesAnotherWritersFilesAlone) {
   const Draws first = healthy({}, 1, 5);
   {
@@ -177,7 +223,7 @@ TEST_F(StanCsv, NamesTheLineOfDamage) {
         << std::string(whole).replace(whole.find(from), from.size(), to);
     return loadDraws(folder / "a.csv");
   };
-  EXPECT_ERROR(loadWith("version = 1", "version = 2"), BadData, "a.csv:1:", "version 2", "upgrade");
+  EXPECT_ERROR(loadWith("version = 1", "version = 3"), BadData, "a.csv:1:", "version 3", "upgrade");
   EXPECT_ERROR(loadWith(",0.25,", ",x,"), BadData, "a.csv:25:", "a%2Eb.1.1 is 'x'");
   EXPECT_ERROR(loadWith(",0.25,", ","), BadData, "a.csv:25:", "8 cells", "9 columns");
   EXPECT_ERROR(loadWith("whole 2", "whole 3"), BadData, "with 3 draws, but now has 2");

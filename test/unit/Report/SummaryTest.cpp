@@ -82,7 +82,21 @@ TEST(Summary, AllowsForChanceAmongManyElements) {
     chain.values.set("many", zeros({500, 100}));
   });
   EXPECT_TRUE(holds(summary(draws).warnings.at(0).message, "may be chance"));
-  EXPECT_TRUE(holds(summary(draws, {.sites = {"x"}}).warnings.at(0).message, "do not rely"));
+  const Draws alone = healthy(
+      [](Draws::Chain &chain, int i) { chain.values.set("x", noise({500}, i) + (i % 2) * 0.33); });
+  EXPECT_TRUE(holds(summary(alone).warnings.at(0).message, "do not rely"));
+}
+
+TEST(Summary, WarnsOfSitesThatHaveNoRows) {
+  const Draws draws = healthy([](Draws::Chain &chain, int i) {
+    chain.values.set("far", noise({500}, 20 + i) + 5 * i);
+    chain.values.set("gap", noise({500}, i) * NAN);
+  });
+  const Summary chosen = summary(draws, {.sites = {"x", "lp__"}});
+  EXPECT_EQ(chosen.rows.size(), 2);
+  EXPECT_EQ(kindsOf(chosen), (std::vector{Kind::RHat, Kind::LowEss, Kind::NotFinite}));
+  EXPECT_TRUE(
+      holds(reportHtml(draws, {.summary = {.sites = {"x"}}}), "R-hat is above 1.01 for far"));
 }
 
 TEST(Summary, WarnsOfChainsThatAreEachStuck) {
