@@ -19,6 +19,19 @@ bool hasElement(const Node &node, Test test) {
   return std::any_of(node.reals(), node.reals() + node.count, test);
 }
 
+bool hasOpenSize(const Node &node) { return peekCount(node.shape) == Size::unknown; }
+
+/// Whether the rows of a tensor pass through a function that takes a finite number to an infinity.
+bool hasPole(const Tensor &rows) {
+  auto isPole = [](const Tensor &x) {
+    const Node &node = *rawNode(x);
+    return node.op == Op::Log || node.op == Op::Log1p || node.op == Op::Pow ||
+           node.op == Op::Lgamma ||
+           (node.op == Op::Div && hasOpenSize(nodeOf(sourceOf(node.operands[1]))));
+  };
+  return std::ranges::any_of(topologicalOrder({&rows, 1}, std::not_fn(hasOpenSize)), isPole);
+}
+
 } // namespace
 
 bool hasFinalValue(const Node &node) {
@@ -51,9 +64,9 @@ Doubt Doubt::ifInfinite(const Tensor &x) {
     return {};
   if (hasFinalValue(node))
     return hasElement(node, [](double number) { return std::isinf(number); }) ? always() : Doubt();
-  // No pass can look at an argument, or at an entry of open length. Suspecting those as they are
-  // given would slow every regression, and a zero in them is still followed wherever it leads.
-  if (node.operands.empty() && (dependsOnLatent(source) || peekCount(node.shape) == Size::unknown))
+  // No pass can look at an argument, or at data of open length, and to suspect all of those would
+  // slow every regression. They are taken to be finite unless a zero in a row can make them not.
+  if ((dependsOnLatent(source) && node.operands.empty()) || (hasOpenSize(node) && !hasPole(source)))
     return {};
   return Doubt(Clue{Clue::Kind::AnyInfinite, source});
 }

@@ -57,11 +57,21 @@ Pins ofProduct(const Pins &a, const Pins &b) {
           .isNonnegative = a.isNonnegative && b.isNonnegative};
 }
 
-Pins ofReciprocal(const Pins &x) {
-  return {.finite = x.finite | x.infinite,
-          .zero = x.infinite,
-          .infinite = x.zero.withoutFaint(),
-          .isNonnegative = x.isNonnegative};
+/// Where a divisor may be pinned at zero. A loop that divides one function of its carry by another,
+/// as a filter does, would meet 0 / 0 there. That has no gradient to save, and the guards would
+/// spread through the whole body.
+Doubt dividesByZero(const Pins &dividend, const Pins &divisor) {
+  return dividend.isCarried && divisor.isCarried ? Doubt() : divisor.zero.withoutFaint();
+}
+
+Pins ofQuotient(const Pins &a, const Pins &b) {
+  Pins quotient = ofProduct(a, {.finite = b.finite | b.infinite,
+                                .zero = b.infinite,
+                                .infinite = dividesByZero(a, b),
+                                .isNonnegative = b.isNonnegative});
+  if (a.formula == b.formula)
+    quotient.finite = Doubt::always();
+  return quotient;
 }
 
 /// Of sums along axes, whose terms may cancel.
@@ -148,6 +158,19 @@ bool hasBoundedSlope(const Node &node) {
   }
 }
 
+/// Where a rule has given no usable number, from the adjoint of the result.
+Tensor isSteep(const Tensor &result, const Adjoint &adjoint, const Adjoint &given) {
+  const Op op = nodeOf(result).op;
+  // This is known before the adjoint is, so a loop need not wait for it.
+  if (op == Op::Sqrt)
+    return result == 0;
+  const Tensor steep = !(abs(given.value) < steepest);
+  if (primitive(op).kind != OpKind::Elementwise && op != Op::Routine)
+    return steep;
+  // A fault that comes from further on, or that the value has too, is not this slope's to hide.
+  return steep && abs(adjoint.value) < steepest && !isNan(result);
+}
+
 bool isKnownToBeModerate(const Tensor &slope) {
   const Node &node = nodeOf(slope);
   return hasFinalValue(node) && std::all_of(node.reals(), node.reals() + node.count,
@@ -161,8 +184,16 @@ Pins Pins::ofVariable(size_t i) {
 }
 
 Pins Pins::anywhere() const {
-  return {finite.anywhere(), zero.anywhere(), infinite.anywhere(),
-          isNonnegative,     variables,       formula};
+  Pins pins = *this;
+  for (Doubt *doubt : {&pins.finite, &pins.zero, &pins.infinite})
+    *doubt = doubt->anywhere();
+  return pins;
+}
+
+Pins Pins::inBody(bool isCarry) const {
+  Pins pins = anywhere();
+  pins.isCarried = isCarry;
+  return pins;
 }
 
 bool Pinning::isLeaf(const Node &node) const {
@@ -185,10 +216,12 @@ const Pins &Pinning::of(const Tensor &x) {
     const Node &next = *rawNode(tensor);
     Pins pins = fromOperands(next);
     pins.variables = pins.formula = 0;
+    pins.isCarried = false;
     for (size_t i = 0; i < next.operands.size(); ++i)
       if (operandRole(next.op, i) == OperandRole::Elements && next.op != Op::Detach) {
         const Pins &operand = of(next.operands[i]);
         pins.variables |= operand.variables;
+        pins.isCarried |= operand.isCarried;
         pins.formula = next.op == Op::Add || next.op == Op::Mul
                            ? pins.formula + mix(operand.formula, 0)
                            : mix(pins.formula, operand.formula);
@@ -214,7 +247,7 @@ Pins Pinning::fromOperands(const Node &node) {
     return product;
   }
   case Op::Div:
-    return ofProduct(at(0), ofReciprocal(at(1)));
+    return ofQuotient(at(0), at(1));
   case Op::Pow: {
     const Pins &base = at(0), &exponent = at(1);
     Pins power{.finite = base.finite | base.infinite | exponent.zero | exponent.infinite,
@@ -272,10 +305,10 @@ Pins Pinning::fromOperands(const Node &node) {
 Pins Pinning::ofRecurrence(const Node &node) {
   const Body &body = *node.body;
   Pins carry = of(node.operands[0]).anywhere();
-  Leaves leaves{{rawNode(body.carry), [&] { return carry; }}};
+  Leaves leaves{{rawNode(body.carry), [&] { return carry.inBody(true); }}};
   for (size_t i = 0; i < body.inputs.size(); ++i)
     leaves[rawNode(body.inputs[i])] = [&, i] {
-      return of(node.operands[Body::firstInput + i]).anywhere();
+      return of(node.operands[Body::firstInput + i]).inBody(false);
     };
   // Doubts only grow, and there are few of them.
   for (;;) {
@@ -327,7 +360,8 @@ Doubt Pinning::steepness(const Tensor &result, size_t operand, bool isAbsorbed) 
   case Op::Pow:
     if (literalOf(node.operands[1]).value_or(0) >= 1)
       return ifInfinite(result);
-    return at(0).zero | at(1).infinite | ifInfinite(result);
+    return at(0).zero | at(1).infinite | ifInfinite(result) |
+           (operand == 1 ? at(1).zero.withoutFaint() : Doubt());
   case Op::Mul:
   case Op::Matmul:
     return ifInfinite(node.operands[1 - operand]);
@@ -335,7 +369,7 @@ Doubt Pinning::steepness(const Tensor &result, size_t operand, bool isAbsorbed) 
     return (operand == 0 ? at(0).zero.withoutFaint() : Doubt()) |
            ifInfinite(node.operands[1 - operand]);
   case Op::Div:
-    return operand == 1 ? ifInfinite(result) : isAbsorbed ? at(1).zero.withoutFaint() : Doubt();
+    return operand == 1 ? ifInfinite(result) : isAbsorbed ? dividesByZero(at(0), at(1)) : Doubt();
   case Op::Log:
     return isAbsorbed ? at(0).zero.withoutFaint() : Doubt();
   case Op::LogNdtrSlope:
@@ -369,11 +403,7 @@ Adjoint Pinning::derivative(const Tensor &result, const Adjoint &adjoint, size_t
         where(mayBePinned && abs(slopes) == std::numeric_limits<double>::infinity(), 0.0, slopes);
     return rules.derivative(reapply(node, std::move(operands)), adjoint, operand);
   }
-  Tensor isSteep = !(abs(own.value) < steepest);
-  // A fault that comes from further on, or that the value has too, is not this slope's to hide.
-  if (rules.kind == OpKind::Elementwise || node.op == Op::Routine)
-    isSteep = isSteep && abs(adjoint.value) < steepest && !isNan(result);
-  own.value = where(mayBePinned && isSteep, 0.0, own.value);
+  own.value = where(mayBePinned && isSteep(result, adjoint, own), 0.0, own.value);
   return own;
 }
 

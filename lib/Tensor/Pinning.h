@@ -19,12 +19,17 @@ namespace ppl::detail {
 struct Pins {
   /// Those of the i-th tensor that a gradient is taken by.
   static Pins ofVariable(size_t i);
+  /// See Doubt::anywhere().
   Pins anywhere() const;
+  /// Those of the carry or of an input of a recurrence, as its body sees them.
+  Pins inBody(bool isCarry) const;
   bool operator==(const Pins &) const = default;
 
   /// At any finite number, at zero, and at either infinity.
   Doubt finite, zero, infinite;
   bool isNonnegative = false;
+  /// Whether it is in the body of a recurrence, and derives from the carry.
+  bool isCarried = false;
   /// A bit for each variable that it derives from.
   uint64_t variables = 0;
   /// Equal for tensors that one formula computes from the same variables, with any data and views.

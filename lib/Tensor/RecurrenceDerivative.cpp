@@ -54,7 +54,7 @@ std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result
                                       atStep(node.operands[Body::firstInput + i], loop.index))));
   Tensor next = again(body.next);
   auto pinsOfLeaf = [&](size_t i) {
-    return pinning.of(i == 0 ? result : node.operands[Body::firstInput + i - 1]).anywhere();
+    return pinning.of(i == 0 ? result : node.operands[Body::firstInput + i - 1]).inBody(i == 0);
   };
   const Surroundings surroundings{pinsOfLeaf, isAbsorbed || Pinning::absorbs(node, 0)};
 

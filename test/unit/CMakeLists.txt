@@ -24,6 +24,14 @@ ppl_add_unit_tests(Report PPLReport)
 ppl_add_unit_tests(JIT pplc::pplc)
 # Compiled draws have no public interface of their own, and that of exported models has no header.
 set_property(SOURCE JIT/DrawsTest.cpp JIT/ExportTest.cpp JIT/NumericPitfallsTest.cpp
+  JIT/OverflowTest.cpp JIT/ZerosTest.cpp
   PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib)
 ppl_add_unit_tests(Algorithms pplc::pplc)
 target_sources(AlgorithmsTests PRIVATE JIT/Support.cpp)
+
+# Only the compiler's own diagnostic can refuse x[i, j] for plain integers.
+add_test(NAME unit.comma-subscript
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+    ${CMAKE_CURRENT_SOURCE_DIR}/Tensor/Inputs/comma-subscript.cc)
+set_property(TEST unit.comma-subscript
+  PROPERTY PASS_REGULAR_EXPRESSION "error: top-level comma expression in array subscript")

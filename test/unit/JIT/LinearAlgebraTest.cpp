@@ -65,9 +65,38 @@ TEST(LinearAlgebra, FactorsAndSolvesReadOneTriangle) {
   }
 }
 
-TEST(LinearAlgebra, TheGradientOfAFactorIsSymmetric) {
-  for (int64_t size : sizes)
-    expectEagerGradients([](T a, T b) { return cholesky(a) * b; }, covariances({}, size), 2.0);
+TEST(LinearAlgebra, TheGradientOfAFactorIsThatOfItsValue) {
+  using Function = Tensor (*)(T);
+  const Function functions[] = {
+      [](T a) { return sum(square(cholesky(a)) * numbers(a.shape())); },
+      [](T a) { return logDet(a); },
+      [](T a) {
+        return normalDensity(a + transpose(tril(a, -1)) - triu(a, 1), numbers({a.size(0)}));
+      },
+      [](T a) {
+        return MultivariateNormal(0, scaleTril(cholesky(a))).logProb(numbers({a.size(0)}));
+      },
+      // The triangle that is not read has no slope, and not even a number.
+      [](T a) {
+        return sum(solveTriangular(sqrt(where(aboveDiagonal(a.size(0)), -1, 1) * square(a)),
+                                   ones(a.size(0))));
+      }};
+  for (int64_t size : {2, 5, 9})
+    for (Function function : functions) {
+      SCOPED_TRACE(size);
+      const Tensor a = covariances({}, size), direction = numbers({size, size}, 1);
+      const Tensor rise = function(a + 1e-6 * direction) - function(a - 1e-6 * direction);
+      const Data inputs{{"a", a}};
+      const Tensor x = variable(a);
+      for (const Tensor &gradient :
+           {grad(function(x), {x})[0],
+            compileFunction([&](const Data &in) { return function(in["a"]); }, inputs,
+                            {.wrt = {"a"}})(inputs)
+                .gradients["a"]}) {
+        EXPECT_TRUE(near(sum(gradient * direction), rise / 2e-6, 1e-6));
+        EXPECT_TRUE(near(triu(gradient, 1), zeros(a.shape())));
+      }
+    }
 }
 
 TEST(LinearAlgebra, AMatrixWithNoFactorGivesNanThroughout) {

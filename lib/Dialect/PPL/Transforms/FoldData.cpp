@@ -35,10 +35,11 @@ private:
     if (operands.empty())
       return isLongCondition(tensor) ? fold(tensor) : tensor;
     // The guard of a gradient, which most data does not need. See Tensor/Pinning.h.
-    if (is(tensor, Op::And))
-      for (const Tensor &x : operands)
-        if (x.rank() == 0 && !core::dependsOnLatent(x) && holds(!x))
-          return expand(false, tensor.shape());
+    if (is(tensor, Op::And) || is(tensor, Op::Recurrence))
+      for (Tensor &x : operands)
+        if (x.dtype() == DType::Bool && !core::dependsOnLatent(x) && x.numel().peek() == 1 &&
+            isFalse(x))
+          x = expand(false, x.shape());
     if (Tensor moved = is(tensor, Op::Where) ? selectEarlier(operands) : Tensor(); moved.defined())
       return expand(moved, tensor.shape());
     return withOperands(tensor, std::move(operands));
@@ -56,6 +57,20 @@ private:
     } catch (const Error &) {
       return false;
     }
+  }
+
+  /// Of one element. Many guards share a few alternatives, so each of those is assumed by itself.
+  bool isFalse(const Tensor &flag, int depth = 0) {
+    if (is(flag, Op::Reshape))
+      return isFalse(operand(flag), depth);
+    if (auto found = flags_.find(rawNode(flag)); found != flags_.end())
+      return found->second.second;
+    const bool result =
+        is(flag, Op::Or) && depth < deepestAlternative
+            ? isFalse(operand(flag, 0), depth + 1) && isFalse(operand(flag, 1), depth + 1)
+            : holds(!any(flag));
+    flags_.try_emplace(rawNode(flag), flag, result);
+    return result;
   }
 
   /// A literal, or an earlier condition with the same elements.
@@ -85,9 +100,12 @@ private:
   }
 
   static constexpr size_t mostCompared = 16;
+  static constexpr int deepestAlternative = 64;
 
   Evidence &evidence_;
   std::vector<Tensor> conditions_;
+  /// Holds each flag too, so that its address is not reused.
+  std::unordered_map<const core::Node *, std::pair<Tensor, bool>> flags_;
 };
 
 class DataFolder : public FunctionEmitter {
@@ -99,6 +117,7 @@ public:
     Emitter::output(name, fold(value));
   }
   void objective(const Tensor &value) override { Emitter::objective(fold(value)); }
+  bool hasAssumed() const { return !evidence_.assumptions.empty(); }
   void finish() override {
     for (const Assumption &assumption : evidence_.assumptions)
       Emitter::assume(assumption);
@@ -112,24 +131,39 @@ private:
   Simplifier normalise_{{}};
 };
 
+bool isLongSelect(mlir::Operation *op) {
+  auto type = llvm::isa<mlir::arith::SelectOp>(op)
+                  ? llvm::dyn_cast<mlir::RankedTensorType>(op->getResult(0).getType())
+                  : mlir::RankedTensorType();
+  return type && (!type.hasStaticShape() || type.getNumElements() >= TermFinder::fewestRows);
+}
+
+/// Whether an op is the condition of a select, and one flag can turn it off.
+bool mayBeGuard(mlir::Operation *op) {
+  auto isFlag = [](mlir::Value x) {
+    mlir::Operation *source = x.getDefiningOp();
+    if (source && source->getName().getStringRef() == "ppl.broadcast")
+      x = source->getOperand(0);
+    auto type = llvm::dyn_cast<mlir::RankedTensorType>(x.getType());
+    return type && type.hasStaticShape() && type.getNumElements() == 1;
+  };
+  return llvm::isa<mlir::arith::AndIOp>(op) && llvm::any_of(op->getOperands(), isFlag) &&
+         llvm::any_of(op->getUsers(), llvm::IsaPred<mlir::arith::SelectOp>);
+}
+
 struct FoldDataPass : impl::FoldDataBase<FoldDataPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    auto mayFold = [](mlir::Operation *op) {
-      auto type = llvm::isa<mlir::arith::SelectOp>(op)
-                      ? llvm::dyn_cast<mlir::RankedTensorType>(op->getResult(0).getType())
-                      : mlir::RankedTensorType();
-      return type && (!type.hasStaticShape() || type.getNumElements() >= TermFinder::fewestRows ||
-                      op->getOperand(0).getDefiningOp<mlir::arith::AndIOp>());
-    };
     auto fold = [&](mlir::Operation *model) {
-      if (!holdsOp(model, mayFold))
+      const bool isLong = holdsOp(model, isLongSelect);
+      if (!isLong && !holdsOp(model, mayBeGuard))
         return;
       const Data all = withFiles(given, *files);
       DataFolder folder(&getContext(), all);
       interpret(model, folder);
-      folder.moveInto(model);
+      if (isLong || folder.hasAssumed())
+        folder.moveInto(model);
     };
     if (mlir::failed(forEachModel(getOperation(), fold)))
       signalPassFailure();
