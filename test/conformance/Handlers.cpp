@@ -232,7 +232,8 @@ void ValuesMessenger::enter() { outer_ = std::exchange(innermostValues, this); }
 void ValuesMessenger::exit() noexcept { innermostValues = outer_; }
 
 void ValuesMessenger::processSample(Message &message) {
-  if (leavesMarked_ && !message.stop && message.infer.enumerate == Enumerate::Parallel)
+  const bool isMarked = message.infer.enumerate == Enumerate::Parallel;
+  if (!message.stop && (serves_ == Serves::OnlyHidden || (serves_ == Serves::Unmarked && isMarked)))
     return;
   if (!message.done && !message.isObserved && !message.value.defined() &&
       values_.contains(message.name))

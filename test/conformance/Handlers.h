@@ -16,9 +16,12 @@ std::unique_ptr<Messenger> makeMessenger(const Environment &environment, const J
 /// also where a block hides the site.
 class ValuesMessenger : public Messenger {
 public:
-  /// If `leavesMarked`, a site that is to be enumerated further out gets no value.
-  explicit ValuesMessenger(Data values, bool leavesMarked = false)
-      : values_(std::move(values)), leavesMarked_(leavesMarked) {}
+  /// Which of the sites that no block hides get a value: all, those that are not to be enumerated
+  /// further out, or none. A hidden site always gets one.
+  enum class Serves : uint8_t { All, Unmarked, OnlyHidden };
+
+  explicit ValuesMessenger(Data values, Serves serves = Serves::All)
+      : values_(std::move(values)), serves_(serves) {}
 
   void enter() override;
   void exit() noexcept override;
@@ -26,7 +29,7 @@ public:
 
 private:
   Data values_;
-  bool leavesMarked_;
+  Serves serves_;
   ValuesMessenger *outer_ = nullptr;
 };
 

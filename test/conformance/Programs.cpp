@@ -52,7 +52,8 @@ void writePosterior(Writer &reply, const Case &program, const Trace &enumerated)
   writeData(reply, probabilities);
 
   const auto best = inferDiscrete(
-      Handled(ValuesMessenger(program.values(), true), program.innerModel()),
+      Handled(ValuesMessenger(program.values(), ValuesMessenger::Serves::Unmarked),
+              program.innerModel()),
       {.firstAvailableDim = readInteger(member(program.handlers().back(), "first_available_dim")),
        .temperature = 0});
   const Trace assignment = trace(best).getTrace(program.inputs());

@@ -60,7 +60,10 @@ Data valuesOfLatents(const Program &program, const Data &values, const Trace &ea
 }
 
 CompiledModel compileWithHandlers(const Case &program, ParamStore &store) {
-  auto model = [&store, values = ValuesMessenger(fixedValues(program), program.endsIn("enum")),
+  using enum ValuesMessenger::Serves;
+  auto model = [&store,
+                values =
+                    ValuesMessenger(fixedValues(program), program.endsIn("enum") ? Unmarked : All),
                 body = program.model()](const Data &inputs) {
     auto scope = with(store, values);
     body(inputs);
@@ -73,7 +76,9 @@ CompiledModel compileWithPasses(const Case &program, ParamStore &store, const Tr
   const bool enumerates = program.endsIn("enum");
   auto lowered = [&](const Case::Function &body) {
     auto model = [&](const Data &data) {
-      auto scope = with(store);
+      // No pass can reach a site that a block inside the model hides.
+      auto scope =
+          with(store, ValuesMessenger(program.values(), ValuesMessenger::Serves::OnlyHidden));
       body(data);
     };
     return lower(model, inputs, {.strict = false});
