@@ -5,7 +5,8 @@ namespace ppl::bench {
 const ModelTable &models() {
   static const ModelTable table = [] {
     ModelTable all;
-    for (ModelTable kind : {curves(), hierarchies(), mixtures(), regressions(), series()})
+    for (ModelTable kind :
+         {curves(), hierarchies(), mixtures(), regressions(), series(), untuned()})
       all.merge(kind);
     return all;
   }();

@@ -18,5 +18,6 @@ ModelTable hierarchies();
 ModelTable mixtures();
 ModelTable regressions();
 ModelTable series();
+ModelTable untuned();
 
 } // namespace ppl::bench

@@ -1,4 +1,5 @@
-// ppl-bench-svi MODEL DATA.json [STEPS] gives the processor time of an AutoNormal step of svi().
+// ppl-bench-svi MODEL DATA.json [STEPS] gives the processor time of a step of Adam in svi(), with
+// an AutoNormal guide.
 
 #include "Models.h"
 #include "ppl/ppl.h"
@@ -32,8 +33,8 @@ int main(int argc, char **argv) try {
     seconds.push_back(static_cast<double>(now - std::exchange(last, now)) / CLOCKS_PER_SEC);
   };
   ParamStore store;
-  const SviResult result =
-      svi(model, AutoNormal(model, data), data, store, {.progress = lap, .steps = steps});
+  const SviResult result = svi(model, AutoNormal(model, data), data, store,
+                               {.learningRate = 0.05, .progress = lap, .steps = steps});
   std::printf("%s: %.2f us a step, %.2f s to compile, final loss %.1f\n", argv[1],
               1e6 * *std::min_element(seconds.begin() + 1, seconds.end()) / batch,
               seconds[0] - seconds[1],

@@ -27,8 +27,10 @@ from engines import (
 )
 from protocol import SUITE, write_json
 from report import Report, Result, Row
+from synthetic_untuned import UNTUNED
 
 GROUPS = {
+    "untuned": [maker.__name__ for maker in UNTUNED],
     "core": [maker.__name__ for maker in synthetic.CORE],
     "further": [maker.__name__ for maker in synthetic.FURTHER],
 }
@@ -44,7 +46,7 @@ def drive(args: argparse.Namespace, engine: Engine, *words: object) -> str:
 
 
 def gradient_trial(args: argparse.Namespace, model: str, data: Path, scratch: Path) -> Trial:
-    source = inputs.pyro_points if args.has_peers else inputs.plain_points
+    source = inputs.reference_points if args.has_peers else inputs.plain_points
     expected = source(model, data, args.bin, args.timeout)["points"]
     path, given = scratch / "points.json", ("unconstrained", "constrained")
     write_json(path, {"points": [{k: p[k] for k in given if k in p} for p in expected]})
@@ -120,7 +122,12 @@ def make_parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(prog="bench/run.sh", description=__doc__)
     add = parser.add_argument
-    add("--models", type=names, metavar="A,B", help="models, or the groups core and further")
+    add(
+        "--models",
+        type=names,
+        metavar="A,B",
+        help="models, or the groups untuned, core and further",
+    )
     add(
         "--engines",
         type=names,

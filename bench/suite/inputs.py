@@ -29,7 +29,9 @@ def data_file(model: str, folder: Path | None) -> tuple[Path, bool]:
     """The folder's data for a model, or else synthetic data; and whether it is the folder's."""
     if folder and (given := folder / f"{model}.json").exists():
         return given, True
-    return cached("data", model, [SUITE / "synthetic.py"], synthetic.MAKERS[model]), False
+    return cached(
+        "data", model, sorted(SUITE.glob("synthetic*.py")), synthetic.MAKERS[model]
+    ), False
 
 
 def plain_points(model: str, data: Path, binaries: Path, timeout: float) -> Json:
@@ -41,9 +43,9 @@ def ask_reference(timeout: float, *words: object) -> Json:
     return json.loads(execute([PEER_PYTHON, SUITE / "reference.py", *words], timeout))
 
 
-def pyro_points(model: str, data: Path, binaries: Path, timeout: float) -> Json:
-    """Points, with Pyro's answers."""
-    sources = [data, SUITE / "pyro_models.py", SUITE / "reference.py"]
+def reference_points(model: str, data: Path, binaries: Path, timeout: float) -> Json:
+    """Points, with Pyro's answers or NumPyro's."""
+    sources = [data, *sorted(SUITE.glob("*pyro*.py")), SUITE / "reference.py"]
     points = cached("points", model, sources, lambda: plain_points(model, data, binaries, timeout))
     return read_json(
         cached(
@@ -57,7 +59,7 @@ def pyro_points(model: str, data: Path, binaries: Path, timeout: float) -> Json:
 
 def posterior(model: str, data: Path, timeout: float) -> Json:
     """The moments of a long run of NumPyro."""
-    sources = [data, SUITE / "numpyro_models.py", SUITE / "reference.py"]
+    sources = [data, *sorted(SUITE.glob("numpyro*_models.py")), SUITE / "reference.py"]
     return read_json(
         cached(
             "posterior", model, sources, lambda: ask_reference(timeout, "posterior", model, data)

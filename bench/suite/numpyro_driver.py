@@ -16,9 +16,10 @@ import numpyro
 from jax import Array, lax
 from jax.flatten_util import ravel_pytree
 from numpyro.infer import NUTS
-from numpyro.infer.util import constrain_fn, potential_energy
+from numpyro.infer.util import constrain_fn, log_density, potential_energy
 
 import numpyro_models
+import numpyro_untuned_models
 from protocol import CHAINS, DRAWS, WARMUP, Json, ns_per_gradient, read_json, serve
 
 # Full-width vectors, and whole loops compiled to one kernel instead of interpreted op by op.
@@ -38,19 +39,40 @@ def load(model: str, data: Path) -> Callable[[], None]:
         name: np.array(value) if isinstance(value, list) else value
         for name, value in read_json(data).items()
     }
-    return partial(getattr(numpyro_models, model), **fields)
+    module = numpyro_models if hasattr(numpyro_models, model) else numpyro_untuned_models
+    return partial(getattr(module, model), **fields)
 
 
 def plain(tree: Any) -> Json:
     return jax.tree.map(lambda array: np.asarray(array).tolist(), tree)
 
 
+def coordinates(point: Json) -> dict[str, Any]:
+    return {site: np.array(value) for site, value in point["unconstrained"].items()}
+
+
+def answers(model: str, data: Path, points: list[Json]) -> list[Json]:
+    """The reference answers of a model that has no form in Pyro."""
+    program = load(model, data)
+
+    def evaluate(free: dict[str, Array]) -> Json:
+        value, grad = jax.value_and_grad(lambda x: -potential_energy(program, (), {}, x))(free)
+        constrained = constrain_fn(program, (), {}, free)
+        return {
+            "unconstrained": free,
+            "constrained": constrained,
+            "log_density": value,
+            "log_jacobian": value - log_density(program, (), {}, constrained)[0],
+            "gradient": grad,
+        }
+
+    compiled = jax.jit(evaluate)
+    return [plain(compiled(coordinates(point))) for point in points]
+
+
 def gradient(model: str, data: Path, points: list[Json], seconds: float) -> Json:
     program = load(model, data)
-    inputs = [
-        {site: np.array(value) for site, value in point["unconstrained"].items()}
-        for point in points
-    ]
+    inputs = [coordinates(point) for point in points]
     unravel = ravel_pytree(inputs[0])[1]
     flat = jnp.stack([ravel_pytree(point)[0] for point in inputs])
     evaluate = jax.value_and_grad(lambda x: -potential_energy(program, (), {}, unravel(x)))

@@ -1,6 +1,7 @@
 """Prints the answers that the engines are held to, as JSON.
 
-reference.py points MODEL DATA.json POINTS.json   Pyro's log density and gradient at each point
+reference.py points MODEL DATA.json POINTS.json   Pyro's log density and gradient at each point,
+                                                  or NumPyro's for a model that Pyro lacks
 reference.py posterior MODEL DATA.json            the moments of a long run of NumPyro's NUTS
 """
 
@@ -71,6 +72,10 @@ def evaluate(model: str, data: dict[str, Any], unconstrained: Json) -> Json:
 
 
 def points(model: str, data: str, path: str) -> Json:
+    if not hasattr(pyro_models, model):
+        from numpyro_driver import answers
+
+        return {"points": answers(model, Path(data), read_json(path)["points"])}
     fields = {
         name: torch.tensor(value) if isinstance(value, list) else value
         for name, value in read_json(data).items()

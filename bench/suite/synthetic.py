@@ -8,65 +8,12 @@ from __future__ import annotations
 
 import json
 import math
-import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-Data = dict[str, Any]
-Vector = Sequence[float]
-
-
-class Source:
-    """Draws that are all made of `random()`, the one stream that Python keeps stable."""
-
-    def __init__(self, seed: int) -> None:
-        self.uniform = random.Random(seed).random
-
-    def normal(self) -> float:
-        return math.sqrt(2 * self.exponential()) * math.cos(2 * math.pi * self.uniform())
-
-    def exponential(self) -> float:
-        return -math.log(1 - self.uniform())
-
-    def below(self, size: int) -> int:
-        return int(size * self.uniform())
-
-    def choice(self, weights: Vector) -> int:
-        left = self.uniform() * math.fsum(weights)
-        for position, weight in enumerate(weights):
-            if (left := left - weight) < 0:
-                return position
-        return len(weights) - 1
-
-    def bernoulli(self, logit: float) -> int:
-        return int(self.uniform() < 1 / (1 + math.exp(-logit)))
-
-    def poisson(self, rate: float) -> int:
-        count = 0
-        while (rate := rate - self.exponential()) > 0:
-            count += 1
-        return count
-
-    def normals(self, size: int, scale: float = 1) -> list[float]:
-        return [scale * self.normal() for _ in range(size)]
-
-    def design(self, rows: int, columns: int) -> list[list[float]]:
-        return [[round(x, 3) for x in self.normals(columns)] for _ in range(rows)]
-
-    def popularity(self, size: int, spread: float = 1) -> list[float]:
-        """The weights of groups, of which a few are large and many are small."""
-        return [math.exp(x) for x in self.normals(size, spread)]
-
-
-def dot(left: Vector, right: Vector) -> float:
-    return math.fsum(a * b for a, b in zip(left, right))
-
-
-def times(matrix: Sequence[Vector], vector: Vector) -> list[float]:
-    return [dot(row, vector) for row in matrix]
-
+from synthetic_source import Data, Source, dot, times
+from synthetic_untuned import UNTUNED
 
 # Regressions
 
@@ -348,7 +295,9 @@ CORE = (
     *(garch11, gp, lda, horseshoe, hier_2pl, bym2, negbin, logistic_large),
 )
 FURTHER = (stoch_vol, kalman, ordinal, multinomial, survival, spline, factorisation, neural_net)
-MAKERS: dict[str, Callable[[], Data]] = {maker.__name__: maker for maker in CORE + FURTHER}
+MAKERS: dict[str, Callable[[], Data]] = {
+    maker.__name__: maker for maker in UNTUNED + CORE + FURTHER
+}
 
 if __name__ == "__main__":
     name, out = sys.argv[1:]

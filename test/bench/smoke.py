@@ -14,6 +14,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 BENCH = Path(__file__).resolve().parents[2] / "bench"
+# For each untuned model, NumPyro's log density and gradient at a point near the priors' medians.
+ANSWERS = Path(__file__).resolve().parent / "answers"
 BIN = Path(sys.argv[1])
 sys.path.insert(0, str(BENCH / "suite"))
 chart, checks, engines, report, synthetic = map(
@@ -45,6 +47,16 @@ class Command(unittest.TestCase):
         for row in rows:
             self.assertIn(f"| `{row['model']}` |", done.stdout)
             self.assertEqual(list(row["results"]), ["pplc", "unreduced"])
+
+    def test_untuned_models_give_the_answers_of_numpyro(self) -> None:
+        for maker in synthetic.UNTUNED:
+            name, data = maker.__name__, self.folder / "data.json"
+            with self.subTest(name):
+                data.write_text(json.dumps(maker()))
+                answers = ANSWERS / f"{name}.json"
+                command = [BIN / "ppl-bench", "gradient", name, data, answers, "0.001"]
+                found = json.loads(subprocess.check_output(command))["points"]
+                checks.check_points(False, found, json.loads(answers.read_text())["points"])
 
     def test_takes_given_data_and_reports_bad_data(self) -> None:
         (self.folder / "eight_schools.json").write_text('{"J": 2, "y": [1, 2], "sigma": [3, 4]}')
