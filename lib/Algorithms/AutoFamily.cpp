@@ -3,6 +3,7 @@
 #include "Algorithms/AutoFamily.h"
 
 #include "Algorithms/Particle.h"
+#include "Algorithms/Quiet.h"
 #include "Distributions/Axes.h"
 #include "Distributions/Constraints.h"
 #include "Effects/Site.h"
@@ -10,8 +11,10 @@
 #include "Inference/Options.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Effects/Primitives.h"
+#include "ppl/Effects/TraceMessenger.h"
 
 #include <cmath>
+#include <numbers>
 
 namespace ppl {
 
@@ -52,6 +55,20 @@ Tensor logJacobian(const Message &site, const Tensor &coordinates) {
   const Tensor terms = bijectTo(site.fn.support()).logDetJacobian(coordinates);
   return sumOfLast(terms, terms.rank() - site.fn.batchShape().rank());
 }
+
+/// Gives the latent sites their values at some coordinates, and leaves their distributions.
+class PlaceLatents : public Messenger {
+public:
+  explicit PlaceLatents(const Data &coordinates) : coordinates_(coordinates) {}
+
+  void processSample(Message &site) override {
+    if (isLatent(site) && !site.infer.enumerate)
+      site.value = bijectTo(site.fn.support()).forward(chosen(site, coordinates_));
+  }
+
+private:
+  const Data &coordinates_;
+};
 
 class PointFamily final : public AutoFamily {
 public:
@@ -142,8 +159,8 @@ public:
 
 protected:
   int64_t dimension() const { return start_.size(0); }
-  Tensor auxiliary(const Distribution &fn) const {
-    return sample(nameOf("noise"), fn, {.infer = {.isAuxiliary = true}});
+  Tensor auxiliary(const Distribution &fn, const std::string &part = "noise") const {
+    return sample(nameOf(part), fn, {.infer = {.isAuxiliary = true}});
   }
 
 private:
@@ -198,7 +215,17 @@ public:
 private:
   Tensor drawStandardised() const override {
     const Tensor factor = param(nameOf("factor"), [&] { return zeros({dimension(), rank_}); });
-    return auxiliary(LowRankMultivariateNormal(zeros(dimension()), factor, ones(dimension())));
+    // The density of the sum is that of its two parts over that of the shared part given the sum.
+    // Unlike the usual formula, this keeps its digits when the factor is large.
+    const Tensor own = auxiliary(Normal(zeros(dimension()), 1).toEvent());
+    const Tensor shared = auxiliary(Normal(zeros(rank_), 1).toEvent(), "shared");
+    const Tensor root = cholesky(eye(rank_) + matmul(transpose(factor), factor));
+    const Tensor gap = shared - matmul(own, factor);
+    ppl::factor(nameOf("overlap"), (sum(gap * choleskySolve(root, gap)) +
+                                    static_cast<double>(rank_) * std::log(2 * std::numbers::pi)) /
+                                           2 -
+                                       sum(log(diagonal(root))));
+    return own + matmul(factor, shared);
   }
   Tensor loadings(const ParamStore &store) const override { return store[nameOf("factor")]; }
 
@@ -212,6 +239,42 @@ AutoFamily::AutoFamily(const Model &model, const Data &data, const AutoGuideOpti
       latents_(findLatents(model, data, options.init, options.seed)) {
   requireOption(options.initScale > 0 && std::isfinite(options.initScale), "initScale",
                 options.initScale, "positive and finite");
+  avoidOverflow();
+}
+
+/// Whether the model's density is invalid or vast within the reach of the guide's first draws, once
+/// their coordinates are multiplied by `shrinkage`.
+bool AutoFamily::overflowsAtStart(double shrinkage) const {
+  constexpr double vast = 1e50;
+  const Quiet quiet;
+  for (double deviations : {-4, 4}) {
+    Data coordinates;
+    for (const Latent &latent : latents_)
+      coordinates.set(latent.name, (latent.isGiven ? 1 : shrinkage) * latent.start +
+                                       deviations * shrinkage * options_.initScale);
+    try {
+      const Isolation isolation(ParamStore::current(), options_.seed);
+      auto scope = with(trace(), PlaceLatents(coordinates));
+      model_(data_);
+      if (!(std::abs(scope->trace().logProbSum().item()) < vast))
+        return true;
+    } catch (const Error &) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A coefficient near 1 is wild for a covariate in the thousands, if their product is exponentiated.
+// A fault that no narrower start avoids is left for svi() to explain.
+void AutoFamily::avoidOverflow() {
+  for (double shrinkage : {1.0, 1e-2, 1e-4, 1e-6, 1e-9, 1e-12})
+    if (!overflowsAtStart(shrinkage)) {
+      for (Latent &latent : latents_)
+        latent.start = latent.isGiven ? latent.start : shrinkage * latent.start;
+      options_.initScale *= shrinkage;
+      return;
+    }
 }
 
 void AutoFamily::visit(const ParamStore &store, const Data &coordinates,

@@ -37,6 +37,9 @@ protected:
   void runWith(const Data &data, const std::function<Distribution(const Message &)> &fn) const;
 
 private:
+  bool overflowsAtStart(double shrinkage) const;
+  void avoidOverflow();
+
   Model model_;
   Data data_;
   AutoGuideOptions options_;

@@ -149,6 +149,7 @@ std::vector<Latent> findLatents(const Model &model, const Data &data, const Init
     const Transform bijection = bijectTo(site.fn.support());
     const Shape whole = batch + site.fn.eventShape(), coordinates = bijection.inverseShape(whole);
     const Tensor given = givenValue(site, init.values, used);
+    latent.isGiven = given.defined();
     // The elements that this run does not reach start where the others do, on average.
     latent.start =
         valueOf(given.defined()

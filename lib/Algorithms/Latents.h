@@ -31,6 +31,8 @@ struct Latent {
   /// Whether a plate or a mask leaves some of its elements out.
   bool isSubsampled = false;
   bool isMasked = false;
+  /// Whether the user has given the start.
+  bool isGiven = false;
 };
 
 /// The latent sites of a model that are not marked for enumeration, in order.

@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <iostream>
 
 namespace ppl::run {
@@ -31,42 +30,13 @@ AutoGuide chooseGuide(const Model &model, const Data &data, const RunOptions &ru
   return AutoNormal(model, data, guide);
 }
 
-/// The mean ELBO of some steps, and its squared standard error.
-struct Stretch {
-  explicit Stretch(std::span<const double> losses) {
-    double count = 0, squares = 0;
-    for (double loss : losses)
-      if (std::isfinite(loss)) {
-        const double change = -loss - mean;
-        mean += change / ++count;
-        squares += change * (-loss - mean);
-      }
-    mean = count > 0 ? mean : NAN;
-    variance = squares / (count - 1) / count;
-  }
-
-  double mean = 0, variance = 0;
-};
-
-void describeFit(const SviResult &result, int64_t planned) {
-  const std::span<const double> losses = result.losses;
-  const size_t fifth = (losses.size() + 4) / 5;
-  const Stretch last(losses.last(fifth));
-  std::cout << fmt::format("ELBO {:.2f}, the mean of the last {} of {}\n", last.mean, fifth,
-                           detail::counted(losses.size(), "step"));
-  if (result.skipped > 0)
-    warn(fmt::format("{} steps were skipped, since the ELBO or its gradient was not finite; try a "
-                     "lower --learning-rate",
-                     result.skipped));
+void describeFit(const SviResult &result) {
+  const std::string steps = detail::counted(result.losses.size(), "step");
   if (result.stopped)
-    return warn(fmt::format("stopped after {} of {} steps; the draws are from the guide as it was "
-                            "then",
-                            losses.size(), planned));
-  const Stretch before(losses.first(losses.size() - fifth).last(losses.size() / 5));
-  if (last.mean - before.mean > std::max(1.0, 3 * std::sqrt(last.variance + before.variance)))
-    warn("the ELBO was still rising at the end, so the guide may not be fitted; try more --steps, "
-         "or "
-         "a higher --learning-rate");
+    warn(fmt::format("stopped after {}; the draws are from the guide as it was then", steps));
+  else
+    std::cout << fmt::format("ELBO {:.2f} after {}, {}\n", -result.loss, steps,
+                             result.converged ? "converged" : "not converged");
 }
 
 } // namespace
@@ -93,6 +63,8 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
                   .seed = run.seed,
                   .steps = options.steps,
                   .stopToken = interrupt.token()});
+    if (!result.stopped)
+      bar.update(0, {std::ssize(result.losses), std::ssize(result.losses), "steps"});
   }
   // The draws are what a stopped fit has to show, so only a later signal stops them.
   const Draws made =
@@ -102,7 +74,7 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
                      .stopToken = result.stopped ? std::stop_token() : interrupt.token()});
   const Draws draws = Draws(made.chains(), made.stopped() || result.stopped).setLabels(labels);
   output.save(draws, &params);
-  describeFit(result, options.steps);
+  describeFit(result);
   output.show(draws, "Variational fit of " + inputs.outline.name, std::move(result.losses));
 }
 

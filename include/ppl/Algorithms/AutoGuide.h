@@ -15,7 +15,8 @@ class AutoFamily;
 struct AutoGuideOptions {
   /// Where the guide is centred at first.
   Init init = {};
-  /// Its first standard deviation in each unconstrained coordinate.
+  /// Its first standard deviation in each unconstrained coordinate. If the model's density would
+  /// overflow at such draws, this and the coordinates that `init` has not given shrink towards 0.
   double initScale = 0.1;
   /// Begins the names of its params, and of its auxiliary sites.
   std::string prefix = "auto";

@@ -1,4 +1,4 @@
-#include "Algorithms/Adam.h"
+#include "Algorithms/Svi/Adam.h"
 
 #include "Inference/Options.h"
 
@@ -7,26 +7,30 @@
 
 namespace ppl::detail {
 
-Adam::Adam(size_t dimension, const SviOptions &options)
-    : beta1_(options.beta1), beta2_(options.beta2), clip_(options.clip),
-      rate_(options.learningRate),
-      rateFactor_(
-          std::pow(options.decay, 1 / std::max(1.0, static_cast<double>(options.steps) - 1))),
-      mean_(dimension), meanSquare_(dimension) {
-  requireOption(beta1_ >= 0 && beta1_ < 1, "beta1", beta1_, "from 0 to below 1");
-  requireOption(beta2_ >= 0 && beta2_ < 1, "beta2", beta2_, "from 0 to below 1");
-  requireOption(clip_ > 1, "clip", clip_, "greater than 1");
-  requireOption(options.decay > 0 && options.decay <= 1, "decay", options.decay,
-                "above 0 and at most 1");
-  requireOption(rate_ > 0 && std::isfinite(rate_), "learningRate", rate_, "positive and finite");
-  requireOption(options.steps >= 0, "steps", options.steps, "0 or more");
+static double valueOr(double option, double fallback) {
+  return std::isnan(option) ? fallback : option;
 }
 
-bool Adam::step(std::span<double> point, std::span<const double> gradient) {
+bool Adam::isAskedFor(const SviOptions &options) {
+  return !std::isnan(options.beta1) || !std::isnan(options.beta2) || !std::isnan(options.decay) ||
+         !std::isnan(options.learningRate);
+}
+
+Adam::Adam(size_t dimension, int64_t steps, const SviOptions &options)
+    : beta1_(valueOr(options.beta1, 0.9)), beta2_(valueOr(options.beta2, 0.99)),
+      clip_(options.clip), rate_(valueOr(options.learningRate, 0.05)), mean_(dimension),
+      meanSquare_(dimension) {
+  const double decay = valueOr(options.decay, 0.05);
+  requireOption(beta1_ >= 0 && beta1_ < 1, "beta1", beta1_, "from 0 to below 1");
+  requireOption(beta2_ >= 0 && beta2_ < 1, "beta2", beta2_, "from 0 to below 1");
+  requireOption(decay > 0 && decay <= 1, "decay", decay, "above 0 and at most 1");
+  requireOption(rate_ > 0 && std::isfinite(rate_), "learningRate", rate_, "positive and finite");
+  rateFactor_ = std::pow(decay, 1 / std::max(1.0, static_cast<double>(steps) - 1));
+}
+
+void Adam::step(std::span<double> point, std::span<const double> gradient) {
   const double squaredNorm =
       std::transform_reduce(gradient.begin(), gradient.end(), gradient.begin(), 0.0);
-  if (!std::isfinite(squaredNorm))
-    return false;
   const double limit =
       squaredNorm_ > 0 ? clip_ * clip_ * squaredNorm_ / (1 - power2_) : squaredNorm;
   const double shrink = squaredNorm > limit ? std::sqrt(limit / squaredNorm) : 1;
@@ -47,7 +51,6 @@ bool Adam::step(std::span<double> point, std::span<const double> gradient) {
     point[i] -= rate * mean / (std::sqrt(meanSquare) + epsilon * root);
   }
   rate_ *= rateFactor_;
-  return true;
 }
 
 } // namespace ppl::detail
