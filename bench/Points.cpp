@@ -6,14 +6,31 @@
 #include <fmt/format.h>
 #include <ppl/ppl.h>
 
+#include <cmath>
 #include <iostream>
 
 using namespace ppl;
 
 /// A point near the typical set, where a sampler spends its time.
 static std::vector<double> typicalPoint(const CompiledModel &model) {
-  return model.unconstrain(
-      nuts(model, {.chains = 1, .draws = 1, .maxTreeDepth = 4, .seed = 1, .warmup = 60}).draw(0));
+  NutsOptions options{.chains = 1, .draws = 1, .maxTreeDepth = 4, .seed = 1, .warmup = 60};
+  try {
+    return model.unconstrain(nuts(model, options).draw(0));
+  } catch (const Error &) {
+    // Some models are invalid at almost every point that is far from their priors.
+    options.init.from = Start::Median;
+    return model.unconstrain(nuts(model, options).draw(0));
+  }
+}
+
+/// A random point within the radius, or nearer if the density is not finite there.
+static std::vector<double> pointNear(const CompiledModel &model, const std::vector<double> &centre,
+                                     double radius) {
+  std::vector<double> point = centre, gradient(centre.size());
+  for (double &coordinate : point)
+    coordinate += Uniform(-radius, radius).sample().item<double>();
+  const bool isValid = std::isfinite(model.logDensity(point, gradient));
+  return isValid || radius < 1e-3 ? point : pointNear(model, centre, radius / 2);
 }
 
 static std::string describe(const CompiledModel &plain, const std::vector<double> &point) {
@@ -30,12 +47,8 @@ static std::vector<std::string> describePoints(bench::ModelFunction model, const
   std::vector<std::string> points;
   setRngSeed(1);
   // Further out than this, Stan's hmm_marginal underflows.
-  for (double radius : {0.02, 0.25, 0.5}) {
-    std::vector<double> point = centre;
-    for (double &coordinate : point)
-      coordinate += Uniform(-radius, radius).sample().item<double>();
-    points.push_back(describe(plain, point));
-  }
+  for (double radius : {0.02, 0.25, 0.5})
+    points.push_back(describe(plain, pointNear(plain, centre, radius)));
   return points;
 }
 

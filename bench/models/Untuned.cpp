@@ -23,7 +23,7 @@ void renewal(const Data &data) {
   Tensor logR = mu + sigma * cumsum(z), population = data["population"];
   State start{unsqueeze(seed, -1) * ones(Size(data["G"])), population};
   scan(data["T"], start, [&](const State &state, const Tensor &t) {
-    Tensor recent = state[0], susceptible = state[1];
+    const Tensor &recent = state[0], &susceptible = state[1];
     Tensor force = exp(transpose(logR)[data["week"][t]]) * matmul(recent, data["interval"]);
     Tensor infected = -susceptible * expm1(-force / population);
     observe("y", NegativeBinomial(phi, logits(log(reported * infected / phi))), data["y"][t]);

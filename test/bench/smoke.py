@@ -40,10 +40,10 @@ class Command(unittest.TestCase):
         )
 
     def test_checks_and_times_synthetic_data(self) -> None:
-        done = self.run_suite("--models", "radon,further", "--json", "out.json")
+        done = self.run_suite("--models", "radon,untuned,further", "--json", "out.json")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         rows = json.loads((self.folder / "out.json").read_text())
-        self.assertEqual(len(rows), 1 + len(synthetic.FURTHER))
+        self.assertEqual(len(rows), 1 + len(synthetic.UNTUNED + synthetic.FURTHER))
         for row in rows:
             self.assertIn(f"| `{row['model']}` |", done.stdout)
             self.assertEqual(list(row["results"]), ["pplc", "unreduced"])
