@@ -35,9 +35,9 @@ Row rowOf(const Message &site) {
           plates};
 }
 
-} // namespace
-
-std::string detail::formatShapeTable(std::span<const Message> nodes, size_t maxRows) {
+/// A table with a row for each sample and param site, or for the last `maxRows` of them.
+std::string formatShapeTable(const std::string &title, std::span<const Message> nodes,
+                             size_t maxRows) {
   std::vector<const Message *> sites;
   for (const Message &node : nodes)
     if (node.type == MessageType::Sample || node.type == MessageType::Param)
@@ -52,7 +52,7 @@ std::string detail::formatShapeTable(std::span<const Message> nodes, size_t maxR
     for (size_t column = 0; column < row.size(); ++column)
       widths[column] = std::max(widths[column], row[column].size());
 
-  std::string table(shapeTableTitle);
+  std::string table = title;
   if (omitted > 0)
     table += fmt::format(" (after {} earlier sites)", omitted);
   for (const Row &row : rows) {
@@ -64,19 +64,23 @@ std::string detail::formatShapeTable(std::span<const Message> nodes, size_t maxR
   return table;
 }
 
+} // namespace
+
 void detail::addShapeTable(Error &error, std::span<const Message> nodes) {
   // An error shows the sites that led up to it, not all of a long trace.
   constexpr size_t maxRows = 30;
-  if (error.kind() == ErrorKind::ShapeMismatch &&
-      error.cause().find(shapeTableTitle) == std::string::npos)
-    error.addNote(formatShapeTable(nodes, maxRows));
+  const std::string title = ShapeTableOptions().title;
+  if (error.kind() == ErrorKind::ShapeMismatch && error.cause().find(title) == std::string::npos)
+    error.addNote(formatShapeTable(title, nodes, maxRows));
 }
 
-std::string Trace::formatShapes() const { return detail::formatShapeTable(nodes(), size()); }
+std::string Trace::formatShapes(const ShapeTableOptions &options) const {
+  const size_t count = options.lastSite ? &(*this)[*options.lastSite] - nodes().data() + 1 : size();
+  return formatShapeTable(options.title, nodes().first(count), count);
+}
 
 std::string Trace::formatShapes(const Key &lastSite) const {
-  const Message &last = (*this)[lastSite];
-  return detail::formatShapeTable({nodes().data(), &last + 1}, size());
+  return formatShapes({.lastSite = lastSite});
 }
 
 } // namespace ppl

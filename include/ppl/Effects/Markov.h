@@ -6,6 +6,7 @@
 #include "ppl/Effects/Handler.h"
 
 #include <iterator>
+#include <ranges>
 
 namespace ppl {
 
@@ -109,6 +110,60 @@ private:
 [[nodiscard]] Markov markov(const Size &size, MarkovOptions options = {},
                             std::source_location location = std::source_location::current());
 
+/// The elements of a range, each of which is one step of a chain, for a range-based for.
+template <std::ranges::input_range View>
+class MarkovRange {
+public:
+  class Iterator {
+  public:
+    using difference_type = std::ranges::range_difference_t<View>;
+    using value_type = std::ranges::range_value_t<View>;
+
+    decltype(auto) operator*() const { return *position_; }
+    Iterator &operator++() {
+      if (++position_ == end_)
+        step_.reset();
+      else
+        ++*step_;
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t) const { return !step_; }
+
+  private:
+    friend class MarkovRange;
+    Iterator(View &view, const Markov &steps)
+        : position_(std::ranges::begin(view)), end_(std::ranges::end(view)) {
+      if (position_ != end_)
+        step_ = steps.begin();
+    }
+
+    std::ranges::iterator_t<View> position_;
+    std::ranges::sentinel_t<View> end_;
+    /// Empty at the end.
+    std::optional<Markov::Iterator> step_;
+  };
+
+  /// See markov().
+  MarkovRange(View view, Markov steps) : view_(std::move(view)), steps_(steps) {}
+
+  Iterator begin() { return Iterator(view_, steps_); }
+  std::default_sentinel_t end() const { return {}; }
+
+private:
+  View view_;
+  Markov steps_;
+};
+
+/// A step for each element. A range that is a variable is referred to, and a temporary is kept.
+template <std::ranges::input_range R>
+  requires std::ranges::viewable_range<R>
+[[nodiscard]] MarkovRange<std::views::all_t<R>>
+markov(R &&range, MarkovOptions options = {},
+       std::source_location location = std::source_location::current()) {
+  return {std::views::all(std::forward<R>(range)), markov(Size(INT64_MAX), options, location)};
+}
+
 [[nodiscard]] inline MarkovChain
 markov(MarkovOptions options = {},
        std::source_location location = std::source_location::current()) {
@@ -116,7 +171,7 @@ markov(MarkovOptions options = {},
 }
 /// For a function that calls the result in place of itself.
 template <class F>
-  requires(!std::convertible_to<F, Size>)
+  requires(!std::convertible_to<F, Size> && !std::ranges::range<F>)
 [[nodiscard]] Handled<MarkovMessenger, F>
 markov(F model, MarkovOptions options = {},
        std::source_location location = std::source_location::current()) {

@@ -39,6 +39,13 @@ struct PackedSite {
   PackedTensor unscaledLogProb;
 };
 
+struct ShapeTableOptions {
+  /// The table ends with this site. By default, it has them all.
+  std::optional<Key> lastSite = {};
+  /// Its first line.
+  std::string title = "Trace shapes:";
+};
+
 /// The sites of one run of a model, in order. Copies are cheap and independent, and any number of
 /// threads may read one. Asking for a name that is absent is an ErrorKind::UnknownSite.
 class Trace {
@@ -125,7 +132,7 @@ public:
   std::vector<std::reference_wrapper<const Message>> iterStochasticNodes() const;
 
   /// A table of the shapes and plates of the sites: of all, or of those up to one.
-  std::string formatShapes() const;
+  std::string formatShapes(const ShapeTableOptions &options = {}) const;
   std::string formatShapes(const Key &lastSite) const;
 
 private:

@@ -2,6 +2,8 @@
 
 #include "Effects/Support.h"
 
+#include <list>
+#include <sstream>
 #include <thread>
 
 using namespace ppl;
@@ -109,6 +111,30 @@ TEST(Markov, AChainUsesItsAxesAgain) {
   EXPECT_EQ(chain(0), (Dims{-1, -2, -2, -2, -2, -2, -2}));
   EXPECT_EQ(chain(1), (Dims{-1, -2, -3, -2, -3, -2, -2}));
   EXPECT_EQ(chain(2), (Dims{-1, -2, -3, -4, -2, -3, -2}));
+}
+
+TEST(Markov, TakesAnyRange) {
+  auto chain = [](auto &&names, int64_t history = 1) {
+    return dimsOf([&] {
+      for (const std::string &name : markov(names, {.history = history}))
+        coin(name);
+      coin("after");
+    });
+  };
+  const std::list<std::string> names{"a", "b", "c", "d"};
+  EXPECT_EQ(chain(names), (Dims{-1, -2, -1, -2, -1}));
+  EXPECT_EQ(chain(names, 2), (Dims{-1, -2, -3, -1, -1}));
+  EXPECT_EQ(chain(std::vector<std::string>()), Dims{-1});
+  // A range that can be read only once, and whose length is unknown.
+  std::istringstream words("x y z");
+  EXPECT_EQ(chain(std::views::istream<std::string>(words)), (Dims{-1, -2, -1, -1}));
+
+  std::vector<int> kept{0, 0};
+  for (int &number : markov(kept))
+    ++number;
+  for (int number : markov(std::vector{4, 5}))
+    kept.push_back(number);
+  EXPECT_EQ(kept, (std::vector{1, 1, 4, 5}));
 }
 
 TEST(Markov, RecursionAlternatesByDepth) {

@@ -4,6 +4,8 @@
 #include "ppl/Distributions/Description.h"
 #include "ppl/Tensor/Grad.h"
 
+#include <cmath>
+
 namespace ppl::test {
 namespace {
 
@@ -80,6 +82,9 @@ TEST(TraceLists, PrunesIndexSitesAndGoesThroughLatents) {
   EXPECT_EQ(names, (Strings{"a", "b0", "b1"}));
   EXPECT_NE(t.formatShapes("b0").find("b0"), std::string::npos);
   EXPECT_EQ(t.formatShapes("b0").find("b1"), std::string::npos);
+  EXPECT_TRUE(t.formatShapes().starts_with("Trace shapes:\n"));
+  EXPECT_EQ(t.formatShapes({.lastSite = "b0", .title = "Guide"}),
+            "Guide" + t.formatShapes("b0").substr(t.formatShapes().find('\n')));
 }
 
 TEST(TraceScores, DetachCutsValuesAndKeptScores) {
