@@ -8,6 +8,7 @@ find_package(Boost REQUIRED)
 find_package(TBB REQUIRED)
 find_library(PPL_CSV_LIBRARY csv REQUIRED)
 find_library(PPL_LBFGS_LIBRARY lbfgs REQUIRED)
+find_library(PPL_UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(PPL_RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(PPL_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 

@@ -10,7 +10,7 @@ set_target_properties(${PPL_TOOLS} PROPERTIES
 install(TARGETS pplc EXPORT pplcTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ${PPL_TOOLS} PPLRuntime)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ppl TYPE INCLUDE)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # The public headers need no other package, so the exported target is the whole configuration.

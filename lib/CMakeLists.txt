@@ -18,7 +18,7 @@ set_target_properties(pplc PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERS
 target_compile_features(pplc PUBLIC cxx_std_20)
 target_include_directories(pplc INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(pplc PRIVATE
-  "$<BUILD_INTERFACE:ppl-mlir;fmt::fmt;TBB::tbb;${PPL_CSV_LIBRARY};${PPL_LBFGS_LIBRARY}>")
+  "$<BUILD_INTERFACE:ppl-mlir;fmt::fmt;TBB::tbb;${PPL_CSV_LIBRARY};${PPL_LBFGS_LIBRARY};${PPL_UTF8PROC_LIBRARY}>")
 # The cache of machine code tells builds apart by their ids.
 target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id=sha1
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/HiddenSymbols.map)

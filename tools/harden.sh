@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source tools/setup.sh
 
-usage="usage: tools/harden.sh [asan|tsan|fuzz|models|service|limits]..."
+usage="usage: tools/harden.sh [asan|tsan|fuzz|models|jobs|service|limits]..."
 fuzzers=(json model npy saved table)
 export PPL_CACHE_DIR=off
 
@@ -57,6 +57,11 @@ run_models() {
   jit_tests build 'Export*OnRandomModels' 500
 }
 
+run_jobs() {
+  build default AlgorithmsTests
+  PPL_TEST_SEEDS=1000 build/test/unit/AlgorithmsTests --gtest_filter='RandomJobs.*'
+}
+
 run_service() {
   build default JITTests
   jit_tests build Resources.AServiceLevelsOff 2000
@@ -69,7 +74,7 @@ run_limits() {
   (ulimit -v $((2 << 20)) && jit_tests build 'Limits.*')
 }
 
-(($# > 0)) || set -- limits models service asan tsan fuzz
+(($# > 0)) || set -- limits models jobs service asan tsan fuzz
 for check in "$@"; do
   declare -F "run_$check" >/dev/null || fail "$usage"
 done

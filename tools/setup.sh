@@ -7,7 +7,7 @@ build_packages=(
   ccache clang-22 cmake lld-22 ninja-build python3
   libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools
   libboost-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgtest-dev liblbfgs-dev
-  librandom123-dev libtbb-dev rapidjson-dev
+  librandom123-dev libtbb-dev libutf8proc-dev rapidjson-dev
 )
 
 fail() {
@@ -36,6 +36,7 @@ has_package() {
   libmlir-22-dev) has_llvm_file lib/cmake/mlir/MLIRConfig.cmake ;;
   librandom123-dev) has_header Random123/philox.h ;;
   libtbb-dev) has_header oneapi/tbb.h ;;
+  libutf8proc-dev) has_header utf8proc.h ;;
   llvm-22-dev) has_llvm_file lib/cmake/llvm/LLVMConfig.cmake ;;
   llvm-22-tools) has_llvm_file bin/FileCheck ;;
   mlir-22-tools) has_llvm_file bin/mlir-tblgen ;;

@@ -9,6 +9,7 @@
 #include "Effects/Site.h"
 #include "Effects/Steps.h"
 #include "Inference/Options.h"
+#include "Tensor/Streams.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Effects/Primitives.h"
 #include "ppl/Effects/TraceMessenger.h"
@@ -236,7 +237,7 @@ private:
 
 AutoFamily::AutoFamily(const Model &model, const Data &data, const AutoGuideOptions &options)
     : model_(model), data_(data), options_(options),
-      latents_(findLatents(model, data, options.init, options.seed)) {
+      latents_(findLatents(model, data, options.init, seedFor(Purpose::GuideStart, options.seed))) {
   requireOption(options.initScale > 0 && std::isfinite(options.initScale), "initScale",
                 options.initScale, "positive and finite");
   avoidOverflow();

@@ -1,17 +1,20 @@
 #include "Algorithms/Latents.h"
 #include "Algorithms/Particle.h"
+#include "Algorithms/Prediction/SummedOut.h"
+#include "Algorithms/Prediction/SurveyModel.h"
 #include "Algorithms/RunRows.h"
+#include "Effects/Stack.h"
 #include "Effects/Steps.h"
 #include "Inference/Options.h"
-#include "Tensor/Node.h"
+#include "JIT/Survey/Record.h"
+#include "JIT/Survey/Strict.h"
+#include "Tensor/Streams.h"
 #include "ppl/Algorithms/Svi.h"
 #include "ppl/Effects/Effects.h"
-#include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 namespace ppl {
 
@@ -19,41 +22,72 @@ using namespace detail;
 
 namespace {
 
-/// Gives the sites that the guide leaves to enumeration values without numbers, so that whatever
-/// depends on one has none either.
-class Unknowns : public Messenger {
+/// Leaves open the sites that the guide leaves to enumeration, but for those that have been drawn.
+class Opener : public Messenger {
 public:
+  Opener(SummedOut &summed, const Data &drawn) : summed_(summed), drawn_(drawn) {}
+
   void processSample(Message &site) override {
     if (!isLatent(site) || site.done)
       return;
     if (!site.infer.enumerate)
       throw Error(ErrorKind::BadUsage,
                   "the site is latent in the model, but the guide lacks it; add it to the guide");
-    site.value = makePlaceholder(site.fn.dtype(), site.fn.shape());
+    site.value = drawn_.contains(site.name) ? drawn_.given(site.name) : summed_.open(site);
     site.done = true;
   }
+
+private:
+  SummedOut &summed_;
+  const Data &drawn_;
 };
 
-/// By their plain names.
-std::set<std::string> findLeftOut(const Model &model, const Model &guide, const Data &data,
-                                  const ParamStore &store) {
-  const Isolation isolation(store, 0);
-  const Trace own = trace(guide).getTrace(data);
-  auto scope = with(trace(), Unknowns(), replay(own));
+Trace runModel(const Model &model, const Trace &guide, const Data &data, SummedOut &summed,
+               const Data &drawn) {
+  auto scope = with(trace(), Opener(summed, drawn), replay(guide));
   model(data);
-  for (const Trace *sites : {&own, &scope->trace()})
-    for (const std::string &name : sites->paramNodes())
-      if (!store.contains(name))
-        throw Error(
-            ErrorKind::MissingKey,
-            fmt::format("the param store has no '{}'; fit the guide with svi() first", name));
+  summed.dropChecks();
+  return scope->trace();
+}
 
-  std::set<std::string> leftOut;
-  for (const Message &site : scope->trace())
-    if (site.type == MessageType::Sample &&
-        (site.value.isAbstract() || std::ranges::any_of(site.condIndepStack, subsamples)))
-      leftOut.insert(plainName(site));
-  return leftOut;
+/// A draw of the shared enumerated sites from their posterior, given the guide's draw of the rest.
+Data drawShared(const Model &model, const Trace &guide, const Data &data, const Names &shared) {
+  Data drawn;
+  if (std::ranges::all_of(shared, [&](const std::string &name) { return guide.contains(name); }))
+    return drawn;
+  SummedOut summed;
+  const Trace terms = runModel(model, guide, data, summed, drawn);
+  summed.sumOver(terms);
+  const Data states = summed.draw();
+  for (const std::string &name : shared)
+    if (states.contains(name))
+      drawn.set(name, states.given(name));
+  return drawn;
+}
+
+void requireFitted(const std::string &param, const ParamStore &store) {
+  if (!store.contains(param))
+    throw Error(ErrorKind::MissingKey,
+                fmt::format("the param store has no '{}'; fit the guide with svi() first", param));
+}
+
+std::pair<FitRecord, AxisLabels> describeFit(const Model &model, const Model &guide,
+                                             const Data &data, const ParamStore &store) {
+  const Isolation isolation(store, 0);
+  Stack::current().wholePlates = true;
+  for (const std::string &name : trace(guide).getTrace(data).paramNodes())
+    requireFitted(name, store);
+  NewRows rows(data, {});
+  const Survey survey = surveyModel(model, rows, {}, /*strict=*/false);
+  if (!rows.absent().empty())
+    throw rows.missing(rows.absent().front());
+  warnOfUnobserved(survey);
+  const AxisClasses axes(survey);
+  FitFacts facts = factsOf(survey, axes);
+  for (const std::string &name : facts.params.keys())
+    if (survey.find(name)->own.isTracked())
+      requireFitted(name, store);
+  return {std::move(facts).record(), axes.labels};
 }
 
 } // namespace
@@ -61,10 +95,19 @@ std::set<std::string> findLeftOut(const Model &model, const Model &guide, const 
 Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
                     const ParamStore &store, const GuideDrawOptions &options) {
   requireOption(options.draws >= 0, "draws", options.draws, "0 or more");
-  const std::set<std::string> leftOut = findLeftOut(model, guide, data, store);
-  auto drawOnce = [&](const Data &inputs, const Procedure::Declare &) {
+  const auto [record, labels] = describeFit(model, guide, data, store);
+  auto drawOnce = [&, shared = record.sharedSites()](const Data &inputs,
+                                                     const Procedure::Declare &) {
+    Stack::current().wholePlates = true;
     auto scope = with(ParamStore(store));
-    const Trace sites = trace(replay(model, trace(guide).getTrace(inputs))).getTrace(inputs);
+    const Trace own = trace(guide).getTrace(inputs);
+    SummedOut summed;
+    const Trace sites =
+        runModel(model, own, inputs, summed, drawShared(model, own, inputs, shared));
+    std::set<std::string> leftOut;
+    for (const Message &site : sites)
+      if (site.type == MessageType::Sample && summed.reads(site.value))
+        leftOut.insert(plainName(site));
     return stackSites(sites, [&](const Message &site) {
       const bool counts = isLatent(site) || (site.type == MessageType::Sample &&
                                              site.kind == SiteKind::Deterministic);
@@ -75,11 +118,11 @@ Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
   if (options.draws > 0 && !options.stopToken.stop_requested())
     chain.values = runRows(Procedure(drawOnce, data, {}), {}, options.draws,
                            {.progress = options.progress,
-                            .seed = options.seed,
+                            .seed = seedFor(Purpose::GuideDraws, options.seed),
                             .stopToken = options.stopToken,
                             .threads = options.threads});
   const bool stopped = options.stopToken.stop_requested() && chain.size() < options.draws;
-  return Draws({std::move(chain)}, stopped);
+  return Draws({std::move(chain)}, stopped).setLabels(labels).setRecord(record);
 }
 
 } // namespace ppl

@@ -50,8 +50,8 @@ Tensor difference(const Message &site, const Message &own) {
 } // namespace
 
 Loss traceMeanFieldElbo(ElboOptions options) {
-  return averaged(options.particles, [](const Model &model, const Model &guide, const Data &data) {
-    const Particle particle = drawParticle(model, guide, data);
+  return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
+    const Particle particle = drawParticle(model, guide, data, options.strict);
     checkMeanField(particle);
     Tensor elbo = 0.0;
     for (const Message &site : particle.model)

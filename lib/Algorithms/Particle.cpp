@@ -1,7 +1,10 @@
 #include "Algorithms/Particle.h"
 
+#include "Effects/NameObserver.h"
 #include "Effects/Site.h"
+#include "Effects/Steps.h"
 #include "Inference/Options.h"
+#include "JIT/Survey/Strict.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -63,11 +66,31 @@ void checkGuided(const Message &site, bool enumerates) {
            "add it to the guide");
 }
 
-Particle run(const Model &model, const Model &guide, const Data &data, bool enumerates) {
+/// A plate in the guide alone would not scale or subsample the model's sites.
+void checkPlates(const Particle &particle) {
+  std::set<std::string> plates;
+  for (const Message &site : particle.model) {
+    if (siteIsSubsample(site))
+      plates.insert(plainName(site));
+    for (const CondIndepStackFrame &plate : site.condIndepStack)
+      plates.insert(plate.name);
+  }
+  for (const Message &own : particle.guide)
+    if (siteIsSubsample(own) && !plates.contains(plainName(own)))
+      refuse(own, ErrorKind::BadPlate,
+             "the guide has this plate, but the model does not; give both the same plates");
+}
+
+Particle run(const Model &model, const Model &guide, const Data &data, bool enumerates,
+             bool strict) {
   Particle particle;
+  NameObserver names;
   const TraceOptions dense{.graphType = GraphType::Dense};
   particle.guide = trace(guide, dense).getTrace(data);
   particle.model = trace(replay(model, particle.guide), dense).getTrace(data);
+  // A misspelt name is the cause of whatever else does not fit.
+  if (strict)
+    names.requireMatched(particle.model);
   auto isRandom = [](const Message *site) {
     return site && hasTerm(*site) && !siteIsFactor(*site);
   };
@@ -80,6 +103,11 @@ Particle run(const Model &model, const Model &guide, const Data &data, bool enum
       checkGuideSite(*own, &site);
     else if (isLatent(site))
       checkGuided(site, enumerates);
+  if (strict) {
+    checkPlates(particle);
+    for (const Trace *sites : {&particle.model, &particle.guide})
+      checkStrictly(Survey::of(*sites, data));
+  }
   return particle;
 }
 
@@ -100,13 +128,13 @@ void refuse(const Message &site, ErrorKind kind, const std::string &cause) {
   throw Error(kind, cause, site.location).atSite(site.name);
 }
 
-Particle drawParticle(const Model &model, const Model &guide, const Data &data) {
-  return run(model, guide, data, /*enumerates=*/false);
+Particle drawParticle(const Model &model, const Model &guide, const Data &data, bool strict) {
+  return run(model, guide, data, /*enumerates=*/false, strict);
 }
 
-Particle enumerateParticle(const Model &model, const Model &guide, const Data &data) {
+Particle enumerateParticle(const Model &model, const Model &guide, const Data &data, bool strict) {
   // A plain run shows which batch axes are taken, and has shapes that can be compared.
-  const Particle plain = run(model, guide, data, /*enumerates=*/true);
+  const Particle plain = run(model, guide, data, /*enumerates=*/true, strict);
   int64_t rank = 0;
   for (const Trace *trace : {&plain.guide, &plain.model})
     for (const Message &site : *trace)

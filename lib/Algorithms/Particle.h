@@ -27,10 +27,11 @@ struct Particle {
   Trace model;
 };
 
-/// Every latent site takes one value, from the guide. The traces are dense.
-Particle drawParticle(const Model &model, const Model &guide, const Data &data);
+/// Every latent site takes one value, from the guide. The traces are dense. For `strict`, see
+/// ElboOptions.
+Particle drawParticle(const Model &model, const Model &guide, const Data &data, bool strict);
 /// The marked sites of both are enumerated, along axes to the left of all others.
-Particle enumerateParticle(const Model &model, const Model &guide, const Data &data);
+Particle enumerateParticle(const Model &model, const Model &guide, const Data &data, bool strict);
 
 /// The mean of several estimates, and of their updates.
 Loss averaged(int64_t particles, Loss one);

@@ -159,8 +159,8 @@ Tensor trackBaseline(const Message &site, const Tensor &cost, const GraphElboOpt
 } // namespace
 
 Loss traceElbo(ElboOptions options) {
-  return averaged(options.particles, [](const Model &model, const Model &guide, const Data &data) {
-    const Particle particle = drawParticle(model, guide, data);
+  return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
+    const Particle particle = drawParticle(model, guide, data, options.strict);
     Costs costs(particle);
     Tensor elbo = costs.total();
     for (const Message &site : particle.guide)
@@ -176,7 +176,7 @@ Loss traceGraphElbo(GraphElboOptions options) {
         ErrorKind::BadUsage,
         fmt::format("baselineDecay is {}, but must be from 0 to below 1", options.baselineDecay));
   return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
-    const Particle particle = drawParticle(model, guide, data);
+    const Particle particle = drawParticle(model, guide, data, options.strict);
     Costs costs(particle);
     LossEstimate estimate(-costs.total());
     for (const Message &site : std::views::reverse(particle.guide.nodes())) {

@@ -1,6 +1,6 @@
 #include "Bridge/Lower.h"
 
-#include "Dialect/PPL/IR/SiteShapes.h"
+#include "Dialect/PPL/IR/Repeats.h"
 #include "Tensor/Graph.h"
 
 #include <algorithm>
@@ -27,7 +27,7 @@ void lowerSites(Statements statements, const Recording &recording, bool strict, 
     try {
       site.widens = !strict &&
                     (site.kind == Site::Kind::Sample || site.kind == Site::Kind::Factor) &&
-                    isWidened(site);
+                    findRepeats(site);
     } catch (Error &error) {
       error.atSite(site.name, site.location);
       throw;

@@ -39,7 +39,9 @@ bool takesAllIndices(const Distribution &subsample) {
           size = value;
       },
       subsample.describe().arguments.front().value);
-  return (Tensor(subsample.eventShape()[0]) >= size).item<bool>();
+  // A site for the indices serves any size, so only leaving it out rests on the data.
+  const Tensor takesAll = Tensor(subsample.eventShape()[0]) >= size;
+  return valueOf(takesAll).item<bool>() && takesAll.item<bool>();
 }
 
 /// The outermost messenger. It stands in for each draw, and gives each site a result of its own, so

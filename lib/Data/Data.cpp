@@ -29,6 +29,18 @@ const DataEntries::Keyed *DataEntries::find(const std::string &key) const {
   return found;
 }
 
+Error DataEntries::missing(const std::string &key, Location location) const {
+  return {ErrorKind::MissingKey,
+          fmt::format("the data has no key '{}'{}{}", key, suggestNearest(key, keys), hint),
+          location};
+}
+
+bool DataEntries::hasLabels() const {
+  return std::ranges::any_of(byKey, [](const Keyed &entry) {
+    return !entry.second.labels.empty() || !entry.second.columns.empty();
+  });
+}
+
 DataEntries &DataEntries::edit(Data &data) {
   if (!data.entries_)
     data.entries_ = std::make_shared<DataEntries>();
@@ -44,6 +56,11 @@ void DataEntries::set(const std::string &key, const Tensor &value) {
   bool keepsOrigin = Recording::current() || value.isTracked() || value.isAbstract();
   Entry entry{.given = value, .keyed = keepsOrigin ? value : makeDataLeaf(key, value)};
 
+  if (const std::shared_ptr<const ColumnLabels> &labels = rawNode(value)->labels) {
+    entry.labels = labels->names;
+    entry.isOrdered = labels->isOrdered;
+  }
+
   Entry &slot = byKey[key];
   if (!slot.given.defined())
     keys.push_back(key);
@@ -54,6 +71,21 @@ void DataEntries::setLoaded(const std::string &key, const Tensor &value) {
   set(key, value);
   Entry &entry = byKey.at(key);
   entry.given = entry.keyed;
+}
+
+void DataEntries::setLabels(const std::string &key, std::vector<std::string> labels,
+                            bool isOrdered) {
+  Entry &entry = byKey.at(key);
+  entry.labels = std::move(labels);
+  entry.isOrdered = isOrdered;
+  const Node &leaf = *rawNode(entry.keyed);
+  if (leaf.op != Op::Data || !leaf.hasValue() || Recording::current())
+    return;
+  const bool isLoaded = rawNode(entry.given) == &leaf;
+  entry.keyed = makeDataLeaf(leaf.key, entry.keyed,
+                             std::make_shared<ColumnLabels>(ColumnLabels{entry.labels, isOrdered}));
+  if (isLoaded)
+    entry.given = entry.keyed;
 }
 
 void DataEntries::addUnreadable(const std::string &key, std::string problem) {
@@ -68,10 +100,7 @@ const detail::DataEntries::Keyed &lookUp(const Data &data, const Key &key) {
   const detail::DataEntries &entries = detail::DataEntries::of(data);
   const auto *found = entries.find(key.name);
   if (!found)
-    throw Error(ErrorKind::MissingKey,
-                fmt::format("the data has no key '{}'{}{}", key.name,
-                            detail::suggestNearest(key.name, entries.keys), entries.hint),
-                key.location);
+    throw entries.missing(key.name, key.location);
   if (!found->second.problem.empty())
     throw Error(ErrorKind::BadData, found->second.problem, key.location);
   return *found;
@@ -87,7 +116,13 @@ Data::Data(std::initializer_list<std::pair<std::string, Tensor>> entries) {
   }
 }
 
-Tensor Data::operator[](const Key &key) const { return lookUp(*this, key).second.keyed; }
+Tensor Data::operator[](const Key &key) const {
+  detail::Recording *recording = detail::Recording::current();
+  if (recording && entries_ && entries_->isInput && !contains(key.name))
+    if (Tensor standIn = recording->standIn(key.name); standIn.defined())
+      return standIn;
+  return lookUp(*this, key).second.keyed;
+}
 
 Tensor Data::given(const Key &key) const {
   const auto &[name, entry] = lookUp(*this, key);
@@ -122,7 +157,12 @@ Data &Data::merge(const Data &other) {
 }
 
 const std::vector<std::string> &Data::labels(const Key &key) const {
-  return lookUp(*this, key).second.labels;
+  const detail::DataEntries::Entry &entry = lookUp(*this, key).second;
+  // IR has no words. A model that has seen them holds only for this very column.
+  if (detail::Recording *recording = detail::Recording::current();
+      recording && entries_->isInput && !entry.labels.empty())
+    recording->assume(entry.keyed, key.location);
+  return entry.labels;
 }
 
 Data &Data::setLabels(const Key &key, std::vector<std::string> labels) {
@@ -131,7 +171,7 @@ Data &Data::setLabels(const Key &key, std::vector<std::string> labels) {
     throw Error(ErrorKind::BadUsage,
                 fmt::format("'{}' does not hold integers, so it cannot have labels", key.name),
                 key.location);
-  detail::DataEntries::edit(*this).byKey.at(name).labels = std::move(labels);
+  detail::DataEntries::edit(*this).setLabels(name, std::move(labels), /*isOrdered=*/true);
   return *this;
 }
 

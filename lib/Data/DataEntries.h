@@ -11,6 +11,9 @@ namespace ppl::detail {
 
 struct DataEntries {
   struct Entry {
+    /// Whether its values stand for labels in no stated order.
+    bool holdsWords() const { return !labels.empty() && !isOrdered; }
+
     /// What Data::given() and Data::operator[] return. Both are undefined if there is a problem.
     Tensor given;
     Tensor keyed;
@@ -31,10 +34,17 @@ struct DataEntries {
   /// The entry that a key names, or null.
   const Keyed *find(const std::string &key) const;
 
+  /// The error for a key that names none.
+  Error missing(const std::string &key, Location location) const;
+  /// Whether any entry has labels, or names for its columns.
+  bool hasLabels() const;
+
   /// Adds or replaces an entry.
   void set(const std::string &key, const Tensor &value);
   /// set() for an entry of a file, which has no origin but its key.
   void setLoaded(const std::string &key, const Tensor &value);
+  /// Of an entry that exists under this very key.
+  void setLabels(const std::string &key, std::vector<std::string> labels, bool isOrdered);
   /// Adds a key that is an error to read.
   void addUnreadable(const std::string &key, std::string problem);
 

@@ -1,10 +1,13 @@
 #include "ppl/Effects/Block.h"
 
+#include "Effects/NameObserver.h"
 #include "Tensor/Node.h"
 
 #include <fmt/core.h>
 
 namespace ppl {
+
+using detail::NameObserver;
 
 namespace {
 
@@ -64,8 +67,15 @@ bool BlockMessenger::hides(const Message &message) const {
   return hidesRest && !lists(o.expose, message.name) && !lists(o.exposeTypes, type);
 }
 
-void BlockMessenger::enter() {}
+void BlockMessenger::enter() {
+  for (const OptionalNames *names : {&options_.hide, &options_.expose})
+    if (*names)
+      NameObserver::given("block", NameObserver::Target::Any, {(*names)->begin(), (*names)->end()});
+}
 
-void BlockMessenger::process(Message &message) { message.stop = hides(message); }
+void BlockMessenger::process(Message &message) {
+  NameObserver::matched("block", message);
+  message.stop = hides(message);
+}
 
 } // namespace ppl

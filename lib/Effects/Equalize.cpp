@@ -1,5 +1,6 @@
 #include "ppl/Effects/Equalize.h"
 
+#include "Effects/NameObserver.h"
 #include "Effects/RecordedScan.h"
 #include "Effects/Site.h"
 
@@ -9,7 +10,12 @@
 
 namespace ppl {
 
-struct EqualizeMessenger::Patterns : std::vector<std::regex> {};
+using detail::NameObserver;
+
+struct EqualizeMessenger::Patterns {
+  std::vector<std::string> texts;
+  std::vector<std::regex> expressions;
+};
 
 EqualizeMessenger::EqualizeMessenger(const Names &sites, EqualizeOptions options,
                                      std::source_location location)
@@ -17,10 +23,10 @@ EqualizeMessenger::EqualizeMessenger(const Names &sites, EqualizeOptions options
   if (options.type != MessageType::Sample && options.type != MessageType::Param)
     throw Error(ErrorKind::BadUsage,
                 "the type of equalize must be MessageType::Sample or MessageType::Param", location);
-  Patterns patterns;
+  Patterns patterns{{sites.begin(), sites.end()}, {}};
   for (const std::string &site : sites) {
     try {
-      patterns.emplace_back(site);
+      patterns.expressions.emplace_back(site);
     } catch (const std::regex_error &) {
       throw Error(ErrorKind::BadUsage,
                   fmt::format("equalize is given '{}', which is no regular expression; write .* "
@@ -33,14 +39,25 @@ EqualizeMessenger::EqualizeMessenger(const Names &sites, EqualizeOptions options
 }
 
 bool EqualizeMessenger::selects(const Message &message) const {
-  return message.type == options_.type && message.kind != SiteKind::Factor &&
-         message.kind != SiteKind::PlateIndices &&
-         std::ranges::any_of(*patterns_, [&](const std::regex &pattern) {
-           return std::regex_match(message.name, pattern);
-         });
+  if (message.type != options_.type || message.kind == SiteKind::Factor ||
+      message.kind == SiteKind::PlateIndices)
+    return false;
+  bool selected = false;
+  for (size_t i = 0; i < patterns_->texts.size(); ++i)
+    if (std::regex_match(message.name, patterns_->expressions[i])) {
+      NameObserver::matched("equalize", patterns_->texts[i]);
+      selected = true;
+    }
+  return selected;
 }
 
-void EqualizeMessenger::enter() { first_ = Tensor(); }
+void EqualizeMessenger::enter() {
+  first_ = Tensor();
+  NameObserver::given("equalize",
+                      options_.type == MessageType::Param ? NameObserver::Target::Param
+                                                          : NameObserver::Target::Sample,
+                      patterns_->texts);
+}
 
 void EqualizeMessenger::process(Message &message) {
   if (!first_.defined() || !selects(message))

@@ -1,14 +1,15 @@
 #include "ppl/Effects/Intervene.h"
 
-#include "Effects/ConditionObserver.h"
+#include "Effects/NameObserver.h"
 
 #include <algorithm>
 
 namespace ppl {
 
+using detail::NameObserver;
+
 void InterveneMessenger::enter() {
-  if (auto *observer = detail::ConditionObserver::current())
-    observer->entered(values_, location_, "intervene");
+  NameObserver::given("intervene", NameObserver::Target::Sample, values_.names(), location_);
 }
 
 void InterveneMessenger::processSample(Message &message) {
@@ -17,8 +18,7 @@ void InterveneMessenger::processSample(Message &message) {
   Tensor value = values_.valueFor(message);
   if (!value.defined())
     return;
-  if (auto *observer = detail::ConditionObserver::current())
-    observer->matched(message);
+  NameObserver::matched("intervene", message);
 
   // The fresh site passes the handlers inside again, which give it its plates, scale and steps.
   Message fresh = message;

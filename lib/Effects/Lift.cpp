@@ -1,9 +1,12 @@
 #include "ppl/Effects/Lift.h"
 
+#include "Effects/NameObserver.h"
 #include "Effects/RecordedScan.h"
 #include "Effects/Site.h"
 
 namespace ppl {
+
+using detail::NameObserver;
 
 const Priors::Prior &Priors::operator[](const std::string &name) const {
   auto found = table_.find(name);
@@ -17,9 +20,13 @@ std::vector<std::string> Priors::names() const {
   return names;
 }
 
-void LiftMessenger::enter() { values_.clear(); }
+void LiftMessenger::enter() {
+  values_.clear();
+  NameObserver::given("lift", NameObserver::Target::Param, priors_.names());
+}
 
 void LiftMessenger::processParam(Message &message) {
+  NameObserver::matched("lift", message);
   auto earlier = values_.find(message.name);
   Tensor value = earlier == values_.end() ? Tensor() : earlier->second;
   auto [prior, function] = priors_[message.name];

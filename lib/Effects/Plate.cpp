@@ -3,6 +3,7 @@
 #include "Distributions/SiteFamilies.h"
 #include "Effects/PlateState.h"
 #include "Effects/Site.h"
+#include "Effects/Stack.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -103,8 +104,10 @@ IndepMessenger::IndepMessenger(std::string name, const Size &size, std::optional
   state.whole = true;
 }
 
-Plate plate(std::string name, const Size &size, const PlateOptions &options,
+Plate plate(std::string name, const Size &size, const PlateOptions &given,
             std::source_location location) {
+  const PlateOptions options =
+      detail::Stack::current().wholePlates ? PlateOptions{.dim = given.dim} : given;
   Message site{.kind = SiteKind::PlateIndices, .name = std::move(name), .location = location};
   return detail::atSite(site, [&] {
     checkOptions(size, options);

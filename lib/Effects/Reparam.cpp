@@ -3,6 +3,7 @@
 #include "Distributions/Constraints.h"
 #include "Distributions/Registry.h"
 #include "Distributions/Wrappers.h"
+#include "Effects/NameObserver.h"
 #include "Effects/Site.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Recording.h"
@@ -148,17 +149,23 @@ Reparam AutoReparam::operator()(const Message &site) const {
   return {};
 }
 
-ReparamConfig::ReparamConfig(Table table)
-    : strategy_([table = std::move(table)](const Message &site) {
-        auto found = table.find(site.name);
-        return found == table.end() ? Reparam() : found->second;
-      }) {}
+ReparamConfig::ReparamConfig(Table table) {
+  for (const auto &[name, reparam] : table)
+    names_.push_back(name);
+  strategy_ = [table = std::move(table)](const Message &site) {
+    auto found = table.find(site.name);
+    return found == table.end() ? Reparam() : found->second;
+  };
+}
 
-void ReparamMessenger::enter() {}
+void ReparamMessenger::enter() {
+  NameObserver::given("reparam", NameObserver::Target::Sample, config_.names());
+}
 
 void ReparamMessenger::processSample(Message &message) {
   if (message.kind == SiteKind::PlateIndices)
     return;
+  NameObserver::matched("reparam", message);
   const Reparam apply = config_.find(message);
   if (!apply)
     return;

@@ -1,11 +1,14 @@
 #include "ppl/Effects/Replay.h"
 
+#include "Effects/NameObserver.h"
 #include "Effects/Site.h"
 #include "Effects/Steps.h"
 
 #include <fmt/core.h>
 
 namespace ppl {
+
+using detail::NameObserver;
 
 namespace {
 
@@ -40,9 +43,15 @@ ReplayMessenger::ReplayMessenger(SiteValues values, ReplayOptions options,
                 location_);
 }
 
-void ReplayMessenger::enter() {}
+void ReplayMessenger::enter() {
+  // A trace is not typed by hand, and a guide's may have sites of its own.
+  if (values_.table())
+    NameObserver::given("replay", NameObserver::Target::Sample, values_.names(), location_);
+  NameObserver::given("replay", NameObserver::Target::Param, params_.keys(), location_);
+}
 
 void ReplayMessenger::processSample(Message &message) {
+  NameObserver::matched("replay", message);
   if (message.isObserved)
     return;
   const Message *recorded = values_.trace() ? counterpart(*values_.trace(), message) : nullptr;
@@ -65,6 +74,7 @@ void ReplayMessenger::processSample(Message &message) {
 void ReplayMessenger::processParam(Message &message) {
   if (!params_.contains(message.name))
     return;
+  NameObserver::matched("replay", message);
   message.value = params_.given(message.name);
   message.done = true;
 }

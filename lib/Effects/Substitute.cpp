@@ -1,10 +1,17 @@
 #include "ppl/Effects/Substitute.h"
 
+#include "Effects/NameObserver.h"
+
 namespace ppl {
 
-void SubstituteMessenger::enter() {}
+using detail::NameObserver;
+
+void SubstituteMessenger::enter() {
+  NameObserver::given("substitute", NameObserver::Target::Param, values_.keys());
+}
 
 void SubstituteMessenger::processParam(Message &message) {
+  NameObserver::matched("substitute", message);
   if (values_.contains(message.name))
     message.value = values_.given(message.name);
 }

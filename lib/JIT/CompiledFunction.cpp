@@ -34,7 +34,7 @@ class Specialization {
 public:
   Specialization(const CompiledFunction::Function &function, const Data &inputs,
                  const FunctionOptions &options)
-      : keys_(inputs.keys()) {
+      : form_(inputs) {
     Session session;
     std::map<std::string, Tensor> arguments;
     for (const std::string &key : inputs.keys()) {
@@ -80,7 +80,7 @@ public:
   }
 
   bool fits(const Data &inputs) const {
-    if (!hasKeys(inputs, keys_))
+    if (DataForm(inputs) != form_)
       return false;
     for (const Slot &slot : inputs_)
       if (Tensor given = inputs[slot.name];
@@ -120,9 +120,10 @@ private:
              std::vector<Recording::Check> &checks) {
     FreshStack fresh;
     Recording recording(entriesOf(inputs), Recording::Captured::Constant);
-    Data inside;
+    Data inside = inputFor(recording, inputs);
     for (const std::string &key : inputs.keys())
-      inside.set(key, (wrt.contains(key) ? arguments : recording.entries()).at(key));
+      if (wrt.contains(key))
+        inside.set(key, arguments.at(key));
     Data returned = function(inside);
     Data results;
     for (const std::string &name : returned.keys())
@@ -161,7 +162,7 @@ private:
     return tensors;
   }
 
-  std::vector<std::string> keys_;
+  DataForm form_;
   std::vector<Slot> inputs_;
   std::vector<Slot> outputs_;
   std::vector<Slot> gradients_;
@@ -217,7 +218,8 @@ FunctionResult CompiledFunction::operator()(const Data &given) const {
   FreshStack fresh;
   std::scoped_lock lock(state_->mutex);
   state_->function(inputs);
-  throw Error(ErrorKind::BadIndex, "an index is out of range");
+  throw Error(ErrorKind::BadIndex,
+              "an index is out of range, or an integer result does not fit in 64 bits");
 }
 
 } // namespace ppl

@@ -3,6 +3,7 @@
 #include "Effects/ParamStandIns.h"
 #include "Effects/Stack.h"
 #include "JIT/Procedure.h"
+#include "Tensor/Streams.h"
 #include "ppl/Effects/Seed.h"
 
 namespace ppl {
@@ -35,7 +36,7 @@ CompiledLoss::CompiledLoss(const Function &function, const Data &data, ParamStor
   {
     Recording::Pause pause;
     FreshStack fresh;
-    auto scope = with(seed(options.seed), store);
+    auto scope = with(seed(seedFor(Purpose::FirstParams, options.seed)), store);
     function(data);
   }
   state_ = std::make_shared<State>(function, data, store, options);

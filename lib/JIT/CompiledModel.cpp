@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/Transforms/Passes.h"
+#include "Distributions/Constraints.h"
 #include "JIT/DiscreteQueries.h"
 #include "JIT/Entries.h"
 #include "JIT/Executable.h"
@@ -9,6 +10,10 @@
 #include "JIT/Lowering.h"
 #include "JIT/Starts.h"
 #include "JIT/Stopwatch.h"
+#include "JIT/Survey/Record.h"
+#include "JIT/Survey/Strict.h"
+#include "ppl/Distributions/Transform.h"
+#include "ppl/JIT/AxisLabels.h"
 
 #include <fmt/core.h>
 
@@ -33,9 +38,9 @@ struct Source {
 };
 
 struct Code {
-  /// The model with open sizes, and the keys of the data that it was traced on.
+  /// The model with open sizes, and the form of the data that it was made for.
   Program program;
-  std::vector<std::string> keys;
+  DataForm form;
   SiteMaps maps;
   std::unique_ptr<Executable> executable;
   /// Null if no site is enumerated.
@@ -58,9 +63,14 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
                            .cacheFolder = options.cacheFolder};
 
   mlir::Operation *model = session.onlyModel();
+  if (options.strict) {
+    const Survey survey = Survey::of(model, data);
+    checkStrictly(survey);
+    warnOfUnobserved(survey);
+  }
   session.run(pipeline, Stage::Model, Stage::Unconstrained);
-  auto code = std::make_shared<Code>(
-      Code{program, data.keys(), SiteMaps(liftSiteFormulas(model, options.unconstrained), data)});
+  auto code = std::make_shared<Code>(Code{
+      program, DataForm(data), SiteMaps(liftSiteFormulas(model, options.unconstrained), data)});
   session.run(pipeline, Stage::Unconstrained, Stage::Rolled);
   if (ir::hasEnumeratedSites(model))
     code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
@@ -86,7 +96,8 @@ struct CompiledModel::State {
     Recording::Pause pause;
     Stopwatch watch;
     const auto *program = std::get_if<Program>(&source->form);
-    bool mayReuse = code && (program || hasKeys(data, code->keys));
+    const DataForm form(data);
+    bool mayReuse = code && (program ? form.hasLabelsOf(code->form) : form == code->form);
     if (!mayReuse || !code->executable->fits(data)) {
       if (program)
         compile(*program);
@@ -208,9 +219,27 @@ void CompiledModel::requireFinite(std::span<const double> q) const {
   explainNotFinite(*this, q);
 }
 
-bool CompiledModel::hasJacobian() const { return options().jacobian || !options().unconstrained; }
+bool CompiledModel::hasJacobian() const {
+  if (options().unconstrained && options().jacobian)
+    return true;
+  Recording::Pause pause;
+  return std::ranges::all_of(Survey::of(program(), data()).sites, [&](const Survey::Site &site) {
+    if (!site.isLatent() || !site.isFree() || site.enumerate)
+      return true;
+    // In a site's own coordinates, a set such as the simplex has no volume.
+    return options().unconstrained
+               ? isUnconstrained(site.fn.support())
+               : compatible(bijectTo(site.fn.support()).inverseShape(site.shape()), site.shape());
+  });
+}
 
-FitRecord CompiledModel::record() const { return {}; }
+AxisLabels CompiledModel::labels() const { return axisLabels(program(), data()); }
+
+FitRecord CompiledModel::record() const {
+  Recording::Pause pause;
+  const Survey survey = Survey::of(program(), data());
+  return factsOf(survey, AxisClasses(survey)).record();
+}
 
 const Program &CompiledModel::program() const { return state_->code->program; }
 const Data &CompiledModel::data() const { return state_->data; }

@@ -1,9 +1,7 @@
 #include "JIT/Entries.h"
 
-#include "Tensor/Recording.h"
+#include "Data/DataEntries.h"
 #include "ppl/Tensor/Grad.h"
-
-#include <algorithm>
 
 namespace ppl::detail {
 
@@ -14,9 +12,37 @@ std::map<std::string, Tensor> entriesOf(const Data &data) {
   return entries;
 }
 
-bool hasKeys(const Data &data, const std::vector<std::string> &keys) {
-  return data.size() == keys.size() &&
-         std::ranges::all_of(keys, [&](const std::string &key) { return data.contains(key); });
+Data inputFor(const Recording &recording, const Data &data) {
+  Data input = data;
+  DataEntries &entries = DataEntries::edit(input);
+  entries.isInput = true;
+  for (const auto &[key, leaf] : recording.entries()) {
+    DataEntries::Entry &entry = entries.byKey.at(key);
+    entry.given = entry.keyed = leaf;
+  }
+  return input;
+}
+
+Data withCaptured(Data data, const Recording &recording) {
+  const Recording::Pause pause;
+  for (const auto &[key, leaf] : recording.entries()) {
+    if (data.contains(key))
+      continue;
+    data.set(key, valueOf(leaf));
+    if (const std::shared_ptr<const ColumnLabels> &labels = rawNode(leaf)->labels)
+      DataEntries::edit(data).setLabels(key, labels->names, labels->isOrdered);
+  }
+  return data;
+}
+
+DataForm::DataForm(const Data &data) {
+  for (const std::string &key : data.keys()) {
+    const DataEntries::Entry &entry = DataEntries::of(data).byKey.at(key);
+    const Node &node = *rawNode(entry.given);
+    types_[key] = {node.dtype, node.shape.rank()};
+    if (!entry.labels.empty())
+      labels_[key] = {entry.labels, entry.isOrdered};
+  }
 }
 
 const Data &revealed(const Data &data) {

@@ -2,10 +2,9 @@
 
 #include "Bridge/Lower.h"
 #include "Dialect/PPL/Transforms/Handlers.h"
-#include "Effects/ConditionObserver.h"
+#include "Effects/NameObserver.h"
 #include "JIT/Entries.h"
 #include "JIT/ModelAccess.h"
-#include "Tensor/Failure.h"
 #include "ppl/Tensor/Elementwise.h"
 
 namespace ppl::detail {
@@ -44,13 +43,13 @@ public:
   bool prepare(const ConditionMessenger &condition) {
     if (namesSteps(condition.values(), trace_))
       return false;
-    ConditionObserver::current()->entered(condition);
+    ConditionMessenger(condition).enter();
     Values values;
     for (const std::string &name : condition.values().names()) {
       const Message *node = trace_.find(name);
       if (!node || node->type != MessageType::Sample)
         continue;
-      ConditionObserver::current()->matched(name);
+      NameObserver::matched("condition", name);
       if (!add(values, condition.values().find(name), *node))
         return false;
     }
@@ -61,9 +60,12 @@ public:
   bool prepare(const ReplayMessenger &replay) {
     if (namesSteps(replay.values(), trace_))
       return false;
+    ReplayMessenger(replay).enter();
     Values values;
     Values params;
     for (const Message &node : trace_) {
+      if (node.type == MessageType::Sample || replay.params().contains(node.name))
+        NameObserver::matched("replay", node.name);
       if (node.type == MessageType::Param && replay.params().contains(node.name) &&
           !add(params, replay.params().given(node.name), node))
         return false;
@@ -119,64 +121,43 @@ private:
   std::vector<std::function<void(ir::ModelOp)>> rewrites_;
 };
 
-void requireMatched(const ConditionObserver &conditions, const Trace &trace) {
-  for (const ConditionObserver::GivenName &given : conditions.unmatched()) {
-    std::vector<std::string> names;
-    for (const Message &node : trace)
-      if (node.type == MessageType::Sample && node.kind != SiteKind::PlateIndices)
-        names.push_back(node.name);
-    throw Error(ErrorKind::UnknownSite,
-                std::string(given.handler) + " is given '" + given.name +
-                    "', which is no sample site of the model" + suggestNearest(given.name, names),
-                given.location);
-  }
-}
-
 /// Returns nothing, and leaves the module empty, if `asPasses` and the handlers cannot run so.
 std::optional<Data> lowerOnce(Session &session, const Model &model, const Data &data, bool strict,
                               TraceHistory &history, bool asPasses) {
-  Data all = data;
-  {
-    Recording recording(entriesOf(data),
-                        history.firstData ? Recording::Captured::Replaced
-                                          : Recording::Captured::MustAgree,
-                        entriesOf(history.firstData.value_or(Data())));
-    ConditionObserver conditions;
-    Data inside = data;
-    for (const auto &[key, leaf] : recording.entries())
-      inside.set(key, leaf);
+  Recording recording(entriesOf(data),
+                      history.firstData ? Recording::Captured::Replaced
+                                        : Recording::Captured::MustAgree,
+                      entriesOf(history.firstData.value_or(Data())));
+  NameObserver names;
+  const Data inside = inputFor(recording, data);
 
-    ir::RecordedModel recorded;
-    try {
-      recorded = ir::recordModel(
-          [&] { asPasses ? ModelAccess::runBody(model, inside) : model(inside); }, history.params);
-    } catch (const Error &) {
-      if (asPasses)
-        return std::nullopt;
-      throw;
-    }
-
-    ir::Emitter emitter(session.context(), &recording);
-    HandlerPasses passes(recorded.trace, emitter, strict);
-    auto prepare = [&](const auto &handler) {
-      return !handler.hasOperations() && passes.prepare(handler);
-    };
-    auto runsAsPass = [&](const OuterHandler &handler) { return std::visit(prepare, handler); };
-    if (asPasses &&
-        (recorded.hasObservers || !std::ranges::all_of(ModelAccess::handlers(model), runsAsPass)))
+  ir::RecordedModel recorded;
+  try {
+    recorded = ir::recordModel(
+        [&] { asPasses ? ModelAccess::runBody(model, inside) : model(inside); }, history.params);
+  } catch (const Error &) {
+    if (asPasses)
       return std::nullopt;
-    if (strict)
-      requireMatched(conditions, recorded.trace);
-
-    ir::lowerSites(std::move(recorded.statements), recording, strict, emitter);
-    mlir::Operation *op = ir::createModel(session.module(), "model");
-    emitter.moveInto(op);
-    passes.apply(op);
-    for (const auto &[key, leaf] : recording.entries())
-      if (!data.contains(key))
-        all.set(key, valueOf(leaf));
+    throw;
   }
-  return all;
+
+  ir::Emitter emitter(session.context(), &recording);
+  HandlerPasses passes(recorded.trace, emitter, strict);
+  auto prepare = [&](const auto &handler) {
+    return !handler.hasOperations() && passes.prepare(handler);
+  };
+  auto runsAsPass = [&](const OuterHandler &handler) { return std::visit(prepare, handler); };
+  if (asPasses &&
+      (recorded.hasObservers || !std::ranges::all_of(ModelAccess::handlers(model), runsAsPass)))
+    return std::nullopt;
+  if (strict)
+    names.requireMatched(recorded.trace);
+
+  ir::lowerSites(std::move(recorded.statements), recording, strict, emitter);
+  mlir::Operation *op = ir::createModel(session.module(), "model");
+  emitter.moveInto(op);
+  passes.apply(op);
+  return withCaptured(data, recording);
 }
 
 } // namespace

@@ -1,10 +1,9 @@
 #include "JIT/Procedure.h"
 
 #include "Bridge/Emitter.h"
-#include "Effects/Stack.h"
 #include "JIT/ArgumentRewriter.h"
-#include "JIT/Entries.h"
 #include "JIT/Executable.h"
+#include "JIT/RecordedRun.h"
 #include "JIT/Session.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -39,20 +38,16 @@ Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &option
   std::vector<Tensor> inputs, conditions;
   Data results;
   {
-    FreshStack fresh;
-    Recording recording(entriesOf(data), options.captured);
+    RecordedRun run(data, options.captured, options.newData);
     NoisePlan::Recorder noise(noise_);
-    Data inside = data;
-    for (const auto &[key, leaf] : recording.entries())
-      inside.set(key, leaf);
-    Data returned = body_(inside, [&](const std::string &name, const Shape &shape) {
+    Data returned = body_(run.input, [&](const std::string &name, const Shape &shape) {
       arguments_.append(name, shape);
       return inputs.emplace_back(makePlaceholder(DType::Real, Shape(shape.peek())));
     });
     for (const std::string &name : returned.keys())
       results.set(name, resolved(returned.given(name)));
     llvm::append_range(inputs, noise.placeholders);
-    conditions = recording.undecided;
+    conditions = run.recording.undecided;
   }
   if (options.differentiate)
     checkLoss(results);
@@ -124,19 +119,19 @@ double Procedure::operator()(std::span<const double> arguments, uint64_t seed,
   if (failed || std::any_of(out, out + watched, [](double x) { return std::isnan(x); }))
     runEagerly(arguments, seed);
   if (failed)
-    throw Error(ErrorKind::BadParameter, "an index, a parameter or a value is invalid");
+    throw Error(ErrorKind::BadParameter,
+                "an index, a parameter or a value is invalid, or an integer overflows");
   return first;
 }
 
 void Procedure::runEagerly(std::span<const double> arguments, uint64_t seed) const {
   Recording::Pause pause;
   const Data values = arguments_.unpack(arguments);
-  FreshStack fresh;
   // The recording points captured tensors at the data, as it did before.
-  Recording recording(entriesOf(data_), options_.captured);
+  RecordedRun run(data_, options_.captured, options_.newData);
   NoisePlan::Replayer noise(noise_, seed);
   std::scoped_lock lock(bodyMutex_);
-  body_(data_,
+  body_(run.input,
         [&](const std::string &name, const Shape &) { return variable(values.given(name)); });
 }
 

@@ -16,6 +16,8 @@ struct ProcedureOptions {
   /// Differentiates the first result, which must be a scalar, by the arguments.
   bool differentiate = false;
   bool fuse = true;
+  /// It must outlive the procedure.
+  Recording::NewData *newData = nullptr;
   int vectorWidth = 0;
 };
 

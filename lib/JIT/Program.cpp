@@ -6,6 +6,7 @@
 #include "JIT/Inspect.h"
 #include "JIT/Lowering.h"
 #include "JIT/Session.h"
+#include "JIT/Survey/Strict.h"
 
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Pass/PassManager.h"
@@ -63,8 +64,10 @@ std::ostream &operator<<(std::ostream &stream, const Program &program) {
 Program lower(const Model &model, const Data &data, LowerOptions options) {
   Session session;
   detail::TraceHistory history;
-  detail::lowerModel(session, model, data, options.strict, history);
+  const Data all = detail::lowerModel(session, model, data, options.strict, history);
   session.verify();
+  if (options.strict)
+    checkStrictly(detail::Survey::of(session.onlyModel(), all));
   return session.save();
 }
 

@@ -3,11 +3,13 @@
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Distributions/SiteFamilies.h"
+#include "Effects/Stack.h"
 #include "JIT/Session.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace ppl {
@@ -25,6 +27,15 @@ using FullSizes = std::map<std::string, Size>;
 Size sizeOf(const Argument &argument) {
   const auto *number = std::get_if<int64_t>(&argument.value);
   return number ? Size(*number) : Size(std::get<Tensor>(argument.value));
+}
+
+/// Whether two small scalars are computed in the same way.
+bool isSameFormula(const Tensor &a, const Tensor &b) {
+  const Node &x = nodeOf(a), &y = nodeOf(b);
+  if (x.op == Op::Constant || y.op == Op::Constant)
+    return x.op == y.op && literalOf(a) == literalOf(b);
+  return x.op == y.op && x.key == y.key && x.attributes == y.attributes &&
+         std::ranges::equal(x.operands, y.operands, isSameFormula);
 }
 
 /// Does to one site's message what the plates and handlers did that the op has as operands.
@@ -56,8 +67,11 @@ public:
   explicit Runner(const Data &data) : data_(data) {}
 
   Tensor data(const std::string &key, const ir::DataType &type) override {
-    Tensor entry = data_[key];
     Recording *recording = Recording::current();
+    // The lookup below would make the same stand-in, but with no word of its type.
+    if (recording && !data_.contains(key))
+      recording->standIn(key, type.dtype, type.sizes);
+    Tensor entry = data_[key];
     // Only a conversion that could fail on other data rests on the numbers.
     if (recording && type.dtype < entry.dtype())
       recording->assume(entry, {});
@@ -66,6 +80,16 @@ public:
       ir::conform(key, entry, type);
     }
     return cast(entry, type.dtype);
+  }
+
+  // A program has the size of its minibatch written into every op that follows the plate. If plates
+  // are whole, that stands for the plate's size.
+  Size fixedSize(int64_t number) override { return size(number); }
+  Size size(const Tensor &scalar) override {
+    for (const auto &[batch, whole] : minibatches_)
+      if (isSameFormula(scalar, batch))
+        return whole;
+    return scalar;
   }
 
   Tensor site(const ir::Site &site) override {
@@ -97,6 +121,8 @@ public:
   void check(const ir::Check &check) override {
     if (!check.holds.isAbstract() && !check.value.isAbstract())
       return check.enforce();
+    if (Recording *recording = Recording::current(); recording && !Stack::current().recorder)
+      return recording->undecided.push_back(check.holds);
     factor("check " + std::to_string(checks_++),
            sum(where(check.holds, 0.0, -std::numeric_limits<double>::infinity())));
   }
@@ -116,11 +142,17 @@ private:
     if (arguments.size() > 1)
       options.subsampleSize = sizeOf(arguments[1]);
     fullSizes_[site.name] = sizeOf(arguments[0]);
-    return plate(site.name, fullSizes_[site.name], options).indices();
+    const Plate chosen = plate(site.name, fullSizes_[site.name], options);
+    if (Stack::current().wholePlates)
+      minibatches_.push_back(
+          {site.given.defined() ? site.given.size(0) : site.fn.eventShape()[0], chosen.size()});
+    return chosen.indices();
   }
 
   const Data &data_;
   FullSizes fullSizes_;
+  /// If plates are whole, the size of each subsample, and that of its plate.
+  std::vector<std::pair<Tensor, Size>> minibatches_;
   int checks_ = 0;
 };
 

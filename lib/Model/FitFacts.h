@@ -15,8 +15,9 @@ struct FitFacts {
     std::vector<int64_t> shape;
     /// See digestOf().
     std::string digest;
-    /// Whether a site observes it.
+    /// Whether a site observes it, and then the positions at which it is NaN.
     bool isObserved = false;
+    std::vector<int64_t> gaps;
 
     /// These are as in DataEntries::Entry.
     std::vector<std::string> labels;
@@ -35,6 +36,8 @@ struct FitFacts {
   static const FitFacts &of(const FitRecord &record);
   FitRecord record() &&;
 
+  /// False if it has params at most, as with draws of version 1.
+  bool knowsModel() const { return !entries.empty() || !latents.empty() || !summedShapes.empty(); }
   /// Null if the model did not read the key.
   const Entry *find(const std::string &key) const;
 
@@ -42,6 +45,8 @@ struct FitFacts {
   /// The latent sites of which the fit has a posterior, and the enumerated ones among them.
   std::vector<std::string> latents;
   std::vector<std::string> sharedSites;
+  /// The shape that one draw of each enumerated site has, or would have.
+  std::map<std::string, std::vector<int64_t>> summedShapes;
   Data params;
   /// What the model computed from all its rows together, under the keys of Statistics::signature().
   Data statistics;

@@ -32,12 +32,12 @@ std::string jsonData(const Data &data) { return jsonString(data.toJson()); }
 
 std::string jsonEntry(const Entry &entry) {
   return fmt::format(
-      R"({{"key":{},"dtype":{},"shape":[{}],"digest":{},"observed":{:d},"labels":{},)"
-      R"("ordered":{:d},"columns":{},"groups":{},"axis":{},"values":{}}})",
+      R"({{"key":{},"dtype":{},"shape":[{}],"digest":{},"observed":{:d},"gaps":[{}],)"
+      R"("labels":{},"ordered":{:d},"columns":{},"groups":{},"axis":{},"values":{}}})",
       jsonString(entry.key), static_cast<int>(entry.dtype), fmt::join(entry.shape, ","),
-      jsonString(entry.digest), entry.isObserved, jsonNames(entry.labels), entry.isOrdered,
-      jsonNames(entry.columns), jsonString(entry.groups), entry.groupAxis,
-      jsonData(entry.values.defined() ? Data{{"values", entry.values}} : Data()));
+      jsonString(entry.digest), entry.isObserved, fmt::join(entry.gaps, ","),
+      jsonNames(entry.labels), entry.isOrdered, jsonNames(entry.columns), jsonString(entry.groups),
+      entry.groupAxis, jsonData(entry.values.defined() ? Data{{"values", entry.values}} : Data()));
 }
 
 std::vector<std::string> readNames(const JsonValue &list) {
@@ -45,6 +45,14 @@ std::vector<std::string> readNames(const JsonValue &list) {
   for (const JsonValue &name : list.children())
     names.push_back(name.string());
   return names;
+}
+
+std::vector<int64_t> readSizes(const JsonValue &list) {
+  std::vector<int64_t> sizes;
+  for (const JsonValue &size : list.children())
+    if (sizes.emplace_back(size.integer()) < 0)
+      throw Error(ErrorKind::BadData, "a size is negative");
+  return sizes;
 }
 
 Data readData(const JsonValue &text) {
@@ -58,20 +66,19 @@ Data readData(const JsonValue &text) {
 Entry readEntry(const JsonValue &json) {
   const int64_t dtype = json["dtype"].integer();
   Entry entry{.key = json["key"].string(),
+              .shape = readSizes(json["shape"]),
               .digest = json["digest"].string(),
               .isObserved = json["observed"].integer() != 0,
+              .gaps = readSizes(json["gaps"]),
               .labels = readNames(json["labels"]),
               .isOrdered = json["ordered"].integer() != 0,
               .columns = readNames(json["columns"]),
               .groups = json["groups"].string(),
               .groupAxis = json["axis"].integer()};
-  for (const JsonValue &size : json["shape"].children())
-    entry.shape.push_back(size.integer());
   if (const Data values = readData(json["values"]); !values.empty())
     entry.values = values.given("values");
   if (dtype < 0 || dtype > static_cast<int64_t>(DType::Real) || entry.groupAxis < 0 ||
-      entry.groupAxis >= std::max<int64_t>(std::ssize(entry.shape), 1) ||
-      std::ranges::any_of(entry.shape, [](int64_t size) { return size < 0; }))
+      entry.groupAxis >= std::max<int64_t>(std::ssize(entry.shape), 1))
     throw Error(ErrorKind::BadData, "the type or the shape of '" + entry.key + "' is invalid");
   entry.dtype = static_cast<DType>(dtype);
   return entry;
@@ -123,10 +130,14 @@ Names FitRecord::sharedSites() const { return FitFacts::of(*this).sharedSites; }
 std::string FitRecord::toJson() const {
   if (empty())
     return "{}";
-  return fmt::format(R"({{"entries":{},"latents":{},"shared":{},"params":{},"statistics":{}}})",
-                     jsonList(facts_->entries, jsonEntry), jsonNames(facts_->latents),
-                     jsonNames(facts_->sharedSites), jsonData(facts_->params),
-                     jsonData(facts_->statistics));
+  std::vector<std::string> summed;
+  for (const auto &[site, shape] : facts_->summedShapes)
+    summed.push_back(fmt::format("{}:[{}]", jsonString(site), fmt::join(shape, ",")));
+  return fmt::format(
+      R"({{"entries":{},"latents":{},"shared":{},"summed":{{{}}},"params":{},"statistics":{}}})",
+      jsonList(facts_->entries, jsonEntry), jsonNames(facts_->latents),
+      jsonNames(facts_->sharedSites), fmt::join(summed, ","), jsonData(facts_->params),
+      jsonData(facts_->statistics));
 }
 
 FitRecord FitRecord::parseJson(std::string_view text) {
@@ -138,6 +149,8 @@ FitRecord FitRecord::parseJson(std::string_view text) {
                  .params = readData(json["params"]),
                  .statistics = readData(json["statistics"])};
   std::ranges::transform(json["entries"].children(), std::back_inserter(facts.entries), readEntry);
+  for (const JsonValue &shape : json["summed"].children())
+    facts.summedShapes[shape.key()] = readSizes(shape);
   return std::move(facts).record();
 }
 

@@ -10,6 +10,8 @@
 namespace ppl::detail {
 
 constexpr int csvVersion = 2;
+/// The file beside the draws that holds all the params that were fitted with them, a guide's too.
+constexpr std::string_view paramsFile = "fitted-params.json";
 /// Ends the name of a file whose run has not ended well.
 constexpr std::string_view partialSuffix = ".partial";
 /// In the order of DType.

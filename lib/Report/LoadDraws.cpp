@@ -1,8 +1,11 @@
+#include "Model/FitFacts.h"
 #include "Report/CsvReader.h"
 #include "Report/CsvText.h"
 #include "Report/Repeats.h"
 #include "Report/RunFolder.h"
 #include "Report/Text.h"
+#include "Tensor/Node.h"
+#include "ppl/Effects/ParamStore.h"
 #include "ppl/Report/StanCsv.h"
 
 #include <fmt/format.h>
@@ -43,6 +46,19 @@ std::vector<fs::path> filesIn(const fs::path &folder, const LoadOptions &options
                                 : ""));
   std::ranges::sort(files);
   return files;
+}
+
+/// Draws of version 1 have no record, but their params may lie beside them.
+FitRecord recordBeside(const fs::path &chain) {
+  const fs::path file = chain.parent_path() / paramsFile;
+  std::error_code ignored;
+  if (!fs::exists(file, ignored))
+    return {};
+  FitFacts facts;
+  const Data values = ParamStore::load(file).values();
+  for (const std::string &name : values.keys())
+    facts.params.set(name, valueOf(values.given(name)));
+  return std::move(facts).record();
 }
 
 } // namespace
@@ -94,7 +110,7 @@ Draws loadDraws(std::span<const fs::path> paths, LoadOptions options) {
   }
   Draws draws(std::move(chains), stopped);
   refuseRepeatedChains(draws.chains(), [&](size_t chain) { return sources[chain].string(); });
-  draws.setRecord(std::move(record));
+  draws.setRecord(record.empty() && !sources.empty() ? recordBeside(sources.front()) : record);
   try {
     for (CsvChain::Labels &axis : labels)
       draws.setLabels(axis.site, axis.axis, std::move(axis.labels));

@@ -50,7 +50,16 @@ Recording::Pause::~Pause() { active_ = paused_; }
 bool Recording::wasGiven(const std::string &key, const Tensor &tensor) const {
   auto [begin, end] = given_.equal_range(key);
   return std::any_of(begin, end,
-                     [&](const auto &entry) { return rawNode(entry.second) == rawNode(tensor); });
+                     [&](const auto &entry) { return rawNode(entry.second) == rawNode(tensor); }) ||
+         (newData && newData->wasFitted(key, tensor));
+}
+
+Tensor Recording::standIn(const std::string &key, std::optional<DType> dtype,
+                          const std::optional<std::vector<int64_t>> &sizes) {
+  if (const auto known = entries_.find(key); known != entries_.end())
+    return known->second;
+  const Tensor value = newData ? newData->standIn(key, dtype, sizes) : Tensor();
+  return value.defined() ? entries_[key] = makeDataLeaf(key, value) : value;
 }
 
 void Recording::assume(const Tensor &tensor, Location location) {
@@ -68,10 +77,20 @@ void Recording::repeatAtBind(Check check) {
   checks_.push_back(std::move(check));
 }
 
+void Recording::keepWhatStays(const Tensor &earlier,
+                              const std::function<bool(const Node &)> &isSettled) {
+  const Pause pause;
+  for (const Tensor &tensor : topologicalOrder({&earlier, 1}, isSettled))
+    if (Tensor value = newData->kept(tensor); value.defined())
+      resolved_.try_emplace(rawNode(tensor), tensor, std::move(value));
+}
+
 const Tensor &Recording::resolve(const Tensor &earlier) {
   auto isSettled = [&](const Node &node) {
     return !(node.dependence & OnData) || node.recording == id_ || resolved_.contains(&node);
   };
+  if (newData && !isSettled(*rawNode(earlier)))
+    keepWhatStays(earlier, isSettled);
   if (!isSettled(*rawNode(earlier)))
     for (const Tensor &tensor : topologicalOrder({&earlier, 1}, isSettled)) {
       const Node &node = *rawNode(tensor);
@@ -98,6 +117,13 @@ Tensor Recording::resolveLeaf(const Tensor &leaf) {
   if (node.op == Op::Recipe)
     return resolved((*node.recipe)());
 
+  if (captured_ == Captured::Replaced) {
+    // Only the rows of a stand-in differ from those of what the model holds.
+    std::optional<std::vector<int64_t>> sizes;
+    if (node.op == Op::Data && !(sizes = node.shape.peek())->empty())
+      sizes->front() = Size::unknown;
+    standIn(node.key, {}, sizes);
+  }
   auto entry = entries_.find(node.key);
   if (entry == entries_.end()) {
     if (captured_ == Captured::Replaced)
@@ -105,7 +131,7 @@ Tensor Recording::resolveLeaf(const Tensor &leaf) {
     // Only the size of a foreign entry is at hand, so there is nothing that bind could replace.
     if (node.op == Op::DataSize)
       return value;
-    entry = entries_.emplace(node.key, makeDataLeaf(node.key, value)).first;
+    entry = entries_.emplace(node.key, makeDataLeaf(node.key, value, node.labels)).first;
   }
 
   Tensor current = entry->second;

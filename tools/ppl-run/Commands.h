@@ -3,6 +3,7 @@
 // The subcommands. Each returns what goes to standard output, or gives its draws to an Output.
 
 #include "Output.h"
+#include "ppl/Algorithms/Svi.h"
 #include "ppl/JIT/Export.h"
 
 #include <set>
@@ -69,11 +70,11 @@ void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &op
 
 struct VariationalOptions {
   std::string guide = "normal";
-  double learningRate = 0.05;
+  double learningRate = notSet;
   int64_t particles = 1;
   /// 0 for the guide's own choice.
   int64_t rank = 0;
-  int64_t steps = 5000;
+  int64_t steps = untilConverged;
 };
 void variational(const Inputs &inputs, const RunOptions &run, const VariationalOptions &options,
                  Output &output);
@@ -92,9 +93,23 @@ struct PredictiveOptions {
   /// With no paths, the draws are from the prior.
   SavedDraws posterior;
   std::vector<std::string> resample;
+  bool sameRows = false;
 };
-void predict(const Inputs &inputs, const RunOptions &run, const PredictiveOptions &options,
-             Output &output);
+/// `posterior` has been loaded from the options' paths, and is null if there are none.
+void predict(const Inputs &inputs, const Draws *posterior, const RunOptions &run,
+             const PredictiveOptions &options, Output &output);
+
+struct ScoreOptions {
+  bool json = false;
+  /// 0 for that of the draws.
+  double reff = 0;
+  std::vector<std::string> sites;
+  int threads = 0;
+};
+/// Leave-one-out cross-validation, as a table or as JSON.
+std::string loo(const Inputs &inputs, const Draws &posterior, const ScoreOptions &options);
+/// Ranks the fits of which these files hold that JSON.
+std::string compare(const std::vector<std::string> &paths);
 
 void summary(const SavedDraws &saved, const Output &output);
 

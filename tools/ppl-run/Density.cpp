@@ -50,8 +50,7 @@ std::vector<double> readPoint(const DensityOptions &options, const Layout &layou
 } // namespace
 
 std::string density(const Inputs &inputs, const DensityOptions &options) {
-  const CompiledModel model =
-      compile(inputs.program, inputs.data, {.unconstrained = options.unconstrained});
+  const CompiledModel model = inputs.compile({.unconstrained = options.unconstrained});
   const std::vector<double> point = readPoint(options, model.layout(), inputs.outline);
 
   std::vector<double> gradient(point.size());

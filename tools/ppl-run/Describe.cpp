@@ -186,7 +186,7 @@ std::string workTable(const detail::Profile &profile, const Outline &outline) {
 
 std::string describeCode(const Inputs &inputs, const Outline &outline) {
   try {
-    const CompiledModel model = compile(inputs.program, inputs.data);
+    const CompiledModel model = inputs.compile();
     const CompileReport &report = model.report();
     const detail::Profile profile = detail::Profile::of(inputs.program, inputs.data);
     std::string text =

@@ -3,7 +3,7 @@
 namespace ppl::run {
 
 void exportModel(const Inputs &inputs, const LibraryOptions &options) {
-  const CompiledModel model = compile(inputs.program, inputs.data);
+  const CompiledModel model = inputs.compile();
   try {
     const ExportReport report = exportLibrary(model, options.path, options.code);
     for (const std::string &limit : report.limits)

@@ -3,6 +3,8 @@
 #include "Data/Formats.h"
 #include "Data/JsonWriter.h"
 #include "Data/Numbers.h"
+#include "Data/Table/Cells.h"
+#include "Model/FitFacts.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
@@ -47,6 +49,15 @@ std::vector<std::string> splitAtCommas(std::string_view text) {
     parts.emplace_back(text.substr(start, end - start));
   }
   return parts;
+}
+
+/// KEY=NAME,NAME,...
+void addList(std::map<std::string, Names> &lists, const char *flag, const std::string &argument,
+             const char *form) {
+  size_t equals = argument.find('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == argument.size())
+    throw UsageError(fmt::format("{} {}: expected {}", flag, argument, form));
+  lists[argument.substr(0, equals)] = splitAtCommas(argument.substr(equals + 1));
 }
 
 Data readStandardInput(const TableOptions &table) {
@@ -99,13 +110,13 @@ TableOptions tableOptions(const InputOptions &options) {
   for (const std::string &list : flags.labels)
     std::ranges::move(splitAtCommas(list), std::back_inserter(labelColumns));
   table.labelColumns = std::move(labelColumns);
-  for (const std::string &matrix : flags.matrix) {
-    size_t equals = matrix.find('=');
-    if (equals == std::string::npos || equals == 0 || equals + 1 == matrix.size())
-      throw UsageError(
-          fmt::format("--matrix {}: expected KEY=COLUMN,COLUMN,... such as X=age,height", matrix));
-    table.matrices[matrix.substr(0, equals)] = splitAtCommas(matrix.substr(equals + 1));
-  }
+  for (const std::string &matrix : flags.matrix)
+    addList(table.matrices, "--matrix", matrix, "KEY=COLUMN,COLUMN,... such as X=age,height");
+  for (const std::string &levels : flags.levels)
+    if (levels.find('=') == std::string::npos)
+      table.levels[levels] = {};
+    else
+      addList(table.levels, "--levels", levels, "COLUMN=FIRST,SECOND,... such as size=small,large");
   Data earlier;
   for (const std::string &path : flags.labelsFrom)
     earlier.merge(detail::readFile(path, table));
@@ -115,9 +126,16 @@ TableOptions tableOptions(const InputOptions &options) {
 
 Data loadFiles(const InputOptions &options, const Outline &outline) {
   const TableOptions table = tableOptions(options);
+  // Where the fit had labels that look like numbers, new data that has the column has labels too.
+  TableOptions reading = table;
+  std::vector<std::string> labelColumns(table.labelColumns.begin(), table.labelColumns.end());
+  for (const detail::FitFacts::Entry &entry : detail::FitFacts::of(options.fit).entries)
+    if (std::ranges::any_of(entry.labels, detail::isNumber))
+      labelColumns.push_back(entry.key);
+  reading.labelColumns = std::move(labelColumns);
   Data data;
   for (const std::string &path : options.data) {
-    Data file = readArgument(path, table);
+    Data file = readArgument(path, reading);
     for (const Outline::Entry &entry : outline.data)
       if (data.contains(entry.key) && file.contains(entry.key))
         warn(fmt::format("'{}' in {} replaces that of an earlier file", entry.key,
@@ -125,21 +143,6 @@ Data loadFiles(const InputOptions &options, const Outline &outline) {
     data.merge(file);
   }
   return detail::finishTables(std::move(data), table);
-}
-
-/// The index of a label is seldom a quantity.
-void warnOfLabelsAsReals(const Outline &outline, const Data &data) {
-  for (const auto &[key, type] : outline.data) {
-    if (type.dtype != DType::Real || !data.contains(key))
-      continue;
-    if (const std::vector<std::string> &labels = data.labels(key); !labels.empty())
-      warn(fmt::format(
-          "the model reads '{}' as reals, but it holds labels: '{}' counts as 0{}", key,
-          printable(labels.front()),
-          labels.size() == 1
-              ? ""
-              : fmt::format(", and '{}' as {}", printable(labels.back()), labels.size() - 1)));
-  }
 }
 
 void warnOfMissingObservations(const Outline &outline, const Data &data) {
@@ -151,14 +154,6 @@ void warnOfMissingObservations(const Outline &outline, const Data &data) {
       warn(fmt::format("'{}' has missing values; --skip-missing leaves those observations out",
                        key));
   }
-}
-
-void warnOfUnobservedSites(const Outline &outline, const Data &data) {
-  for (const ir::Site &site : outline.sites)
-    if (isLatent(site) && data.contains(site.name) && !outline.reads(site.name))
-      warn(fmt::format("the data has '{0}', but that site is latent; add --observe {0} to "
-                       "condition on it",
-                       site.name));
 }
 
 } // namespace
@@ -182,6 +177,8 @@ std::vector<InputFlag> inputFlags(InputOptions &options) {
        "Join columns into a matrix, such as X=age,height"},
       {"--labels", "COLUMNS", &table.labels,
        "Read these columns as labels, even if they are numbers"},
+      {"--levels", "COLUMN[=LABELS]", &table.levels,
+       "State the order of a column's labels, such as size=small,large"},
       {"--labels-from", "FILE", &table.labelsFrom,
        "Give labels the indices that they have in this table"},
       {"--missing", "WORD", &table.missing, "What stands for a missing value, in place of NA"},
@@ -202,12 +199,16 @@ Inputs Inputs::load(const InputOptions &options) {
   Outline outline = Outline::of(program);
   Data data = loadFiles(options, outline);
   data.merge(settings);
-  warnOfUnobservedSites(outline, data);
-  warnOfLabelsAsReals(outline, data);
-  warnOfMissingObservations(outline, data);
+  if (!options.allowsGaps)
+    warnOfMissingObservations(outline, data);
 
   bool hasData = !options.data.empty() || !options.set.empty();
-  return {std::move(program), std::move(data), hasData, std::move(outline)};
+  return {std::move(program), std::move(data), hasData, std::move(outline), options.strict};
+}
+
+CompiledModel Inputs::compile(CompileOptions options) const {
+  options.strict = strict;
+  return ppl::compile(program, data, std::move(options));
 }
 
 } // namespace ppl::run

@@ -3,6 +3,7 @@
 // The arguments that every subcommand takes, and what they name.
 
 #include "Outline.h"
+#include "ppl/JIT/CompiledModel.h"
 
 #include <stdexcept>
 
@@ -23,17 +24,23 @@ std::string displayName(const std::string &path);
 Data loadData(const std::string &path);
 
 struct InputOptions {
+  /// Whether an observation may be missing with no flag, as in a prediction.
+  bool allowsGaps = false;
   /// Each is FILE or KEY=FILE.npy. Where a key is given twice, the later file wins.
   std::vector<std::string> data;
+  /// That of the fit which the data is for, if there is one.
+  FitRecord fit;
   std::string model;
   /// Each is SITE or SITE=KEY.
   std::vector<std::string> observe;
   /// Each is KEY=VALUE, and wins over the files.
   std::vector<std::string> set;
   bool skipMissing = false;
+  bool strict = true;
   /// How to read tables, as the flags of the same names spell it.
   struct {
-    std::vector<std::string> decimalMark, headerRow, labels, labelsFrom, matrix, missing, separator;
+    std::vector<std::string> decimalMark, headerRow, labels, labelsFrom, levels, matrix, missing,
+        separator;
   } table;
 };
 
@@ -53,6 +60,7 @@ struct Inputs {
 
   /// The outline with every size fixed, if any data was given.
   Outline sizedOutline() const { return hasData ? Outline::of(program, &data) : outline; }
+  CompiledModel compile(CompileOptions options = {}) const;
 
   /// With the sites of `observe` conditioned.
   Program program;
@@ -60,6 +68,8 @@ struct Inputs {
   bool hasData = false;
   /// With the sizes as open as the program leaves them.
   Outline outline;
+  /// See CompileOptions.
+  bool strict = true;
 };
 
 } // namespace ppl::run

@@ -41,6 +41,7 @@ public:
     addOptimize();
     addVariational();
     addPredict();
+    addLoo();
     addSummary();
     addInspection();
     addExport();
@@ -49,8 +50,8 @@ public:
   /// Runs the subcommand that has been parsed.
   void run() {
     if (app.get_subcommands().empty())
-      throw UsageError("give a subcommand: sample, optimize, variational, predict, summary, "
-                       "density, describe, graph or export");
+      throw UsageError("give a subcommand: sample, optimize, variational, predict, loo, compare, "
+                       "summary, density, describe, graph or export");
     if (std::ranges::count(input_.data, "-") + std::ranges::count(run_.init, "-") +
             std::ranges::count(sample_.chainInits, "-") + (input_.model == "-") +
             (density_.at == "-") >
@@ -65,7 +66,15 @@ public:
     const std::string &name = app.get_subcommands().front()->get_name();
     if (name == "summary")
       return summary(saved_, output);
+    if (name == "compare") {
+      std::cout << compare(compared_);
+      return;
+    }
 
+    std::optional<ppl::Draws> posterior;
+    if (!predictive_.posterior.paths.empty())
+      input_.fit = posterior.emplace(predictive_.posterior.load()).record();
+    input_.allowsGaps = name == "predict" || name == "loo";
     const Inputs inputs = Inputs::load(input_);
     output.requireSites(inputs.outline, name == "predict");
     if (name == "sample")
@@ -75,7 +84,9 @@ public:
     else if (name == "variational")
       variational(inputs, run_, variational_, output);
     else if (name == "predict")
-      predict(inputs, run_, predictive_, output);
+      predict(inputs, posterior ? &*posterior : nullptr, run_, predictive_, output);
+    else if (name == "loo" && posterior)
+      std::cout << loo(inputs, *posterior, score_);
     else if (name == "export")
       exportModel(inputs, library_);
     else if (name == "density")
@@ -126,6 +137,8 @@ private:
     command
         .add_flag("--skip-missing", input_.skipMissing, "Leave out observations that are missing")
         ->group("Data");
+    command.add_flag("!--no-strict", input_.strict,
+                     "Accept undeclared axes in plates, and words as numbers");
     return command;
   }
 
@@ -157,8 +170,8 @@ private:
                 "uniform, prior, median, a radius, or a file of values");
   }
 
-  void addThreads(CLI::App &command) {
-    addCount(command, "--threads", run_.threads, "0 for as many as there are cores", 0, 10'000);
+  static void addThreads(CLI::App &command, int &threads) {
+    addCount(command, "--threads", threads, "0 for as many as there are cores", 0, 10'000);
   }
 
   static CLI::Option *addPartial(CLI::App &command, SavedDraws &saved) {
@@ -171,7 +184,7 @@ private:
     ppl::NutsOptions &nuts = sample_.nuts;
     addCount<int>(command, "--chains", nuts.chains, "The number of chains", 1, 10'000);
     addCount<int64_t>(command, "--warmup", nuts.warmup, "The iterations that tune each chain", 0);
-    addThreads(command);
+    addThreads(command, run_.threads);
     addInit(command);
     addNumber(command, "--target-accept", nuts.targetAccept, "Nearer to 1, steps are smaller",
               std::nextafter(0.0, 1.0), std::nextafter(1.0, 0.0), "a number between 0 and 1");
@@ -215,9 +228,13 @@ private:
               {"normal", "multivariate-normal", "low-rank", "delta"});
     addCount(command, "--rank", variational_.rank, "Of low-rank; 0 for the root of the dimension",
              0);
-    addCount(command, "--steps", variational_.steps, "The steps of Adam", 1);
-    addNumber(command, "--learning-rate", variational_.learningRate, "That of the first step",
-              std::nextafter(0.0, 1.0), std::numeric_limits<double>::max(), "a positive number");
+    addCount(command, "--steps", variational_.steps,
+             "Exactly this many; by default, until converged", 1)
+        ->default_str("");
+    addNumber(command, "--learning-rate", variational_.learningRate,
+              "Use plain Adam, from this rate", std::nextafter(0.0, 1.0),
+              std::numeric_limits<double>::max(), "a positive number")
+        ->default_str("");
     addCount(command, "--particles", variational_.particles, "The draws in each step", 1);
   }
 
@@ -229,11 +246,33 @@ private:
                             ->excludes("--draws");
     addPartial(command, predictive_.posterior)->needs(from);
     addRepeated(command, "--resample", "SITE", predictive_.resample,
-                "Draw a latent site afresh, as for new groups")
+                "Draw a latent site from its prior, although the fit has it")
+        ->needs(from);
+    command
+        .add_flag("--same-rows", predictive_.sameRows, "The rows are the fit's, with other numbers")
         ->needs(from);
     command.add_flag("--log-likelihood", predictive_.logLikelihood,
-                     "Add y_log_lik for each observed site y");
-    addThreads(command);
+                     "Add y_log_lik for each observed site or factor y");
+    addThreads(command, run_.threads);
+  }
+
+  void addLoo() {
+    CLI::App &command =
+        addModelCommand("loo", "Score a fit by leave-one-out cross-validation",
+                        "model.mlir --data data.json --observe y --from fit --json");
+    addRepeated(command, "--from", "DIR", predictive_.posterior.paths, "The posterior draws")
+        ->required();
+    addPartial(command, predictive_.posterior);
+    command.add_flag("--json", score_.json, "Print JSON, which `ppl-run compare` reads");
+    addNumber(command, "--reff", score_.reff, "The effective share of the draws; 0 to measure it",
+              0, std::numeric_limits<double>::max(), "a number of 0 or more");
+    addRepeated(command, "--site", "SITE", score_.sites, "Score only such sites");
+    addThreads(command, score_.threads);
+
+    addCommand("compare", "Rank fits by their leave-one-out scores", "pooled.json grouped.json")
+        .add_option("SCORES", compared_, "Files of what `ppl-run loo --json` has printed")
+        ->type_name("FILE")
+        ->required();
   }
 
   void addSummary() {
@@ -278,6 +317,8 @@ private:
   ModeOptions mode_;
   VariationalOptions variational_;
   PredictiveOptions predictive_;
+  ScoreOptions score_;
+  std::vector<std::string> compared_;
   SavedDraws saved_;
   DensityOptions density_;
   LibraryOptions library_;

@@ -3,8 +3,7 @@
 #include "Data/JsonWriter.h"
 #include "Interrupt.h"
 #include "Start.h"
-#include "ppl/JIT/CompiledModel.h"
-#include "ppl/Tensor/Shaping.h"
+#include "ppl/Algorithms/Predict.h"
 
 #include <fmt/format.h>
 
@@ -12,32 +11,10 @@
 
 namespace ppl::run {
 
-namespace {
-
-/// With the most probable values of the enumerated sites that a prediction needs.
-Draws asOneDraw(const CompiledModel &model, const Optimum &mode, const FitRecord &record) {
-  Data values = mode.values;
-  if (const Names shared = record.sharedSites(); !shared.empty()) {
-    const Data likeliest = model.inferDiscrete(mode.point, {.temperature = 0});
-    for (const std::string &site : shared)
-      if (likeliest.contains(site))
-        values.set(site, likeliest.given(site));
-  }
-  Data draw;
-  for (const std::string &site : values.keys())
-    draw.set(site, unsqueeze(values.given(site), 0));
-  return Draws(draw).setRecord(record);
-}
-
-} // namespace
-
 void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &options,
               Output &output) {
   const Init init = parseInit(run.init);
-  const CompiledModel model =
-      compile(inputs.program, inputs.data, {.jacobian = options.jacobian || options.laplace});
-  const AxisLabels labels = model.labels();
-  const FitRecord record = model.record();
+  const CompiledModel model = inputs.compile({.jacobian = options.jacobian || options.laplace});
   Interrupt interrupt;
   interrupt.listen();
   const Optimum mode = ppl::optimize(model, {.init = init,
@@ -55,7 +32,7 @@ void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &op
   if (!mode.converged())
     throw std::runtime_error(mode.message());
   if (!options.laplace)
-    return output.save(asOneDraw(model, mode, record).setLabels(labels));
+    return output.save(asDraws(model, mode));
 
   const LaplaceApproximation normal = laplace(model, mode, {.draws = run.draws, .seed = run.seed});
   const Draws &draws = normal.draws;

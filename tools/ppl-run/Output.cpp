@@ -31,9 +31,10 @@ Output::Output(OutputOptions options) : options_(std::move(options)) {
 void Output::requireSites(const Outline &outline, bool predictive) const {
   for (const std::string &name : options_.sites)
     if (std::ranges::none_of(outline.sites, [&](const ir::Site &site) {
-          return isObserved(site) && site.kind == ir::Site::Kind::Sample
-                     ? predictive && (name == site.name || name == site.name + "_log_lik")
-                     : name == site.name && (predictive || site.kind != ir::Site::Kind::Factor);
+          const bool isScore = site.kind == ir::Site::Kind::Factor ||
+                               (isObserved(site) && site.kind == ir::Site::Kind::Sample);
+          return isScore ? predictive && (name == site.name || name == site.name + "_log_lik")
+                         : name == site.name;
         }))
       throw UsageError(fmt::format("--site {}: the model has no such site, or it is observed; "
                                    "`ppl-run describe` lists them",

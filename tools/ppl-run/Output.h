@@ -3,13 +3,13 @@
 // Where the draws of a subcommand go: to a folder, a summary and a report.
 
 #include "Inputs.h"
+#include "Report/CsvFormat.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Report/Report.h"
 
 namespace ppl::run {
 
-/// The file beside the draws that holds the params that were fitted with them.
-constexpr std::string_view paramsFile = "fitted-params.json";
+using detail::paramsFile;
 
 /// The draws in all chains, whether they were retained or only written.
 int64_t countMade(const Draws &draws);

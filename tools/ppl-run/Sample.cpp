@@ -110,7 +110,7 @@ void sample(const Inputs &inputs, const RunOptions &run, const SampleOptions &op
   else
     requireAgreement(nuts, options);
 
-  const CompiledModel model = compile(inputs.program, inputs.data);
+  const CompiledModel model = inputs.compile();
   const std::string title = "Posterior of " + inputs.outline.name;
   interrupt.listen();
   Draws draws;

@@ -43,9 +43,10 @@ void describeFit(const SviResult &result) {
 
 void variational(const Inputs &inputs, const RunOptions &run, const VariationalOptions &options,
                  Output &output) {
+  // The strict checks need the sites as they were written, before any is summed out.
+  lower(inputs.program, inputs.data, {.strict = inputs.strict});
   const Model model = inputs.program.run("--ppl-enumerate");
   const AutoGuide guide = chooseGuide(model, inputs.data, run, options);
-  const AxisLabels labels = axisLabels(inputs.program, inputs.data);
 
   Interrupt interrupt;
   ParamStore params;
@@ -58,7 +59,7 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
     };
     result = svi(model, guide, inputs.data, params,
                  {.learningRate = options.learningRate,
-                  .loss = traceElbo({.particles = options.particles}),
+                  .loss = traceElbo({.particles = options.particles, .strict = false}),
                   .progress = progress,
                   .seed = run.seed,
                   .steps = options.steps,
@@ -68,11 +69,13 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
   }
   // The draws are what a stopped fit has to show, so only a later signal stops them.
   const Draws made =
-      drawFromGuide(model, guide, inputs.data, params,
+      drawFromGuide(inputs.program, guide, inputs.data, params,
                     {.draws = run.draws,
                      .seed = run.seed,
                      .stopToken = result.stopped ? std::stop_token() : interrupt.token()});
-  const Draws draws = Draws(made.chains(), made.stopped() || result.stopped).setLabels(labels);
+  const Draws draws = Draws(made.chains(), made.stopped() || result.stopped)
+                          .setLabels(axisLabels(inputs.program, inputs.data))
+                          .setRecord(made.record());
   output.save(draws, &params);
   describeFit(result);
   output.show(draws, "Variational fit of " + inputs.outline.name, std::move(result.losses));

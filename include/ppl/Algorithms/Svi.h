@@ -88,9 +88,9 @@ struct GuideDrawOptions {
 };
 
 /// Independent draws from a fitted guide, as one chain: the model's latent sites, and its
-/// deterministic sites. Those that are enumerated in the model, or depend on one, are left out. So
-/// are those in a subsampled plate: to get them, give data with which the plate takes all its
-/// elements.
+/// deterministic sites, whole even where a plate subsamples. Enumerated sites that all rows share
+/// are drawn from their posterior. The others are left out, with what depends on them. The draws
+/// have the labels and the record that predict() needs.
 Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
                     const ParamStore &store, const GuideDrawOptions &options = {});
 

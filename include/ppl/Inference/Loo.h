@@ -7,6 +7,9 @@
 #include "ppl/Data/Names.h"
 #include "ppl/Inference/Draws.h"
 
+#include <functional>
+#include <optional>
+
 namespace ppl {
 
 struct LooOptions {
@@ -20,6 +23,8 @@ struct LooOptions {
   /// The observed sites to score, each as "y" or as "y_log_lik". By default, all. A name that the
   /// draws lack is an ErrorKind::MissingKey.
   Names sites = {};
+  /// With a model, see CompileOptions.
+  bool strict = true;
   /// At most this many. 0 stands for all the cores. The result does not depend on it.
   Integer<int> threads = 0;
 };

@@ -3,6 +3,7 @@
 #include "Data/DataEntries.h"
 #include "Data/Numbers.h"
 #include "Data/Table/Cells.h"
+#include "Data/Table/Labels.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Node.h"
 
@@ -19,24 +20,6 @@ namespace {
 
 constexpr std::string_view asLabels = "(--labels, TableOptions::labelColumns)";
 
-/// Text that sorts as people would sort the label: in any case, and with "g2" before "g10".
-std::string sortKey(std::string_view label) {
-  std::string key;
-  while (!label.empty()) {
-    size_t digits = std::min(label.find_first_not_of("0123456789"), label.size());
-    if (digits == 0) {
-      key += lowerCase(label.front());
-    } else {
-      size_t zeros = std::min(label.find_first_not_of('0'), digits);
-      key += '0';
-      key += static_cast<char>(std::min<size_t>(digits - zeros, 255));
-      key += label.substr(zeros, digits - zeros);
-    }
-    label.remove_prefix(std::max<size_t>(digits, 1));
-  }
-  return key;
-}
-
 CellFault missingLabel(int64_t position, std::string_view cell) {
   if (cell.empty())
     return {position, "the label is missing; fill in the cell, or remove the row"};
@@ -50,10 +33,20 @@ CellFault missingLabel(int64_t position, std::string_view cell) {
 Column::Column(const std::string &name, const TableOptions &options)
     : options_(options),
       forced_(std::ranges::any_of(options.labelColumns, [&](const std::string &listed) {
-        return equalIgnoringCase(listed, name);
+        return equalIgnoringCase(composed(listed), name);
       })) {
-  if (const auto *earlier = DataEntries::of(options.labelsFrom).find(name))
-    known_ = earlier->second.labels;
+  if (const auto *earlier = DataEntries::of(options.labelsFrom).find(name)) {
+    std::ranges::transform(earlier->second.labels, std::back_inserter(known_), composed);
+    isOrdered_ = earlier->second.isOrdered;
+  }
+  for (const auto &[listed, levels] : options.levels)
+    if (equalIgnoringCase(composed(listed), name)) {
+      forced_ = isOrdered_ = true;
+      hasLevels_ = !levels.empty();
+      if (hasLevels_)
+        known_.clear();
+      std::ranges::transform(levels, std::back_inserter(known_), composed);
+    }
 }
 
 void Column::append(std::string_view cell) {
@@ -69,6 +62,17 @@ void Column::forEachCell(Visit visit) const {
     next += cell.size() + 1;
     visit(position, cell);
   }
+}
+
+template <class Number>
+void Column::numberCells(Element *out, Number numberOf) const {
+  std::unordered_map<std::string_view, int64_t> numbers;
+  forEachCell([&](int64_t position, std::string_view cell) {
+    const auto [entry, isNew] = numbers.try_emplace(cell);
+    if (isNew)
+      entry->second = numberOf(position, cell);
+    out[position].integer = entry->second;
+  });
 }
 
 Column::Kind Column::classify(std::string_view cell) {
@@ -206,23 +210,22 @@ Tensor Column::toBools() const {
 Column::Values Column::toLabels() const {
   struct Label {
     std::string key;
-    std::string_view text;
+    std::string text;
     int64_t first;
     int64_t seenAs;
   };
   std::vector<Label> labels;
-  Values values{{}, std::vector<std::string>()};
+  Values values{{}, std::vector<std::string>(), isOrdered_};
   values.tensor = makeConstant(DType::Int, {size_}, [&](Element *out) {
-    std::unordered_map<std::string_view, int64_t> seen;
-    forEachCell([&](int64_t position, std::string_view cell) {
-      auto [entry, isNew] = seen.try_emplace(cell, std::ssize(labels));
-      if (isNew && isMissing(cell, options_))
+    std::unordered_map<std::string, int64_t> seen;
+    numberCells(out, [&](int64_t position, std::string_view cell) {
+      if (isMissing(cell, options_))
         throw missingLabel(position, cell);
+      const auto [entry, isNew] = seen.try_emplace(composed(cell), std::ssize(labels));
       if (isNew)
-        labels.push_back({sortKey(cell), cell, position, entry->second});
-      out[position].integer = entry->second;
+        labels.push_back({sortKey(entry->first), entry->first, position, entry->second});
+      return entry->second;
     });
-    seen = {};
     std::ranges::sort(labels, {}, [](const Label &a) { return std::tie(a.key, a.text); });
     std::vector<int64_t> index(labels.size());
     for (int64_t i = 0; i < std::ssize(labels); ++i)
@@ -254,20 +257,18 @@ Column::Values Column::toKnownLabels() const {
   std::unordered_map<std::string_view, int64_t> index;
   for (int64_t i = 0; i < std::ssize(known_); ++i)
     index.emplace(known_[i], i);
-  auto fill = [&](Element *out) {
-    forEachCell([&](int64_t position, std::string_view cell) {
-      auto found = index.find(cell);
-      if (found != index.end())
-        out[position].integer = found->second;
-      else if (isMissing(cell, options_))
-        throw missingLabel(position, cell);
-      else
-        throw CellFault{position,
-                        fmt::format("the label {} is not among those of the earlier data{}",
-                                    quote(cell), suggestNearest(std::string(cell), known_))};
-    });
+  auto numberOf = [&](int64_t position, std::string_view cell) {
+    if (const auto found = index.find(composed(cell)); found != index.end())
+      return found->second;
+    if (isMissing(cell, options_))
+      throw missingLabel(position, cell);
+    throw CellFault{position,
+                    fmt::format("the label {} is not among {}{}", quote(cell),
+                                hasLevels_ ? "the column's levels" : "those of the earlier data",
+                                suggestNearest(std::string(cell), known_))};
   };
-  return {makeConstant(DType::Int, {size_}, fill), known_};
+  return {makeConstant(DType::Int, {size_}, [&](Element *out) { numberCells(out, numberOf); }),
+          known_, isOrdered_};
 }
 
 } // namespace ppl::detail

@@ -2,6 +2,7 @@
 
 // The cells of one column, and the tensor that they make.
 
+#include "Tensor/Node.h"
 #include "ppl/Data/Table.h"
 
 #include <array>
@@ -26,6 +27,7 @@ public:
     Tensor tensor;
     /// Of a column of labels.
     std::optional<std::vector<std::string>> labels;
+    bool isOrdered = false;
   };
 
   Column(const std::string &name, const TableOptions &options);
@@ -61,6 +63,9 @@ private:
 
   template <class Visit>
   void forEachCell(Visit visit) const;
+  /// Writes a number for each cell. `numberOf` sees the first cell of each spelling.
+  template <class Number>
+  void numberCells(Element *out, Number numberOf) const;
   Kind classify(std::string_view cell);
   int64_t numberCount() const;
   CellFault fault(Kind kind, std::string_view cause) const;
@@ -73,7 +78,10 @@ private:
 
   const TableOptions &options_;
   bool forced_;
+  /// The labels, if the options give them, and whether they do so as levels.
   std::vector<std::string> known_;
+  bool hasLevels_ = false;
+  bool isOrdered_ = false;
   /// Each cell, and a NUL after it.
   std::string text_;
   int64_t size_ = 0;

@@ -5,6 +5,7 @@
 #include "Data/InputFile.h"
 #include "Data/Table/Cells.h"
 #include "Data/Table/Column.h"
+#include "Data/Table/Labels.h"
 #include "Data/Table/Layout.h"
 #include "Tensor/Node.h"
 
@@ -62,9 +63,9 @@ private:
 
   void addHeader(const Row &row) {
     width_ = row.cells.size();
-    std::unordered_map<std::string_view, size_t> seen;
+    std::unordered_map<std::string, size_t> seen;
     for (size_t i = 0; i < width_; ++i) {
-      const std::string &name = row.cells[i];
+      const std::string name = composed(row.cells[i]);
       if (name.empty())
         continue;
       if (auto [entry, isNew] = seen.try_emplace(name, columns_.size()); isNew)
@@ -127,7 +128,7 @@ private:
                                      "value or none; write NA, or remove the row");
     try {
       // Semicolons are what a spreadsheet writes where the comma is the decimal mark.
-      auto [tensor, labels] =
+      auto [tensor, labels, isOrdered] =
           std::move(named.column).convert(marks, layout_.separator == ';' ? '\0' : '.');
       entries.setLoaded(named.name, tensor);
       if (!labels)
@@ -136,7 +137,7 @@ private:
         entries.setLoaded(count, std::ssize(*labels));
         entries.anyCaseKeys.insert(count);
       }
-      entries.byKey.at(named.name).labels = std::move(*labels);
+      entries.setLabels(named.name, std::move(*labels), isOrdered);
     } catch (const CellFault &fault) {
       refuse(rowOf(fault.position), fault.cause);
     }
@@ -163,6 +164,11 @@ void check(const TableOptions &options) {
     throw Error(ErrorKind::BadUsage, "the header row is counted from 1");
   if (std::string_view("\"\r\n").find(options.separator) != std::string_view::npos)
     throw Error(ErrorKind::BadUsage, "the separator cannot be a quote or a line break");
+  for (const auto &[column, levels] : options.levels)
+    for (std::set<std::string> seen; const std::string &level : levels)
+      if (!seen.insert(composed(level)).second)
+        throw Error(ErrorKind::BadUsage,
+                    fmt::format("the levels of '{}' have {} twice", column, quote(level)));
 }
 
 /// `next` gives `pieceSize` bytes of the text, or all that is left.
@@ -190,7 +196,7 @@ Tensor makeMatrix(const Data &data, const std::string &name, const std::vector<s
   DType dtype = DType::Bool;
   for (const std::string &key : keys) {
     const Tensor &column = columns.emplace_back(valueOf(data.given(key)));
-    if (!data.labels(key).empty())
+    if (DataEntries::of(data).find(key)->second.holdsWords())
       throw refuse(fmt::format("needs numbers, but '{}' holds labels, such as {}", key,
                                quote(data.labels(key).front())));
     if (column.rank() != 1 || !compatible(column.shape(), columns.front().shape()))
@@ -227,9 +233,13 @@ Data readTableText(std::string_view text, const TableOptions &options, const std
 
 Data finishTables(Data data, const TableOptions &options) {
   // The look-up of an absent key throws, and names the nearest.
-  for (const std::string &key : options.labelColumns)
-    if (!data.contains(key))
+  auto require = [&](const std::string &key) {
+    if (!data.contains(composed(key)))
       data.given(key);
+  };
+  std::ranges::for_each(options.labelColumns, require);
+  for (const auto &[key, levels] : options.levels)
+    require(key);
   const Data columns = data;
   for (const auto &[name, listed] : options.matrices) {
     const std::vector<std::string> keys(listed.begin(), listed.end());

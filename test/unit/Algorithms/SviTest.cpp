@@ -15,13 +15,13 @@ struct Regression {
   }
   Data data(int64_t batch = count) const { return {{"batch", batch}, {"x", x}, {"y", y}}; }
 
-  Tensor x = stack({ones(count), 0.8 + sin(arange(count))}, 1);
+  Tensor x = stack({ones({count}), 0.8 + sin(arange(count))}, 1);
   Tensor y = matmul(x, tensor({1, -2})) + cos(3 * arange(count));
   Tensor precision = matmul(transpose(x), x) + eye(2) / 4;
   Tensor spread = choleskySolve(cholesky(precision), eye(2));
   Tensor centre = matmul(spread, matmul(y, x));
   double evidence =
-      MultivariateNormal(zeros(count), covariance(4 * matmul(x, transpose(x)) + eye(count)))
+      MultivariateNormal(zeros({count}), covariance(4 * matmul(x, transpose(x)) + eye(count)))
           .logProb(y)
           .item();
 };
@@ -105,7 +105,7 @@ TEST(Svi, LocalSitesAreFittedInMinibatches) {
   EXPECT_NEAR(lateElbo(result), sum(Normal(0, std::sqrt(2)).logProb(y)).item(), 0.15);
   EXPECT_TRUE(near(log(guide.median(store)["x"]), y / 2, 0.07));
   EXPECT_TRUE(near(store["auto.x.scale"], ones(12) / std::sqrt(2), 0.07));
-  EXPECT_FALSE(drawFromGuide(model, guide, data, store).contains("x"));
+  EXPECT_EQ(drawFromGuide(model, guide, data, store).pooled("x").shape(), (Shape{1000, 12}));
   EXPECT_EQ(drawFromGuide(model, guide, {{"batch", 12}}, store).pooled("x").shape(),
             (Shape{1000, 12}));
   EXPECT_FAILS(AutoMultivariateNormal(model, data), Unsupported, "site 'x'", "AutoNormal");

@@ -54,7 +54,8 @@ Shape Computation::sizes(llvm::ArrayRef<int64_t> numbers, ValueRange operands) {
   Shape shape;
   auto next = operands.begin();
   for (int64_t number : numbers)
-    shape.append(number == Size::unknown ? visitor_.size(tensor(*next++)) : Size(number));
+    shape.append(number == Size::unknown ? visitor_.size(tensor(*next++))
+                                         : visitor_.fixedSize(number));
   return shape;
 }
 
@@ -62,7 +63,10 @@ void Computation::define(Value value, const Tensor &result) {
   auto type = llvm::dyn_cast<mlir::RankedTensorType>(value.getType());
   if (!type)
     reject("the argument of a loop's body must be a tensor of known rank");
-  if (dtypeOf(type) != result.dtype() || !core::compatible(Shape(sizesOf(type)), result.shape()))
+  auto fits = [&](int64_t declared, const Size &size) {
+    return core::compatible(declared, size) || core::compatible(visitor_.fixedSize(declared), size);
+  };
+  if (dtypeOf(type) != result.dtype() || !std::ranges::equal(type.getShape(), result.shape(), fits))
     throw Error(ErrorKind::ShapeMismatch,
                 llvm::formatv("the result is declared as {0}, but it is {1}", type,
                               toType(value.getContext(), result.dtype(), result.shape())));

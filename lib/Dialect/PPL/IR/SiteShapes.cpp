@@ -26,30 +26,6 @@ void checkPlatesApart(const std::vector<PlateFrame> &plates) {
                                 a->name == b->name ? "name" : "dim"));
 }
 
-/// The shape of the first scale or mask that adds elements to the site, and which it is.
-std::optional<std::string> findWidening(const Site &site) {
-  Shape terms = termShape(site);
-  std::optional<std::string> found;
-  for (const auto *list : {&site.scales, &site.masks})
-    for (const Tensor &weight : *list) {
-      std::string what = fmt::format("a {} of shape {}", list == &site.scales ? "scale" : "mask",
-                                     weight.shape().str());
-      Shape padded = broadcastShapes(terms, Shape(std::vector<int64_t>(weight.rank(), 1)));
-      if (broadcastsTo(weight.shape(), padded))
-        continue;
-      try {
-        broadcastShapes(weight.shape(), terms);
-      } catch (const Error &) {
-        throw Error(
-            ErrorKind::ShapeMismatch,
-            fmt::format("{} does not broadcast against the site's shape {}", what, terms.str()));
-      }
-      if (!found)
-        found = what;
-    }
-  return found;
-}
-
 } // namespace
 
 void checkPlate(const PlateFrame &plate) {
@@ -79,7 +55,30 @@ Shape termShape(const Site &site) {
                   value.str(), site.fn.batchShape().str(), event.str()));
 }
 
-bool isWidened(const Site &site) { return findWidening(site).has_value(); }
+std::optional<std::string> findWidening(const Site &site) {
+  Shape terms = termShape(site);
+  std::optional<std::string> found;
+  for (const auto *list : {&site.scales, &site.masks})
+    for (const Tensor &weight : *list) {
+      std::string what = fmt::format("a {} of shape {}", list == &site.scales ? "scale" : "mask",
+                                     weight.shape().str());
+      Shape padded = broadcastShapes(terms, Shape(std::vector<int64_t>(weight.rank(), 1)));
+      if (broadcastsTo(weight.shape(), padded))
+        continue;
+      try {
+        broadcastShapes(weight.shape(), terms);
+      } catch (const Error &) {
+        throw Error(
+            ErrorKind::ShapeMismatch,
+            fmt::format("{} does not broadcast against the site's shape {}", what, terms.str()));
+      }
+      if (!found)
+        found = fmt::format("{} adds elements to the site, whose shape is {}, so its terms would "
+                            "count more than once; give it the site's shape, narrow its scope",
+                            what, terms.str());
+    }
+  return found;
+}
 
 void resolveShapes(Site &site) {
   checkPlatesApart(site.plates);
@@ -101,11 +100,7 @@ void resolveShapes(Site &site) {
   if (site.kind != Site::Kind::Sample && site.kind != Site::Kind::Factor)
     return;
   if (auto widening = findWidening(site); widening && !site.widens)
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("{} adds elements to the site, whose shape is {}, so its terms would "
-                            "count more than once; give it the site's shape, narrow its scope, or "
-                            "set strict to false",
-                            *widening, termShape(site).str()));
+    throw Error(ErrorKind::ShapeMismatch, *widening + ", or set strict to false");
 }
 
 Tensor makeUnknown(DType dtype, const Shape &shape) {

@@ -15,8 +15,8 @@ void resolveShapes(Site &site);
 /// The shape of the terms that a sample site or a factor sums, before any scale or mask.
 Shape termShape(const Site &site);
 
-/// Whether a scale or a mask of the site adds elements to its terms.
-bool isWidened(const Site &site);
+/// If a scale or a mask of the site adds elements to its terms, words that say so and what to do.
+std::optional<std::string> findWidening(const Site &site);
 
 /// A placeholder for a free site or an input. Throws if no memory could hold its values.
 Tensor makeUnknown(DType dtype, const Shape &shape);

@@ -27,11 +27,14 @@ Site withoutWeights(Site param) {
 
 class Enumerator {
 public:
-  explicit Enumerator(Statements statements) : statements_(std::move(statements)) {}
-
-  Statements run(Query query) {
+  explicit Enumerator(Statements statements) : statements_(std::move(statements)) {
     visit(statements_, all_.outside());
     all_.addTracks();
+  }
+
+  const FactorGraph &graph() const { return all_.graph; }
+
+  Statements run(Query query) {
     FactorGraph::Total total = all_.graph.total();
     Statements result = keep(statements_);
     std::ranges::move(spreadChecks_, std::back_inserter(result));
@@ -246,6 +249,10 @@ private:
 
 Statements enumerateStatements(Statements statements, Query query) {
   return Enumerator(std::move(statements)).run(query);
+}
+
+FactorGraph factorGraphOf(Statements statements) {
+  return Enumerator(std::move(statements)).graph();
 }
 
 } // namespace ppl::ir

@@ -1,0 +1,328 @@
+#include "Algorithms/Prediction/Matching.h"
+
+#include "Data/Table/Cells.h"
+#include "JIT/Survey/Record.h"
+#include "Tensor/Failure.h"
+#include "Tensor/Graph.h"
+#include "ppl/Effects/Validation.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ppl::detail {
+
+namespace {
+
+using Site = Survey::Site;
+using Source = Match::Source;
+
+/// Whether an entry begins as the fit's did, and goes on along some of its axes at most. With
+/// `fills`, it may have values where the fit's had gaps.
+bool beginsAsFitted(const FitFacts::Entry &fitted, const Data &data, bool fills) {
+  Tensor start = valueOf(data.given(fitted.key));
+  if (start.rank() != std::ssize(fitted.shape))
+    return false;
+  for (int64_t axis = 0; axis < start.rank(); ++axis) {
+    if (start.size(axis).peek() < fitted.shape[axis])
+      return false;
+    start = slice(start, axis, 0, fitted.shape[axis]);
+  }
+  if (fills && !fitted.gaps.empty()) {
+    std::vector<double> numbers = start.toVector();
+    for (int64_t gap : fitted.gaps)
+      if (gap < std::ssize(numbers))
+        numbers[gap] = NAN;
+    start = tensor(numbers, start.shape());
+  }
+  return digestOf(start) == fitted.digest;
+}
+
+/// What the entries that had one size in the fit show of those rows. Each is empty if the new data
+/// has no such entry.
+struct RowEvidence {
+  RowEvidence(const NewRows &rows, int64_t size) {
+    for (const FitFacts::Entry &entry : rows.fit().entries)
+      if (std::ranges::count(entry.shape, size) > 0 && entry.groups.empty() &&
+          rows.data().contains(entry.key)) {
+        std::optional<bool> &same = entry.isObserved ? sameObservations : sameCovariates;
+        same = same.value_or(true) && beginsAsFitted(entry, rows.data(), /*fills=*/true);
+      }
+  }
+
+  std::optional<bool> sameObservations;
+  std::optional<bool> sameCovariates;
+};
+
+class Matcher {
+public:
+  Matcher(const Survey &survey, const AxisClasses &axes, const Draws &draws, const NewRows &rows,
+          bool sameRows)
+      : survey_(survey), axes_(axes), draws_(draws), rows_(rows), sameRows_(sameRows),
+        shared_(rows.hasRecord() ? rows.fit().sharedSites : findSharedSites(survey)) {
+    for (const Site &site : survey.sites) {
+      if (site.kind == ir::Site::Kind::Sample && (site.observed || !isDrawn(site.name)))
+        predicted_.insert(site.name);
+      if (site.observed)
+        imputed_[imputedName(site.name)] = &site;
+    }
+    findChains();
+  }
+
+  Match match(const Site &site, bool resamples) {
+    Match match{.shape = survey_.drawShape(site)};
+    const bool isShared = std::ranges::count(shared_, site.name) > 0;
+    const bool isThere = isDrawn(site.name);
+    match.isSummed = site.enumerate && !(isShared && (isThere || resamples));
+    if (resamples)
+      return match;
+    if (isThere) {
+      const std::vector<int64_t> all = representative().given(site.name).shape().peek();
+      keep(site, {all.begin() + 1, all.end()}, Source::Draws, match);
+    } else if (std::ranges::count(rows_.fit().latents, site.name) > 0) {
+      refuse(site, ErrorKind::MissingKey, "the fit had this latent, but its draws were not kept");
+    }
+    if (site.enumerate && draws_.size() > 0 && !match.isWhole() && !(isShared && isThere))
+      infer(site, isShared, match);
+    match.isLacking = !isThere && !site.enumerate && !imputed_.contains(site.name);
+    return match;
+  }
+
+private:
+  [[noreturn]] static void refuse(const Site &site, ErrorKind kind, const std::string &cause) {
+    throw Error(kind, cause + "; name it in resample to draw it from its prior", site.location)
+        .atSite(site.name);
+  }
+
+  bool isDrawn(const std::string &name) const {
+    return std::ranges::count(draws_.sites(), name) > 0;
+  }
+  const Data &representative() const {
+    return std::ranges::max_element(draws_.chains(), {}, &Draws::Chain::size)->values;
+  }
+
+  /// Finds the enumerated sites of scans whose steps depend on the states of earlier ones.
+  void findChains() {
+    std::unordered_map<const Node *, std::string> states;
+    std::vector<Tensor> formulas;
+    for (const Site &site : survey_.sites) {
+      if (!site.enumerate || site.scans.empty() || chains_.contains(site.name))
+        continue;
+      auto isFree = [](const Node &node) { return !(node.dependence & OnLatent); };
+      for (const Tensor &tensor :
+           topologicalOrder({&formulas.emplace_back(site.formula()), 1}, isFree))
+        if (const auto state = states.find(rawNode(tensor)); state != states.end())
+          chains_.insert({site.name, state->second});
+      states[&nodeOf(site.result)] = site.name;
+    }
+  }
+
+  void infer(const Site &site, bool isShared, Match &match) {
+    if (isShared && !rows_.absent().empty())
+      refuse(site, ErrorKind::MissingKey,
+             fmt::format("the draws lack this enumerated site, and without '{}' it cannot be "
+                         "inferred. Fit the model again, which draws it",
+                         rows_.absent().front()));
+    const auto fitted = rows_.fit().summedShapes.find(site.name);
+    // The states of a chain follow from the history that is given, whichever series that is.
+    if (chains_.contains(site.name) || (site.plates.empty() && site.scans.empty())) {
+      match.source = Source::Inferred;
+      match.known = match.shape;
+    } else if (match.source == Source::Prior && fitted != rows_.fit().summedShapes.end()) {
+      keep(site, fitted->second, Source::Inferred, match);
+    }
+  }
+
+  void keep(const Site &site, const std::vector<int64_t> &fitted, Source source, Match &match) {
+    if (fitted.size() != match.shape.size())
+      refuseShape(site, fitted, match);
+    match.known.clear();
+    for (size_t axis = 0; axis < fitted.size(); ++axis) {
+      const std::optional<int64_t> known =
+          knownAlong(site, axis, fitted[axis], match.shape[axis], source);
+      const bool isJoint = std::ssize(fitted) - static_cast<int64_t>(axis) <= site.jointRank() &&
+                           !imputed_.contains(site.name);
+      if (!known || (isJoint && fitted[axis] != match.shape[axis]))
+        refuseShape(site, fitted, match);
+      if (*known == 0 && (isJoint || axis < site.scans.size()) && !isDisposable(site))
+        refuse(site, ErrorKind::BadData,
+               "the draws are for the rows of the fit, and these are other rows, of which they say "
+               "nothing by themselves");
+      match.known.push_back(*known);
+    }
+    match.source = std::ranges::count(match.known, 0) > 0 ? Source::Prior : source;
+    checkRoom(site, match);
+  }
+
+  [[noreturn]] static void refuseShape(const Site &site, const std::vector<int64_t> &fitted,
+                                       const Match &match) {
+    refuse(site, ErrorKind::ShapeMismatch,
+           fmt::format("a draw has the shape {}, but for this data the site has {}",
+                       Shape(fitted).str(), Shape(match.shape).str()));
+  }
+
+  /// Whether each row has the site only as a means of scoring that row.
+  bool isDisposable(const Site &site) const {
+    return site.enumerate || imputed_.contains(site.name);
+  }
+
+  /// How many positions along an axis are those of the fit, or nothing if that cannot be told.
+  std::optional<int64_t> knownAlong(const Site &site, size_t axis, int64_t fitted, int64_t now,
+                                    Source source) {
+    const AxisClass &own = *axes_.bySite.at(site.name)[axis];
+    const bool isStep = axis < site.scans.size();
+    const int64_t both = std::min(fitted, now);
+    if (const auto base = imputed_.find(site.name);
+        base != imputed_.end() && site.fn.name() == "ImproperUniform" && axis == 0)
+      return hasSameGaps(*base->second, fitted == now) ? both : 0;
+    if (own.isIndexed && !isStep) {
+      checkGroups(site, own, now != fitted);
+      return both;
+    }
+    const bool isRows = isStep || isDisposable(site) ||
+                        std::ranges::any_of(own.sites, [&](const std::string &name) {
+                          return predicted_.contains(name);
+                        });
+    if (!isRows || !rows_.hasRecord())
+      return fitted == now        ? std::optional(now)
+             : isDisposable(site) ? std::optional<int64_t>(0)
+                                  : std::nullopt;
+
+    const auto &[observations, covariates] =
+        evidence_.try_emplace(fitted, rows_, fitted).first->second;
+    if (source == Source::Inferred)
+      return sameRows_ ||
+                     observations.value_or(rows_.absent().empty() && !covariates && fitted == now)
+                 ? both
+                 : 0;
+    // The same outcomes under other covariates ask what would have happened to those very rows.
+    if (sameRows_ || observations == true || covariates == true ||
+        (!observations && !covariates && isStep))
+      return both;
+    if (fitted != now || isStep || (isDisposable(site) && (observations || covariates)))
+      return 0;
+    // As many rows, and nothing but outcomes: those of the same players in another season.
+    if (!covariates)
+      return both;
+    refuse(site, ErrorKind::BadData,
+           "the site has an element for each row, and the data has as many rows as the fit's but "
+           "other numbers in them. They may be the same things, which sameRows or --same-rows "
+           "says, or new ones");
+  }
+
+  /// Refuses new groups that would change what the fitted ones mean.
+  void checkGroups(const Site &site, const AxisClass &axis, bool isResized) const {
+    if (isResized && axis.isPooled)
+      refuse(site, ErrorKind::BadData,
+             "the model sums over the site's groups, as in a - mean(a), so with other groups the "
+             "draws of the fitted ones no longer hold");
+    for (const std::string &key : axis.indexParts) {
+      const FitFacts::Entry *entry = rows_.fit().find(key);
+      if (axis.indexParts.size() == 1 || !entry || !rows_.data().contains(key))
+        continue;
+      if (rows_.data().labels(key).size() > entry->labels.size() ||
+          (entry->shape.empty() && !beginsAsFitted(*entry, rows_.data(), /*fills=*/false)))
+        refuse(site, ErrorKind::BadData,
+               fmt::format("the site's index is computed from several entries, and '{}' has new "
+                           "groups, which would take the places of fitted ones. Give the site an "
+                           "axis for each column, as in index(a, {{g, h}})",
+                           key));
+    }
+  }
+
+  /// The missing values of a site lie in a row, so they are the fit's only if its gaps are.
+  bool hasSameGaps(const Site &observed, bool asMany) const {
+    if (!rows_.hasRecord())
+      return asMany;
+    const std::vector<Tensor> leaves = survey_.entriesIn({&observed.given, 1});
+    return !(leaves.empty() && !asMany) && rawNode(observed.given)->op != Op::Placeholder &&
+           std::ranges::all_of(leaves, [&](const Tensor &leaf) {
+             const FitFacts::Entry *entry = rows_.fit().find(rawNode(leaf)->key);
+             return entry && (!rows_.data().contains(entry->key) ||
+                              beginsAsFitted(*entry, rows_.data(), /*fills=*/false));
+           });
+  }
+
+  void checkRoom(const Site &site, const Match &match) const {
+    for (size_t axis = 0; axis < match.shape.size(); ++axis) {
+      const AxisClass &own = *axes_.bySite.at(site.name)[axis];
+      const int64_t size = match.shape[axis];
+      for (const std::string &key : own.columns) {
+        if (std::ssize(own.labels) <= size || !rows_.data().contains(key) ||
+            rows_.fit().find(key) == nullptr || rows_.fit().find(key)->isObserved)
+          continue;
+        if (const auto last = max(valueOf(rows_.data().given(key))).item<int64_t>(); last >= size)
+          throw Error(ErrorKind::BadData,
+                      fmt::format("the site has room for {0} groups, but '{1}' has the new label "
+                                  "{2}; give the site the size data[\"{1}_count\"]",
+                                  size, key, quote(own.labels[last])),
+                      site.location)
+              .atSite(site.name);
+      }
+    }
+  }
+
+  const Survey &survey_;
+  const AxisClasses &axes_;
+  const Draws &draws_;
+  const NewRows &rows_;
+  bool sameRows_;
+  std::vector<std::string> shared_;
+  /// The sample sites of which the draws say nothing.
+  std::set<std::string> predicted_;
+  /// The observed sites, by the names that their missing values would have.
+  std::map<std::string, const Site *> imputed_;
+  std::set<std::string> chains_;
+  std::map<int64_t, RowEvidence> evidence_;
+};
+
+void checkNames(const Survey &survey, const Matches &matches, const Draws &draws,
+                const Names &resample) {
+  std::vector<std::string> latents;
+  for (const auto &[name, match] : matches)
+    latents.push_back(name);
+  for (const std::string &name : resample)
+    if (!matches.contains(name))
+      throw Error(ErrorKind::UnknownSite,
+                  fmt::format("resample names '{}', which is no latent site of the model{}", name,
+                              suggestNearest(name, latents)));
+  if (draws.stopped())
+    warn({"the posterior draws are from a run that was stopped early"});
+  // Other gaps leave a model without the site that held the fit's.
+  const auto stray = std::ranges::find_if(draws.sites(), [&](const std::string &name) {
+    return !survey.find(name) && !name.ends_with(imputedName(""));
+  });
+  auto isUsed = [&](const std::string &name) { return survey.find(name) != nullptr; };
+  if (stray == draws.sites().end())
+    return;
+  if (std::ranges::none_of(draws.sites(), isUsed))
+    throw Error(ErrorKind::UnknownSite, "the draws have none of the model's latent sites");
+  if (std::ranges::any_of(matches, [](const auto &match) { return match.second.isLacking; }))
+    warn({fmt::format("the draws have '{}', but the model has no such site. If they are another "
+                      "model's, the latents that they lack come from the prior",
+                      *stray)});
+}
+
+} // namespace
+
+Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &draws,
+                   const NewRows &rows, const PredictOptions &options) {
+  Matcher matcher(survey, axes, draws, rows, options.sameRows);
+  Matches matches;
+  for (const Site &site : survey.sites)
+    if (site.isLatent() && site.isFree() && !matches.contains(site.name))
+      matches[site.name] = matcher.match(site, options.resample.contains(site.name));
+  checkNames(survey, matches, draws, options.resample);
+  return matches;
+}
+
+bool hasFittedObservations(const NewRows &rows) {
+  return std::ranges::all_of(rows.fit().entries, [&](const FitFacts::Entry &entry) {
+    return !entry.isObserved || !rows.data().contains(entry.key) ||
+           digestOf(valueOf(rows.data().given(entry.key))) == entry.digest;
+  });
+}
+
+} // namespace ppl::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+// Which elements of each latent site a fit speaks for.
+
+#include "Algorithms/Prediction/NewRows.h"
+#include "JIT/Survey/AxisClasses.h"
+#include "ppl/Algorithms/Predict.h"
+
+namespace ppl::detail {
+
+struct Match {
+  enum class Source : uint8_t {
+    /// The draws lack the site, or it is to be resampled.
+    Prior,
+    Draws,
+    /// It is enumerated, and follows from the draw and the observed values.
+    Inferred,
+  };
+
+  /// Whether the source gives every element.
+  bool isWhole() const { return source != Source::Prior && known == shape; }
+
+  Source source = Source::Prior;
+  /// The shape of one draw for the new data, and how far along each axis the source speaks. The
+  /// elements beyond are new groups, rows or steps, and come from the prior.
+  std::vector<int64_t> shape;
+  std::vector<int64_t> known;
+  /// Whether it is summed out of the log likelihood.
+  bool isSummed = false;
+  /// Whether the fit knows nothing of it, and the user has not said to draw it.
+  bool isLacking = false;
+};
+
+using Matches = std::map<std::string, Match>;
+
+/// A match for each latent site of the survey. Throws where no match would be right.
+Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &draws,
+                   const NewRows &rows, const PredictOptions &options);
+
+/// Whether the data is, in all that the fit observed, what the fit had. So it is with no record.
+bool hasFittedObservations(const NewRows &rows);
+
+/// The site that holds the missing values of an observed one.
+inline std::string imputedName(const std::string &observed) { return observed + "_unobserved"; }
+
+} // namespace ppl::detail

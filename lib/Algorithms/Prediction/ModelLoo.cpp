@@ -1,0 +1,155 @@
+// Leave-one-out from a model: which terms of its likelihood make up one observation.
+
+#include "Algorithms/Prediction/Prediction.h"
+#include "Tensor/Failure.h"
+#include "Tensor/Graph.h"
+#include "ppl/Tensor/Operations.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ppl {
+
+using namespace detail;
+
+namespace {
+
+using Site = Survey::Site;
+
+/// Whether a tensor has the numbers of some entry's rows in it, and not only as indices.
+bool readsMeasurements(const Tensor &terms) {
+  std::set<const Node *> measured;
+  auto isFree = [](const Node &node) { return !(node.dependence & OnData); };
+  for (const Tensor &tensor : topologicalOrder({&terms, 1}, isFree)) {
+    const Node &node = *rawNode(tensor);
+    bool reads = node.op == Op::Data && !node.shape.empty();
+    for (size_t i = 0; i < node.operands.size(); ++i)
+      reads |= measured.contains(rawNode(node.operands[i])) &&
+               operandRole(node.op, i) != OperandRole::Index &&
+               operandRole(node.op, i) != OperandRole::Size;
+    if (reads)
+      measured.insert(&node);
+  }
+  return measured.contains(rawNode(terms));
+}
+
+/// Sites with the same key have the same rows. One with no plate and no scan has rows of its own.
+std::string rowsOf(const Site &site, const Survey &survey) {
+  std::string key;
+  for (size_t scan : site.scans)
+    key += fmt::format("scan {}\n", survey.scans[scan].loop.length.peek());
+  for (const ir::PlateFrame &plate : site.plates)
+    key += fmt::format("plate {} {} {}\n", plate.name, plate.dim.value_or(0),
+                       plate.iteration.value_or(0));
+  return key.empty() ? "site " + site.name : key;
+}
+
+/// The sites that the user has chosen, or else those that score the data. A factor may also be a
+/// prior.
+std::vector<const Site *> chooseSites(const Survey &survey, const Names &chosen) {
+  std::set<std::string> observedRows, seen;
+  for (const Site &site : survey.sites)
+    if (site.observed)
+      observedRows.insert(rowsOf(site, survey));
+  std::vector<const Site *> sites;
+  std::vector<std::string> names;
+  for (const Site &site : survey.sites) {
+    if (!site.isScored() || site.isLatent() || !seen.insert(site.name).second)
+      continue;
+    names.push_back(site.name);
+    if (chosen.empty()
+            ? observedRows.empty() || observedRows.contains(rowsOf(site, survey)) ||
+                  readsMeasurements(site.own)
+            : chosen.contains(site.name) || chosen.contains(logLikelihoodName(site.name)))
+      sites.push_back(&site);
+  }
+  for (const std::string &name : chosen)
+    if (std::ranges::none_of(names, [&](const std::string &own) {
+          return name == own || name == logLikelihoodName(own);
+        }))
+      throw Error(
+          ErrorKind::UnknownSite,
+          fmt::format("sites names '{}', which is no observed site or factor of the model{}", name,
+                      suggestNearest(name, names)));
+  return sites;
+}
+
+/// The same for any two models that observe the same numbers, in whatever sites.
+std::string digestOfObservations(const Survey &survey, const std::vector<const Site *> &sites) {
+  std::set<std::string> names;
+  for (const Site *site : sites)
+    names.insert(site->name);
+  std::vector<double> numbers;
+  for (const Site &site : survey.sites)
+    if (site.observed && names.contains(site.name)) {
+      if (site.given.isAbstract())
+        return {};
+      std::ranges::copy_if(site.given.toVector(), std::back_inserter(numbers),
+                           [](double x) { return x == x; });
+    }
+  std::ranges::sort(numbers);
+  return numbers.empty() ? "" : digestOf(tensor(numbers));
+}
+
+} // namespace
+
+Loo loo(const Model &model, const Draws &draws, const Data &data, const LooOptions &options) {
+  if (draws.size() == 0)
+    throw Error(ErrorKind::BadUsage, "there are no draws to score");
+  const PredictOptions each{.strict = options.strict, .threads = options.threads};
+  Prediction prediction(model, draws, data, each);
+  if (!hasFittedObservations(prediction.rows()))
+    throw Error(ErrorKind::BadData,
+                "leave-one-out needs the data of the fit, but these observations differ; to score "
+                "other rows, predict them with their log likelihood");
+  const Survey &survey = prediction.survey();
+  const std::vector<const Site *> sites = chooseSites(survey, options.sites);
+  const Draws terms = prediction.logLikelihoods();
+
+  struct Rows {
+    std::string key, site;
+    Tensor terms;
+  };
+  std::vector<Rows> groups;
+  for (const Site *site : sites) {
+    const Tensor own = terms[logLikelihoodName(site->name)];
+    const std::string key = rowsOf(*site, survey) + own.shape().str();
+    if (const auto same = std::ranges::find(groups, key, &Rows::key); same != groups.end())
+      same->terms = same->terms + own;
+    else
+      groups.push_back({key, site->name, own});
+  }
+
+  // A row that is masked or missing scores zero in every draw, and is no observation. A sum over
+  // states may leave its rounding there.
+  constexpr double rounding = 1e-14;
+  std::vector<Tensor> columns;
+  std::vector<std::string> names;
+  for (const Rows &group : groups) {
+    const Tensor flat = reshape(group.terms, group.terms.shape().first(2) + Shape{-1});
+    const std::vector<double> counts =
+        (!(maximum(max(flat, {0, 1}), -min(flat, {0, 1})) <= rounding)).toVector();
+    std::vector<int64_t> kept;
+    for (int64_t i = 0; i < std::ssize(counts); ++i)
+      if (counts[i] != 0) {
+        kept.push_back(i);
+        names.push_back(group.terms.rank() == 2 ? group.site
+                                                : fmt::format("{}[{}]", group.site, i));
+      }
+    columns.push_back(
+        kept.size() == counts.size() ? flat : gather(flat, 2, tensor(kept, {1, 1, kept.size()})));
+  }
+  if (names.empty())
+    throw Error(ErrorKind::BadUsage,
+                "the model observes nothing, so there is nothing to leave out");
+
+  Loo result = loo(columns.size() == 1 ? columns.front() : cat(columns, 2),
+                   {.nameOf = options.nameOf ? options.nameOf : [&](size_t i) { return names[i]; },
+                    .reff = options.reff ? *options.reff : relativeEfficiency(draws),
+                    .threads = options.threads});
+  result.observations = digestOfObservations(survey, sites);
+  return result;
+}
+
+} // namespace ppl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "Effects/Stack.h"
+#include "JIT/Entries.h"
+
+namespace ppl::detail {
+
+/// While alive, this thread runs a random function for compilation: under a recording of its own,
+/// and under no handlers.
+class RecordedRun {
+public:
+  RecordedRun(const Data &data, Recording::Captured captured, Recording::NewData *newData)
+      : recording(entriesOf(data), captured), input(inputFor(recording, data)) {
+    recording.newData = newData;
+  }
+
+  FreshStack fresh;
+  Recording recording;
+  /// What the function is to be called with.
+  Data input;
+};
+
+} // namespace ppl::detail
