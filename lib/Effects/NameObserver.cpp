@@ -23,7 +23,7 @@ void NameObserver::given(const char *handler, Target target, const std::vector<s
     return;
   for (const std::string &name : names)
     if (innermost->seen_.emplace(handler, name).second)
-      innermost->given_.push_back({{handler, name}, target, location});
+      innermost->given_.push_back({handler, name, target, location});
 }
 
 void NameObserver::matched(const char *handler, const Message &site) {
@@ -37,12 +37,18 @@ void NameObserver::matched(const char *handler, const std::string &name) {
     innermost->matched_.emplace(handler, name);
 }
 
+std::vector<NameObserver::Given> NameObserver::unmatched() const {
+  std::vector<Given> names = given_;
+  std::erase_if(names, [&](const Given &given) {
+    const Use use{given.handler, given.name};
+    return matched_.contains(use) || matchedInScan_.contains(use) ||
+           matchedInScan_.contains({given.handler, std::string(plainName(given.name))});
+  });
+  return names;
+}
+
 void NameObserver::requireMatched(const Trace &trace) const {
-  for (const auto &[use, target, location] : given_) {
-    const auto &[handler, name] = use;
-    if (matched_.contains(use) || matchedInScan_.contains(use) ||
-        matchedInScan_.contains({handler, std::string(plainName(name))}))
-      continue;
+  for (const auto &[handler, name, target, location] : unmatched()) {
     std::vector<std::string> candidates;
     for (const Message &node : trace)
       if (node.type == MessageType::Param

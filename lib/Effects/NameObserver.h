@@ -12,6 +12,12 @@ class NameObserver {
 public:
   /// What a handler's names are of.
   enum class Target : uint8_t { Sample, Param, Any };
+  struct Given {
+    std::string_view handler;
+    std::string name;
+    Target target;
+    Location location;
+  };
 
   NameObserver();
   NameObserver(const NameObserver &) = delete;
@@ -26,18 +32,14 @@ public:
   static void matched(const char *handler, const Message &site);
   static void matched(const char *handler, const std::string &name);
 
-  /// Throws ErrorKind::UnknownSite for the first name that has matched nothing, and suggests one of
-  /// the trace's.
+  /// The names that have matched nothing, in the order in which they were given.
+  std::vector<Given> unmatched() const;
+  /// Throws ErrorKind::UnknownSite for the first of those, and suggests one of the trace's.
   void requireMatched(const Trace &trace) const;
 
 private:
   /// A handler and a name.
   using Use = std::pair<std::string_view, std::string>;
-  struct Given {
-    Use use;
-    Target target;
-    Location location;
-  };
 
   NameObserver *outer_;
   std::vector<Given> given_;

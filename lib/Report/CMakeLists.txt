@@ -1,1 +1,1 @@
-ppl_add_layer(Report PPLInference)
+ppl_add_layer(Report PPLInference PPLEffects)

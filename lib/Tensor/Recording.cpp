@@ -117,10 +117,10 @@ Tensor Recording::resolveLeaf(const Tensor &leaf) {
   if (node.op == Op::Recipe)
     return resolved((*node.recipe)());
 
-  if (captured_ == Captured::Replaced) {
+  if (captured_ == Captured::Replaced && newData) {
     // Only the rows of a stand-in differ from those of what the model holds.
     std::optional<std::vector<int64_t>> sizes;
-    if (node.op == Op::Data && !(sizes = node.shape.peek())->empty())
+    if (node.op == Op::Data && !(sizes = rawNode(value)->shape.peek())->empty())
       sizes->front() = Size::unknown;
     standIn(node.key, {}, sizes);
   }

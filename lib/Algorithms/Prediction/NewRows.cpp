@@ -118,6 +118,7 @@ Tensor NewRows::kept(const Tensor &captured) {
 }
 
 bool NewRows::wasFitted(const std::string &key, const Tensor &tensor) {
+  const Recording::Pause pause;
   const FitFacts::Entry *entry = fit().find(key);
   if (!entry || data_.empty() || !rawNode(tensor)->hasValue())
     return false;

@@ -174,7 +174,7 @@ void Frame::findValleys(const VectorXd &point, int64_t draws) {
     return units_.cwiseProduct(*change).cwiseProduct(counts);
   };
   auto start = [&]() -> VectorXd { return randomSigns().cwiseProduct(counts); };
-  for (Eigenpair &pair : smallEigenpairs(hessianTimes, start, products, flatBelow, mostValleys)) {
+  for (RitzPair &pair : smallRitzPairs(hessianTimes, start, products, flatBelow, mostValleys)) {
     VectorXd valley =
         units_.cwiseProduct(pair.vector) / std::sqrt(std::max(std::abs(pair.value), 1e-12));
     if (fitLength(valley, point)) {

@@ -11,9 +11,9 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-std::vector<Eigenpair>
-smallEigenpairs(const std::function<std::optional<VectorXd>(const VectorXd &)> &times,
-                const std::function<VectorXd()> &start, Index products, double bound, Index most) {
+std::vector<RitzPair>
+smallRitzPairs(const std::function<std::optional<VectorXd>(const VectorXd &)> &times,
+               const std::function<VectorXd()> &start, Index products, double bound, Index most) {
   VectorXd next = start();
   MatrixXd basis(next.size(), products), projected = MatrixXd::Zero(products, products);
   Index size = 0;
@@ -48,7 +48,7 @@ smallEigenpairs(const std::function<std::optional<VectorXd>(const VectorXd &)> &
   std::iota(order.begin(), order.end(), 0);
   auto magnitude = [&](Index i) { return std::abs(solver.eigenvalues()[i]); };
   std::ranges::sort(order, {}, magnitude);
-  std::vector<Eigenpair> pairs;
+  std::vector<RitzPair> pairs;
   for (Index i : order)
     if (std::ssize(pairs) < most && magnitude(i) < bound)
       pairs.push_back(

@@ -8,7 +8,7 @@
 
 namespace ppl::detail {
 
-struct Eigenpair {
+struct RitzPair {
   double value;
   /// Of length 1.
   Eigen::VectorXd vector;
@@ -18,9 +18,9 @@ struct Eigenpair {
 /// at most `most` of them, the smallest first. The matrix is known by `times`, which is called at
 /// most `products` times, and may fail. With as many products as rows, the pairs are exact. `start`
 /// gives a random vector.
-std::vector<Eigenpair>
-smallEigenpairs(const std::function<std::optional<Eigen::VectorXd>(const Eigen::VectorXd &)> &times,
-                const std::function<Eigen::VectorXd()> &start, Eigen::Index products, double bound,
-                Eigen::Index most);
+std::vector<RitzPair>
+smallRitzPairs(const std::function<std::optional<Eigen::VectorXd>(const Eigen::VectorXd &)> &times,
+               const std::function<Eigen::VectorXd()> &start, Eigen::Index products, double bound,
+               Eigen::Index most);
 
 } // namespace ppl::detail

@@ -68,7 +68,8 @@ public:
 
   Partition partition;
   std::map<std::string, std::vector<AxisId>> siteAxes;
-  /// The axis of each concatenation, and that of its last part.
+  /// Pairs of axes that grow together at their ends: that of a running sum and of its terms, or
+  /// that of cat({zeros(1), effects}) and of its last part.
   std::vector<std::pair<AxisId, AxisId>> tails;
 
 private:
@@ -198,14 +199,15 @@ private:
       for (int64_t axis : node.attributes)
         if (operand(0).axes[axis] != none)
           facts.pooled.insert(operand(0).axes[axis]);
-    // As in cat({zeros(1), effects}), whose last part grows with the whole.
-    if (const int64_t last = std::ssize(node.operands) - 2; node.op == Op::Assemble)
-      tails.emplace_back(facts.axes[node.attributes[0]] = partition.add(),
-                         operand(last).axes[node.attributes[0]]);
+    if (node.op == Op::Assemble || node.op == Op::Cumsum) {
+      const int64_t axis = node.attributes[0];
+      const size_t source = node.op == Op::Cumsum ? 0 : node.operands.size() - 2;
+      tails.emplace_back(facts.axes[axis] = partition.add(), operand(source).axes[axis]);
+      if (node.op == Op::Cumsum)
+        markSequence(facts.axes[axis]);
+    }
     if (node.op == Op::Matmul)
       partition.join(operand(0).axes.back(), operand(1).axes.end()[-2]);
-    if (node.op == Op::Cumsum)
-      markSequence(facts.axes[node.attributes[0]] = operand(0).axes[node.attributes[0]]);
     if (node.op == Op::Gather)
       followGather(node, facts);
     if (node.op == Op::ScatterAdd && operand(1).readsRows)
@@ -297,8 +299,8 @@ AxisClasses::AxisClasses(const Survey &survey) {
   };
   for (const auto &[axis, note] : follower.partition.notes)
     note(*classOf(axis));
-  for (const auto &[whole, tail] : follower.tails)
-    if (tail != none && classOf(whole)->indexParts.empty())
+  for (auto pair = follower.tails.rbegin(); pair != follower.tails.rend(); ++pair)
+    if (const auto [whole, tail] = *pair; tail != none && classOf(whole)->indexParts.empty())
       classOf(tail)->isIndexed |= classOf(whole)->isIndexed;
   for (AxisClass &own : all)
     own.labels = agreedLabels(own, survey.data);

@@ -4,6 +4,7 @@
 #include "Model/FitFacts.h"
 #include "Tensor/Graph.h"
 #include "Tensor/Streams.h"
+#include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>
 
@@ -107,11 +108,11 @@ Data Statistics::of(const Survey &survey) {
     if (node.dependence != OnData || !statistics.isStatistic(tensor, /*picks=*/false)) {
       for (const Tensor &operand : node.operands)
         if (const auto sum = sums.find(rawNode(withoutViews(operand))); sum != sums.end())
-          found.set(sum->second, numbersOf(withoutViews(operand)));
+          found.set(sum->second, numbersOf(cast(withoutViews(operand), DType::Real)));
     } else if (node.op == Op::Sum) {
       sums[&node] = signature;
     } else if (!signature.empty()) {
-      found.set(signature, numbersOf(tensor));
+      found.set(signature, numbersOf(cast(tensor, DType::Real)));
     }
   }
   return found;

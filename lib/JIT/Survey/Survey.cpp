@@ -8,7 +8,7 @@
 #include "Effects/Steps.h"
 #include "JIT/Session.h"
 #include "Tensor/Graph.h"
-#include "ppl/Tensor/Elementwise.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
 
@@ -47,9 +47,13 @@ public:
     Tensor &leaf = leaves_[key];
     if (!leaf.defined())
       leaf = makeDataLeaf(key, valueOf(entry));
-    return cast(leaf, type.dtype);
+    // What is computed from it stays abstract, so that an overflow cannot change a declared type.
+    return cast(reshape(unsqueeze(leaf, 0), leaf.shape()), type.dtype);
   }
   Size size(const Tensor &scalar) override {
+    if (const Tensor &source = withoutViews(scalar);
+        !source.isAbstract() && source.rank() == 0 && source.dtype() == DType::Int)
+      return source;
     return scalar.isAbstract() && Size(scalar).isSymbolic() ? numbersOf(scalar) : scalar;
   }
   void assume(const ir::Assumption &assumption) override {

@@ -2,7 +2,7 @@
 
 #include "Effects/Support.h"
 
-#include "Effects/ConditionObserver.h"
+#include "Effects/NameObserver.h"
 #include "Effects/Stack.h"
 #include "Tensor/Graph.h"
 
@@ -94,7 +94,7 @@ TEST(Scan, HandlersInsideSeeNoStep) {
 TEST(Scan, ARecorderSeesOneAbstractStep) {
   const Trace drawn = record(walk);
   OneStep recorder;
-  detail::ConditionObserver observer;
+  detail::NameObserver observer;
   const Trace t = record(condition(walk, {{"x[0]", 1.0}, {"x[1]", 2.0}, {"x[2]", 3.0}}));
   EXPECT_TRUE(observer.unmatched().empty());
   const Tensor value = t["x"].value;

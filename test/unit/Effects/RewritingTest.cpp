@@ -2,7 +2,7 @@
 
 #include "Effects/Support.h"
 
-#include "Effects/ConditionObserver.h"
+#include "Effects/NameObserver.h"
 
 #include <cmath>
 
@@ -76,11 +76,18 @@ TEST(Intervene, AFreshSiteStaysAndIsScaledOnce) {
 }
 
 TEST(Intervene, TheInnerOfTwoWinsAndItsNamesAreObserved) {
-  detail::ConditionObserver observer;
+  detail::NameObserver observer;
   auto site = [] { return sample("x", Normal(0, 1)); };
   EXPECT_EQ(intervene({{"x", 2.0}, {"w", 0.0}})(intervene(site, {{"x", 1.0}}))().item(), 1);
   ASSERT_EQ(observer.unmatched().size(), 1U);
   EXPECT_EQ(observer.unmatched()[0].name, "w");
+}
+
+TEST(Lift, TakesATableOfFunctionsAndDistributions) {
+  auto scope = with(ParamStore());
+  auto twice = [](const Message &) { return 2 * sample("half", Delta(3.0)); };
+  auto three = [] { return param("a", 0.0) + param("b", 0.0) + param("c", 100.0); };
+  EXPECT_EQ(lift(three, {{"a", twice}, {"b", Delta(10.0)}})().item(), 116);
 }
 
 TEST(Lift, AParamBecomesOneLatentSite) {

@@ -1,7 +1,7 @@
 // The stack, messengers of a user's own, threads, and what the compiler relies on.
 
 #include "Effects/Stack.h"
-#include "Effects/ConditionObserver.h"
+#include "Effects/NameObserver.h"
 #include "Effects/Support.h"
 #include "Tensor/Recording.h"
 
@@ -195,7 +195,7 @@ TEST(Recorded, AModelConvertsNoSizeAndReadsNoLatent) {
 }
 
 TEST(Recorded, AnObserverLearnsOfUnmatchedNames) {
-  detail::ConditionObserver observer;
+  detail::NameObserver observer;
   condition(condition(oneSite, {{"inner", 1}}), {{"x", 0.0}, {"outer", 1}})();
   auto unmatched = observer.unmatched();
   ASSERT_EQ(unmatched.size(), 2U);

@@ -95,7 +95,7 @@ TEST(AxisLabels, AreLeftOutWhereTheyCouldMislead) {
                     slice(normals("shifted", {4}), 0, 1, 4)[town],
                 data);
   };
-  EXPECT_EQ(labelsOf(model), AxisLabels{});
+  EXPECT_EQ(compile(model, harvest(), {.strict = false}).labels(), AxisLabels{});
 }
 
 TEST(AxisLabels, FollowBind) {

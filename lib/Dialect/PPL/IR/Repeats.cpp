@@ -1,7 +1,7 @@
 #include "Dialect/PPL/IR/Repeats.h"
 
 #include "Dialect/PPL/IR/SiteShapes.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph.h"
 
 #include <fmt/core.h>
 
@@ -32,7 +32,7 @@ std::optional<std::string> findUndeclaredAxis(const Site &site, const PlateFrame
 }
 
 bool hasNumber(const Tensor &tensor, int64_t number) {
-  const Node &node = nodeOf(tensor);
+  const Node &node = nodeOf(sourceOf(tensor));
   return node.hasValue() && node.count == 1 && node.asReal(0) == static_cast<double>(number);
 }
 
