@@ -43,13 +43,21 @@ bool beginsAsFitted(const FitFacts::Entry &fitted, const Data &data, bool fills)
 /// What the entries that had one size in the fit show of those rows. Each is empty if the new data
 /// has no such entry.
 struct RowEvidence {
-  RowEvidence(const NewRows &rows, int64_t size) {
-    for (const FitFacts::Entry &entry : rows.fit().entries)
-      if (std::ranges::count(entry.shape, size) > 0 && entry.groups.empty() &&
-          rows.data().contains(entry.key)) {
-        std::optional<bool> &same = entry.isObserved ? sameObservations : sameCovariates;
-        same = same.value_or(true) && beginsAsFitted(entry, rows.data(), /*fills=*/true);
-      }
+  /// With `firstOnly`, an entry speaks only for its first axis, and only if the others are as they
+  /// were: a panel with other periods has the same units, whatever its numbers.
+  RowEvidence(const NewRows &rows, int64_t size, bool firstOnly) {
+    for (const FitFacts::Entry &entry : rows.fit().entries) {
+      if (std::ranges::count(entry.shape, size) == 0 || !entry.groups.empty() ||
+          !rows.data().contains(entry.key))
+        continue;
+      const std::vector<int64_t> now = rows.data().given(entry.key).shape().peek();
+      if (firstOnly &&
+          (entry.shape[0] != size || now.empty() ||
+           !std::equal(now.begin() + 1, now.end(), entry.shape.begin() + 1, entry.shape.end())))
+        continue;
+      std::optional<bool> &same = entry.isObserved ? sameObservations : sameCovariates;
+      same = same.value_or(true) && beginsAsFitted(entry, rows.data(), /*fills=*/true);
+    }
   }
 
   std::optional<bool> sameObservations;
@@ -60,7 +68,7 @@ class Matcher {
 public:
   Matcher(const Survey &survey, const AxisClasses &axes, const Draws &draws, const NewRows &rows,
           bool sameRows)
-      : survey_(survey), axes_(axes), draws_(draws), rows_(rows), sameRows_(sameRows),
+      : survey_(survey), axes_(axes), example_(firstDraw(draws)), rows_(rows), sameRows_(sameRows),
         shared_(rows.hasRecord() ? rows.fit().sharedSites : findSharedSites(survey)) {
     for (const Site &site : survey.sites) {
       if (site.kind == ir::Site::Kind::Sample && (site.observed || !isDrawn(site.name)))
@@ -79,12 +87,11 @@ public:
     if (resamples)
       return match;
     if (isThere) {
-      const std::vector<int64_t> all = representative().given(site.name).shape().peek();
-      keep(site, {all.begin() + 1, all.end()}, Source::Draws, match);
+      keep(site, example_.given(site.name).shape().peek(), Source::Draws, match);
     } else if (std::ranges::count(rows_.fit().latents, site.name) > 0) {
       refuse(site, ErrorKind::MissingKey, "the fit had this latent, but its draws were not kept");
     }
-    if (site.enumerate && draws_.size() > 0 && !match.isWhole() && !(isShared && isThere))
+    if (site.enumerate && !example_.empty() && !match.isWhole() && !(isShared && isThere))
       infer(site, isShared, match);
     match.isLacking = !isThere && !site.enumerate && !imputed_.contains(site.name);
     return match;
@@ -96,12 +103,7 @@ private:
         .atSite(site.name);
   }
 
-  bool isDrawn(const std::string &name) const {
-    return std::ranges::count(draws_.sites(), name) > 0;
-  }
-  const Data &representative() const {
-    return std::ranges::max_element(draws_.chains(), {}, &Draws::Chain::size)->values;
-  }
+  bool isDrawn(const std::string &name) const { return example_.contains(name); }
 
   /// Finds the enumerated sites of scans whose steps depend on the states of earlier ones.
   void findChains() {
@@ -190,22 +192,49 @@ private:
              : isDisposable(site) ? std::optional<int64_t>(0)
                                   : std::nullopt;
 
-    const auto &[observations, covariates] =
-        evidence_.try_emplace(fitted, rows_, fitted).first->second;
-    if (source == Source::Inferred)
-      return sameRows_ ||
-                     observations.value_or(rows_.absent().empty() && !covariates && fitted == now)
-                 ? both
-                 : 0;
+    const bool firstOnly = !isStep && !isDisposable(site);
+    const RowEvidence &evidence =
+        evidence_.try_emplace({fitted, firstOnly}, rows_, fitted, firstOnly).first->second;
+    const bool areSame = source == Source::Inferred
+                             ? canInfer(site, evidence, fitted == now)
+                             : areSameRows(site, evidence, fitted == now, isStep);
+    return areSame ? both : 0;
+  }
+
+  /// Whether the data has the fit's own observations of an enumerated site's rows.
+  bool canInfer(const Site &site, const RowEvidence &evidence, bool asMany) const {
+    if (evidence.sameObservations)
+      return sameRows_ || *evidence.sameObservations;
+    if (rows_.absent().empty())
+      return sameRows_ || (!evidence.sameCovariates && asMany);
+    if (sameRows_ || (evidence.sameCovariates == true && hasRowsOfItsOwn(site)))
+      refuse(site, ErrorKind::MissingKey,
+             fmt::format("the posterior of this enumerated site follows from '{}', which the data "
+                         "lacks. Give that too, or fit with drawSummedOut or --discrete",
+                         rows_.absent().front()));
+    return false;
+  }
+
+  /// Whether a site is that of a group, such as a patient, whose rows lie in a further plate.
+  bool hasRowsOfItsOwn(const Site &site) const {
+    return std::ranges::any_of(survey_.sites, [&](const Site &other) {
+      return other.observed &&
+             other.plates.size() + other.scans.size() > site.plates.size() + site.scans.size();
+    });
+  }
+
+  bool areSameRows(const Site &site, const RowEvidence &evidence, bool asMany, bool isStep) const {
+    const auto &[observations, covariates] = evidence;
     // The same outcomes under other covariates ask what would have happened to those very rows.
-    if (sameRows_ || observations == true || covariates == true ||
-        (!observations && !covariates && isStep))
-      return both;
-    if (fitted != now || isStep || (isDisposable(site) && (observations || covariates)))
-      return 0;
+    if (sameRows_ || observations == true || covariates == true)
+      return true;
+    if (!observations && !covariates)
+      return isStep || asMany;
+    if (!asMany || isStep || isDisposable(site))
+      return false;
     // As many rows, and nothing but outcomes: those of the same players in another season.
     if (!covariates)
-      return both;
+      return true;
     refuse(site, ErrorKind::BadData,
            "the site has an element for each row, and the data has as many rows as the fit's but "
            "other numbers in them. They may be the same things, which sameRows or --same-rows "
@@ -266,7 +295,7 @@ private:
 
   const Survey &survey_;
   const AxisClasses &axes_;
-  const Draws &draws_;
+  Data example_;
   const NewRows &rows_;
   bool sameRows_;
   std::vector<std::string> shared_;
@@ -275,7 +304,7 @@ private:
   /// The observed sites, by the names that their missing values would have.
   std::map<std::string, const Site *> imputed_;
   std::set<std::string> chains_;
-  std::map<int64_t, RowEvidence> evidence_;
+  std::map<std::pair<int64_t, bool>, RowEvidence> evidence_;
 };
 
 void checkNames(const Survey &survey, const Matches &matches, const Draws &draws,
@@ -290,11 +319,14 @@ void checkNames(const Survey &survey, const Matches &matches, const Draws &draws
                               suggestNearest(name, latents)));
   if (draws.stopped())
     warn({"the posterior draws are from a run that was stopped early"});
+  std::set<std::string_view> sites;
+  for (const Site &site : survey.sites)
+    sites.insert(site.name);
+  auto isUsed = [&](const std::string &name) { return sites.contains(name); };
   // Other gaps leave a model without the site that held the fit's.
   const auto stray = std::ranges::find_if(draws.sites(), [&](const std::string &name) {
-    return !survey.find(name) && !name.ends_with(imputedName(""));
+    return !isUsed(name) && !name.ends_with(imputedName(""));
   });
-  auto isUsed = [&](const std::string &name) { return survey.find(name) != nullptr; };
   if (stray == draws.sites().end())
     return;
   if (std::ranges::none_of(draws.sites(), isUsed))

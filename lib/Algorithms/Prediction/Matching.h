@@ -40,6 +40,9 @@ Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &d
 /// Whether the data is, in all that the fit observed, what the fit had. So it is with no record.
 bool hasFittedObservations(const NewRows &rows);
 
+/// Empty if there is none, as in a prediction from the prior.
+inline Data firstDraw(const Draws &draws) { return draws.size() > 0 ? draws.draw(0) : Data(); }
+
 /// The site that holds the missing values of an observed one.
 inline std::string imputedName(const std::string &observed) { return observed + "_unobserved"; }
 

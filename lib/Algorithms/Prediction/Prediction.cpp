@@ -15,11 +15,8 @@ namespace ppl::detail {
 
 namespace {
 
-/// The values that the params have in the first draw.
-Data paramsOf(const Draws &draws) {
-  Data params = draws.record().params();
-  return draws.size() > 0 ? params.merge(draws.draw(0)) : params;
-}
+/// The values that the params have in the first draw, among those of other sites.
+Data paramsOf(const Draws &draws) { return Data(draws.record().params()).merge(firstDraw(draws)); }
 
 /// Draws that have no record may still have labels on their axes. The model shows which columns
 /// index those axes, and so which labels the columns had.
@@ -46,7 +43,7 @@ FitFacts factsFromLabels(const Model &model, const Draws &draws, const Data &dat
 }
 
 bool hasLabels(const Draws &draws) {
-  const Data one = draws.size() > 0 ? draws.draw(0) : Data();
+  const Data one = firstDraw(draws);
   return std::ranges::any_of(one.keys(), [&](const std::string &site) {
     for (int64_t axis = 0; axis < one.given(site).rank(); ++axis)
       if (!draws.labels(site, axis).empty())

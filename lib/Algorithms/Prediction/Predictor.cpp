@@ -30,8 +30,7 @@ using Source = Match::Source;
 class Values {
 public:
   Values(const PredictionPlan &plan, const Procedure::Declare &declare)
-      : plan_(plan), example_(plan.draws.size() > 0 ? plan.draws.draw(0) : Data()),
-        declare_(declare) {}
+      : plan_(plan), example_(firstDraw(plan.draws)), declare_(declare) {}
 
   /// Undefined if the fit does not have it.
   Tensor param(const std::string &name) {

@@ -111,6 +111,23 @@ TEST(PredictSummed, ScoresRowsThatShareAState) {
                 1e-10);
 }
 
+TEST(PredictSummed, NeedsTheObservationsOfAGroupWhoseStateWasNotDrawn) {
+  auto model = [](const Data &data) {
+    Tensor mu = sample("mu", Normal(10, 0.01));
+    auto people = with(plate("people", data["age"].size(0)));
+    Tensor kind = sample("kind", Bernoulli(sigmoid(data["age"])), summed);
+    auto visits = with(plate("visits", 3));
+    observe("y", Normal(mu * kind, 1), data["y"]);
+  };
+  const Data ages{{"age", tensor({0.1, -0.1})}};
+  const Data train = Data(ages).set("y", expand(tensor({0, 10}), {3, 2}));
+  const CompiledModel compiled = compile(model, train);
+  EXPECT_TRUE(within(meanOf(predict(model, nuts(compiled), train), "y"), train["y"], 0.1));
+  EXPECT_ERROR(predict(model, nuts(compiled), ages), MissingKey, "site 'kind'", "drawSummedOut");
+  EXPECT_TRUE(within(meanOf(predict(model, nuts(compiled, {.drawSummedOut = true}), ages), "y"),
+                     train["y"], 0.1));
+}
+
 TEST(PredictSummed, SumsOutAChainThatIsALoop) {
   auto loop = [](const Data &data) {
     Tensor mu = sample("mu", Normal(0, 1)), z = 0;

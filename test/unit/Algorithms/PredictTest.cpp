@@ -304,6 +304,21 @@ TEST(Predict, ScoresOtherOutcomesOfTheSameRows) {
              tensor({1, 8}), 0.1));
 }
 
+TEST(Predict, KeepsTheUnitsOfAPanelForOtherPeriods) {
+  auto panel = [](const Data &data) {
+    Tensor row = sample("row", Normal(zeros({2, 1}), 100).toEvent(2));
+    Tensor column = sample("column", Normal(zeros({data["z"].size(1)}), 100).toEvent(1));
+    observe("y", Normal(row + data["x"], 0.01), data["y"]);
+    observe("w", Normal(column + data["z"], 0.01), data["w"]);
+  };
+  const Tensor y = tensor({{1, 1, 1}, {5, 5, 5}});
+  const Draws draws =
+      nuts(compile(panel, {{"x", 0 * y}, {"y", y}, {"z", zeros({3, 4})}, {"w", 7 * ones({3, 4})}}));
+  const Draws made = predict(panel, draws, {{"x", ones({2, 5})}, {"z", ones({3, 4})}});
+  EXPECT_TRUE(within(meanOf(made, "y"), tensor({{2}, {6}}), 0.01));
+  EXPECT_TRUE(within(meanOf(made, "w"), 8, 0.01));
+}
+
 TEST(Predict, ContinuesASeriesAndRefusesAnother) {
   auto model = [](const Data &data) {
     scan(data["y"].size(0), 0.0, [&](const Tensor &before, const Tensor &t) {
