@@ -38,7 +38,7 @@ struct FitFacts {
 
   /// False if it has params at most, as with draws of version 1.
   bool knowsModel() const { return !entries.empty() || !latents.empty() || !summedShapes.empty(); }
-  /// Null if the model did not read the key.
+  /// Null if the model did not read the key. A new table may spell it in another case.
   const Entry *find(const std::string &key) const;
 
   std::vector<Entry> entries;

@@ -1,3 +1,4 @@
+#include "Data/DataEntries.h"
 #include "Data/JsonValue.h"
 #include "Data/JsonWriter.h"
 #include "Model/FitFacts.h"
@@ -98,7 +99,10 @@ FitRecord FitFacts::record() && {
 }
 
 const Entry *FitFacts::find(const std::string &key) const {
-  const auto found = std::ranges::find(entries, key, &Entry::key);
+  auto found = std::ranges::find(entries, key, &Entry::key);
+  if (found == entries.end())
+    found = std::ranges::find_if(
+        entries, [&](const Entry &entry) { return equalIgnoringCase(entry.key, key); });
   return found == entries.end() ? nullptr : &*found;
 }
 

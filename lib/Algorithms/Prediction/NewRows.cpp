@@ -19,6 +19,15 @@ bool hasRowsOfData(const Shape &shape) {
   });
 }
 
+/// The fit's value of a statistic, in the form of a node, or an undefined tensor. A signature does
+/// not show axes of size 1.
+Tensor fittedValue(const Data &statistics, const std::string &signature, const Node &node) {
+  if (!statistics.contains(signature) ||
+      peekCount(statistics.given(signature).shape()) != peekCount(node.shape))
+    return {};
+  return cast(reshape(statistics.given(signature), Shape(node.shape.peek())), node.dtype);
+}
+
 class StatisticsRewriter : public GraphRewriter {
 public:
   explicit StatisticsRewriter(const Data &fitted) : fitted_(fitted) {}
@@ -29,9 +38,8 @@ private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
     const Node &node = *rawNode(tensor);
     if (node.dependence == OnData)
-      if (const std::string key = names_.signature(tensor);
-          fitted_.contains(key) && compatible(fitted_.given(key).shape(), node.shape))
-        return cast(fitted_.given(key), node.dtype);
+      if (Tensor value = fittedValue(fitted_, names_.signature(tensor), node); value.defined())
+        return value;
     bool changed = false;
     for (size_t i = 0; i < operands.size(); ++i) {
       // A size such as max(group) + 1 is that of the data at hand.
@@ -103,10 +111,10 @@ Tensor NewRows::standIn(const std::string &key, std::optional<DType> dtype,
 Tensor NewRows::kept(const Tensor &captured) {
   const Node &node = *rawNode(captured);
   const std::string signature = captured_.signature(captured);
-  if (captured_.isStatistic(captured, /*picks=*/true) || node.op == Op::Recipe)
-    return fit().statistics.contains(signature)
-               ? cast(fit().statistics.given(signature), node.dtype)
-               : valueOf(captured);
+  if (captured_.isStatistic(captured, /*picks=*/true) || node.op == Op::Recipe) {
+    const Tensor fitted = fittedValue(fit().statistics, signature, node);
+    return fitted.defined() ? fitted : valueOf(captured);
+  }
   // An entry that the new data lacks stays as it is, unless it had an element for each row.
   if ((node.op != Op::Data && node.op != Op::DataSize) || data_.empty() || data_.contains(node.key))
     return {};

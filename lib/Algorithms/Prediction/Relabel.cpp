@@ -189,6 +189,9 @@ private:
 
   void followMatrix(const Entry &entry) {
     const auto *found = DataEntries::of(data).find(entry.key);
+    // A table finds its column "x" under "X" too.
+    if (found && found->first != entry.key)
+      found = nullptr;
     auto isThere = [&](const std::string &key) { return data.contains(key); };
     if (!found && std::ranges::any_of(entry.columns, isThere))
       data = finishTables(data, {.matrices = {{entry.key, entry.columns}}});

@@ -68,6 +68,9 @@ std::string Statistics::signature(const Tensor &tensor) {
   };
   const bool isView = node.op == Op::Cast || node.op == Op::Broadcast || node.op == Op::Reshape;
   uint64_t hash = hashOf(hashOf(0, primitive(node.op).name), node.key);
+  // Keys may come in another case, but a matrix "X" is not a column "x".
+  if (node.op == Op::Data)
+    hash = mix(hash, node.shape.rank());
   for (int64_t attribute : node.attributes)
     hash = mix(hash, attribute);
   for (const Tensor &operand : node.operands)

@@ -249,6 +249,31 @@ TEST(Predict, KeepsTheStatisticsThatTheFitHad) {
   }
 }
 
+TEST(Predict, StandardisesNewRowsAsTheFitDid) {
+  auto model = [](const Data &data) {
+    auto standard = [](const Tensor &x) { return (x - mean(x, 0)) / stddev(x, 0, {.ddof = 1}); };
+    Tensor b = sample("b", Normal(0, 5)), t = data["t"];
+    Tensor sum = deterministic("x", standard(data["x"])) +
+                 deterministic("time", (t - min(t)) / (max(t) - min(t))) +
+                 ppl::sum(deterministic("X", standard(data["X"])), -1);
+    auto rows = with(plate("rows", t.size(0)));
+    observe("y", Normal(b * sum, 1), standard(data["y"]));
+  };
+  const Data train = parseTable("x,t,p,q,y\n10,1,0,1,1\n20,2,1,3,2\n30,5,2,5,3\n",
+                                {.matrices = {{"X", {"p", "q"}}}});
+  const AutoNormal guide(model, train);
+  ParamStore store;
+  svi(model, guide, train, store);
+  for (const Draws &draws :
+       {nuts(compile(model, train)), drawFromGuide(model, guide, train, store)})
+    for (const Model &form : {Model(model), Model(lower(model, train))}) {
+      const Draws made = predict(form, saved(draws), parseTable("x,t,p,q\n50,9,3,9\n"));
+      EXPECT_TRUE(within(made.pooled("x"), 3, 1e-12));
+      EXPECT_TRUE(within(made.pooled("time"), 2, 1e-12));
+      EXPECT_TRUE(within(made.pooled("X"), tensor({2, 3}), 1e-12));
+    }
+}
+
 TEST(Predict, SharesNoNoiseWithTheDraws) {
   const Data data{{"x", tensor({1.0})}, {"y", tensor({1.0})}};
   const AutoNormal guide(line, data);
