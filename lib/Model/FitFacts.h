@@ -47,6 +47,8 @@ struct FitFacts {
   std::vector<std::string> sharedSites;
   /// The shape that one draw of each enumerated site has, or would have.
   std::map<std::string, std::vector<int64_t>> summedShapes;
+  /// If rows have latents of their own: by key, the columns that give each row a name, in order.
+  std::map<std::string, std::vector<std::string>> rowNames;
   Data params;
   /// What the model computed from all its rows together, under the keys of Statistics::signature().
   Data statistics;

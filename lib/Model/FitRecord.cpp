@@ -134,14 +134,16 @@ Names FitRecord::sharedSites() const { return FitFacts::of(*this).sharedSites; }
 std::string FitRecord::toJson() const {
   if (empty())
     return "{}";
-  std::vector<std::string> summed;
+  std::vector<std::string> summed, names;
+  for (const auto &[key, rows] : facts_->rowNames)
+    names.push_back(jsonString(key) + ":" + jsonNames(rows));
   for (const auto &[site, shape] : facts_->summedShapes)
     summed.push_back(fmt::format("{}:[{}]", jsonString(site), fmt::join(shape, ",")));
-  return fmt::format(
-      R"({{"entries":{},"latents":{},"shared":{},"summed":{{{}}},"params":{},"statistics":{}}})",
-      jsonList(facts_->entries, jsonEntry), jsonNames(facts_->latents),
-      jsonNames(facts_->sharedSites), fmt::join(summed, ","), jsonData(facts_->params),
-      jsonData(facts_->statistics));
+  return fmt::format(R"({{"entries":{},"latents":{},"shared":{},"summed":{{{}}},"names":{{{}}},)"
+                     R"("params":{},"statistics":{}}})",
+                     jsonList(facts_->entries, jsonEntry), jsonNames(facts_->latents),
+                     jsonNames(facts_->sharedSites), fmt::join(summed, ","), fmt::join(names, ","),
+                     jsonData(facts_->params), jsonData(facts_->statistics));
 }
 
 FitRecord FitRecord::parseJson(std::string_view text) {
@@ -155,6 +157,8 @@ FitRecord FitRecord::parseJson(std::string_view text) {
   std::ranges::transform(json["entries"].children(), std::back_inserter(facts.entries), readEntry);
   for (const JsonValue &shape : json["summed"].children())
     facts.summedShapes[shape.key()] = readSizes(shape);
+  for (const JsonValue &rows : json["names"].children())
+    facts.rowNames[rows.key()] = readNames(rows);
   return std::move(facts).record();
 }
 

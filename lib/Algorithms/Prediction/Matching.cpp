@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 namespace ppl::detail {
 
@@ -19,50 +19,12 @@ namespace {
 using Site = Survey::Site;
 using Source = Match::Source;
 
-/// Whether an entry begins as the fit's did, and goes on along some of its axes at most. With
-/// `fills`, it may have values where the fit's had gaps.
-bool beginsAsFitted(const FitFacts::Entry &fitted, const Data &data, bool fills) {
-  Tensor start = valueOf(data.given(fitted.key));
-  if (start.rank() != std::ssize(fitted.shape))
-    return false;
-  for (int64_t axis = 0; axis < start.rank(); ++axis) {
-    if (start.size(axis).peek() < fitted.shape[axis])
-      return false;
-    start = slice(start, axis, 0, fitted.shape[axis]);
-  }
-  if (fills && !fitted.gaps.empty()) {
-    std::vector<double> numbers = start.toVector();
-    for (int64_t gap : fitted.gaps)
-      if (gap < std::ssize(numbers))
-        numbers[gap] = NAN;
-    start = tensor(numbers, start.shape());
-  }
-  return digestOf(start) == fitted.digest;
+/// The places of an axis whose first positions are known.
+std::vector<int64_t> firstPlaces(int64_t known, int64_t size) {
+  std::vector<int64_t> places(size, newPlace);
+  std::iota(places.begin(), places.begin() + known, 0);
+  return places;
 }
-
-/// What the entries that had one size in the fit show of those rows. Each is empty if the new data
-/// has no such entry.
-struct RowEvidence {
-  /// With `firstOnly`, an entry speaks only for its first axis, and only if the others are as they
-  /// were: a panel with other periods has the same units, whatever its numbers.
-  RowEvidence(const NewRows &rows, int64_t size, bool firstOnly) {
-    for (const FitFacts::Entry &entry : rows.fit().entries) {
-      if (std::ranges::count(entry.shape, size) == 0 || !entry.groups.empty() ||
-          !rows.data().contains(entry.key))
-        continue;
-      const std::vector<int64_t> now = rows.data().given(entry.key).shape().peek();
-      if (firstOnly &&
-          (entry.shape[0] != size || now.empty() ||
-           !std::equal(now.begin() + 1, now.end(), entry.shape.begin() + 1, entry.shape.end())))
-        continue;
-      std::optional<bool> &same = entry.isObserved ? sameObservations : sameCovariates;
-      same = same.value_or(true) && beginsAsFitted(entry, rows.data(), /*fills=*/true);
-    }
-  }
-
-  std::optional<bool> sameObservations;
-  std::optional<bool> sameCovariates;
-};
 
 class Matcher {
 public:
@@ -131,7 +93,9 @@ private:
     // The states of a chain follow from the history that is given, whichever series that is.
     if (chains_.contains(site.name) || (site.plates.empty() && site.scans.empty())) {
       match.source = Source::Inferred;
-      match.known = match.shape;
+      match.places.clear();
+      for (int64_t size : match.shape)
+        match.places.push_back(firstPlaces(size, size));
     } else if (match.source == Source::Prior && fitted != rows_.fit().summedShapes.end()) {
       keep(site, fitted->second, Source::Inferred, match);
     }
@@ -140,21 +104,34 @@ private:
   void keep(const Site &site, const std::vector<int64_t> &fitted, Source source, Match &match) {
     if (fitted.size() != match.shape.size())
       refuseShape(site, fitted, match);
-    match.known.clear();
+    match.source = source;
+    match.places.clear();
     for (size_t axis = 0; axis < fitted.size(); ++axis) {
-      const std::optional<int64_t> known =
-          knownAlong(site, axis, fitted[axis], match.shape[axis], source);
+      const AxisClass &own = *axes_.bySite.at(site.name)[axis];
+      const int64_t now = match.shape[axis];
       const bool isJoint = std::ssize(fitted) - static_cast<int64_t>(axis) <= site.jointRank() &&
                            !imputed_.contains(site.name);
-      if (!known || (isJoint && fitted[axis] != match.shape[axis]))
+      const bool isPredicted = std::ranges::any_of(
+          own.sites, [&](const std::string &name) { return predicted_.contains(name); });
+      const bool isSeries = axis < site.scans.size() || (own.isAccumulated && isPredicted);
+      const bool isRows = isSeries || isPredicted || isDisposable(site);
+      if (isRows && !isJoint && !isSeries && !isDisposable(site) && !own.isIndexed && !sameRows_)
+        if (auto places = placesByName(rows_, fitted[axis], now)) {
+          match.places.push_back(std::move(*places));
+          continue;
+        }
+      const std::optional<int64_t> known =
+          knownAlong(site, axis, fitted[axis], now, source, isRows, isSeries);
+      if (!known || (isJoint && fitted[axis] != now))
         refuseShape(site, fitted, match);
-      if (*known == 0 && (isJoint || axis < site.scans.size()) && !isDisposable(site))
+      if (*known == 0 && (isJoint || isSeries) && !isDisposable(site))
         refuse(site, ErrorKind::BadData,
                "the draws are for the rows of the fit, and these are other rows, of which they say "
                "nothing by themselves");
-      match.known.push_back(*known);
+      if (*known == 0)
+        match.source = Source::Prior;
+      match.places.push_back(firstPlaces(*known, now));
     }
-    match.source = std::ranges::count(match.known, 0) > 0 ? Source::Prior : source;
     checkRoom(site, match);
   }
 
@@ -172,32 +149,27 @@ private:
 
   /// How many positions along an axis are those of the fit, or nothing if that cannot be told.
   std::optional<int64_t> knownAlong(const Site &site, size_t axis, int64_t fitted, int64_t now,
-                                    Source source) {
+                                    Source source, bool isRows, bool isSeries) {
     const AxisClass &own = *axes_.bySite.at(site.name)[axis];
-    const bool isStep = axis < site.scans.size();
     const int64_t both = std::min(fitted, now);
     if (const auto base = imputed_.find(site.name);
         base != imputed_.end() && site.fn.name() == "ImproperUniform" && axis == 0)
       return hasSameGaps(*base->second, fitted == now) ? both : 0;
-    if (own.isIndexed && !isStep) {
+    if (own.isIndexed && axis >= site.scans.size()) {
       checkGroups(site, own, now != fitted);
       return both;
     }
-    const bool isRows = isStep || isDisposable(site) ||
-                        std::ranges::any_of(own.sites, [&](const std::string &name) {
-                          return predicted_.contains(name);
-                        });
     if (!isRows || !rows_.hasRecord())
       return fitted == now        ? std::optional(now)
              : isDisposable(site) ? std::optional<int64_t>(0)
                                   : std::nullopt;
 
-    const bool firstOnly = !isStep && !isDisposable(site);
+    const bool firstOnly = !isSeries && !isDisposable(site);
     const RowEvidence &evidence =
         evidence_.try_emplace({fitted, firstOnly}, rows_, fitted, firstOnly).first->second;
     const bool areSame = source == Source::Inferred
                              ? canInfer(site, evidence, fitted == now)
-                             : areSameRows(site, evidence, fitted == now, isStep);
+                             : areSameRows(site, evidence, fitted == now, isSeries);
     return areSame ? both : 0;
   }
 
@@ -223,14 +195,15 @@ private:
     });
   }
 
-  bool areSameRows(const Site &site, const RowEvidence &evidence, bool asMany, bool isStep) const {
+  bool areSameRows(const Site &site, const RowEvidence &evidence, bool asMany,
+                   bool isSeries) const {
     const auto &[observations, covariates] = evidence;
     // The same outcomes under other covariates ask what would have happened to those very rows.
     if (sameRows_ || observations == true || covariates == true)
       return true;
     if (!observations && !covariates)
-      return isStep || asMany;
-    if (!asMany || isStep || isDisposable(site))
+      return isSeries || asMany;
+    if (!asMany || isSeries || isDisposable(site))
       return false;
     // As many rows, and nothing but outcomes: those of the same players in another season.
     if (!covariates)
@@ -339,6 +312,12 @@ void checkNames(const Survey &survey, const Matches &matches, const Draws &draws
 
 } // namespace
 
+bool Match::isWhole() const {
+  return source != Source::Prior && std::ranges::none_of(places, [](const auto &along) {
+           return std::ranges::count(along, newPlace) > 0;
+         });
+}
+
 Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &draws,
                    const NewRows &rows, const PredictOptions &options) {
   Matcher matcher(survey, axes, draws, rows, options.sameRows);
@@ -348,13 +327,6 @@ Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &d
       matches[site.name] = matcher.match(site, options.resample.contains(site.name));
   checkNames(survey, matches, draws, options.resample);
   return matches;
-}
-
-bool hasFittedObservations(const NewRows &rows) {
-  return std::ranges::all_of(rows.fit().entries, [&](const FitFacts::Entry &entry) {
-    return !entry.isObserved || !rows.data().contains(entry.key) ||
-           digestOf(valueOf(rows.data().given(entry.key))) == entry.digest;
-  });
 }
 
 } // namespace ppl::detail

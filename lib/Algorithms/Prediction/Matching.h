@@ -2,7 +2,7 @@
 
 // Which elements of each latent site a fit speaks for.
 
-#include "Algorithms/Prediction/NewRows.h"
+#include "Algorithms/Prediction/FittedRows.h"
 #include "JIT/Survey/AxisClasses.h"
 #include "ppl/Algorithms/Predict.h"
 
@@ -18,13 +18,14 @@ struct Match {
   };
 
   /// Whether the source gives every element.
-  bool isWhole() const { return source != Source::Prior && known == shape; }
+  bool isWhole() const;
 
   Source source = Source::Prior;
-  /// The shape of one draw for the new data, and how far along each axis the source speaks. The
-  /// elements beyond are new groups, rows or steps, and come from the prior.
+  /// The shape of one draw for the new data.
   std::vector<int64_t> shape;
-  std::vector<int64_t> known;
+  /// For each position along each axis, the position in the source. That of a new group, row or
+  /// step is newPlace, and it comes from the prior.
+  std::vector<std::vector<int64_t>> places;
   /// Whether it is summed out of the log likelihood.
   bool isSummed = false;
   /// Whether the fit knows nothing of it, and the user has not said to draw it.
@@ -36,9 +37,6 @@ using Matches = std::map<std::string, Match>;
 /// A match for each latent site of the survey. Throws where no match would be right.
 Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &draws,
                    const NewRows &rows, const PredictOptions &options);
-
-/// Whether the data is, in all that the fit observed, what the fit had. So it is with no record.
-bool hasFittedObservations(const NewRows &rows);
 
 /// Empty if there is none, as in a prediction from the prior.
 inline Data firstDraw(const Draws &draws) { return draws.size() > 0 ? draws.draw(0) : Data(); }

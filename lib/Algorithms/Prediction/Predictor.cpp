@@ -55,7 +55,7 @@ public:
     const size_t depth = site.steps.size();
     bool isKnown = match.source != Source::Prior;
     for (size_t i = 0; i < depth && isKnown; ++i)
-      isKnown = site.steps[i].item<int64_t>() < match.known[i];
+      isKnown = match.places[i][site.steps[i].item<int64_t>()] != newPlace;
     if (!isKnown)
       return fresh(site);
 
@@ -65,14 +65,16 @@ public:
       value = value[site.steps[i]];
     Tensor isFitted;
     for (int64_t axis = 0; axis < value.rank(); ++axis) {
-      const int64_t known = match.known[depth + axis], size = match.shape[depth + axis];
-      if (known == size && value.size(axis).peek() == size)
+      const std::vector<int64_t> &places = match.places[depth + axis];
+      const bool isKept = std::ranges::count(places, newPlace) == 0;
+      if (isKept && value.size(axis).peek() == std::ssize(places) &&
+          std::ranges::adjacent_find(places, std::greater_equal()) == places.end())
         continue;
-      const Tensor positions =
-          reshape(arange(size), Shape(std::vector<int64_t>(value.rank(), 1)).with(axis, size));
-      value = gather(value, axis, minimum(positions, known - 1));
-      if (known < size)
-        isFitted = isFitted.defined() ? isFitted & (positions < known) : positions < known;
+      const Tensor positions = tensor(
+          places, Shape(std::vector<int64_t>(value.rank(), 1)).with(axis, std::ssize(places)));
+      value = gather(value, axis, maximum(positions, 0));
+      if (!isKept)
+        isFitted = isFitted.defined() ? isFitted & (positions >= 0) : positions >= 0;
     }
     return isFitted.defined() ? where(isFitted, value, fresh(site)) : value;
   }

@@ -203,8 +203,10 @@ private:
       const int64_t axis = node.attributes[0];
       const size_t source = node.op == Op::Cumsum ? 0 : node.operands.size() - 2;
       tails.emplace_back(facts.axes[axis] = partition.add(), operand(source).axes[axis]);
-      if (node.op == Op::Cumsum)
+      if (node.op == Op::Cumsum) {
         markSequence(facts.axes[axis]);
+        partition.note(operand(0).axes[axis], [](AxisClass &own) { own.isAccumulated = true; });
+      }
     }
     if (node.op == Op::Matmul)
       partition.join(operand(0).axes.back(), operand(1).axes.end()[-2]);
@@ -299,9 +301,15 @@ AxisClasses::AxisClasses(const Survey &survey) {
   };
   for (const auto &[axis, note] : follower.partition.notes)
     note(*classOf(axis));
-  for (auto pair = follower.tails.rbegin(); pair != follower.tails.rend(); ++pair)
-    if (const auto [whole, tail] = *pair; tail != none && classOf(whole)->indexParts.empty())
-      classOf(tail)->isIndexed |= classOf(whole)->isIndexed;
+  for (auto pair = follower.tails.rbegin(); pair != follower.tails.rend(); ++pair) {
+    if (pair->second == none)
+      continue;
+    const AxisClass &whole = *classOf(pair->first);
+    AxisClass &tail = *classOf(pair->second);
+    tail.isIndexed |= whole.isIndexed && whole.indexParts.empty();
+    if (tail.isAccumulated)
+      tail.sites.insert(whole.sites.begin(), whole.sites.end());
+  }
   for (AxisClass &own : all)
     own.labels = agreedLabels(own, survey.data);
 

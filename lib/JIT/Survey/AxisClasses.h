@@ -21,6 +21,8 @@ struct AxisClass {
   bool isPooled = false;
   /// Whether the order of its positions matters, as in a running sum or an ordered vector.
   bool isSequence = false;
+  /// Whether a running sum along it makes a series, as of the steps of a random walk.
+  bool isAccumulated = false;
   /// The entries that have it, and as which axis.
   std::vector<std::pair<std::string, int64_t>> entries;
   /// The scalar entries that give its size.

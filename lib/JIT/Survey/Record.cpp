@@ -36,6 +36,7 @@ public:
       markObserved(leaf);
     for (const AxisClass &axis : axes.all)
       addGroups(axis);
+    addRowNames(axes);
     facts.statistics = Statistics::of(survey);
   }
 
@@ -72,6 +73,26 @@ private:
         entry.gaps.push_back(i);
   }
 
+  /// A table may name its rows in a column that the model does not read.
+  void addRowNames(const AxisClasses &axes) {
+    std::set<int64_t> counts;
+    const std::set<std::string> latents(facts.latents.begin(), facts.latents.end());
+    for (const AxisClass &axis : axes.all)
+      if (!axis.isIndexed && std::ranges::any_of(axis.sites, [&](const std::string &site) {
+            return latents.contains(site);
+          }))
+        for (const auto &[key, position] : axis.entries)
+          if (position == 0)
+            counts.insert(facts.find(key)->shape[0]);
+    for (const std::string &key : survey_.data.keys())
+      if (const auto count = std::ssize(survey_.data.labels(key));
+          count > 1 && counts.contains(count))
+        if (std::vector<std::string> names = labelsOfRows(survey_.data, key);
+            std::ssize(names) == count &&
+            std::set(names.begin(), names.end()).size() == names.size())
+          facts.rowNames[key] = std::move(names);
+  }
+
   void addGroups(const AxisClass &axis) {
     const auto column = std::ranges::find_if(axis.columns, [&](const std::string &key) {
       const FitFacts::Entry *entry = facts.find(key);
@@ -102,6 +123,20 @@ private:
 };
 
 } // namespace
+
+std::vector<std::string> labelsOfRows(const Data &data, const std::string &key) {
+  const auto *column = DataEntries::of(data).find(key);
+  if (!column || column->second.labels.empty() || column->second.given.rank() != 1)
+    return {};
+  const std::vector<std::string> &labels = column->second.labels;
+  std::vector<std::string> rows;
+  for (double code : column->second.given.toVector()) {
+    if (code < 0 || code >= static_cast<double>(labels.size()))
+      return {};
+    rows.push_back(labels[static_cast<size_t>(code)]);
+  }
+  return rows;
+}
 
 FitFacts factsOf(const Survey &survey, const AxisClasses &axes) {
   FitFacts facts = Recorder(survey, axes).facts;

@@ -147,7 +147,9 @@ void checkWords(const Survey &survey) {
     return;
   WordFlow flow(survey);
   for (const Survey::Site &site : survey.sites)
-    if (site.isScored())
+    // A deterministic site may report an index, but no quantity that is computed from one.
+    if (site.isScored() ||
+        (site.kind == ir::Site::Kind::Deterministic && sourceOf(site.own).dtype() == DType::Real))
       checkSite(site, flow);
   const AxisClasses axes(survey);
   for (const AxisClass &axis : axes.all)

@@ -194,6 +194,19 @@ TEST(PredictGroups, FollowsGroupsOfGroups) {
              tensor({5, 1}), 0.05));
 }
 
+TEST(PredictGroups, MatchesRowsByAColumnThatNamesThem) {
+  auto schools = [](const Data &data) {
+    auto rows = with(plate("rows", data["sigma"].size(0)));
+    observe("y", Normal(sample("theta", Normal(-50, 10)), data["sigma"]), data["y"]);
+  };
+  const Draws draws =
+      saved(nuts(compile(schools, parseTable("name,sigma,y\nc,0.01,3\na,0.01,1\nb,0.01,2\n"))));
+  EXPECT_TRUE(within(predicted(schools, draws, parseTable("name,sigma\na,0.01\nb,0.01\nc,0.01\n")),
+                     tensor({1, 2, 3}), 0.01));
+  EXPECT_TRUE(within(predicted(schools, draws, parseTable("name,sigma\nnew,1\nb,1\n")),
+                     tensor({-50, 2}), 0.6));
+}
+
 TEST(PredictGroups, PredictsFromAMode) {
   const CompiledModel compiled = compile(groups, parseTable(trees));
   EXPECT_TRUE(within(

@@ -359,6 +359,17 @@ TEST(Predict, ContinuesASeriesAndRefusesAnother) {
   EXPECT_ERROR(predict(model, draws, {{"y", tensor({5, 6, 7})}}), BadData, "'level'", "other rows");
 }
 
+TEST(Predict, TakesARunningSumForASeries) {
+  auto model = [](const Data &data) {
+    Tensor steps = sample("steps", Normal(zeros({data["t"].size(0)}), 1).toEvent(1));
+    observe("y", Normal(cumsum(steps) + 0 * data["t"], 0.01), data["y"]);
+  };
+  const Draws draws = nuts(compile(model, {{"t", arange(2)}, {"y", tensor({1, 3})}}));
+  EXPECT_TRUE(
+      within(meanOf(predict(model, draws, {{"t", arange(4)}}), "y"), tensor({1, 3, 3, 3}), 0.1));
+  EXPECT_ERROR(predict(model, draws, {{"t", arange(2, 5)}}), BadData, "'steps'", "other rows");
+}
+
 TEST(Predict, RefusesALatentThatTheFitHadAndTheDrawsLack) {
   const Draws draws = nuts(compile(fitted, old), {.draws = 5, .warmup = 50});
   EXPECT_ERROR(

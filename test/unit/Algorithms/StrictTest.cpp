@@ -85,6 +85,14 @@ TEST(Strict, RefusesASumThatItsPlateRepeats) {
                   observe("y", Normal(b * data["t"], 1).toEvent(1), data["t"]);
                 }),
                 data, ErrorKind::ShapeMismatch, "leave out toEvent()");
+  expectRefused(inRows([](const Tensor &b, const Data &data) {
+                  factor("f", -matmul(b - data["t"], b - data["t"]));
+                }),
+                data, ErrorKind::ShapeMismatch, "sums over 3");
+  expectRefused(inRows([](const Tensor &b, const Data &data) {
+                  factor("f", b * data["t"] - sum(exp(b * data["t"])));
+                }),
+                data, ErrorKind::ShapeMismatch, "sums over 3");
   expectAccepted(inRows([](const Tensor &b, const Data &data) {
                    factor("each", -square(b));
                    factor("mean", -mean(square(b - data["t"])));
@@ -136,6 +144,7 @@ TEST(Strict, RefusesWordsAsNumbersUntilTheirOrderIsStated) {
       [](const Tensor &b, const Data &d) {
         observe("y", Normal(cumsum(exp(b * d["x"]))[d["grade"]], 1), d["x"]);
       },
+      [](const Tensor &b, const Data &d) { deterministic("mean", b * d["grade"]); },
       [](const Tensor &b, const Data &d) { factor("f", -square(b - d["grade"])); }};
   for (const auto &use : uses) {
     expectRefused(inRows(use), parseTable(grades), ErrorKind::BadData, "'grade' holds words");

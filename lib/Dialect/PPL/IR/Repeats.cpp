@@ -44,7 +44,8 @@ bool holdsSum(const Tensor &terms, int64_t size) {
     const Node &node = *open.back();
     open.pop_back();
     auto hasSize = [&](int64_t axis) { return node.operands[0].shape()[axis].peek() == size; };
-    if (node.op == Op::Sum && std::ranges::any_of(node.attributes, hasSize))
+    if ((node.op == Op::Sum && std::ranges::any_of(node.attributes, hasSize)) ||
+        (node.op == Op::Matmul && hasSize(-1)))
       return true;
     size_t linear = 0;
     if (node.op == Op::Add || node.op == Op::Sub || node.op == Op::Mul || node.op == Op::Where)
@@ -59,6 +60,27 @@ bool holdsSum(const Tensor &terms, int64_t size) {
   return false;
 }
 
+/// Whether a part that is added to the terms of each element along a dim is such a sum of data.
+bool addsSum(const Tensor &terms, int64_t dim, int64_t size) {
+  std::unordered_set<const Node *> seen;
+  for (std::vector<Tensor> open{terms}; !open.empty();) {
+    const Tensor part = std::move(open.back());
+    open.pop_back();
+    const Node &node = nodeOf(part);
+    if (!variesAlong(node.shape, dim)) {
+      if ((node.dependence & OnData) && holdsSum(part, size))
+        return true;
+    } else if (node.op == Op::Add || node.op == Op::Sub || node.op == Op::Neg ||
+               node.op == Op::Broadcast) {
+      for (const Tensor &operand :
+           std::span(node.operands).first(node.op == Op::Broadcast ? 1 : node.operands.size()))
+        if (seen.insert(rawNode(operand)).second)
+          open.push_back(operand);
+    }
+  }
+  return false;
+}
+
 std::optional<std::string> findRepeatedSum(const Site &site, const PlateFrame &plate) {
   const int64_t dim = plate.dim.value_or(-1), size = plate.size.peek();
   const bool isFactor = site.kind == Site::Kind::Factor;
@@ -69,7 +91,8 @@ std::optional<std::string> findRepeatedSum(const Site &site, const PlateFrame &p
   Tensor terms = isFactor ? site.own : site.fn.logDensity(site.given);
   while (nodeOf(terms).op == Op::Broadcast)
     terms = Tensor(nodeOf(terms).operands[0]);
-  if (variesAlong(terms.shape(), dim) || !holdsSum(terms, size))
+  if (variesAlong(terms.shape(), dim) ? !isFactor || !addsSum(terms, dim, size)
+                                      : !holdsSum(terms, size))
     return std::nullopt;
   return fmt::format("the site sums over {0} elements, and plate '{1}' would count that sum {0} "
                      "times; leave out {2}, or move the site out of the plate",
