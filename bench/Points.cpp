@@ -13,14 +13,14 @@ using namespace ppl;
 
 /// A point near the typical set, where a sampler spends its time.
 static std::vector<double> typicalPoint(const CompiledModel &model) {
-  NutsOptions options{.chains = 1, .draws = 1, .maxTreeDepth = 4, .seed = 1, .warmup = 60};
-  try {
-    return model.unconstrain(nuts(model, options).draw(0));
-  } catch (const Error &) {
-    // Some models are invalid at almost every point that is far from their priors.
-    options.init.from = Start::Median;
-    return model.unconstrain(nuts(model, options).draw(0));
-  }
+  // From far outside its priors, a model may be invalid, or leave so short a warm-up stuck.
+  const Draws draws = nuts(model, {.chains = 1,
+                                   .draws = 1,
+                                   .init = {.from = Start::Median},
+                                   .maxTreeDepth = 4,
+                                   .seed = 1,
+                                   .warmup = 60});
+  return model.unconstrain(draws.draw(0));
 }
 
 /// A random point within the radius, or nearer if the density is not finite there.

@@ -87,8 +87,18 @@ private:
   SiteValues given_;
 };
 
+/// Hides the observed sites, and spares them their checks. A start needs none of them, and the
+/// value that an enumerated site happens to draw may rule one out.
+class Unobserver : public Messenger {
+public:
+  void processSample(Message &site) override {
+    if (site.isObserved)
+      site.done = site.stop = true;
+  }
+};
+
 /// Runs the program, apart from this thread's handlers, params and random state.
-Trace traceStart(const Program &program, const CompiledModel &model, const Init &init,
+Trace traceStart(const Model &program, const CompiledModel &model, const Init &init,
                  uint64_t rngSeed) {
   FreshStack fresh;
   auto scope = with(seed(rngSeed), ParamStore());
@@ -185,7 +195,11 @@ Data latentValues(const CompiledModel &model, const Data &values) {
 
 Data startingValues(const CompiledModel &model, const Init &init, uint64_t seed) {
   const Init latents{init.from, init.radius, latentValues(model, init.values)};
-  return stackSites(traceStart(model.program(), model, latents, seed), [&](const Message &site) {
+  auto unobserved = [&](const Data &data) {
+    auto scope = with(Unobserver());
+    model.program()(data);
+  };
+  return stackSites(traceStart(unobserved, model, latents, seed), [&](const Message &site) {
     return model.layout().contains(plainName(site)) ? site.value : Tensor();
   });
 }

@@ -86,6 +86,17 @@ void expectFault(const Model &model, double at, const std::string &words) {
   EXPECT_FAILS(compiled.requireFinite(q), BadStart, words);
 }
 
+TEST(Start, DoesNotDependOnWhatAnEnumeratedSiteHappensToDraw) {
+  const CompiledModel counts = compile([] {
+    Tensor p = sample("p", Beta(1, 1));
+    auto sites = with(plate("sites", 40));
+    observe("seen", Binomial(sample("n", Categorical(ones(4)), summed), p), 2 * ones(40));
+  });
+  for (const Init &init :
+       {Init{.from = Start::Prior}, Init{.from = Start::Median}, Init{.values = {{"p", 0.5}}}})
+    EXPECT_TRUE(std::isfinite(counts.logDensity(counts.startingPoint(init, 1))));
+}
+
 TEST(Start, AFailureNamesTheSiteTheElementAndWhatIsAtFault) {
   auto latent = [] { return sample("x", Normal(0, 1)); };
   expectFault([&] { observe("y", Normal(0, latent() * tensor({-1.0, 1})), zeros({2})); }, -1,
