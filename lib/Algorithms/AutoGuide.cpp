@@ -3,9 +3,9 @@
 #include "Algorithms/AutoFamily.h"
 #include "Algorithms/Particle.h"
 #include "Distributions/Axes.h"
-#include "Distributions/Constraints.h"
+#include "Distributions/Supports/Constraints.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
-#include "Effects/Steps.h"
 #include "ppl/Distributions/Distributions.h"
 
 #include <fmt/core.h>

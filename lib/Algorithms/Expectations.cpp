@@ -3,8 +3,8 @@
 
 #include "Algorithms/Expectations.h"
 
-#include "Distributions/Parametric.h"
-#include "Distributions/Wrappers.h"
+#include "Distributions/Families/Parametric.h"
+#include "Distributions/Families/Wrappers.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,11 +3,11 @@
 #include "Algorithms/Particle.h"
 #include "Distributions/Axes.h"
 #include "Distributions/Noise.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
 #include "Effects/Stack.h"
-#include "Effects/Steps.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Effects/Effects.h"
 

@@ -1,8 +1,8 @@
 #include "Algorithms/Particle.h"
 
+#include "Effects/ControlFlow/StepNames.h"
 #include "Effects/NameObserver.h"
 #include "Effects/Site.h"
-#include "Effects/Steps.h"
 #include "Inference/Options.h"
 #include "JIT/Survey/Strict.h"
 #include "ppl/Effects/Effects.h"

@@ -47,7 +47,7 @@ Named ParticleAxes::named(const Message &site, Tensor terms) const {
 Factor ParticleAxes::factor(const Message &site) const {
   return atSite(site, [&] {
     const Tensor terms = summedTerm(site);
-    Table table{named(site, terms), {}};
+    Weights table{named(site, terms), {}};
     if (!variablesOf(table).empty())
       if (const GatedLog split = splitZeros(terms); split.gate.defined())
         table = {named(site, split.log), named(site, split.gate)};

@@ -1,7 +1,7 @@
 #include "Algorithms/RunRows.h"
 
 #include "Inference/Options.h"
-#include "Tensor/Philox.h"
+#include "Tensor/Random/Philox.h"
 #include "Tensor/Team.h"
 #include "ppl/Tensor/Operations.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "JIT/Procedure.h"
+#include "JIT/Functions/Procedure.h"
 #include "ppl/Inference/Progress.h"
 
 #include <stop_token>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Tensor/Streams.h"
+#include "Tensor/Random/Streams.h"
 
 namespace ppl::detail {
 

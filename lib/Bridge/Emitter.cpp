@@ -3,7 +3,7 @@
 #include "Bridge/ValueEmitter.h"
 #include "Dialect/PPL/IR/Ops.h"
 #include "Distributions/Traced.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 namespace ppl::ir {
 

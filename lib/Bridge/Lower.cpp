@@ -1,7 +1,7 @@
 #include "Bridge/Lower.h"
 
-#include "Dialect/PPL/IR/Repeats.h"
-#include "Tensor/Graph.h"
+#include "Dialect/PPL/IR/Overcounting.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <algorithm>
 

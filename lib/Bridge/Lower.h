@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Bridge/StatementTree.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 
 namespace ppl::ir {
 

@@ -2,7 +2,7 @@
 
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Effects/Stack.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"

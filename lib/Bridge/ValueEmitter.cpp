@@ -2,7 +2,7 @@
 
 #include "Dialect/PPL/IR/Ops.h"
 #include "Distributions/Traced.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "Tensor/Limits.h"
 
 namespace ppl::ir {

@@ -2,7 +2,7 @@
 
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Dialect/PPL/IR/Statements.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Distributions/Description.h"
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "Data/DataEntries.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 
 #include <fmt/core.h>
 

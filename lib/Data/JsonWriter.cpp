@@ -1,6 +1,6 @@
 #include "Data/JsonWriter.h"
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Data/Data.h"
 #include "ppl/Tensor/Grad.h"
 

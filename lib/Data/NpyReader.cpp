@@ -2,7 +2,7 @@
 
 #include "Data/InputFile.h"
 #include "Data/Numbers.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Data/Table.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "Distributions/Axes.h"
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <algorithm>
 

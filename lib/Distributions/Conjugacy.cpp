@@ -2,9 +2,9 @@
 
 #include "Distributions/Arguments.h"
 #include "Distributions/Axes.h"
-#include "Distributions/Wrappers.h"
-#include "Tensor/Derivatives.h"
-#include "Tensor/Graph.h"
+#include "Distributions/Families/Wrappers.h"
+#include "Tensor/Derivatives/Adjoint.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Distributions/Families.h"
 
 #include <fmt/core.h>

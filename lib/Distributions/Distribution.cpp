@@ -1,9 +1,9 @@
 #include "ppl/Distributions/Distribution.h"
 
 #include "Distributions/Axes.h"
+#include "Distributions/Families/Wrappers.h"
 #include "Distributions/Guards.h"
-#include "Distributions/Wrappers.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Distributions/Description.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include "Distributions/Guards.h"
 
 #include "Distributions/Axes.h"
-#include "Distributions/Constraints.h"
+#include "Distributions/Supports/Constraints.h"
 
 namespace ppl::detail {
 

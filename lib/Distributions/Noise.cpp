@@ -1,9 +1,9 @@
 #include "Distributions/Noise.h"
 
 #include "Distributions/Axes.h"
-#include "Tensor/Philox.h"
-#include "Tensor/Recording.h"
-#include "Tensor/Routines.h"
+#include "Tensor/Graph/Recording.h"
+#include "Tensor/Primitives/Routines.h"
+#include "Tensor/Random/Philox.h"
 #include "ppl/Distributions/Random.h"
 
 #include <random>

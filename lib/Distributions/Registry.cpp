@@ -1,7 +1,7 @@
 #include "Distributions/Registry.h"
 
-#include "Distributions/Constraints.h"
-#include "Distributions/SiteFamilies.h"
+#include "Distributions/Families/SiteFamilies.h"
+#include "Distributions/Supports/Constraints.h"
 #include "Distributions/Traced.h"
 #include "Tensor/Failure.h"
 #include "ppl/Distributions/Families.h"
@@ -100,9 +100,9 @@ struct Entry {
 };
 
 template <class T>
-class Table {
+class Catalogue {
 public:
-  Table(const char *noun, std::map<std::string, Entry<T>> entries)
+  Catalogue(const char *noun, std::map<std::string, Entry<T>> entries)
       : noun_(noun), entries_(std::move(entries)) {
     for (const auto &entry : entries_)
       names_.push_back(entry.first);
@@ -213,9 +213,9 @@ Distribution buildSubsample(const Arguments &a) {
                                  : Subsample(a.size("size"));
 }
 
-const Table<Distribution> &distributions() {
+const Catalogue<Distribution> &distributions() {
   using A = const Arguments &;
-  static const Table<Distribution> table(
+  static const Catalogue<Distribution> table(
       "distribution",
       {{"Bernoulli", familyWithChance<Bernoulli>()},
        {"Beta", family<Beta>("concentration1", "concentration0")},
@@ -284,8 +284,8 @@ Entry<Constraint> bounded(Function function, Names... names) {
   return {{names...}, [=](const Arguments &a) { return function(a.tensor(names)...); }};
 }
 
-const Table<Constraint> &constraints() {
-  static const Table<Constraint> table = [] {
+const Catalogue<Constraint> &constraints() {
+  static const Catalogue<Constraint> table = [] {
     std::map<std::string, Entry<Constraint>> entries{
         {"greater_than", bounded(greaterThan, "lower_bound")},
         {"greater_than_eq", bounded(greaterThanEq, "lower_bound")},
@@ -302,13 +302,13 @@ const Table<Constraint> &constraints() {
          {boolean, corrCholesky, lowerCholesky, nonnegative, nonnegativeInteger, oneHot, ordered,
           positive, positiveDefinite, positiveOrdered, real, realVector, simplex, unitInterval})
       entries[fixed.name()] = {{}, [fixed](const Arguments &) { return fixed; }};
-    return Table<Constraint>("constraint", std::move(entries));
+    return Catalogue<Constraint>("constraint", std::move(entries));
   }();
   return table;
 }
 
-const Table<Transform> &transforms() {
-  static const Table<Transform> table(
+const Catalogue<Transform> &transforms() {
+  static const Catalogue<Transform> table(
       "transform", {{"AffineTransform", constructor<Transform, AffineTransform>("loc", "scale")},
                     {"ExpTransform", constructor<Transform, ExpTransform>()},
                     {"SigmoidTransform", constructor<Transform, SigmoidTransform>()},

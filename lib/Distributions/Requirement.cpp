@@ -2,7 +2,7 @@
 
 #include "Distributions/Axes.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 #include "Distributions/Traced.h"
 
 #include "Distributions/Axes.h"
-#include "Tensor/Batching.h"
+#include "Tensor/Graph/Batching.h"
 #include "Tensor/Intern.h"
 
 #include <fmt/core.h>

@@ -4,7 +4,7 @@
 #include "Distributions/Guards.h"
 #include "Distributions/Registry.h"
 #include "Distributions/Traced.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <fmt/core.h>
 

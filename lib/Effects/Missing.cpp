@@ -3,7 +3,7 @@
 #include "Distributions/Axes.h"
 #include "Effects/Site.h"
 #include "Effects/Stack.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/Distributions/Families.h"
 #include "ppl/Effects/Mask.h"

@@ -1,6 +1,6 @@
 #include "Effects/NameObserver.h"
 
-#include "Effects/Steps.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "Tensor/Failure.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "ppl/Effects/Primitives.h"
 
-#include "Distributions/SiteFamilies.h"
+#include "Distributions/Families/SiteFamilies.h"
 #include "Effects/Missing.h"
 #include "Effects/Site.h"
 #include "ppl/Effects/Messenger.h"

@@ -1,7 +1,7 @@
 #include "Effects/Site.h"
 
 #include "Effects/Stack.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Distributions/Families.h"
 #include "ppl/Effects/Validation.h"
 

@@ -2,7 +2,7 @@
 
 // What the primitives, the stack and Trace share about one site.
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Effects/Message.h"
 
 namespace ppl::detail {

@@ -1,8 +1,8 @@
 #include "ppl/Effects/SiteValues.h"
 
+#include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
 #include "Effects/Stack.h"
-#include "Effects/Steps.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <fmt/core.h>

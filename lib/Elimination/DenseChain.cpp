@@ -1,6 +1,6 @@
 #include "Elimination/DenseChain.h"
 
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -84,7 +84,7 @@ AxisIds ChainFactors::boundary(AxisIds Track::*end) const {
   return all;
 }
 
-Table agreement(const FactorGraph &graph, AxisId a, AxisId b) {
+Weights agreement(const FactorGraph &graph, AxisId a, AxisId b) {
   return {name(where(eye(graph.variable(a).states), 0.0, impossible), {a, b}), {}};
 }
 
@@ -100,12 +100,12 @@ Tensor gumbel(const FactorGraph::Noise &noise, const Shape &shape) {
 }
 
 DenseChain::DenseChain(FactorGraph &graph, const ChainFactors &chain,
-                       const std::array<Table, 2> &ends, const AxisIds &plates)
+                       const std::array<Weights, 2> &ends, const AxisIds &plates)
     : graph_(graph), tracks_(chain.tracks), heads_(chain.boundary(&Track::heads)) {
   AxisIds lasts = chain.boundary(&Track::lasts);
   AxisId time = tracks_.front().time;
-  Table nodes{{{}, 0.0}, {}};
-  Table links = nodes;
+  Weights nodes{{{}, 0.0}, {}};
+  Weights links = nodes;
   // The digits of the state before a step and after it. The older ones just move along.
   AxisIds before;
   AxisIds after;
@@ -125,14 +125,14 @@ DenseChain::DenseChain(FactorGraph &graph, const ChainFactors &chain,
   graph.checkSize(batch_ + after + AxisIds{time});
   for (const Factor &factor : chain.steps) {
     AxisIds axes = factor.table.axes();
-    Table &part = without(axes, sorted(before)) == axes ? nodes : links;
+    Weights &part = without(axes, sorted(before)) == axes ? nodes : links;
     part = multiply(part, factor.table);
   }
 
   Shape lead = graph.shapeOf(batch_);
   Size states = graph.shapeOf(after).numel();
   Size steps = graph.shapeOf({time})[0];
-  auto dense = [&](const Table &table, const AxisIds &axes, const Shape &shape) {
+  auto dense = [&](const Weights &table, const AxisIds &axes, const Shape &shape) {
     graph.checkSize(batch_ + axes);
     auto one = [&](const Named &x) {
       return reshape(expand(align(x, batch_ + axes), graph.shapeOf(batch_ + axes)), lead + shape);
@@ -157,14 +157,14 @@ DenseChain::DenseChain(FactorGraph &graph, const ChainFactors &chain,
                             });
 }
 
-Table DenseChain::sum() const {
+Weights DenseChain::sum() const {
   auto gated = [](const GatedLog &table) {
     return GatedLog{table.log, table.gate.defined() ? table.gate : ones(table.log.shape())};
   };
   return {{batch_, chain(gated(emissions_), gated(transitions_))}, {}};
 }
 
-Table DenseChain::best() const {
+Weights DenseChain::best() const {
   Tensor scores = forward(logsOf(emissions_), logsOf(transitions_), /*bestOnly=*/true);
   return {{batch_, max(select(scores, 0, -1), -1)}, {}};
 }

@@ -22,12 +22,12 @@ class DenseChain {
 public:
   /// `ends` are the factors that hold heads and those that hold lasts. `plates` are those round the
   /// chain. The graph gains variables.
-  DenseChain(FactorGraph &graph, const ChainFactors &chain, const std::array<Table, 2> &ends,
+  DenseChain(FactorGraph &graph, const ChainFactors &chain, const std::array<Weights, 2> &ends,
              const AxisIds &plates);
 
   /// The sum over all paths or the weight of the best, by the other variables and the plates.
-  Table sum() const;
-  Table best() const;
+  Weights sum() const;
+  Weights best() const;
   /// Adds the states along a path, given those of the other variables. See FactorGraph::assign().
   void assign(const FactorGraph::Noise &noise, Assignment &assignment) const;
 
@@ -41,7 +41,7 @@ private:
 };
 
 /// Weight 1 where two variables agree, and 0 elsewhere.
-Table agreement(const FactorGraph &graph, AxisId a, AxisId b);
+Weights agreement(const FactorGraph &graph, AxisId a, AxisId b);
 /// Fixes each variable of a tensor, but one if it is given, at its assigned state.
 Named fixVariables(Named x, const Assignment &assignment, AxisId except = -1);
 /// Noise under which the greatest of some log weights is a draw. Zero if there is no noise.

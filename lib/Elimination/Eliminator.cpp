@@ -1,6 +1,6 @@
 #include "Elimination/Eliminator.h"
 
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>
@@ -57,7 +57,7 @@ Eliminator::Eliminator(FactorGraph graph, Semiring semiring, std::optional<AxisI
   }
 }
 
-AxisIds Eliminator::summedIn(const Table &table) const {
+AxisIds Eliminator::summedIn(const Weights &table) const {
   AxisIds variables = variablesOf(table);
   std::erase_if(variables, [&](AxisId axis) { return axis < first_.value_or(0); });
   return variables;
@@ -144,7 +144,7 @@ AxisIds Eliminator::eliminateChain(const ChainFactors &chain, const AxisIds &pla
     }
   ends[0] = pool.take(heads);
 
-  std::array<Table, 2> tables;
+  std::array<Weights, 2> tables;
   for (size_t end = 0; end < 2; ++end) {
     ends[end].push_back({result.site, result.location, plates, {{{}, 0.0}, {}}, result.scale});
     tables[end] = join(std::move(ends[end])).table;

@@ -41,11 +41,11 @@ private:
   /// A variable, and the product of its factors when its turn came.
   struct Summed {
     AxisId variable;
-    Table table;
+    Weights table;
   };
 
   /// The variables of a table that are to be summed out.
-  AxisIds summedIn(const Table &table) const;
+  AxisIds summedIn(const Weights &table) const;
   void eliminateLevel(const AxisIds &plates, Level level);
   void eliminateVariable(AxisId variable, FactorPool &pool);
   /// Returns the variables that it has added.

@@ -1,7 +1,7 @@
 #include "Elimination/FactorGraph.h"
 
 #include "Elimination/Eliminator.h"
-#include "Tensor/Derivatives.h"
+#include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Limits.h"
 #include "ppl/Tensor/Operations.h"
@@ -14,7 +14,7 @@ namespace ppl::detail {
 
 using Semiring = Eliminator::Semiring;
 
-AxisIds variablesOf(const Table &table) {
+AxisIds variablesOf(const Weights &table) {
   AxisIds axes = table.axes();
   std::erase_if(axes, FactorGraph::isPlate);
   return axes;

@@ -3,8 +3,8 @@
 // A sum over discrete variables of a product of factors, in plates and along chains, and the
 // queries that variable elimination answers of it. The tensors may have values or be abstract.
 
-#include "Elimination/Table.h"
-#include "Tensor/Recording.h"
+#include "Elimination/Weights.h"
+#include "Tensor/Graph/Recording.h"
 
 #include <map>
 
@@ -23,7 +23,7 @@ struct Factor {
   Location location;
   /// There is a term for each element of these. They include the plates of the table's variables.
   AxisIds plates;
-  Table table;
+  Weights table;
   /// Multiplies the logarithm of the whole sum that the factor is part of. Undefined stands for 1.
   Tensor scale;
 };
@@ -43,7 +43,7 @@ struct Track {
 };
 
 /// The axes of a table that are not plates.
-AxisIds variablesOf(const Table &table);
+AxisIds variablesOf(const Weights &table);
 
 class FactorGraph {
 public:

@@ -1,6 +1,6 @@
 #include "Elimination/Named.h"
 
-#include "Tensor/Batching.h"
+#include "Tensor/Graph/Batching.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // The slope of a sum by a probability that is exactly zero is finite, but through the logarithm of
 // that probability it comes out as 0 times infinity. So such a probability stays a factor.
 
-#include "Elimination/Table.h"
-#include "Tensor/Graph.h"
+#include "Elimination/Weights.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>

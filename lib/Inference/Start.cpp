@@ -1,7 +1,7 @@
 #include "Inference/Start.h"
 
 #include "Data/DataEntries.h"
-#include "Tensor/Philox.h"
+#include "Tensor/Random/Philox.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 // Data on its way into the compiler.
 
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Data/Data.h"
 
 #include <map>

@@ -3,11 +3,11 @@
 #include "Codegen/NumberTable.h"
 #include "Dialect/Loop/IR/Ops.h"
 #include "Dialect/PPL/Transforms/Passes.h"
-#include "JIT/Lifting.h"
+#include "JIT/Programs/Lifting.h"
 #include "JIT/Session.h"
 #include "JIT/Stopwatch.h"
 #include "Tensor/Extent.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

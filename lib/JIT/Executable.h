@@ -1,6 +1,6 @@
 #pragma once
 
-#include "JIT/CodeCache.h"
+#include "JIT/Native/CodeCache.h"
 #include "Model/Binder.h"
 
 namespace ppl::detail {

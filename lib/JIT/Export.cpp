@@ -3,8 +3,8 @@
 #include "Data/OutputFile.h"
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Executable.h"
-#include "JIT/Lifting.h"
-#include "JIT/Linker.h"
+#include "JIT/Native/Linker.h"
+#include "JIT/Programs/Lifting.h"
 #include "JIT/Session.h"
 #include "Model/Image.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Codegen/Target.h"
-#include "Dialect/PPL/Transforms/OpenLengths.h"
+#include "Dialect/PPL/Transforms/Lengths/OpenLengths.h"
 #include "ppl/Data/Data.h"
 
 namespace mlir {

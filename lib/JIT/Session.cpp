@@ -2,7 +2,7 @@
 
 #include "Dialect/PPL/IR/Conversions.h"
 #include "Dialect/PPL/IR/Ops.h"
-#include "JIT/Nesting.h"
+#include "JIT/Programs/Nesting.h"
 #include "Tensor/Limits.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

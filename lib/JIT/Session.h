@@ -1,7 +1,7 @@
 #pragma once
 
 #include "JIT/Pipeline.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/JIT/Program.h"
 
 #include "mlir/IR/BuiltinOps.h"

@@ -1,6 +1,6 @@
 #include "Model/BoundKernel.h"
 
-#include "Tensor/Strides.h"
+#include "Tensor/Numerics/Strides.h"
 
 #include <sys/mman.h>
 

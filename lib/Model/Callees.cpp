@@ -1,9 +1,9 @@
 #include "Model/Callees.h"
 
-#include "Tensor/ArrayKernels.h"
-#include "Tensor/ChainKernel.h"
-#include "Tensor/Routines.h"
-#include "Tensor/SpecialFunctions.h"
+#include "Tensor/Numerics/ArrayKernels.h"
+#include "Tensor/Numerics/ChainKernel.h"
+#include "Tensor/Numerics/SpecialFunctions.h"
+#include "Tensor/Primitives/Routines.h"
 
 #include <algorithm>
 #include <cmath>

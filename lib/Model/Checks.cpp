@@ -1,7 +1,7 @@
 #include "Model/Checks.h"
 
 #include "Tensor/Failure.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>

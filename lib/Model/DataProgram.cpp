@@ -1,6 +1,6 @@
 #include "Model/DataProgram.h"
 
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Reductions.h"
 
 namespace ppl::detail {

@@ -1,6 +1,6 @@
 #include "ppl/Model/Density.h"
 
-#include "Tensor/Philox.h"
+#include "Tensor/Random/Philox.h"
 #include "ppl/Model/Layout.h"
 
 #include <fmt/core.h>

@@ -2,8 +2,8 @@
 #include "Data/JsonValue.h"
 #include "Data/JsonWriter.h"
 #include "Model/FitFacts.h"
-#include "Tensor/Node.h"
-#include "Tensor/Streams.h"
+#include "Tensor/Graph/Node.h"
+#include "Tensor/Random/Streams.h"
 
 #include <fmt/format.h>
 

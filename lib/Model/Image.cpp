@@ -1,6 +1,6 @@
 #include "Model/Image.h"
 
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #include "ppl/Model/Layout.h"
 
 #include "Tensor/Failure.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <fmt/core.h>
 

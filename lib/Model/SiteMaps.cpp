@@ -1,6 +1,6 @@
 #include "Model/SiteMaps.h"
 
-#include "Tensor/Batching.h"
+#include "Tensor/Graph/Batching.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>

@@ -1,9 +1,9 @@
 #include "ppl/Report/Summary.h"
 
+#include "Inference/Diagnostics/Quantile.h"
+#include "Inference/Diagnostics/Quantity.h"
 #include "Inference/Elements.h"
-#include "Inference/Quantile.h"
-#include "Inference/Quantity.h"
-#include "Report/Repeats.h"
+#include "Report/Csv/DuplicateChains.h"
 #include "Report/Warnings.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Team.h"

@@ -1,6 +1,6 @@
 #include "Report/Warnings.h"
 
-#include "Inference/RunSettings.h"
+#include "Inference/Runs/RunSettings.h"
 #include "Report/Text.h"
 #include "ppl/Inference/Diagnostics.h"
 

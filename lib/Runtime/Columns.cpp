@@ -1,6 +1,6 @@
 #include "Runtime/Columns.h"
 
-#include "Report/CsvFormat.h"
+#include "Report/Csv/CsvFormat.h"
 
 #include <fmt/core.h>
 

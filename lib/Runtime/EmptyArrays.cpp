@@ -1,6 +1,6 @@
 #include "Runtime/EmptyArrays.h"
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 
 #include "Model/Image.h"
 #include "Runtime/Columns.h"
-#include "Tensor/Philox.h"
+#include "Tensor/Random/Philox.h"
 
 namespace ppl::runtime {
 

@@ -1,7 +1,7 @@
 #include "ppl/Tensor/Error.h"
 
+#include "Tensor/Graph/Node.h"
 #include "Tensor/Intern.h"
-#include "Tensor/Node.h"
 
 #include <fmt/core.h>
 

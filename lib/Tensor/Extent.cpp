@@ -1,6 +1,6 @@
 #include "Tensor/Extent.h"
 
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <algorithm>
 #include <charconv>

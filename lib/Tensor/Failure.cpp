@@ -1,7 +1,7 @@
 #include "Tensor/Failure.h"
 
-#include "Tensor/Node.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Node.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Shaping.h"
 

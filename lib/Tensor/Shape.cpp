@@ -1,5 +1,5 @@
+#include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
-#include "Tensor/Node.h"
 #include "Tensor/SizeObserver.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Grad.h"

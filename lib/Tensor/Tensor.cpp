@@ -1,7 +1,7 @@
 #include "ppl/Tensor/Tensor.h"
 
-#include "Tensor/Node.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Node.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Tensor/Grad.h"
 
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 #include "Fuzz.h"
 
-#include "JIT/Inspect.h"
+#include "JIT/Programs/Inspect.h"
 #include "ppl/JIT/CompiledModel.h"
 #include "ppl/Tensor/Operations.h"
 

@@ -1,8 +1,8 @@
 // mlir-opt, with pplc's dialects and passes, and the exit statuses of ppl-run.
 
 #include "Data/OutputFile.h"
-#include "JIT/Nesting.h"
 #include "JIT/Pipeline.h"
+#include "JIT/Programs/Nesting.h"
 #include "LlvmFlags.h"
 
 #include "mlir/IR/BuiltinDialect.h"

@@ -1,7 +1,7 @@
 #include "Clashes.h"
 
 #include "Data/OutputFile.h"
-#include "Report/RunFolder.h"
+#include "Report/Csv/RunFolder.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "Commands.h"
-#include "JIT/Profile.h"
-#include "Tensor/Node.h"
+#include "JIT/Programs/Profile.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/JIT/CompiledModel.h"
 

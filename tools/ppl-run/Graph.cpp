@@ -1,7 +1,7 @@
 #include "Commands.h"
 
 #include "Distributions/Arguments.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <fmt/format.h>
 

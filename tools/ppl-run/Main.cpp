@@ -4,7 +4,7 @@
 #include "Commands.h"
 #include "Flags.h"
 #include "Interrupt.h"
-#include "Report/SavedRun.h"
+#include "Report/Csv/SavedRun.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

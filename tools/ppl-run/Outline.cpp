@@ -1,8 +1,8 @@
 #include "Outline.h"
 
-#include "Distributions/Wrappers.h"
-#include "JIT/Inspect.h"
-#include "Tensor/Node.h"
+#include "Distributions/Families/Wrappers.h"
+#include "JIT/Programs/Inspect.h"
+#include "Tensor/Graph/Node.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "Output.h"
 
 #include "Data/OutputFile.h"
-#include "Inference/RunSettings.h"
-#include "Report/Html.h"
+#include "Inference/Runs/RunSettings.h"
+#include "Report/Html/Html.h"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 // Where the draws of a subcommand go: to a folder, a summary and a report.
 
 #include "Inputs.h"
-#include "Report/CsvFormat.h"
+#include "Report/Csv/CsvFormat.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Report/Report.h"
 

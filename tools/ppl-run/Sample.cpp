@@ -1,7 +1,7 @@
 #include "Commands.h"
 #include "Interrupt.h"
 #include "ProgressBars.h"
-#include "Report/SavedRun.h"
+#include "Report/Csv/SavedRun.h"
 #include "Start.h"
 #include "ppl/JIT/CompiledModel.h"
 

@@ -3,7 +3,7 @@
 #include "Data/Table/Cells.h"
 #include "JIT/Survey/Record.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Effects/Validation.h"
 #include "ppl/Tensor/Operations.h"
 

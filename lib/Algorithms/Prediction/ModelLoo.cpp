@@ -2,7 +2,7 @@
 
 #include "Algorithms/Prediction/Prediction.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>

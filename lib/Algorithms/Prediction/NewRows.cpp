@@ -1,7 +1,7 @@
 #include "Algorithms/Prediction/NewRows.h"
 
 #include "Data/DataEntries.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "JIT/Survey/Statistics.h"
 #include "Model/FitFacts.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 
 namespace ppl::detail {
 

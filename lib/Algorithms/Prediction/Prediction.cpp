@@ -6,7 +6,7 @@
 #include "Data/DataEntries.h"
 #include "JIT/Entries.h"
 #include "JIT/Survey/Record.h"
-#include "Tensor/Streams.h"
+#include "Tensor/Random/Streams.h"
 #include "ppl/Effects/Effects.h"
 
 #include <algorithm>

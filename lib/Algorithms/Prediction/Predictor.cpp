@@ -8,12 +8,12 @@
 #include "Algorithms/Prediction/SummedOut.h"
 #include "Algorithms/Prediction/SurveyModel.h"
 #include "Distributions/Axes.h"
-#include "Distributions/Wrappers.h"
+#include "Distributions/Families/Wrappers.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Missing.h"
 #include "Effects/Site.h"
 #include "Effects/Stack.h"
-#include "Effects/Steps.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Effects/Effects.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Algorithms/Prediction/Matching.h"
-#include "JIT/Procedure.h"
+#include "JIT/Functions/Procedure.h"
 
 namespace ppl::detail {
 

@@ -5,7 +5,7 @@
 #include "Data/Numbers.h"
 #include "Data/Table/Cells.h"
 #include "Data/Table/Labels.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>

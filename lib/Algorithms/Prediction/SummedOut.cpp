@@ -3,11 +3,11 @@
 #include "Algorithms/Particle.h"
 #include "Dialect/PPL/Transforms/Enumeration/Enumerator.h"
 #include "Distributions/Noise.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
-#include "Effects/Steps.h"
 #include "Elimination/Filter.h"
 #include "JIT/Survey/Survey.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>

@@ -3,8 +3,8 @@
 #include "Distributions/Axes.h"
 #include "Effects/NameObserver.h"
 #include "Effects/Site.h"
-#include "JIT/NoisePlan.h"
-#include "JIT/RecordedRun.h"
+#include "JIT/Functions/NoisePlan.h"
+#include "JIT/Functions/RecordedRun.h"
 #include "JIT/Survey/Strict.h"
 #include "ppl/Effects/Effects.h"
 

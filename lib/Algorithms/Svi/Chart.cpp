@@ -1,6 +1,6 @@
 #include "Algorithms/Svi/Chart.h"
 
-#include "Distributions/Constraints.h"
+#include "Distributions/Supports/Constraints.h"
 
 namespace ppl::detail {
 

@@ -185,7 +185,7 @@ Verdict descend(const Fit &fit, bool endsEarly) {
   if (descent.hasArrived() && !fit.log.stopped()) {
     fit.point = descent.mean();
     // The points round the mean have a higher loss than it has.
-    verdict.loss = Survey(fit.objective, fit.frame, fit.point, fit.log.done() / 16 + 1).loss;
+    verdict.loss = Terrain(fit.objective, fit.frame, fit.point, fit.log.done() / 16 + 1).loss;
   }
   return verdict;
 }

@@ -254,8 +254,8 @@ Verdict solveOnFixedDraws(const Fit &fit, int64_t steps) {
     }
 
     const ArrayXd slopes = fit.frame.slopes(stage.estimate().gradient).array().abs();
-    const Survey survey(fit.objective, fit.frame, fit.point,
-                        draws == 1 ? 32 : std::max<int64_t>(draws / 4, 128));
+    const Terrain survey(fit.objective, fit.frame, fit.point,
+                         draws == 1 ? 32 : std::max<int64_t>(draws / 4, 128));
     verdict =
         Verdict::of(slopes.max(survey.noise / std::sqrt(draws)), fit.frame, stage.estimate().loss);
     draws = nextDraws(draws, survey.noise.matrix().lpNorm<Eigen::Infinity>() / tolerance);

@@ -209,7 +209,7 @@ bool Frame::fitLength(VectorXd &direction, const VectorXd &point) {
   return false;
 }
 
-Survey::Survey(Objective &objective, const Frame &frame, const VectorXd &point, int64_t draws)
+Terrain::Terrain(Objective &objective, const Frame &frame, const VectorXd &point, int64_t draws)
     : slopes(ArrayXd::Zero(frame.size())), noise(slopes) {
   for (int64_t i = 0; i < draws; ++i) {
     const double drawn = objective(point, objective.spareSeed());

@@ -68,8 +68,8 @@ private:
 };
 
 /// What fresh draws show of the gradient at a point, along each direction of a frame.
-struct Survey {
-  Survey(Objective &objective, const Frame &frame, const Eigen::VectorXd &point, int64_t draws);
+struct Terrain {
+  Terrain(Objective &objective, const Frame &frame, const Eigen::VectorXd &point, int64_t draws);
 
   /// The mean of the valid draws, or NaN if there are none.
   double loss = 0;

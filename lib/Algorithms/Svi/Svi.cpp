@@ -45,7 +45,7 @@ bool needsScores(const Model &guide, const Data &data, const ParamStore &store, 
 Verdict judge(const Fit &fit) {
   const int64_t draws = std::clamp<int64_t>(fit.log.done() / 8, 32, 4096);
   fit.frame.measure(fit.point, draws / 8);
-  const Survey survey(fit.objective, fit.frame, fit.point, draws);
+  const Terrain survey(fit.objective, fit.frame, fit.point, draws);
   const double margin = std::sqrt(2 * std::log(10.0 * static_cast<double>(fit.frame.size() + 1)));
   const Eigen::ArrayXd excess =
       survey.slopes.abs() - margin * survey.noise / std::sqrt(survey.validDraws);

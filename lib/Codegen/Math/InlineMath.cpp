@@ -1,6 +1,6 @@
 #include "Codegen/Math/InlineMath.h"
 
-#include "Codegen/Math/Emitter.h"
+#include "Codegen/Math/Expansion.h"
 #include "Codegen/Math/Formulas.h"
 
 #include "mlir/IR/ValueRange.h"
@@ -52,9 +52,9 @@ math::Real expand(MathFunction function, math::Real x, math::Real last, int64_t 
 
 mlir::Value expandMath(mlir::OpBuilder &builder, mlir::Location location, MathFunction function,
                        mlir::ValueRange operands, MathTarget target, int64_t order) {
-  math::Emitter emitter{builder, location, operands.front().getType(), target};
-  return emitter.unwrap(
-      expand(function, emitter.wrap(operands.front()), emitter.wrap(operands.back()), order));
+  math::Expansion expansion{builder, location, operands.front().getType(), target};
+  return expansion.unwrap(
+      expand(function, expansion.wrap(operands.front()), expansion.wrap(operands.back()), order));
 }
 
 } // namespace ppl::codegen

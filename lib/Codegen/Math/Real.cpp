@@ -1,6 +1,6 @@
 #include "Codegen/Math/Real.h"
 
-#include "Codegen/Math/Emitter.h"
+#include "Codegen/Math/Expansion.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,8 +23,8 @@ using Values = llvm::SmallVector<Value>;
 namespace {
 
 template <typename Op, typename... Arguments>
-Op create(Emitter &emitter, Arguments &&...arguments) {
-  return Op::create(emitter.builder, emitter.location, std::forward<Arguments>(arguments)...);
+Op create(Expansion &expansion, Arguments &&...arguments) {
+  return Op::create(expansion.builder, expansion.location, std::forward<Arguments>(arguments)...);
 }
 
 int64_t widthOf(mlir::Type type) {
@@ -33,56 +33,56 @@ int64_t widthOf(mlir::Type type) {
 }
 
 /// The type with the lanes of a Real and the given element.
-mlir::Type lanesOf(Emitter &emitter, mlir::Type element) {
-  auto vectorType = mlir::dyn_cast<mlir::VectorType>(emitter.type);
+mlir::Type lanesOf(Expansion &expansion, mlir::Type element) {
+  auto vectorType = mlir::dyn_cast<mlir::VectorType>(expansion.type);
   return vectorType ? mlir::Type(vectorType.clone(element)) : element;
 }
 
-Value splat(Emitter &emitter, mlir::TypedAttr element) {
-  if (auto type = mlir::dyn_cast<mlir::VectorType>(lanesOf(emitter, element.getType())))
+Value splat(Expansion &expansion, mlir::TypedAttr element) {
+  if (auto type = mlir::dyn_cast<mlir::VectorType>(lanesOf(expansion, element.getType())))
     element = mlir::DenseElementsAttr::get(type, mlir::Attribute(element));
-  return create<arith::ConstantOp>(emitter, element);
+  return create<arith::ConstantOp>(expansion, element);
 }
 
-Value integer(Emitter &emitter, int64_t value, unsigned bits) {
-  return create<arith::ConstantIntOp>(emitter, value, bits);
+Value integer(Expansion &expansion, int64_t value, unsigned bits) {
+  return create<arith::ConstantIntOp>(expansion, value, bits);
 }
 
 template <typename... Operands>
-Emitter &emitterOf(Operands... operands) {
-  Emitter *emitter = nullptr;
-  ((emitter = emitter ? emitter : operands.emitter), ...);
-  return *emitter;
+Expansion &emitterOf(Operands... operands) {
+  Expansion *expansion = nullptr;
+  ((expansion = expansion ? expansion : operands.expansion), ...);
+  return *expansion;
 }
 
 template <typename Op, typename Result, typename... Operands>
 Result apply(Operands... operands) {
-  Emitter &emitter = emitterOf(operands...);
+  Expansion &expansion = emitterOf(operands...);
   // A braced list fixes the order in which constants are emitted.
-  Values values{emitter.unwrap(operands)...};
-  return emitter.wrap<Result>(create<Op>(emitter, mlir::ValueRange(values)));
+  Values values{expansion.unwrap(operands)...};
+  return expansion.wrap<Result>(create<Op>(expansion, mlir::ValueRange(values)));
 }
 
 template <typename Op, typename Predicate, typename Operand>
 Mask compare(Predicate predicate, Operand x, Operand y) {
-  Emitter &emitter = emitterOf(x, y);
-  Value left = emitter.unwrap(x), right = emitter.unwrap(y);
-  return emitter.wrap<Mask>(create<Op>(emitter, predicate, left, right));
+  Expansion &expansion = emitterOf(x, y);
+  Value left = expansion.unwrap(x), right = expansion.unwrap(y);
+  return expansion.wrap<Mask>(create<Op>(expansion, predicate, left, right));
 }
 
 } // namespace
 
-Value Emitter::unwrap(Real x) {
+Value Expansion::unwrap(Real x) {
   return x.value ? Value::getFromOpaquePointer(x.value)
                  : splat(*this, builder.getF64FloatAttr(x.literal));
 }
 
-Value Emitter::unwrap(Bits x) {
+Value Expansion::unwrap(Bits x) {
   return x.value ? Value::getFromOpaquePointer(x.value)
                  : splat(*this, builder.getI64IntegerAttr(static_cast<int64_t>(x.literal)));
 }
 
-Value Emitter::unwrap(Mask x) {
+Value Expansion::unwrap(Mask x) {
   return x.value ? Value::getFromOpaquePointer(x.value)
                  : splat(*this, builder.getIntegerAttr(builder.getI1Type(), x.literal));
 }
@@ -98,12 +98,12 @@ Real floor(Real x) { return apply<mlir::math::FloorOp, Real>(x); }
 Real abs(Real x) {
   // Looking through a negation, or the sign of a factor, lets a function of x and the same of -x
   // share their work.
-  if (auto negation = x.emitter->unwrap(x).getDefiningOp<arith::NegFOp>())
-    x = x.emitter->wrap(negation.getOperand());
-  if (auto product = x.emitter->unwrap(x).getDefiningOp<arith::MulFOp>()) {
+  if (auto negation = x.expansion->unwrap(x).getDefiningOp<arith::NegFOp>())
+    x = x.expansion->wrap(negation.getOperand());
+  if (auto product = x.expansion->unwrap(x).getDefiningOp<arith::MulFOp>()) {
     llvm::APFloat factor(0.0);
     if (mlir::matchPattern(product.getLhs(), mlir::m_ConstantFloat(&factor))) {
-      Real rest = x.emitter->wrap(product.getRhs());
+      Real rest = x.expansion->wrap(product.getRhs());
       double magnitude = std::abs(factor.convertToDouble());
       x = magnitude == 1 ? rest : magnitude * rest;
     }
@@ -112,7 +112,7 @@ Real abs(Real x) {
 }
 
 bool isNegatedMagnitude(Real x) {
-  auto negation = x.emitter->unwrap(x).getDefiningOp<arith::NegFOp>();
+  auto negation = x.expansion->unwrap(x).getDefiningOp<arith::NegFOp>();
   return negation && negation.getOperand().getDefiningOp<mlir::math::AbsFOp>();
 }
 
@@ -132,14 +132,14 @@ Real select(Mask condition, Real ifTrue, Real ifFalse) {
 }
 
 Bits toBits(Real x) {
-  Emitter &emitter = *x.emitter;
-  mlir::Type type = lanesOf(emitter, emitter.builder.getI64Type());
-  return emitter.wrap<Bits>(create<arith::BitcastOp>(emitter, type, emitter.unwrap(x)));
+  Expansion &expansion = *x.expansion;
+  mlir::Type type = lanesOf(expansion, expansion.builder.getI64Type());
+  return expansion.wrap<Bits>(create<arith::BitcastOp>(expansion, type, expansion.unwrap(x)));
 }
 
 Real fromBits(Bits x) {
-  Emitter &emitter = *x.emitter;
-  return emitter.wrap(create<arith::BitcastOp>(emitter, emitter.type, emitter.unwrap(x)));
+  Expansion &expansion = *x.expansion;
+  return expansion.wrap(create<arith::BitcastOp>(expansion, expansion.type, expansion.unwrap(x)));
 }
 
 Bits operator+(Bits x, Bits y) { return apply<arith::AddIOp, Bits>(x, y); }
@@ -153,22 +153,22 @@ Mask isZero(Bits x) { return compare<arith::CmpIOp>(arith::CmpIPredicate::eq, x,
 namespace {
 
 /// Calls `callee` on an f64, declaring it in the module if this is the first use.
-Value callScalar(Emitter &emitter, Callee callee, Value x) {
+Value callScalar(Expansion &expansion, Callee callee, Value x) {
   Values arguments{x};
   if (callee.order)
-    arguments.insert(arguments.begin(), integer(emitter, *callee.order, 64));
+    arguments.insert(arguments.begin(), integer(expansion, *callee.order, 64));
 
-  mlir::OpBuilder &builder = emitter.builder;
+  mlir::OpBuilder &builder = expansion.builder;
   auto module = builder.getInsertionBlock()->getParentOp()->getParentOfType<mlir::ModuleOp>();
   auto function = module.lookupSymbol<mlir::func::FuncOp>(callee.name);
   if (!function) {
     mlir::OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(module.getBody());
     auto type = builder.getFunctionType(mlir::ValueRange(arguments).getTypes(), x.getType());
-    function = create<mlir::func::FuncOp>(emitter, callee.name, type);
+    function = create<mlir::func::FuncOp>(expansion, callee.name, type);
     function.setPrivate();
   }
-  return create<mlir::func::CallOp>(emitter, function, arguments).getResult(0);
+  return create<mlir::func::CallOp>(expansion, function, arguments).getResult(0);
 }
 
 /// Unrolling a loop of calls would only add compile time.
@@ -184,42 +184,42 @@ void forbidUnrolling(scf::ForOp loop) {
 } // namespace
 
 Real call(Callee callee, Real x) {
-  Emitter &emitter = *x.emitter;
-  Value operand = emitter.unwrap(x);
-  if (!mlir::isa<mlir::VectorType>(emitter.type))
-    return emitter.wrap(callScalar(emitter, callee, operand));
+  Expansion &expansion = *x.expansion;
+  Value operand = expansion.unwrap(x);
+  if (!mlir::isa<mlir::VectorType>(expansion.type))
+    return expansion.wrap(callScalar(expansion, callee, operand));
 
-  Value zero = create<arith::ConstantIndexOp>(emitter, 0);
-  Value one = create<arith::ConstantIndexOp>(emitter, 1);
-  Value width = create<arith::ConstantIndexOp>(emitter, widthOf(emitter.type));
-  auto loop = create<scf::ForOp>(emitter, zero, width, one, operand);
+  Value zero = create<arith::ConstantIndexOp>(expansion, 0);
+  Value one = create<arith::ConstantIndexOp>(expansion, 1);
+  Value width = create<arith::ConstantIndexOp>(expansion, widthOf(expansion.type));
+  auto loop = create<scf::ForOp>(expansion, zero, width, one, operand);
   forbidUnrolling(loop);
 
-  mlir::OpBuilder::InsertionGuard guard(emitter.builder);
-  emitter.builder.setInsertionPointToStart(loop.getBody());
+  mlir::OpBuilder::InsertionGuard guard(expansion.builder);
+  expansion.builder.setInsertionPointToStart(loop.getBody());
   mlir::OpFoldResult lane = loop.getInductionVar();
-  Value result = callScalar(emitter, callee, create<vector::ExtractOp>(emitter, operand, lane));
-  Value results = create<vector::InsertOp>(emitter, result, loop.getRegionIterArg(0), lane);
-  create<scf::YieldOp>(emitter, results);
-  return emitter.wrap(loop.getResult(0));
+  Value result = callScalar(expansion, callee, create<vector::ExtractOp>(expansion, operand, lane));
+  Value results = create<vector::InsertOp>(expansion, result, loop.getRegionIterArg(0), lane);
+  create<scf::YieldOp>(expansion, results);
+  return expansion.wrap(loop.getResult(0));
 }
 
 Real callWhere(Mask rare, Callee callee, Real x, Real usual) {
-  Emitter &emitter = *x.emitter;
-  Value anyRare = emitter.unwrap(rare);
-  if (mlir::isa<mlir::VectorType>(emitter.type))
-    anyRare = create<vector::ReductionOp>(emitter, vector::CombiningKind::OR, anyRare);
+  Expansion &expansion = *x.expansion;
+  Value anyRare = expansion.unwrap(rare);
+  if (mlir::isa<mlir::VectorType>(expansion.type))
+    anyRare = create<vector::ReductionOp>(expansion, vector::CombiningKind::OR, anyRare);
   // The hint keeps the spills that a call needs out of the usual path.
-  anyRare = create<LLVM::ExpectOp>(emitter, anyRare, integer(emitter, 0, 1));
-  auto branch = create<scf::IfOp>(emitter, emitter.type, anyRare, /*withElseRegion=*/true);
+  anyRare = create<LLVM::ExpectOp>(expansion, anyRare, integer(expansion, 0, 1));
+  auto branch = create<scf::IfOp>(expansion, expansion.type, anyRare, /*withElseRegion=*/true);
 
-  mlir::OpBuilder::InsertionGuard guard(emitter.builder);
-  emitter.builder.setInsertionPointToStart(branch.thenBlock());
+  mlir::OpBuilder::InsertionGuard guard(expansion.builder);
+  expansion.builder.setInsertionPointToStart(branch.thenBlock());
   // The other lanes keep their usual result, so that no lane depends on its neighbours.
-  create<scf::YieldOp>(emitter, emitter.unwrap(select(rare, call(callee, x), usual)));
-  emitter.builder.setInsertionPointToStart(branch.elseBlock());
-  create<scf::YieldOp>(emitter, emitter.unwrap(usual));
-  return emitter.wrap(branch.getResult(0));
+  create<scf::YieldOp>(expansion, expansion.unwrap(select(rare, call(callee, x), usual)));
+  expansion.builder.setInsertionPointToStart(branch.elseBlock());
+  create<scf::YieldOp>(expansion, expansion.unwrap(usual));
+  return expansion.wrap(branch.getResult(0));
 }
 
 namespace avx512 {
@@ -227,12 +227,13 @@ namespace {
 
 constexpr int64_t registerWidth = 8;
 
-Value shuffle(Emitter &emitter, Value first, Value second, int64_t begin, int64_t end) {
-  return create<vector::ShuffleOp>(emitter, first, second, llvm::to_vector(llvm::seq(begin, end)));
+Value shuffle(Expansion &expansion, Value first, Value second, int64_t begin, int64_t end) {
+  return create<vector::ShuffleOp>(expansion, first, second,
+                                   llvm::to_vector(llvm::seq(begin, end)));
 }
 
 /// Applies `emit` to each register's worth of the operands, and joins the results.
-Value perRegister(Emitter &emitter, const Values &operands,
+Value perRegister(Expansion &expansion, const Values &operands,
                   llvm::function_ref<Value(const Values &)> emit) {
   int64_t width = widthOf(operands.front().getType());
   if (width <= registerWidth)
@@ -240,87 +241,87 @@ Value perRegister(Emitter &emitter, const Values &operands,
   auto half = [&](int64_t begin) {
     Values parts;
     for (Value operand : operands)
-      parts.push_back(shuffle(emitter, operand, operand, begin, begin + width / 2));
-    return perRegister(emitter, parts, emit);
+      parts.push_back(shuffle(expansion, operand, operand, begin, begin + width / 2));
+    return perRegister(expansion, parts, emit);
   };
   Value low = half(0), high = half(width / 2);
-  return shuffle(emitter, low, high, 0, width);
+  return shuffle(expansion, low, high, 0, width);
 }
 
 /// Calls an intrinsic whose result has the type of its first argument.
-Value intrinsic(Emitter &emitter, const llvm::Twine &name, const Values &arguments) {
-  auto fullName = emitter.builder.getStringAttr("llvm.x86.avx512." + name);
-  return create<LLVM::CallIntrinsicOp>(emitter, arguments.front().getType(), fullName, arguments)
+Value intrinsic(Expansion &expansion, const llvm::Twine &name, const Values &arguments) {
+  auto fullName = expansion.builder.getStringAttr("llvm.x86.avx512." + name);
+  return create<LLVM::CallIntrinsicOp>(expansion, arguments.front().getType(), fullName, arguments)
       .getResult(0);
 }
 
 /// Calls the form of a maskable instruction that suits one register of operands, with all lanes on.
-Value unmasked(Emitter &emitter, llvm::StringRef name, Values arguments,
+Value unmasked(Expansion &expansion, llvm::StringRef name, Values arguments,
                std::optional<int> immediate) {
   int64_t width = widthOf(arguments.front().getType());
   bool isScalar = width == 1;
   if (isScalar) {
     // The scalar forms work on the low lane of a pair, and always take two of those.
-    auto pairType = mlir::VectorType::get(2, emitter.builder.getF64Type());
-    Value unused = create<LLVM::PoisonOp>(emitter, pairType);
+    auto pairType = mlir::VectorType::get(2, expansion.builder.getF64Type());
+    Value unused = create<LLVM::PoisonOp>(expansion, pairType);
     for (Value &argument : arguments)
-      argument = create<vector::InsertOp>(emitter, argument, unused, 0);
+      argument = create<vector::InsertOp>(expansion, argument, unused, 0);
     arguments.resize(2, Value(arguments.front()));
   }
   Value passThrough = arguments.front();
   if (immediate)
-    arguments.push_back(integer(emitter, *immediate, 32));
-  arguments.append({passThrough, integer(emitter, -1, 8)});
+    arguments.push_back(integer(expansion, *immediate, 32));
+  arguments.append({passThrough, integer(expansion, -1, 8)});
   constexpr int currentRounding = 4;
   if (isScalar || width == registerWidth)
-    arguments.push_back(integer(emitter, currentRounding, 32));
+    arguments.push_back(integer(expansion, currentRounding, 32));
 
   if (!isScalar)
-    return intrinsic(emitter, "mask." + name + ".pd." + llvm::Twine(64 * width), arguments);
-  Value pair = intrinsic(emitter, "mask." + name + ".sd", arguments);
-  return create<vector::ExtractOp>(emitter, pair, 0);
+    return intrinsic(expansion, "mask." + name + ".pd." + llvm::Twine(64 * width), arguments);
+  Value pair = intrinsic(expansion, "mask." + name + ".sd", arguments);
+  return create<vector::ExtractOp>(expansion, pair, 0);
 }
 
-Real instruction(Emitter &emitter, llvm::StringRef name, const Values &operands,
+Real instruction(Expansion &expansion, llvm::StringRef name, const Values &operands,
                  std::optional<int> immediate = std::nullopt) {
-  return emitter.wrap(perRegister(emitter, operands, [&](const Values &parts) {
-    return unmasked(emitter, name, parts, immediate);
+  return expansion.wrap(perRegister(expansion, operands, [&](const Values &parts) {
+    return unmasked(expansion, name, parts, immediate);
   }));
 }
 
 } // namespace
 
 bool isAvailable(Real x) {
-  mlir::Type type = x.emitter->type;
+  mlir::Type type = x.expansion->type;
   // No instruction takes a vector of one lane.
-  return x.emitter->target.avx512 && (type.isF64() || widthOf(type) > 1);
+  return x.expansion->target.avx512 && (type.isF64() || widthOf(type) > 1);
 }
 
-bool canLookUp(Real x) { return isAvailable(x) && widthOf(x.emitter->type) >= registerWidth; }
+bool canLookUp(Real x) { return isAvailable(x) && widthOf(x.expansion->type) >= registerWidth; }
 
 Real scale(Real x, Real exponent) {
-  Emitter &emitter = emitterOf(x, exponent);
-  return instruction(emitter, "scalef", {emitter.unwrap(x), emitter.unwrap(exponent)});
+  Expansion &expansion = emitterOf(x, exponent);
+  return instruction(expansion, "scalef", {expansion.unwrap(x), expansion.unwrap(exponent)});
 }
 
-Real exponent(Real x) { return instruction(*x.emitter, "getexp", {x.emitter->unwrap(x)}); }
+Real exponent(Real x) { return instruction(*x.expansion, "getexp", {x.expansion->unwrap(x)}); }
 
 Real mantissa(Real x) {
   constexpr int aroundOne = 0b0011, clearSign = 0b0100, rejectNegative = 0b1000;
-  return instruction(*x.emitter, "getmant", {x.emitter->unwrap(x)},
+  return instruction(*x.expansion, "getmant", {x.expansion->unwrap(x)},
                      aroundOne | clearSign | rejectNegative);
 }
 
 Real lookUp(const Table &table, Bits index) {
-  Emitter &emitter = *index.emitter;
-  auto type = mlir::VectorType::get(registerWidth, emitter.builder.getF64Type());
+  Expansion &expansion = *index.expansion;
+  auto type = mlir::VectorType::get(registerWidth, expansion.builder.getF64Type());
   auto constant = [&](llvm::ArrayRef<double> entries) -> Value {
-    return create<arith::ConstantOp>(emitter, mlir::DenseElementsAttr::get(type, entries));
+    return create<arith::ConstantOp>(expansion, mlir::DenseElementsAttr::get(type, entries));
   };
   Value low = constant(llvm::ArrayRef(table).take_front(registerWidth));
   Value high = constant(llvm::ArrayRef(table).drop_front(registerWidth));
-  return emitter.wrap(perRegister(emitter, {emitter.unwrap(index)}, [&](const Values &parts) {
-    return intrinsic(emitter, "vpermi2var.pd.512", {low, parts.front(), high});
+  return expansion.wrap(perRegister(expansion, {expansion.unwrap(index)}, [&](const Values &parts) {
+    return intrinsic(expansion, "vpermi2var.pd.512", {low, parts.front(), high});
   }));
 }
 

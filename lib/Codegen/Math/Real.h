@@ -10,16 +10,16 @@
 
 namespace ppl::codegen::math {
 
-struct Emitter;
+struct Expansion;
 
 /// An SSA value, or a literal that becomes a constant where it meets one. At least one operand of
 /// every operation must be an SSA value.
 template <typename Element>
 struct Lanes {
   Lanes(Element literal) : literal(literal) {}
-  Lanes(Emitter *emitter, const void *value) : emitter(emitter), value(value) {}
+  Lanes(Expansion *expansion, const void *value) : expansion(expansion), value(value) {}
 
-  Emitter *emitter = nullptr;
+  Expansion *expansion = nullptr;
   /// An mlir::Value as an opaque pointer.
   const void *value = nullptr;
   Element literal{};

@@ -5,7 +5,7 @@
 #include "Data/Table/Cells.h"
 #include "Data/Table/Labels.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <fmt/core.h>
 

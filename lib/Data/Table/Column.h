@@ -2,7 +2,7 @@
 
 // The cells of one column, and the tensor that they make.
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Data/Table.h"
 
 #include <array>

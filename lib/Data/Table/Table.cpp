@@ -6,8 +6,8 @@
 #include "Data/Table/Cells.h"
 #include "Data/Table/Column.h"
 #include "Data/Table/Labels.h"
-#include "Data/Table/Layout.h"
-#include "Tensor/Node.h"
+#include "Data/Table/TableLayout.h"
+#include "Tensor/Graph/Node.h"
 
 #include <fmt/core.h>
 

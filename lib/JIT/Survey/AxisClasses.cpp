@@ -2,8 +2,8 @@
 
 #include "Data/DataEntries.h"
 #include "Dialect/PPL/Transforms/Enumeration/PlateAxes.h"
-#include "Tensor/Graph.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/JIT/AxisLabels.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "Data/DataEntries.h"
 #include "JIT/Survey/Statistics.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,9 +24,9 @@ FitFacts::Entry describe(const Tensor &leaf, const Data &data) {
   return entry;
 }
 
-class Recorder {
+class FactCollector {
 public:
-  Recorder(const Survey &survey, const AxisClasses &axes) : survey_(survey) {
+  FactCollector(const Survey &survey, const AxisClasses &axes) : survey_(survey) {
     for (const Tensor &leaf : survey.entriesIn(survey.roots()))
       entryFor(leaf);
     std::vector<Tensor> observations;
@@ -139,7 +139,7 @@ std::vector<std::string> labelsOfRows(const Data &data, const std::string &key) 
 }
 
 FitFacts factsOf(const Survey &survey, const AxisClasses &axes) {
-  FitFacts facts = Recorder(survey, axes).facts;
+  FitFacts facts = FactCollector(survey, axes).facts;
   facts.sharedSites = findSharedSites(survey);
   facts.latents.insert(facts.latents.end(), facts.sharedSites.begin(), facts.sharedSites.end());
   return facts;

@@ -2,8 +2,8 @@
 
 #include "Data/DataEntries.h"
 #include "Model/FitFacts.h"
-#include "Tensor/Graph.h"
-#include "Tensor/Streams.h"
+#include "Tensor/Graph/Walks.h"
+#include "Tensor/Random/Streams.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "JIT/Survey/Strict.h"
 
 #include "Data/DataEntries.h"
-#include "Dialect/PPL/IR/Repeats.h"
+#include "Dialect/PPL/IR/Overcounting.h"
 #include "ppl/Effects/Validation.h"
 
 #include <fmt/core.h>

@@ -3,11 +3,11 @@
 #include "Data/DataEntries.h"
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
-#include "Distributions/SiteFamilies.h"
-#include "Distributions/Wrappers.h"
-#include "Effects/Steps.h"
+#include "Distributions/Families/SiteFamilies.h"
+#include "Distributions/Families/Wrappers.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "JIT/Session.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>

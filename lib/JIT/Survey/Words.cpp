@@ -3,10 +3,10 @@
 
 #include "Data/DataEntries.h"
 #include "Data/Table/Cells.h"
-#include "Distributions/Wrappers.h"
+#include "Distributions/Families/Wrappers.h"
 #include "JIT/Survey/AxisClasses.h"
 #include "JIT/Survey/Strict.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/format.h>

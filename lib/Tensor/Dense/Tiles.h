@@ -45,16 +45,16 @@ struct Packed<1> {
 
 /// A matrix with contiguous rows, which are read and written in packets.
 template <class Real>
-struct Rows {
+struct MatrixView {
   Real &operator()(int64_t i, int64_t j) const { return data[i * down + j]; }
-  Rows from(int64_t i, int64_t j) const { return {data + i * down + j, down}; }
-  operator Rows<const double>() const { return {data, down}; }
+  MatrixView from(int64_t i, int64_t j) const { return {data + i * down + j, down}; }
+  operator MatrixView<const double>() const { return {data, down}; }
 
   Real *data;
   int64_t down;
 };
-using Source = Rows<const double>;
-using Target = Rows<double>;
+using Source = MatrixView<const double>;
+using Target = MatrixView<double>;
 
 /// Cuts a range into parts of `Size`, and what is left into smaller ones, each `Ratio` times less.
 /// `visit` takes the size as a template argument, and the start.

@@ -1,7 +1,7 @@
 #include "compiled/Pipeline.h"
 
 #include "Handlers.h"
-#include "JIT/Inspect.h"
+#include "JIT/Programs/Inspect.h"
 #include "ppl/ppl.h"
 
 #include <sstream>

@@ -2,8 +2,8 @@
 
 #include "Execution.h"
 #include "Handlers.h"
-#include "JIT/Inspect.h"
-#include "Tensor/Graph.h"
+#include "JIT/Programs/Inspect.h"
+#include "Tensor/Graph/Walks.h"
 #include "compiled/Pipeline.h"
 #include "ppl/ppl.h"
 

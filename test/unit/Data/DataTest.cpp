@@ -1,6 +1,6 @@
 #include "ppl/Data/Data.h"
 #include "Data/Throws.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 #include "ppl/Data/Names.h"
 #include "ppl/Tensor/Operations.h"
 

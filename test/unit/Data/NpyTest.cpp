@@ -1,5 +1,5 @@
 #include "Data/Throws.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Data/Table.h"
 
 #include <cmath>

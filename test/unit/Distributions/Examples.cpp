@@ -1,8 +1,8 @@
 #include "Distributions/Examples.h"
 
-#include "Distributions/Constraints.h"
+#include "Distributions/Families/SiteFamilies.h"
 #include "Distributions/Registry.h"
-#include "Distributions/SiteFamilies.h"
+#include "Distributions/Supports/Constraints.h"
 
 #include <cmath>
 #include <sstream>

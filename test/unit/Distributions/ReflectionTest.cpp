@@ -2,10 +2,10 @@
 
 #include "Distributions/Examples.h"
 
-#include "Distributions/Constraints.h"
 #include "Distributions/Registry.h"
-#include "Tensor/Graph.h"
-#include "Tensor/Recording.h"
+#include "Distributions/Supports/Constraints.h"
+#include "Tensor/Graph/Recording.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <algorithm>
 #include <map>

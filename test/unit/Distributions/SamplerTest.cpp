@@ -1,8 +1,8 @@
 #include "Distributions/Averages.h"
 #include "Distributions/Examples.h"
 
-#include "Distributions/SiteFamilies.h"
-#include "Tensor/Recording.h"
+#include "Distributions/Families/SiteFamilies.h"
+#include "Tensor/Graph/Recording.h"
 
 #include <cmath>
 #include <numbers>

@@ -2,7 +2,7 @@
 
 #include "Distributions/Examples.h"
 
-#include "Distributions/SiteFamilies.h"
+#include "Distributions/Families/SiteFamilies.h"
 
 using namespace ppl;
 using namespace ppl::test;

@@ -4,7 +4,7 @@
 
 #include "Effects/NameObserver.h"
 #include "Effects/Stack.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include "Effects/Stack.h"
 #include "Effects/NameObserver.h"
 #include "Effects/Support.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 
 #include <latch>
 #include <thread>

@@ -1,6 +1,6 @@
 // The sum over the paths of a chain agrees with the forward algorithm, unrolled in log space.
 
-#include "Tensor/Chain.h"
+#include "Tensor/Primitives/Chain.h"
 #include "Tensor/Support.h"
 
 namespace ppl::test {

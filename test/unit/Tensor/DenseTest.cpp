@@ -2,8 +2,8 @@
 // partial tile.
 
 #include "Support.h"
-#include "Tensor/ChainKernel.h"
 #include "Tensor/Dense/Builds.h"
+#include "Tensor/Numerics/ChainKernel.h"
 
 using namespace ppl;
 using namespace ppl::test;

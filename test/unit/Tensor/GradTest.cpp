@@ -1,5 +1,5 @@
 #include "Support.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <functional>
 

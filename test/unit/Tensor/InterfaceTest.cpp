@@ -1,7 +1,7 @@
 // What C++ makes of the overloads, what bad calls say, and how sizes follow the data.
 
 #include "Support.h"
-#include "Tensor/Recording.h"
+#include "Tensor/Graph/Recording.h"
 
 #include <cstdlib>
 #include <thread>

@@ -1,6 +1,6 @@
 // Loops that are written for one step agree with the same loops unrolled.
 
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 #include "Tensor/Support.h"
 
 #include <algorithm>

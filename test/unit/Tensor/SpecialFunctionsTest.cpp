@@ -1,4 +1,4 @@
-#include "Tensor/SpecialFunctions.h"
+#include "Tensor/Numerics/SpecialFunctions.h"
 
 #include <gtest/gtest.h>
 

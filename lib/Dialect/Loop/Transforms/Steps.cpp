@@ -1,8 +1,8 @@
 #include "Dialect/Loop/Transforms/Steps.h"
 
-#include "Tensor/Graph.h"
-#include "Tensor/KernelCall.h"
-#include "Tensor/Recurrence.h"
+#include "Tensor/Graph/Walks.h"
+#include "Tensor/Primitives/KernelCall.h"
+#include "Tensor/Regions/Recurrence.h"
 
 #include <algorithm>
 #include <utility>

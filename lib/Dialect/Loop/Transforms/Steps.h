@@ -6,7 +6,7 @@
 
 #include "Dialect/PPL/IR/Statements.h"
 #include "Tensor/Extent.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <unordered_map>
 

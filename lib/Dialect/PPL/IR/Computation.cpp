@@ -1,7 +1,7 @@
 #include "Dialect/PPL/IR/Computation.h"
 
+#include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
-#include "Tensor/Node.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,8 +1,8 @@
 #include "Dialect/PPL/IR/Conversions.h"
 
 #include "Dialect/PPL/IR/Dialect.h"
+#include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
-#include "Tensor/Node.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include "mlir/IR/Operation.h"

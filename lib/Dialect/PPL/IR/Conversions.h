@@ -2,7 +2,7 @@
 
 // Types, constants, locations and errors, between tensors and MLIR.
 
-#include "Tensor/Primitive.h"
+#include "Tensor/Graph/Primitive.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"

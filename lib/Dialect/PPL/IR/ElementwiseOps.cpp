@@ -1,7 +1,7 @@
 // Which op stands for each elementwise primitive, in both directions.
 
 #include "Dialect/PPL/IR/Conversions.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -3,8 +3,8 @@
 #include "Dialect/PPL/IR/Computation.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Distributions/Registry.h"
+#include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
-#include "Tensor/Node.h"
 #include "ppl/Effects/Scan.h"
 #include "ppl/Tensor/Operations.h"
 

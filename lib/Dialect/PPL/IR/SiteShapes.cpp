@@ -1,7 +1,7 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 
+#include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
-#include "Tensor/Node.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "Dialect/PPL/IR/Statements.h"
 
 #include "Tensor/Extent.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>

@@ -4,7 +4,7 @@
 // reads IR into these, and the emitter writes them out, so a pass between the two is tensor code.
 
 #include "Model/Checks.h"
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 #include "ppl/Distributions/Distribution.h"
 
 namespace ppl::ir {

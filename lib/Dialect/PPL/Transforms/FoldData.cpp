@@ -7,7 +7,7 @@
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Dialect/PPL/Transforms/Rows/Evidence.h"
 #include "Dialect/PPL/Transforms/Rows/Terms.h"
-#include "Dialect/PPL/Transforms/Simplifier.h"
+#include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

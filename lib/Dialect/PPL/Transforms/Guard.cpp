@@ -7,7 +7,7 @@
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <limits>

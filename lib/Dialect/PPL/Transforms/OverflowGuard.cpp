@@ -2,7 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Tensor/Limits.h"
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 namespace ppl::ir {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Dialect/PPL/Transforms/OpenLengths.h"
+#include "Dialect/PPL/Transforms/Lengths/OpenLengths.h"
 #include "ppl/Data/Data.h"
 
 #include "mlir/IR/BuiltinOps.h"

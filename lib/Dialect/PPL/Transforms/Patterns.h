@@ -3,7 +3,7 @@
 // Looking at tensor graphs. Integers are the sizes of static shapes, and Extents those of any.
 
 #include "Tensor/Extent.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,7 +3,7 @@
 
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 
 #include "mlir/IR/SymbolTable.h"
 

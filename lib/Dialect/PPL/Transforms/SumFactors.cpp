@@ -3,7 +3,7 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <map>

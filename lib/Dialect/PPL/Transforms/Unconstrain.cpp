@@ -4,8 +4,8 @@
 
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
-#include "Distributions/SiteFamilies.h"
-#include "Tensor/Node.h"
+#include "Distributions/Families/SiteFamilies.h"
+#include "Tensor/Graph/Node.h"
 #include "ppl/Distributions/Transform.h"
 #include "ppl/Tensor/Shaping.h"
 

@@ -3,7 +3,7 @@
 // What operations cost, with their derivatives, for the rewrites that choose. The unit is an
 // addition for one element.
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 namespace ppl::ir {
 

@@ -1,6 +1,6 @@
 #include "Dialect/PPL/Transforms/Enumeration/PlateAxes.h"
 
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 
 #include <algorithm>
 #include <utility>

@@ -5,7 +5,7 @@
 // depends on just that element of the site, so the plate is followed through every primitive.
 
 #include "Elimination/Named.h"
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 namespace ppl::ir {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Tensor/Recurrence.h"
+#include "Tensor/Regions/Recurrence.h"
 
 #include <deque>
 

@@ -2,7 +2,7 @@
 
 // Finding the stretches of a sequence that repeat.
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include "llvm/ADT/Hashing.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Dialect/PPL/IR/Statements.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Data/Data.h"
 
 namespace ppl::ir {

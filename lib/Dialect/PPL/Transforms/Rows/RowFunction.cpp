@@ -2,8 +2,8 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Work.h"
-#include "Tensor/Batching.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Graph/Batching.h"
 #include "ppl/Tensor/Operations.h"
 
 namespace ppl::ir {

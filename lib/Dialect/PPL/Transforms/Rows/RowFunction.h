@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <map>
 #include <unordered_map>

@@ -2,7 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Rows/Evidence.h"
 #include "Dialect/PPL/Transforms/Rows/RowFunction.h"
-#include "Tensor/RowStatistics.h"
+#include "Tensor/Primitives/RowStatistics.h"
 
 namespace ppl::ir {
 

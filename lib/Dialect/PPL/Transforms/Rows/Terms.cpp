@@ -1,7 +1,7 @@
 #include "Dialect/PPL/Transforms/Rows/Terms.h"
 
 #include "Dialect/PPL/Transforms/Patterns.h"
-#include "Tensor/Graph.h"
+#include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "llvm/ADT/IntEqClasses.h"

@@ -2,7 +2,7 @@
 
 // The sums over many rows in a graph, taken apart into terms.
 
-#include "Tensor/Node.h"
+#include "Tensor/Graph/Node.h"
 
 #include <unordered_map>
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "Tensor/Graph/Node.h"
+
+#include <limits>
+#include <unordered_map>
+
+namespace ppl::ir {
+
+/// Holds every element of a tensor that is not NaN.
+struct Interval {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
+/// What the operations behind a tensor prove of its elements, for any data and inputs.
+class Bounds {
+public:
+  void assume(const Tensor &x, Interval interval);
+  Interval of(const Tensor &x);
+
+private:
+  Interval fromOperands(const Tensor &x) const;
+  /// Whether no step makes a carry negative.
+  bool keepsSign(const Tensor &recurrence) const;
+
+  /// Holds each tensor too, so that its address is not reused.
+  std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, Interval>> known_;
+};
+
+} // namespace ppl::ir

@@ -1,0 +1,41 @@
+#pragma once
+
+// Nonnegative weights by named axes, kept as logarithms.
+
+#include "Elimination/Named.h"
+#include "Tensor/Primitives/Chain.h"
+
+namespace ppl::detail {
+
+/// Each entry stands for `gate * exp(log)`; see GatedLog. The gate is undefined if it is all ones.
+/// Both have only named axes.
+struct Weights {
+  AxisIds axes() const { return unite(log.axes, gate.axes); }
+  /// The logarithms of the entries.
+  Named logs() const;
+
+  Named log;
+  Named gate;
+  /// The entries themselves, if the model gave them as probabilities. See chanceIn().
+  Named chance{};
+};
+
+/// Takes the probabilities that may be exactly zero out of a log probability and into a gate, of
+/// the same shape. That is undefined if there are none.
+GatedLog splitZeros(const Tensor &logProbability);
+/// The probability of a discrete value, if its logarithm is taken of a number that the model
+/// computed. Otherwise undefined: a family with logits reaches far below the range of doubles.
+Tensor chanceIn(const Tensor &logProbability);
+
+Weights multiply(const Weights &a, const Weights &b);
+/// The sum along an axis of this size, and the greatest entry. Only a sum that goes into another
+/// needs to keep its gate.
+Weights sumOut(const Weights &table, AxisId axis, const Size &size, bool keepsGate);
+/// The same for the product of two tables of chances, with no exponential.
+Weights sumOutChances(const Weights &a, const Weights &b, AxisId axis, const Size &size,
+                      bool keepsGate);
+Weights maxOut(const Weights &table, AxisId axis);
+/// The product along a plate of this size, which the table need not vary along.
+Weights productOut(const Weights &table, AxisId plate, const Size &size);
+
+} // namespace ppl::detail

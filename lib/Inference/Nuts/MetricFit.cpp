@@ -1,0 +1,83 @@
+#include "Inference/Nuts/MetricFit.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+
+namespace ppl::detail {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// A variance of this share of a number's square, or less, may be rounding alone.
+constexpr double roundingVariance = 1e-28;
+/// As in setFourthRoots.
+constexpr double widestScale = 1e15;
+
+/// The sums of products of the deviations of scaled vectors, with a ridge that makes up for having
+/// few vectors and soon fades.
+MatrixXd scatter(const std::vector<double> &vectors, const VectorXd &scale) {
+  const Eigen::Index count = std::ssize(vectors) / scale.size();
+  MatrixXd x = scale.asDiagonal() * MatrixXd::Map(vectors.data(), scale.size(), count);
+  x.colwise() -= VectorXd(x.rowwise().mean());
+  MatrixXd products = x * x.transpose();
+  const double scarcity = static_cast<double>(scale.size()) / static_cast<double>(count);
+  products.diagonal().array() += scarcity * scarcity;
+  return products;
+}
+
+} // namespace
+
+Window::Window(size_t dimension, bool dense)
+    : dimension_(dimension), dense_(dense), moments_(4, dimension) {}
+
+void Window::add(const double *position, const double *gradient) {
+  const auto count = static_cast<double>(++size_);
+  accumulate(moments_.stride(), position, count, moments_[0], moments_[1]);
+  accumulate(moments_.stride(), gradient, count, moments_[2], moments_[3]);
+  if (dense_) {
+    positions_.insert(positions_.end(), position, position + dimension_);
+    gradients_.insert(gradients_.end(), gradient, gradient + dimension_);
+  }
+}
+
+void Window::clear() {
+  size_ = 0;
+  std::fill_n(moments_[0], 4 * moments_.stride(), 0.0);
+  positions_.clear();
+  gradients_.clear();
+}
+
+void Window::fitDiagonal(double *scale) const {
+  setFourthRoots(moments_.stride(), moments_[1], moments_[3], scale);
+  // On a straight slope, as in the tail of a Laplace distribution, the gradient tells no scale.
+  const auto count = static_cast<double>(size_);
+  for (size_t i = 0; i < dimension_; ++i)
+    if (const double slope = moments_[2][i], spread = moments_[1][i] / count;
+        moments_[3][i] <= count * roundingVariance * slope * slope && std::isnormal(spread))
+      scale[i] = std::min(std::sqrt(spread), widestScale);
+}
+
+// With Cov(g) = L Lᵀ, the mean is L⁻ᵀ (Lᵀ Cov(x) L)^½ L⁻¹. All is done in the units of the diagonal
+// fit, so that the ridge does not depend on the user's.
+void Window::fitDense(Geometry &geometry) const {
+  Vectors diagonal(1, dimension_);
+  fitDiagonal(diagonal[0]);
+  const VectorXd scale = VectorXd::Map(diagonal[0], static_cast<Eigen::Index>(dimension_));
+  if (scale.minCoeff() == 0)
+    return;
+  const Eigen::LLT<MatrixXd> cholesky(scatter(gradients_, scale));
+  const MatrixXd lower = cholesky.matrixL();
+  const MatrixXd right = scatter(positions_, scale.cwiseInverse()) * lower;
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> inner(MatrixXd(lower.transpose() * right));
+  if (cholesky.info() != Eigen::Success || inner.info() != Eigen::Success ||
+      !(inner.eigenvalues().minCoeff() > 0))
+    return;
+  MatrixXd factor = inner.eigenvectors() * inner.eigenvalues().cwiseSqrt().cwiseSqrt().asDiagonal();
+  cholesky.matrixU().solveInPlace(factor);
+  factor = scale.asDiagonal() * factor;
+  if (factor.allFinite())
+    geometry.setFactor({factor.data(), dimension_ * dimension_});
+}
+
+} // namespace ppl::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "Inference/Runs/DrawMaker.h"
+
+#include <mutex>
+
+namespace ppl::detail {
+
+/// One call of nuts() or of resume(). A new run is one whose chains have come nowhere yet.
+class Run {
+public:
+  /// Finds every start and checks all that can be known before sampling. `earlier` is empty, or has
+  /// the chains of the run with these settings.
+  Run(const Density &density, RunSettings settings, std::vector<Draws::Chain> earlier,
+      const ResumeOptions &options);
+
+  /// Runs the chains until they are done or stopped, or until one fails.
+  void sample();
+  /// The first error, if there has been one.
+  std::exception_ptr error() const { return error_; }
+  /// The draws so far.
+  Draws result() const;
+
+private:
+  void findStarts();
+  /// Of a run that is resumed. It makes maker_.
+  void requireSameDensity();
+  void runChain(int number);
+  bool warmUp(Sampler &sampler, Progress &progress);
+  void draw(Sampler &sampler, Progress &progress, uint64_t seed);
+  void report(Progress &progress, const Transition &transition);
+  /// Calls `action`. If it throws, notes the error and halts every chain.
+  void attempt(const std::function<void()> &action);
+
+  const Density &density_;
+  const ResumeOptions &options_;
+  std::shared_ptr<RunSettings> run_;
+  std::vector<Draws::Chain> chains_;
+  std::vector<std::vector<double>> starts_;
+  std::optional<DrawMaker> maker_;
+  AxisLabels labels_;
+  FitRecord record_;
+  Halt halt_;
+  std::mutex progressMutex_;
+  std::exception_ptr error_;
+};
+
+} // namespace ppl::detail
