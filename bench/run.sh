@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds pplc's side of the benchmarks, unless --bin says where it is, and runs them.
-# See --help and docs/benchmarks.md.
+# See --help and docs/internals/benchmarks.md.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The long checks that tools/check.sh leaves out. docs/testing.md describes them.
+# The long checks that tools/check.sh leaves out. docs/internals/testing.md describes them.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source tools/setup.sh

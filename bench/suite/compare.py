@@ -1,4 +1,4 @@
-"""Checks and times pplc and its peers on the benchmark models. See docs/benchmarks.md."""
+"""Checks and times pplc and its peers on the benchmark models. See docs/internals/benchmarks.md."""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/reference from the TableGen definitions, or checks that it is current."""
+"""Writes the pages of ops and passes from TableGen, or checks that they are current."""
 
 from __future__ import annotations
 
@@ -13,19 +13,13 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = "test/docs/reference.py /usr/lib/llvm-22"
 NOTE = f"Generated from TableGen by `{COMMAND}`. See also [the dialect](../dialect.md).\n"
 
-# For each page: its title, its generator, and its definitions below lib/.
-PAGES = {
-    "ops.md": ("Ops", "-gen-op-doc", ["Dialect/PPL/IR/Ops.td"]),
-    "passes.md": (
-        "Passes",
-        "-gen-pass-doc",
-        [
-            "Dialect/PPL/Transforms/Passes.td",
-            "Dialect/Loop/Transforms/Passes.td",
-            "Codegen/Passes.td",
-        ],
-    ),
-}
+# The definitions, below lib/.
+OPS = ["Dialect/PPL/IR/Ops.td"]
+PASSES = [
+    "Dialect/PPL/Transforms/Passes.td",
+    "Dialect/Loop/Transforms/Passes.td",
+    "Codegen/Passes.td",
+]
 
 
 def generate(llvm: Path, generator: str, definitions: Path) -> str:
@@ -39,6 +33,21 @@ def generate(llvm: Path, generator: str, definitions: Path) -> str:
     return re.sub(r"\n{3,}", "\n\n", re.sub(r" +$", "", text, flags=re.M)).strip() + "\n"
 
 
+def pages(llvm: Path) -> dict[str, list[str]]:
+    """The parts of each page. A modeller's passes are those that the table of handlers names."""
+    ops = [generate(llvm, "-gen-op-doc", ROOT / "lib" / source) for source in OPS]
+    text = "\n".join(generate(llvm, "-gen-pass-doc", ROOT / "lib" / source) for source in PASSES)
+    passes = re.split(r"\n(?=## )", text)
+    handlers = (ROOT / "docs" / "handlers.md").read_text(encoding="utf-8")
+    modellers = [entry for entry in passes if f"`-{entry.split('`')[1]}`" in handlers]
+    compilers = [entry for entry in passes if entry not in modellers]
+    return {
+        "reference/ops.md": ["# Ops\n", NOTE, *ops],
+        "reference/passes.md": ["# Handler passes\n", NOTE, *modellers],
+        "internals/passes.md": ["# The compiler's passes\n", NOTE, *compilers],
+    }
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("llvm", type=Path, help="where LLVM and MLIR are installed")
@@ -46,10 +55,9 @@ def main() -> int:
     arguments = parser.parse_args()
 
     status = 0
-    for name, (title, generator, sources) in PAGES.items():
-        parts = [generate(arguments.llvm, generator, ROOT / "lib" / source) for source in sources]
-        text = "\n".join([f"# {title}\n", NOTE, *parts])
-        page = ROOT / "docs" / "reference" / name
+    for name, parts in pages(arguments.llvm).items():
+        text = "\n".join(parts)
+        page = ROOT / "docs" / name
         if not arguments.check:
             page.write_text(text, encoding="utf-8")
         elif page.read_text(encoding="utf-8") != text:
