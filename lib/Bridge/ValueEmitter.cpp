@@ -37,13 +37,6 @@ mlir::Attribute asLiteral(mlir::Builder &builder, const Tensor &tensor) {
   return builder.getIntegerAttr(toType(builder.getContext(), node.dtype), node.integers()[0]);
 }
 
-/// Integers that are only ever used as reals are declared as reals, so that the program also takes
-/// data that has fractions there.
-bool isDataAsReal(const Node &node) {
-  return node.op == Op::Cast && node.dtype == DType::Real &&
-         nodeOf(node.operands[0]).op == Op::Data && node.operands[0].dtype() != DType::Real;
-}
-
 } // namespace
 
 ValueEmitter::ValueEmitter(mlir::MLIRContext *context, mlir::Block *block,
@@ -71,8 +64,12 @@ std::unique_ptr<mlir::Block> ValueEmitter::closeBlock() {
 
 void ValueEmitter::hoist(mlir::Operation *op) {
   auto *deepest = blocks_.begin();
-  for (Value operand : op->getOperands())
-    deepest = std::max(deepest, llvm::find(blocks_, operand.getParentBlock()));
+  // A region may read values from outside too.
+  op->walk([&](mlir::Operation *user) {
+    for (Value operand : user->getOperands())
+      if (auto *block = llvm::find(blocks_, operand.getParentBlock()); block != blocks_.end())
+        deepest = std::max(deepest, block);
+  });
   if (*deepest != op->getBlock())
     op->moveBefore(*deepest, (*deepest)->end());
 }
@@ -190,99 +187,6 @@ Value ValueEmitter::emitBroadcast(const Tensor &tensor, const Shape &shape,
     return value;
   return hoisted(reuseEqual(
       pure_, BroadcastOp::create(builder_, location, type, value, emit(shape).operands)));
-}
-
-Value ValueEmitter::emitRecurrence(const Tensor &tensor, mlir::Location location) {
-  const Node &node = nodeOf(tensor);
-  std::vector<Tensor> arguments = node.operands;
-  arguments.erase(arguments.begin() + 1);
-  llvm::SmallVector<Value> operands = emit(arguments);
-  auto op = RecurrenceOp::create(builder_, location, typeOf(tensor), operands,
-                                 emit(node.shape).operands, node.attributes[0] != 0);
-  mlir::Block &block = op.getBodyRegion().emplaceBlock();
-  ValueEmitter inner(builder_.getContext(), &block, recording_);
-  inner.bind(node.body->carry, block.addArgument(typeOf(node.body->carry), location));
-  for (const Tensor &input : node.body->inputs)
-    inner.bind(input, block.addArgument(typeOf(input), location));
-  Value next = inner.emit(node.body->next);
-  YieldOp::create(inner.builder_, location, next, mlir::ValueRange());
-  return op;
-}
-
-Value ValueEmitter::emitPrimitive(const Tensor &tensor) {
-  const Node &node = nodeOf(tensor);
-  if (isDataAsReal(node))
-    return emitData(nodeOf(node.operands[0]), DType::Real);
-  mlir::Location location = locate(node.location);
-  if (core::primitive(node.op).kind == core::OpKind::Elementwise) {
-    llvm::SmallVector<Value> operands;
-    for (const Tensor &operand : node.operands)
-      operands.push_back(emitBroadcast(operand, node.shape, location));
-    return createElementwise(builder_, location, node.op, node.attributes, operands);
-  }
-
-  auto operand = [&](size_t i) { return emit(node.operands[i]); };
-  auto sizes = [&] { return emit(node.shape).operands; };
-  // Arguments are evaluated in no fixed order, so they are emitted before the op.
-  for (size_t i = 0; i < node.operands.size(); ++i)
-    if (core::operandRole(node.op, i) != core::OperandRole::Size)
-      operand(i);
-  auto create = [&]<class OpType>(std::type_identity<OpType>, auto... arguments) -> Value {
-    return OpType::create(builder_, location, typeOf(tensor), arguments...);
-  };
-  using std::type_identity;
-  int64_t axis = node.attributes.empty() ? 0 : node.attributes[0];
-  switch (node.op) {
-  case Op::Broadcast:
-    return create(type_identity<BroadcastOp>(), operand(0), sizes());
-  case Op::Reshape:
-    return create(type_identity<ReshapeOp>(), operand(0), sizes());
-  case Op::Transpose:
-    return create(type_identity<TransposeOp>(), operand(0), node.attributes);
-  case Op::Slice: {
-    Sizes range = emit(Shape{node.operands[1], node.operands[2]});
-    return create(type_identity<SliceOp>(), operand(0), axis, range.operands, range.numbers);
-  }
-  case Op::Iota:
-    return create(type_identity<IotaOp>(), mlir::ValueRange(sizes()));
-  case Op::Assemble: {
-    llvm::SmallVector<Value> parts;
-    Shape positions;
-    for (size_t i = 1; i < node.operands.size(); i += 2) {
-      parts.push_back(operand(i));
-      positions.append(node.operands[i + 1]);
-    }
-    Sizes starts = emit(positions);
-    return create(type_identity<AssembleOp>(), parts, axis, starts.operands, starts.numbers,
-                  sizes());
-  }
-  case Op::Gather:
-    return create(type_identity<GatherOp>(), operand(0), operand(1), axis);
-  case Op::ScatterAdd:
-    return create(type_identity<ScatterAddOp>(), operand(0), operand(1), axis, sizes());
-  case Op::Sum:
-    return create(type_identity<SumOp>(), operand(0), node.attributes);
-  case Op::Prod:
-    return create(type_identity<ProdOp>(), operand(0), node.attributes);
-  case Op::Max:
-    return create(type_identity<MaxOp>(), operand(0), node.attributes);
-  case Op::Cumsum:
-    return create(type_identity<CumsumOp>(), operand(0), axis, node.attributes[1] != 0);
-  case Op::Matmul:
-    return create(type_identity<MatmulOp>(), operand(0), operand(1));
-  case Op::Cholesky:
-    return create(type_identity<CholeskyOp>(), operand(0));
-  case Op::SolveTriangular:
-    return create(type_identity<SolveTriangularOp>(), operand(0), operand(1),
-                  node.attributes[0] != 0);
-  case Op::Chain:
-    return create(type_identity<ChainOp>(), operand(0), operand(1), operand(2), operand(3));
-  case Op::Recurrence:
-    return emitRecurrence(tensor, location);
-  default:
-    return create(type_identity<KernelOp>(), llvm::StringRef(core::primitive(node.op).name),
-                  emit(node.operands), node.attributes);
-  }
 }
 
 template <class CallOp>

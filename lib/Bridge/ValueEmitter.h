@@ -50,10 +50,12 @@ public:
   Sizes emit(const Shape &shape);
 
 private:
+  class PrimitiveWriter;
+
   mlir::Value hoisted(mlir::Value value);
-  mlir::Value emitRecurrence(const Tensor &tensor, mlir::Location location);
   mlir::Value emitLeaf(const Tensor &leaf);
   mlir::Value emitData(const core::Node &entry, DType dtype);
+  /// In PrimitiveOps.cpp. The value of a tuple is the first result of its op.
   mlir::Value emitPrimitive(const Tensor &tensor);
   mlir::Value emitBroadcast(const Tensor &tensor, const Shape &shape, mlir::Location location);
   template <class CallOp>

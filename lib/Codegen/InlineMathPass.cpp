@@ -9,7 +9,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/ADT/StringSwitch.h"
 
 namespace ppl::codegen {
 
@@ -17,29 +16,6 @@ namespace ppl::codegen {
 #include "Codegen/Passes.h.inc"
 
 namespace {
-
-std::optional<MathFunction> functionOf(mlir::Operation *op) {
-  using enum MathFunction;
-  return llvm::StringSwitch<std::optional<MathFunction>>(op->getName().getStringRef())
-      .Case("math.cos", Cos)
-      .Case("math.erf", Erf)
-      .Case("math.erfc", Erfc)
-      .Case("math.exp", Exp)
-      .Case("math.expm1", Expm1)
-      .Case("math.log", Log)
-      .Case("math.log1p", Log1p)
-      .Case("math.powf", Pow)
-      .Case("math.sin", Sin)
-      .Case("math.tanh", Tanh)
-      .Case("ppl.digamma", Digamma)
-      .Case("ppl.lgamma", Lgamma)
-      .Case("ppl.log_ndtr", LogNdtr)
-      .Case("ppl.log_ndtr_slope", LogNdtrSlope)
-      .Case("ppl.polygamma", Polygamma)
-      .Case("ppl.sigmoid", Sigmoid)
-      .Case("ppl.softplus", Softplus)
-      .Default(std::nullopt);
-}
 
 bool isOnDoubles(mlir::Operation *op) {
   mlir::Type type = op->getResult(0).getType();
@@ -57,17 +33,11 @@ struct InlineMathPass : impl::InlineMathBase<InlineMathPass> {
     llvm::SmallVector<mlir::Operation *> calls;
     for (auto function : getOperation().getOps<mlir::func::FuncOp>())
       function.walk([&](mlir::Operation *op) {
-        if (functionOf(op) && isOnDoubles(op))
+        if (op->getNumResults() == 1 && op->getNumRegions() == 0 && isOnDoubles(op))
           calls.push_back(op);
       });
-    for (mlir::Operation *op : calls) {
-      mlir::OpBuilder builder(op);
-      auto order = op->getAttrOfType<mlir::IntegerAttr>("order");
-      op->getResult(0).replaceAllUsesWith(expandMath(builder, op->getLoc(), *functionOf(op),
-                                                     op->getOperands(), {.avx512 = avx512},
-                                                     order ? order.getInt() : 0));
-      op->erase();
-    }
+    for (mlir::Operation *op : calls)
+      expandMath(op, {.avx512 = avx512});
   }
 };
 

@@ -239,12 +239,27 @@ Position LaneBuilder::slot(int64_t size) {
   return {mlir::memref::AllocaOp::create(*this, type), 0, {}};
 }
 
-Value LaneBuilder::pointerTo(const Position &position) {
+Value LaneBuilder::addressOf(const Position &position) {
   Value base = mlir::memref::ExtractAlignedPointerAsIndexOp::create(*this, position.memory);
-  Value address = indexOf(advance({{}, 0, base}, indexOf(position), sizeof(double)));
-  return mlir::LLVM::IntToPtrOp::create(
-      *this, getType<mlir::LLVM::LLVMPointerType>(),
-      arith::IndexCastOp::create(*this, getI64Type(), address).getResult());
+  return integers(indexOf(advance({{}, 0, base}, indexOf(position), sizeof(double))), 1);
+}
+
+Value LaneBuilder::listOf(mlir::ValueRange integers) {
+  const auto pointer = getType<mlir::LLVM::LLVMPointerType>();
+  Value list;
+  {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(entry_);
+    Value count = arith::ConstantIntOp::create(*this, std::ssize(integers), 64);
+    list = mlir::LLVM::AllocaOp::create(*this, pointer, getI64Type(), count);
+  }
+  for (auto [i, integer] : llvm::enumerate(integers)) {
+    Value place =
+        mlir::LLVM::GEPOp::create(*this, pointer, getI64Type(), list,
+                                  llvm::ArrayRef<mlir::LLVM::GEPArg>{static_cast<int32_t>(i)});
+    mlir::LLVM::StoreOp::create(*this, integer, place);
+  }
+  return list;
 }
 
 void LaneBuilder::repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body) {
@@ -267,6 +282,22 @@ void LaneBuilder::whenRarely(Value condition, llvm::function_ref<void()> body) {
   if (lanesOf(condition) > 1)
     condition = vector::ReductionOp::create(*this, vector::CombiningKind::OR, condition);
   when(mlir::LLVM::ExpectOp::create(*this, condition, constant(getBoolAttr(false))), body);
+}
+
+void LaneBuilder::repeatWhile(Value end, const Position &flag,
+                              llvm::function_ref<void(Value)> body) {
+  const Value zero = index(0);
+  auto loop = mlir::scf::WhileOp::create(*this, zero.getType(), zero);
+  InsertionGuard guard(*this);
+  Value i = createBlock(&loop.getBefore(), {}, zero.getType(), getLoc())->getArgument(0);
+  const Value isSet =
+      arith::CmpIOp::create(*this, arith::CmpIPredicate::ne, load(flag, getI64Type(), 1, {}),
+                            splat(getI64IntegerAttr(0), 1));
+  const Value isWithin = arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, i, end);
+  mlir::scf::ConditionOp::create(*this, arith::AndIOp::create(*this, isSet, isWithin), i);
+  i = createBlock(&loop.getAfter(), {}, zero.getType(), getLoc())->getArgument(0);
+  body(i);
+  mlir::scf::YieldOp::create(*this, arith::AddIOp::create(*this, i, index(1)).getResult());
 }
 
 void LaneBuilder::repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body) {

@@ -62,13 +62,18 @@ public:
   Value gather(const Position &position, Value distances, mlir::Type element, Value mask);
   /// Room on the stack.
   Position slot(int64_t size);
-  Value pointerTo(const Position &position);
+  /// As an integer.
+  Value addressOf(const Position &position);
+  /// A pointer to an array on the stack that holds these.
+  Value listOf(mlir::ValueRange integers);
 
   /// A loop of `count` iterations whose index goes up by `step`. A single one needs no loop, and
   /// has a null index.
   void repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body);
   /// A loop whose index goes up by `step` from zero to below `end`.
   void repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body);
+  /// The same in steps of 1, for as long as the integer at `flag` is not zero.
+  void repeatWhile(Value end, const Position &flag, llvm::function_ref<void(Value)> body);
   void when(Value condition, llvm::function_ref<void()> body);
   /// A branch that is taken if any lane is true, which few are.
   void whenRarely(Value condition, llvm::function_ref<void()> body);

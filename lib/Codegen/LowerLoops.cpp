@@ -3,6 +3,7 @@
 #include "Codegen/KernelLowering.h"
 #include "Codegen/Passes.h"
 #include "Model/Abi.h"
+#include "Tensor/Graph/Primitive.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -193,7 +194,9 @@ void KernelLowering::lower(loop::ForOp loop) {
       return iterate(loop, 0, i);
     iterate(loop, end ? -1 : extent - 1, build_.advance({{}, 0, end}, i, -1).variable);
   };
-  if (end)
+  if (Value condition = loop.getCondition())
+    build_.repeatWhile(end ? end : build_.index(extent), meaningOf(condition).buffer.start, step);
+  else if (end)
     build_.repeatUntil(end, 1, step);
   else
     build_.repeat(extent, 1, step);
@@ -232,12 +235,14 @@ void KernelLowering::lowerWithLanes(loop::ForOp loop, Value end) {
 }
 
 void KernelLowering::lower(loop::CallOp call) {
-  llvm::SmallVector<Value> arguments;
+  llvm::SmallVector<Value> arrays, sizes;
   for (Value buffer : call.getBuffers())
-    arguments.push_back(build_.pointerTo(meaningOf(buffer).buffer.start));
+    arrays.push_back(build_.addressOf(meaningOf(buffer).buffer.start));
   for (const loop::Count &size : loop::readCounts(call, "sizes", call.getSizes()))
-    arguments.push_back(table_->integer(size));
-  callRuntime(call.getCallee(), arguments);
+    sizes.push_back(table_->integer(size));
+  const int64_t number = ppl::detail::findPrimitive(call.getCallee())->number();
+  callRuntime("kernel", {build_.splat(build_.getI64IntegerAttr(number), 1), build_.listOf(arrays),
+                         build_.listOf(sizes)});
 }
 
 void KernelLowering::callRuntime(llvm::StringRef routine, llvm::ArrayRef<Value> arguments) {

@@ -4,6 +4,7 @@
 #include "Distributions/Axes.h"
 #include "Distributions/Families/Wrappers.h"
 #include "Tensor/Derivatives/Adjoint.h"
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
 #include "ppl/Distributions/Families.h"
 
@@ -162,7 +163,7 @@ private:
     };
     auto withAny = [&](const Tensor &part) { return part.defined() ? with(part) : part; };
     Tensor slope = inner->slope.defined() ? inner->slope : 1.0;
-    if (primitive(node.op).kind == OpKind::View || (node.op == Op::Gather && at == 0) ||
+    if (node.op->kind == OpKind::View || (node.op == Op::Gather && at == 0) ||
         (node.op == Op::Cast && node.dtype == DType::Real))
       return Affine{with(inner->view), withAny(inner->slope), withAny(inner->offset)};
     if (node.op == Op::Neg || node.op == Op::Mul || (node.op == Op::Div && at == 0))
@@ -191,9 +192,9 @@ private:
   /// Adds each term to the element of the latent that the view has in its place.
   void accumulate(Tensor &total, const Tensor &view, const Tensor &terms) const {
     Shape shape = broadcastShapes(view.shape(), terms.shape());
-    Adjoint sums =
-        derivatives::pullBack(expand(view, shape), {expand(terms, shape)}, {latent_.value})[0]
-            .value_or(Adjoint{0.0});
+    Adjoint sums = derivatives::pullBack({expand(view, shape)}, {Adjoint{expand(terms, shape)}},
+                                         {latent_.value})[0]
+                       .value_or(Adjoint{0.0});
     total = total + sums.selected();
   }
 

@@ -45,7 +45,7 @@ Tensor generate(const Shape &shape) {
   });
 }
 
-Tensor drawWithoutGradient(Routine routine, std::vector<Tensor> operands, const Shape &shape) {
+Tensor drawWithoutGradient(Op routine, std::vector<Tensor> operands, const Shape &shape) {
   operands.push_back(noise::uniform(shape));
   for (Tensor &operand : operands)
     operand = detach(operand);

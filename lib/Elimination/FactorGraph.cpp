@@ -128,7 +128,7 @@ FactorGraph::Posterior FactorGraph::marginals(const AxisIds &variables) const {
     probed.addFactor({own.site, own.location, own.plates, {{axes, probes.back()}, {}}, {}});
   }
   Posterior posterior{probed.total().log, {}};
-  auto slopes = derivatives::pullBack(posterior.logTotal, {1.0}, probes);
+  auto slopes = derivatives::pullBack({posterior.logTotal}, {Adjoint{1.0}}, probes);
   for (size_t i = 0; i < variables.size(); ++i)
     posterior.values[variables[i]] = {unite({variables[i]}, variable(variables[i]).plates),
                                       slopes[i].value_or(Adjoint{probes[i]}).selected()};

@@ -26,21 +26,14 @@ bool mayHaveSlopeAtZero(const Tensor &x, int depth = deepestLogarithm) {
   const Node &node = nodeOf(sourceOf(x));
   if (!(node.dependence & (OnVariable | OnLatent)) || node.dtype != DType::Real)
     return false;
-  switch (node.op) {
-  case Op::Exp:
-  case Op::Sigmoid:
-  case Op::Softplus:
-    return false;
-  case Op::Sub:
+  if (node.op == Op::Sub)
     return !isLiteral(nodeOf(sourceOf(node.operands[0])), 1) ||
            nodeOf(sourceOf(node.operands[1])).op != Op::Sigmoid;
-  case Op::Assemble:
+  if (node.op == Op::Assemble)
     return depth == 0 || std::ranges::any_of(node.operands, [&](const Tensor &part) {
              return mayHaveSlopeAtZero(part, depth / 2);
            });
-  default:
-    return true;
-  }
+  return node.op != Op::Exp && node.op != Op::Sigmoid && node.op != Op::Softplus;
 }
 
 /// x in `log(x)`, or 1 + x in `log1p(x)`, if that needs a gate.
@@ -70,35 +63,26 @@ GatedLog split(const Tensor &x, int depth) {
     return {ofLogs(a.log, b.log), ofGates(orOne(a.gate), orOne(b.gate))};
   };
 
-  switch (node.op) {
-  case Op::Log:
-  case Op::Log1p:
-    if (Tensor p = probabilityIn(x); p.defined())
-      return {where(p == 0, 0.0, x), where(p == 0, p, 1.0)};
-    break;
-  case Op::MulOrZero:
-    // A count of trials. Beyond one, the slope at zero is zero, and the logarithm loses nothing.
-    if (Tensor p = probabilityIn(node.operands[1]); p.defined()) {
-      Tensor shut = p == 0 && node.operands[0] == 1;
-      return {where(shut, 0.0, x), where(shut, p, 1.0)};
-    }
-    break;
-  case Op::Add:
+  if (node.op == Op::Add)
     return combine(part(0), part(1), std::plus<>(), std::multiplies<>());
-  case Op::Sub:
+  if (node.op == Op::Sub)
     return combine(part(0), {node.operands[1], {}}, std::minus<>(), std::multiplies<>());
-  case Op::Where: {
+  if (node.op == Op::Where) {
     auto select = [&](const Tensor &a, const Tensor &b) { return where(node.operands[0], a, b); };
     return combine(part(1), part(2), select, select);
   }
-  case Op::Broadcast:
-    if (GatedLog inner = part(0); inner.gate.defined())
-      return {expand(inner.log, node.shape), inner.gate};
-    break;
-  default:
-    break;
+  if (node.op == Op::Broadcast) {
+    const GatedLog inner = part(0);
+    return {inner.gate.defined() ? expand(inner.log, node.shape) : x, inner.gate};
   }
-  return {x, {}};
+  // A logarithm, perhaps times a count of trials. Beyond one trial the slope at zero is zero, and
+  // the logarithm loses nothing.
+  const bool isCounted = node.op == Op::MulOrZero;
+  const Tensor p = probabilityIn(isCounted ? node.operands[1] : x);
+  if (!p.defined())
+    return {x, {}};
+  const Tensor shut = isCounted ? p == 0 && node.operands[0] == 1 : p == 0;
+  return {where(shut, 0.0, x), where(shut, p, 1.0)};
 }
 
 Tensor exponential(const Tensor &x, int depth) {
@@ -108,22 +92,14 @@ Tensor exponential(const Tensor &x, int depth) {
   if (depth == 0 || node.operands.empty())
     return {};
   auto part = [&](size_t i) { return exponential(node.operands[i], depth - 1); };
-  switch (node.op) {
-  case Op::Log:
-    return node.operands[0];
-  case Op::Sub:
-    if (Tensor a = part(0), b = part(1); a.defined() && b.defined())
-      return a / b;
+  if (node.op == Op::Log || node.op == Op::Broadcast)
+    return node.op == Op::Log ? node.operands[0] : part(0);
+  if (node.op != Op::Sub && node.op != Op::Where)
     return {};
-  case Op::Where:
-    if (Tensor a = part(1), b = part(2); a.defined() && b.defined())
-      return where(node.operands[0], a, b);
+  const Tensor a = part(node.operands.size() - 2), b = part(node.operands.size() - 1);
+  if (!a.defined() || !b.defined())
     return {};
-  case Op::Broadcast:
-    return part(0);
-  default:
-    return {};
-  }
+  return node.op == Op::Sub ? a / b : where(node.operands[0], a, b);
 }
 
 } // namespace

@@ -11,7 +11,8 @@ namespace {
 
 /// A node, with all that is needed to make it again.
 struct Record {
-  Op op = Op::Constant;
+  /// See Op::number().
+  int64_t op = 0;
   DType dtype = DType::Real;
   uint8_t dependence = OnNothing;
   Location location;
@@ -85,8 +86,8 @@ private:
   }
 
   void pass(Body &body) {
-    auto &[carry, inputs, next] = body;
-    (*this)(carry, inputs, next);
+    auto &[parameters, results, roles, foreign] = body;
+    (*this)(parameters, results, roles);
   }
   void pass(Record &record) {
     auto &[op, dtype, dependence, location, operands, attributes, key, body, sizes, openSizes,
@@ -150,9 +151,9 @@ private:
 constexpr int64_t newRecord = -1;
 
 Record recordOf(const Node &node) {
-  Record record{node.op,       node.dtype,      node.dependence, node.location,
-                node.operands, node.attributes, node.key};
-  if (node.op == Op::Recurrence)
+  Record record{node.op.number(), node.dtype,      node.dependence, node.location,
+                node.operands,    node.attributes, node.key};
+  if (node.body)
     record.body = *node.body;
   if (node.op == Op::Constant)
     record.elements.assign(node.elements, node.elements + node.count);
@@ -168,26 +169,23 @@ Record recordOf(const Node &node) {
 
 Tensor remake(Record record) {
   LocationScope scope(record.location);
-  switch (record.op) {
-  case Op::Constant:
+  const Op op = allPrimitives()[record.op];
+  if (op->kind != OpKind::Leaf)
+    return apply(op, std::move(record.operands), std::move(record.attributes),
+                 record.body ? std::make_shared<Body>(*record.body) : nullptr);
+  if (op == Op::Constant)
     return makeConstant(record.dtype, Shape(record.sizes),
                         [&](Element *out) { std::ranges::copy(record.elements, out); });
-  case Op::Data:
+  if (op == Op::Data)
     return makeDataLeaf(record.key, record.dtype, record.sizes);
-  case Op::DataSize:
+  if (op == Op::DataSize)
     return makeDataLeaf(record.key, DType::Real,
                         std::vector<int64_t>(record.attributes[1], Size::unknown))
         .size(record.attributes[0]);
-  case Op::Placeholder: {
-    Shape shape;
-    for (auto open = record.openSizes.begin(); int64_t size : record.sizes)
-      shape.append(size == Size::unknown ? Size(*open++) : Size(size));
-    return makePlaceholder(record.dtype, shape, static_cast<Dependence>(record.dependence));
-  }
-  default:
-    return apply(record.op, std::move(record.operands), std::move(record.attributes),
-                 record.body ? std::make_shared<Body>(*record.body) : nullptr);
-  }
+  Shape shape;
+  for (auto open = record.openSizes.begin(); int64_t size : record.sizes)
+    shape.append(size == Size::unknown ? Size(*open++) : Size(size));
+  return makePlaceholder(record.dtype, shape, static_cast<Dependence>(record.dependence));
 }
 
 class Writer : public Archive {

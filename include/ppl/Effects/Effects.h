@@ -17,3 +17,5 @@
 #include "ppl/Effects/Scope.h"
 #include "ppl/Effects/Trace.h"
 #include "ppl/Effects/Validation.h"
+#include "ppl/Effects/While.h"
+#include "ppl/Effects/WithGradient.h"

@@ -22,4 +22,9 @@ Tensor constant(const Operand &x);
 /// is infinite, as in `sqrt(x * dose)` for a dose of 0.
 std::vector<Tensor> grad(const Operand &y, const std::vector<Tensor> &xs);
 
+/// How y, of any shape, changes as each of xs moves in its direction: the product of the Jacobian
+/// and a vector, by forward differentiation. A direction broadcasts to the shape of its tensor. The
+/// rules of grad() apply, and `jvp(grad(y, {x})[0], {x}, {v})` is the Hessian times v.
+Tensor jvp(const Operand &y, const std::vector<Tensor> &xs, const std::vector<Tensor> &directions);
+
 } // namespace ppl

@@ -26,8 +26,8 @@ bool readsMeasurements(const Tensor &terms) {
     bool reads = node.op == Op::Data && !node.shape.empty();
     for (size_t i = 0; i < node.operands.size(); ++i)
       reads |= measured.contains(rawNode(node.operands[i])) &&
-               operandRole(node.op, i) != OperandRole::Index &&
-               operandRole(node.op, i) != OperandRole::Size;
+               operandRole(node, i) != OperandRole::Index &&
+               operandRole(node, i) != OperandRole::Size;
     if (reads)
       measured.insert(&node);
   }

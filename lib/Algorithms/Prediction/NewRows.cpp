@@ -43,7 +43,7 @@ private:
     bool changed = false;
     for (size_t i = 0; i < operands.size(); ++i) {
       // A size such as max(group) + 1 is that of the data at hand.
-      if (operandRole(node.op, i) == OperandRole::Size)
+      if (operandRole(node, i) == OperandRole::Size)
         operands[i] = node.operands[i];
       changed |= rawNode(operands[i]) != rawNode(node.operands[i]);
     }

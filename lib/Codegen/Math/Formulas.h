@@ -58,6 +58,5 @@ Real logNdtrSlope(Real x);
 
 Real lgamma(Real x);
 Real digamma(Real x);
-Real polygamma(int64_t order, Real x);
 
 } // namespace ppl::codegen::math

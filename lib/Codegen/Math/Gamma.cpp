@@ -3,7 +3,6 @@
 
 #include "Codegen/Math/Coefficients.h"
 #include "Codegen/Math/Formulas.h"
-#include "Codegen/Math/Runtime.h"
 
 #include <numbers>
 
@@ -21,7 +20,7 @@ Real lgamma(Real x) {
   // The zero at 1 is exact by construction; the one at 2 is a difference of two roundings.
   near = select(equal(x, 2), 0, near);
   Real usual = select(x < stirlingStart, near, far);
-  return callWhere(x < 0, {runtime::lgamma}, x, usual);
+  return callWhere(x < 0, "lgamma", x, usual);
 }
 
 Real digamma(Real x) {
@@ -32,9 +31,7 @@ Real digamma(Real x) {
   Real remainder = fma(inverse, polynomial(inverse * inverse, digammaFar), -0.5);
   Real far = fma(inverse, remainder, logarithm);
   Real usual = select(x < stirlingStart, near, far);
-  return callWhere(x < 0, {runtime::digamma}, x, usual);
+  return callWhere(x < 0, "digamma", x, usual);
 }
-
-Real polygamma(int64_t order, Real x) { return call({runtime::polygamma, order}, x); }
 
 } // namespace ppl::codegen::math

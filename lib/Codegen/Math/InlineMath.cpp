@@ -2,59 +2,62 @@
 
 #include "Codegen/Math/Expansion.h"
 #include "Codegen/Math/Formulas.h"
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Tensor/Graph/Primitive.h"
 
-#include "mlir/IR/ValueRange.h"
+#include "mlir/IR/Builders.h"
+
+#include <map>
 
 namespace ppl::codegen {
-namespace {
 
-math::Real expand(MathFunction function, math::Real x, math::Real last, int64_t order) {
-  switch (function) {
-  case MathFunction::Exp:
-    return math::exp(x);
-  case MathFunction::Expm1:
-    return math::expm1(x);
-  case MathFunction::Log:
-    return math::log(x);
-  case MathFunction::Log1p:
-    return math::log1p(x);
-  case MathFunction::Sigmoid:
-    return math::sigmoid(x);
-  case MathFunction::Softplus:
-    return math::softplus(x);
-  case MathFunction::Tanh:
-    return math::tanh(x);
-  case MathFunction::Sin:
-    return math::sin(x);
-  case MathFunction::Cos:
-    return math::cos(x);
-  case MathFunction::Erf:
-    return math::erf(x);
-  case MathFunction::Erfc:
-    return math::erfc(x);
-  case MathFunction::LogNdtr:
-    return math::logNdtr(x);
-  case MathFunction::LogNdtrSlope:
-    return math::logNdtrSlope(x);
-  case MathFunction::Lgamma:
-    return math::lgamma(x);
-  case MathFunction::Digamma:
-    return math::digamma(x);
-  case MathFunction::Polygamma:
-    return math::polygamma(order, x);
-  case MathFunction::Pow:
-    return math::pow(x, last);
-  }
-  llvm_unreachable("every MathFunction has a case");
+using math::Real;
+using Form = Real (*)(std::span<const Real>);
+
+template <Real (*Function)(Real)>
+static constexpr Form unary = [](std::span<const Real> x) { return Function(x[0]); };
+
+/// By the name of the primitive. Null if there is none.
+static Form inlineFormOf(std::string_view name) {
+  static const std::map<std::string_view, Form> forms = {
+      {"cos", unary<math::cos>},
+      {"digamma", unary<math::digamma>},
+      {"erf", unary<math::erf>},
+      {"erfc", unary<math::erfc>},
+      {"exp", unary<math::exp>},
+      {"expm1", unary<math::expm1>},
+      {"lgamma", unary<math::lgamma>},
+      {"log", unary<math::log>},
+      {"log1p", unary<math::log1p>},
+      {"log_ndtr", unary<math::logNdtr>},
+      {"log_ndtr_slope", unary<math::logNdtrSlope>},
+      {"pow", [](std::span<const Real> x) { return math::pow(x[0], x[1]); }},
+      {"sigmoid", unary<math::sigmoid>},
+      {"sin", unary<math::sin>},
+      {"softplus", unary<math::softplus>},
+      {"tanh", unary<math::tanh>},
+  };
+  const auto found = forms.find(name);
+  return found == forms.end() ? nullptr : found->second;
 }
 
-} // namespace
-
-mlir::Value expandMath(mlir::OpBuilder &builder, mlir::Location location, MathFunction function,
-                       mlir::ValueRange operands, MathTarget target, int64_t order) {
-  math::Expansion expansion{builder, location, operands.front().getType(), target};
-  return expansion.unwrap(
-      expand(function, expansion.wrap(operands.front()), expansion.wrap(operands.back()), order));
+void expandMath(mlir::Operation *op, MathTarget target) {
+  const std::optional<detail::Op> primitive = ir::primitiveOf(op);
+  const Form form = primitive ? inlineFormOf((*primitive)->name) : nullptr;
+  // LLVM has an instruction for each op of arith and math that has no inline form.
+  if (!form &&
+      !(primitive && (*primitive)->ofNumbers && op->getName().getDialectNamespace() == "ppl"))
+    return;
+  mlir::OpBuilder builder(op);
+  math::Expansion expansion{builder, op->getLoc(), op->getResult(0).getType(), target};
+  std::vector<Real> x;
+  for (mlir::Value operand : op->getOperands())
+    x.push_back(expansion.wrap(operand));
+  for (int64_t attribute : ir::attributesOf(op))
+    x.emplace_back(static_cast<double>(attribute));
+  op->getResult(0).replaceAllUsesWith(
+      expansion.unwrap(form ? form(x) : math::call((*primitive)->name, x)));
+  op->erase();
 }
 
 } // namespace ppl::codegen

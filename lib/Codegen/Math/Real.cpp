@@ -1,6 +1,7 @@
 #include "Codegen/Math/Real.h"
 
 #include "Codegen/Math/Expansion.h"
+#include "Tensor/Graph/Primitive.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -152,20 +153,22 @@ Mask isZero(Bits x) { return compare<arith::CmpIOp>(arith::CmpIPredicate::eq, x,
 
 namespace {
 
-/// Calls `callee` on an f64, declaring it in the module if this is the first use.
-Value callScalar(Expansion &expansion, Callee callee, Value x) {
-  Values arguments{x};
-  if (callee.order)
-    arguments.insert(arguments.begin(), integer(expansion, *callee.order, 64));
+/// Calls ppl_function of Model/Callees.cpp, declaring it in the module if this is the first use.
+Value callScalar(Expansion &expansion, std::string_view primitive, Values arguments) {
+  constexpr llvm::StringLiteral name = "ppl_function";
+  const Value x = arguments.front();
+  arguments.resize(3, x);
+  arguments.insert(arguments.begin(),
+                   integer(expansion, detail::findPrimitive(primitive)->number(), 64));
 
   mlir::OpBuilder &builder = expansion.builder;
   auto module = builder.getInsertionBlock()->getParentOp()->getParentOfType<mlir::ModuleOp>();
-  auto function = module.lookupSymbol<mlir::func::FuncOp>(callee.name);
+  auto function = module.lookupSymbol<mlir::func::FuncOp>(name);
   if (!function) {
     mlir::OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(module.getBody());
     auto type = builder.getFunctionType(mlir::ValueRange(arguments).getTypes(), x.getType());
-    function = create<mlir::func::FuncOp>(expansion, callee.name, type);
+    function = create<mlir::func::FuncOp>(expansion, name, type);
     function.setPrivate();
   }
   return create<mlir::func::CallOp>(expansion, function, arguments).getResult(0);
@@ -183,28 +186,32 @@ void forbidUnrolling(scf::ForOp loop) {
 
 } // namespace
 
-Real call(Callee callee, Real x) {
-  Expansion &expansion = *x.expansion;
-  Value operand = expansion.unwrap(x);
+Real call(std::string_view primitive, std::span<const Real> arguments) {
+  Expansion &expansion = *arguments.front().expansion;
+  Values operands;
+  for (Real x : arguments)
+    operands.push_back(expansion.unwrap(x));
   if (!mlir::isa<mlir::VectorType>(expansion.type))
-    return expansion.wrap(callScalar(expansion, callee, operand));
+    return expansion.wrap(callScalar(expansion, primitive, operands));
 
   Value zero = create<arith::ConstantIndexOp>(expansion, 0);
   Value one = create<arith::ConstantIndexOp>(expansion, 1);
   Value width = create<arith::ConstantIndexOp>(expansion, widthOf(expansion.type));
-  auto loop = create<scf::ForOp>(expansion, zero, width, one, operand);
+  auto loop = create<scf::ForOp>(expansion, zero, width, one, operands.front());
   forbidUnrolling(loop);
 
   mlir::OpBuilder::InsertionGuard guard(expansion.builder);
   expansion.builder.setInsertionPointToStart(loop.getBody());
   mlir::OpFoldResult lane = loop.getInductionVar();
-  Value result = callScalar(expansion, callee, create<vector::ExtractOp>(expansion, operand, lane));
+  for (Value &operand : operands)
+    operand = create<vector::ExtractOp>(expansion, operand, lane);
+  Value result = callScalar(expansion, primitive, operands);
   Value results = create<vector::InsertOp>(expansion, result, loop.getRegionIterArg(0), lane);
   create<scf::YieldOp>(expansion, results);
   return expansion.wrap(loop.getResult(0));
 }
 
-Real callWhere(Mask rare, Callee callee, Real x, Real usual) {
+Real callWhere(Mask rare, std::string_view primitive, Real x, Real usual) {
   Expansion &expansion = *x.expansion;
   Value anyRare = expansion.unwrap(rare);
   if (mlir::isa<mlir::VectorType>(expansion.type))
@@ -216,7 +223,7 @@ Real callWhere(Mask rare, Callee callee, Real x, Real usual) {
   mlir::OpBuilder::InsertionGuard guard(expansion.builder);
   expansion.builder.setInsertionPointToStart(branch.thenBlock());
   // The other lanes keep their usual result, so that no lane depends on its neighbours.
-  create<scf::YieldOp>(expansion, expansion.unwrap(select(rare, call(callee, x), usual)));
+  create<scf::YieldOp>(expansion, expansion.unwrap(select(rare, call(primitive, {&x, 1}), usual)));
   expansion.builder.setInsertionPointToStart(branch.elseBlock());
   create<scf::YieldOp>(expansion, expansion.unwrap(usual));
   return expansion.wrap(branch.getResult(0));

@@ -6,7 +6,8 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <optional>
+#include <span>
+#include <string_view>
 
 namespace ppl::codegen::math {
 
@@ -74,16 +75,10 @@ Bits operator<<(Bits x, Bits count);
 Bits operator>>(Bits x, Bits count);
 Mask isZero(Bits x);
 
-/// A runtime function of a double, which takes `order` first if there is one.
-struct Callee {
-  const char *name;
-  std::optional<int64_t> order;
-};
-
-/// Calls `callee` on each lane.
-Real call(Callee callee, Real x);
-/// `usual`, with `callee` of x in the lanes that are `rare`. Without such lanes nothing is called.
-Real callWhere(Mask rare, Callee callee, Real x, Real usual);
+/// Calls Primitive::ofNumbers of the primitive of this name on each lane.
+Real call(std::string_view primitive, std::span<const Real> arguments);
+/// `usual`, with that call on x in the lanes that are `rare`. Without such lanes nothing is called.
+Real callWhere(Mask rare, std::string_view primitive, Real x, Real usual);
 
 /// Instructions that have no portable form.
 namespace avx512 {

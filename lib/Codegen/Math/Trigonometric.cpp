@@ -1,6 +1,5 @@
 #include "Codegen/Math/Coefficients.h"
 #include "Codegen/Math/Formulas.h"
-#include "Codegen/Math/Runtime.h"
 
 #include <numbers>
 
@@ -36,12 +35,12 @@ Real sin(Real x) {
   Real sine = shiftedSine(x, 0);
   // The reduction loses the sign of a zero.
   sine = select(equal(x, 0), x, sine);
-  return callWhere(abs(x) > reductionBound, {runtime::sin}, x, sine);
+  return callWhere(abs(x) > reductionBound, "sin", x, sine);
 }
 
 Real cos(Real x) {
   Real cosine = shiftedSine(x, 1);
-  return callWhere(abs(x) > reductionBound, {runtime::cos}, x, cosine);
+  return callWhere(abs(x) > reductionBound, "cos", x, cosine);
 }
 
 } // namespace ppl::codegen::math

@@ -5,6 +5,7 @@
 #include "Effects/ControlFlow/Branch.h"
 #include "Effects/Site.h"
 #include "Tensor/Graph/Recording.h"
+#include "Tensor/Regions/While.h"
 #include "ppl/Distributions/Families.h"
 
 #include <fmt/core.h>
@@ -92,19 +93,24 @@ public:
       : a_(thenFn, condition), b_(elseFn, !condition) {}
 
   std::vector<Tensor> run() {
+    // A site needs its parameters whichever branch is taken.
+    const bool maySkip = a_.taken().rank() == 0 && a_.pending().empty() && b_.pending().empty();
     while (!a_.pending().empty() || !b_.pending().empty())
       sendNext();
     if (a_.result().size() != b_.result().size())
       throw Error(ErrorKind::BadUsage,
                   fmt::format("one branch of cond returns {} tensors, and the other {}",
                               a_.result().size(), b_.result().size()));
+    auto resultsOf = [&](const Branch &branch) {
+      return maySkip ? onlyIf(branch.taken(), branch.result(), start_) : branch.result();
+    };
+    const std::vector<Tensor> firsts = resultsOf(a_), seconds = resultsOf(b_);
     std::vector<Tensor> results;
     // The value of a merged site must not seem to depend on the predicate a second time.
-    for (size_t i = 0; i < a_.result().size(); ++i) {
-      const Tensor &first = a_.result()[i], &second = b_.result()[i];
-      results.push_back(rawNode(first) == rawNode(second) ? first
-                                                          : where(a_.taken(), first, second));
-    }
+    for (size_t i = 0; i < firsts.size(); ++i)
+      results.push_back(rawNode(a_.result()[i]) == rawNode(b_.result()[i])
+                            ? a_.result()[i]
+                            : where(a_.taken(), firsts[i], seconds[i]));
     return results;
   }
 
@@ -140,6 +146,7 @@ private:
                  "them in the same order");
   }
 
+  uint64_t start_ = nodesMade();
   Branch a_;
   Branch b_;
   std::map<std::string, const Branch *> alone_;

@@ -24,7 +24,7 @@ private:
     if (operands.empty())
       return node.hasValue() ? valueOf(tensor) : tensor;
     for (size_t i = 0; i < operands.size(); ++i)
-      if (operandRole(node.op, i) == OperandRole::Size) {
+      if (operandRole(node, i) == OperandRole::Size) {
         if (operands[i].isTracked())
           assumptions.push_back({node.operands[i], valueOf(node.operands[i]), node.location});
         operands[i] = valueOf(node.operands[i]);

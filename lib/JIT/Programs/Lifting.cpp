@@ -113,9 +113,9 @@ private:
 };
 
 /// Runs after Forward.
-class Backward : public Stacking {
+class Inverse : public Stacking {
 public:
-  explicit Backward(SiteFormulas &formulas)
+  explicit Inverse(SiteFormulas &formulas)
       : formulas_(formulas), inputs_(formulas.inputs.begin(), formulas.inputs.end()) {}
 
   Tensor input(const std::string &name, const Tensor &) override { return inputs_.at(name); }
@@ -174,7 +174,7 @@ SiteFormulas liftSiteFormulas(mlir::Operation *model, bool bijections) {
   SiteFormulas formulas{.bijections = bijections};
   Forward forward(formulas);
   ir::interpret(model, forward, end);
-  Backward backward(formulas);
+  Inverse backward(formulas);
   ir::interpret(model, backward, end);
   return formulas;
 }

@@ -5,6 +5,7 @@
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Programs/Lifting.h"
 #include "JIT/Session.h"
+#include "Tensor/Graph/Primitive.h"
 
 #include <cmath>
 #include <map>
@@ -13,16 +14,14 @@ namespace ppl::detail {
 
 namespace {
 
-/// A matrix kernel uses each element about as often as its side is long, and others a few times.
 double instructionsOf(loop::CallOp call, double width) {
   double elements = 0;
   for (mlir::Value buffer : call.getBuffers())
     elements += static_cast<double>(loop::sizeOf(buffer));
-  const llvm::StringRef name = call.getCallee();
-  if (name != "matmul" && !name.starts_with("cholesky") && name != "solve_triangular")
-    return elements;
-  llvm::ArrayRef<int64_t> sides = call.getSizes().slice(1, name == "matmul" ? 3 : 1);
-  return elements * static_cast<double>(*llvm::min_element(sides)) / (2 * width);
+  const Op op = *findPrimitive(call.getCallee());
+  if (!op->kernel.reuse)
+    return elements * op->cost;
+  return elements * static_cast<double>(op->kernel.reuse(call.getSizes().data())) / (2 * width);
 }
 
 double instructionsOf(mlir::Operation *op, double width) {

@@ -1,9 +1,12 @@
 #include "JIT/Survey/AxisClasses.h"
 
 #include "Data/DataEntries.h"
-#include "Dialect/PPL/Transforms/Enumeration/PlateAxes.h"
+#include "Elimination/Named.h"
+#include "Tensor/Graph/AxisFlow.h"
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Recording.h"
 #include "Tensor/Graph/Walks.h"
+#include "Tensor/Regions/Body.h"
 #include "ppl/JIT/AxisLabels.h"
 
 #include <algorithm>
@@ -171,18 +174,40 @@ private:
     return facts;
   }
 
+  /// A last carry of a while loop has the axes of the first one and of the one after a step. The
+  /// gathers in the body are seen on the way.
+  Facts deriveResult(const Tensor &tensor) {
+    const Node &loop = *rawNode(rawNode(tensor)->operands[0]);
+    const size_t position = rawNode(tensor)->attributes[0];
+    if (loop.op != Op::While || position >= loop.body->results.size())
+      return deriveLeaf(tensor);
+    const std::span<const Tensor> arguments = std::span(loop.operands).subspan(Body::firstOperand);
+    auto [step, isNew] = firstSteps_.try_emplace(&loop);
+    if (isNew)
+      step->second = (*loop.body)(arguments);
+    Facts facts = follow(step->second[position]);
+    const std::vector<AxisId> &first = factsOf(arguments[position]).axes;
+    for (size_t axis = 0; axis < first.size(); ++axis)
+      facts.axes[axis] = partition.join(facts.axes[axis], first[axis]);
+    facts.tensor = tensor;
+    facts.column = nullptr;
+    return facts;
+  }
+
   Facts derive(const Tensor &tensor) {
     const Node &node = *rawNode(tensor);
-    if (node.operands.empty() || node.op == Op::Recurrence)
+    if (node.operands.empty() || !node.results.empty())
       return deriveLeaf(tensor);
+    if (node.op == Op::Result)
+      return deriveResult(tensor);
     Facts facts{tensor, std::vector(node.shape.rank(), none)};
     auto operand = [&](size_t i) -> const Facts & { return factsOf(node.operands[i]); };
 
     // An axis is followed as a plate is, and simply ends where its elements are mixed.
-    std::vector<ir::PlateAxes> before(node.operands.size());
+    std::vector<TrackedAxes> before(node.operands.size());
     std::vector<std::pair<AxisId, int64_t>> sources;
     for (size_t i = 0; i < before.size(); ++i) {
-      facts.readsRows |= operand(i).readsRows && operandRole(node.op, i) != OperandRole::Size;
+      facts.readsRows |= operand(i).readsRows && operandRole(node, i) != OperandRole::Size;
       for (AxisId pooled : operand(i).pooled)
         facts.pooled.insert(partition.root(pooled));
       for (int64_t axis = 0; axis < std::ssize(operand(i).axes); ++axis)
@@ -191,11 +216,11 @@ private:
           sources.emplace_back(id, node.operands[i].shape()[axis].peek());
         }
     }
-    for (const ir::PlateAxis &after : ir::followPlates(node, before, [](const ir::PlateAxis &) {}))
-      if (auto [id, size] = sources[after.plate]; size == node.shape[after.axis].peek())
+    for (const TrackedAxis &after : followAxes(node, before, [](const TrackedAxis &) {}))
+      if (auto [id, size] = sources[after.tag]; size == node.shape[after.axis].peek())
         facts.axes[after.axis] = partition.join(facts.axes[after.axis], id);
 
-    if (primitive(node.op).kind == OpKind::Reduction && (node.dependence & OnLatent))
+    if (node.op->kind == OpKind::Reduction && (node.dependence & OnLatent))
       for (int64_t axis : node.attributes)
         if (operand(0).axes[axis] != none)
           facts.pooled.insert(operand(0).axes[axis]);
@@ -269,6 +294,7 @@ private:
 
   const Survey &survey_;
   std::unordered_map<const Node *, Facts> facts_;
+  std::unordered_map<const Node *, std::vector<Tensor>> firstSteps_;
   std::map<std::string, std::vector<AxisId>> entries_;
   std::map<std::pair<std::string, int64_t>, AxisId> plates_;
   /// The class of each scan's steps, also by its index, and what each result of a scan stacks.

@@ -2,6 +2,7 @@
 
 #include "Data/DataEntries.h"
 #include "Model/FitFacts.h"
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
 #include "Tensor/Random/Streams.h"
 #include "ppl/Tensor/Elementwise.h"
@@ -40,13 +41,13 @@ std::set<int64_t> countsOf(const Survey &survey) {
 bool Statistics::isStatistic(const Tensor &tensor, bool picks) {
   const Node &node = *rawNode(tensor);
   Facts facts{.follows = node.op == Op::Data || node.op == Op::Recipe};
-  const bool pools = primitive(node.op).kind == OpKind::Reduction || node.op == Op::Matmul ||
+  const bool pools = node.op->kind == OpKind::Reduction || node.op == Op::Matmul ||
                      (picks && (node.op == Op::ScatterAdd || node.op == Op::Gather ||
                                 (node.op == Op::Slice && literalOf(node.operands[2]) == 1)));
   const bool hasRows = hasRows_(node.shape);
   for (size_t i = 0; i < node.operands.size(); ++i) {
     const auto found = facts_.find(rawNode(node.operands[i]));
-    if (found == facts_.end() || operandRole(node.op, i) == OperandRole::Size)
+    if (found == facts_.end() || operandRole(node, i) == OperandRole::Size)
       continue;
     const auto [isPooled, follows] = found->second.second;
     const bool endsRows = pools && !hasRows && hasRows_(rawNode(node.operands[i])->shape);
@@ -54,7 +55,8 @@ bool Statistics::isStatistic(const Tensor &tensor, bool picks) {
     facts.follows |= follows && !endsRows;
   }
   facts_.insert_or_assign(&node, std::pair(tensor, facts));
-  return facts.isPooled && !facts.follows && !hasRows && node.dependence == OnData;
+  return facts.isPooled && !facts.follows && !hasRows && node.dependence == OnData &&
+         node.results.empty();
 }
 
 std::string Statistics::signature(const Tensor &tensor) {
@@ -67,7 +69,7 @@ std::string Statistics::signature(const Tensor &tensor) {
     return found == hashes_.end() ? 0 : found->second.second;
   };
   const bool isView = node.op == Op::Cast || node.op == Op::Broadcast || node.op == Op::Reshape;
-  uint64_t hash = hashOf(hashOf(0, primitive(node.op).name), node.key);
+  uint64_t hash = hashOf(hashOf(0, node.op->name), node.key);
   // Keys may come in another case, but a matrix "X" is not a column "x".
   if (node.op == Op::Data)
     hash = mix(hash, node.shape.rank());

@@ -210,7 +210,8 @@ Tensor numbersOf(const Tensor &tensor) {
 
 const Tensor &withoutViews(const Tensor &tensor) {
   const Tensor *inner = &resolved(tensor);
-  for (Op op; (op = rawNode(*inner)->op) == Op::Cast || op == Op::Broadcast || op == Op::Reshape;)
+  for (Op op = rawNode(*inner)->op; op == Op::Cast || op == Op::Broadcast || op == Op::Reshape;
+       op = rawNode(*inner)->op)
     inner = &rawNode(*inner)->operands.front();
   return *inner;
 }

@@ -92,7 +92,7 @@ private:
         if (const Column *column = (*this)(source))
           return column;
     for (size_t i = 0; i < node.operands.size() && node.op != Op::Equal; ++i) {
-      const OperandRole role = operandRole(node.op, i);
+      const OperandRole role = operandRole(node, i);
       const Column *column = knownOf(node.operands[i]);
       if (column && role != OperandRole::Index && role != OperandRole::Size)
         return (node.op == Op::Less || node.op == Op::LessEqual) && isGuard(tensor) ? nullptr

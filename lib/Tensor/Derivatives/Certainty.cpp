@@ -1,5 +1,6 @@
 #include "Tensor/Derivatives/Certainty.h"
 
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -15,20 +16,7 @@ constexpr int64_t largestComputed = int64_t{1} << 16;
 bool isConstant(const Node &node) { return node.dependence == OnNothing && node.hasValue(); }
 
 bool growsWithItsOperands(const Node &node) {
-  switch (node.op) {
-  case Op::Less:
-    return literalOf(node.operands[0]) == 0;
-  case Op::And:
-  case Op::Or:
-  case Op::Add:
-  case Op::Cast:
-  case Op::Assemble:
-  case Op::Sum:
-  case Op::Max:
-    return true;
-  default:
-    return primitive(node.op).kind == OpKind::View;
-  }
+  return node.op->has(Grows) || (node.op == Op::Less && literalOf(node.operands[0]) == 0);
 }
 
 } // namespace
@@ -56,7 +44,7 @@ Certainty::Floor Certainty::floorOf(const Node &node) const {
   bool isZero = true;
   for (const Tensor &x : node.operands) {
     auto found = known_.find(rawNode(x));
-    bool isSize = operandRole(node.op, operands.size()) == OperandRole::Size;
+    bool isSize = operandRole(node, operands.size()) == OperandRole::Size;
     if (found == known_.end() || !found->second.second.exists ||
         (isSize && !isConstant(*rawNode(x))))
       return {};

@@ -10,6 +10,7 @@
 // most others rests on a condition on the data, which --ppl-fold-data decides.
 
 #include "Tensor/Derivatives/Doubt.h"
+#include "Tensor/Graph/Primitive.h"
 
 #include <unordered_map>
 
@@ -19,6 +20,8 @@ namespace ppl::detail {
 struct Pins {
   /// Those of the i-th tensor that a gradient is taken by.
   static Pins ofVariable(size_t i);
+  /// Those of a tensor that the gradient does not pass through.
+  static Pins ofConstant(const Tensor &x);
   /// See Doubt::anywhere().
   Pins anywhere() const;
   /// Those of the carry or of an input of a recurrence, as its body sees them.
@@ -47,8 +50,9 @@ public:
       : leaves_(std::move(leaves)), isActive_(std::move(isActive)) {}
 
   const Pins &of(const Tensor &x);
+  bool isVariable(const Tensor &x) const { return leaves_.contains(rawNode(x)); }
 
-  /// Primitive::derivative, under the rule above. `isAbsorbed` tells whether absorbs() holds
+  /// Primitive::reverse, under the rule above. `isAbsorbed` tells whether absorbs() holds
   /// anywhere between the result and the objective. If not, an infinite result makes the objective
   /// infinite, and its gradient needs no care.
   Adjoint derivative(const Tensor &result, const Adjoint &adjoint, size_t operand, bool isAbsorbed);
@@ -58,10 +62,6 @@ public:
 
 private:
   bool isLeaf(const Node &node) const;
-  Pins fromOperands(const Node &node);
-  Pins ofRecurrence(const Node &node);
-  /// Where the slope by an operand may fail to be finite because something is pinned.
-  Doubt steepness(const Tensor &result, size_t operand, bool isAbsorbed);
 
   Leaves leaves_;
   IsActive isActive_;

@@ -11,6 +11,14 @@ namespace ppl::detail {
 /// The result has them in the same way.
 Tensor applyBatched(const Node &node, std::vector<Tensor> operands, const Shape &batch);
 
+/// The primitive of `node` on operands whose axes are numbered differently. `newAxes` tells what an
+/// axis of the old operands has become, and `shape` is that of the result.
+Tensor applyRearranged(const Node &node, std::vector<Tensor> operands, const Shape &shape,
+                       const std::function<std::vector<int64_t>(int64_t)> &newAxes);
+
+/// Moves the first `count` axes of x behind the `past` that follow them.
+Tensor rotateAxes(const Tensor &x, int64_t count, int64_t past);
+
 /// Puts axes of size 1 after the first `lead` axes of x, until `rank` axes follow those.
 Tensor padAfter(const Tensor &x, int64_t lead, int64_t rank);
 

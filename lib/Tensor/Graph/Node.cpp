@@ -1,5 +1,6 @@
 #include "Tensor/Graph/Node.h"
 
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Recording.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Numerics/Checked.h"
@@ -20,9 +21,12 @@ namespace ppl::detail {
 
 namespace {
 
+constinit thread_local uint64_t made = 0;
+
 std::shared_ptr<Node> makeNode(Op op) {
   auto node = std::make_shared<Node>();
   node->op = op;
+  node->serial = ++made;
   node->location = LocationScope::current();
   if (const Recording *recording = Recording::current())
     node->recording = recording->id();
@@ -71,7 +75,7 @@ std::shared_ptr<Element[]> makeStorage(int64_t count) {
 Tensor applyToReals(const Node &node) {
   std::vector<Tensor> operands = node.operands;
   for (size_t i = 0; i < operands.size(); ++i)
-    if (operandRole(node.op, i) == OperandRole::Elements)
+    if (operandRole(node, i) == OperandRole::Elements)
       operands[i] = apply(Op::Cast, {operands[i]}, {static_cast<int64_t>(DType::Real)});
   return apply(node.op, std::move(operands), node.attributes);
 }
@@ -110,6 +114,8 @@ private:
 };
 
 } // namespace
+
+uint64_t nodesMade() { return made; }
 
 Deferral::Deferral(bool on) : outer_(std::exchange(deferring, on)) {}
 
@@ -177,7 +183,8 @@ std::optional<double> literalOf(const Tensor &tensor) {
 
 Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attributes,
              std::shared_ptr<const Body> body) {
-  const Primitive &rules = primitive(op);
+  if (op == Op::Result && rawNode(operands[0])->op == Op::Tuple)
+    return rawNode(operands[0])->results[attributes[0]];
   std::shared_ptr<Node> node = makeNode(op);
   bool concrete = true;
   for (Tensor &operand : operands) {
@@ -190,25 +197,27 @@ Tensor apply(Op op, std::vector<Tensor> operands, std::vector<int64_t> attribute
   node->operands.swap(operands);
   node->attributes.swap(attributes);
   node->body = std::move(body);
-  rules.infer(*node);
+  ruleOf(op, &Primitive::infer, "shape rule")(*node);
+  const bool isTuple = !node->results.empty();
   limits::rank.enforce(node->shape.rank());
-  if (concrete && deferring && !node->shape.empty())
+  if (concrete && deferring && (isTuple || !node->shape.empty()))
     node->dependence |= OnData;
   else if (concrete)
     try {
-      rules.evaluate(*node);
+      ruleOf(op, &Primitive::evaluate, "kernel")(*node);
     } catch (const checked::Overflow &) {
       return applyToReals(*node);
     }
   if (!node->hasValue())
     checkAbstract(node->shape);
-  if (node->dtype != DType::Real || !rules.isDifferentiable())
+  if (node->dtype != DType::Real || op->has(Flat))
     node->dependence &= ~OnVariable;
-  if (node->dependence == OnNothing) {
+  if (node->dependence == OnNothing && !isTuple) {
     node->op = Op::Constant;
     // The arguments are empty by now.
     node->operands.swap(operands);
     node->attributes.swap(attributes);
+    node->body = nullptr;
   }
   return NodeAccess::wrap(std::move(node));
 }

@@ -2,8 +2,15 @@
 
 // The graph behind Tensor.
 
-#include "Tensor/Graph/Primitive.h"
+#include "Tensor/Graph/Op.h"
 #include "ppl/Tensor/Tensor.h"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace ppl::detail {
 
@@ -56,6 +63,8 @@ struct Node {
   uint8_t dependence = OnNothing;
   /// The Recording that was active when the node was made, or 0.
   uint32_t recording = 0;
+  /// See nodesMade().
+  uint64_t serial = 0;
   Location location;
   Shape shape;
   std::vector<Tensor> operands;
@@ -67,8 +76,11 @@ struct Node {
   std::shared_ptr<const ColumnLabels> labels;
   /// Of Op::Recipe.
   std::unique_ptr<std::function<Tensor()>> recipe;
-  /// Of Op::Recurrence.
+  /// Of a primitive that holds a graph or a function. See Regions/Body.h.
   std::shared_ptr<const Body> body;
+  /// Of a tuple, which is a node with several results: their values, or placeholders for them. Its
+  /// own dtype, shape and element mean nothing, and its only users are of Op::Result.
+  std::vector<Tensor> results;
 
   /// `count` elements in row-major order, or null if the node is abstract.
   const Element *elements = nullptr;
@@ -102,6 +114,11 @@ inline bool dependsOnStep(const Tensor &tensor) { return nodeOf(tensor).dependen
 inline bool dependsOnLatent(const Tensor &tensor) { return nodeOf(tensor).dependence & OnLatent; }
 /// The number in a constant scalar.
 std::optional<double> literalOf(const Tensor &tensor);
+
+OperandRole operandRole(const Node &node, size_t operand);
+
+/// How many operations this thread has applied. Each later one has a greater Node::serial.
+uint64_t nodesMade();
 
 /// Applies a primitive to operands of the dtypes that it takes. The result has a value if all
 /// operands do, and keeps its operands if it depends on anything. Where that value would overflow

@@ -1,5 +1,6 @@
 #include "Tensor/Graph/Recording.h"
 
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
 
 #include <fmt/core.h>
@@ -17,7 +18,7 @@ static uint32_t nextRecordingId() {
 
 /// The axes that a primitive names mean nothing for an operand of another rank.
 static void checkRanks(const Node &node) {
-  if (primitive(node.op).kind == OpKind::Elementwise)
+  if (node.op->kind == OpKind::Elementwise)
     return;
   for (const Tensor &operand : node.operands)
     if (int64_t rank = rawNode(operand)->shape.rank(); operand.rank() != rank)

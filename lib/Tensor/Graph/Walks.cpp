@@ -1,6 +1,7 @@
 #include "Tensor/Graph/Walks.h"
 
 #include "Tensor/Failure.h"
+#include "Tensor/Graph/Primitive.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <fmt/core.h>
@@ -36,9 +37,7 @@ std::vector<Tensor> topologicalOrder(std::span<const Tensor> roots,
   return order;
 }
 
-bool showsElements(const Node &node) {
-  return primitive(node.op).kind == OpKind::View || node.op == Op::Gather || node.op == Op::Cast;
-}
+bool showsElements(const Node &node) { return node.op->has(ShowsElements); }
 
 const Tensor &sourceOf(const Tensor &x) {
   const Tensor *source = &resolved(x);
@@ -53,7 +52,7 @@ static void promoteOperands(const Node &node, std::vector<Tensor> &operands) {
   DType common = DType::Bool;
   for (size_t i = 0; i < operands.size(); ++i) {
     DType old = rawNode(node.operands[i])->dtype;
-    switch (operandRole(node.op, i)) {
+    switch (operandRole(node, i)) {
     case OperandRole::Elements:
       alike.push_back(i);
       common = std::max({common, old, operands[i].dtype()});
@@ -80,7 +79,8 @@ Tensor reapply(const Node &node, std::vector<Tensor> operands) {
       operands[0].dtype() == DType::Real)
     return operands[0];
   auto dtypeOf = [](const Tensor &tensor) { return rawNode(tensor)->dtype; };
-  if (!std::ranges::equal(operands, node.operands, {}, &Tensor::dtype, dtypeOf))
+  if (node.op->kind != OpKind::Region &&
+      !std::ranges::equal(operands, node.operands, {}, &Tensor::dtype, dtypeOf))
     promoteOperands(node, operands);
   // An alias follows the dtype of what it stands for.
   if (node.op == Op::Cast && rawNode(node.operands[0])->dtype == node.dtype)
@@ -88,8 +88,7 @@ Tensor reapply(const Node &node, std::vector<Tensor> operands) {
   return apply(node.op, std::move(operands), node.attributes, node.body);
 }
 
-/// The value of an integer root, which apply() has made real if anything on the way overflowed.
-static Tensor asIntegers(const Tensor &value, Location location) {
+Tensor asIntegers(const Tensor &value, Location location) {
   Tensor integers = cast(value, DType::Int);
   if (auto failure = describeFailure(integers == value, value))
     throw Error(ErrorKind::TooLarge,

@@ -22,6 +22,10 @@ const Tensor &sourceOf(const Tensor &x);
 /// ones, they are promoted as the operation that made the node would have promoted them.
 Tensor reapply(const Node &node, std::vector<Tensor> operands);
 
+/// The value of what must stay an integer, although apply() has made it real after an overflow.
+/// Throws if it does not fit.
+Tensor asIntegers(const Tensor &value, Location location);
+
 /// The values of the roots, given that of each tracked leaf. An intermediate is held only while it
 /// is needed. Each root keeps its dtype, so one of integers that overflow is an error.
 std::vector<Tensor> evaluate(std::span<const Tensor> roots,

@@ -1,13 +1,17 @@
 #include "Tensor/Primitives/Chain.h"
 
+#include "Tensor/Graph/Walks.h"
+#include "Tensor/Numerics/ChainKernel.h"
+#include "Tensor/Primitives/Rules.h"
 #include "Tensor/SizeObserver.h"
-#include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
 
 #include <limits>
 
 namespace ppl::detail {
+
+using namespace rules;
 
 namespace {
 
@@ -50,20 +54,26 @@ Size sweepSize(const Node &node) {
          node.operands[transitionsAt].shape().last(3).numel() + 1;
 }
 
-} // namespace
+/// The primitive that takes the operands of a chain, and then the exponentials of its two tables.
+/// See ChainKernel.h.
+Op sweepOp();
 
-Tensor chain(const GatedLog &emissions, const GatedLog &transitions) {
-  return apply(Op::Chain, {emissions.log, emissions.gate, transitions.log, transitions.gate});
-}
+/// An Op::Chain and its derivatives by the gates, all from one sweep.
+struct ChainSweep {
+  explicit ChainSweep(const Node &chain);
+
+  Tensor total;
+  Tensor byEmissionGates;
+  Tensor byTransitionGates;
+};
 
 ChainSweep::ChainSweep(const Node &chain) {
   const Tensor &emissions = chain.operands[emissionsAt];
   const Tensor &transitions = chain.operands[transitionsAt];
   Shifted nodes = shiftedEmissions(emissions);
   Shifted links = shifted(transitions, {-3, -2});
-  Tensor sweep =
-      apply(Op::ChainSweep, {nodes.log, chain.operands[emissionsAt + 1], links.log,
-                             chain.operands[transitionsAt + 1], nodes.weight, links.weight});
+  Tensor sweep = apply(sweepOp(), {nodes.log, chain.operands[emissionsAt + 1], links.log,
+                                   chain.operands[transitionsAt + 1], nodes.weight, links.weight});
 
   Size steps = emissions.size(-1);
   Tensor shifts = isStaticOne(transitions.size(-1)) ? Tensor(steps - 1) * links.shift
@@ -74,11 +84,7 @@ ChainSweep::ChainSweep(const Node &chain) {
   byTransitionGates = reshape(slice(sweep, -1, middle, -1), transitions.shape());
 }
 
-void shapes::chain(Node &node) {
-  // The IR calls these by name, with any arguments.
-  if (const size_t count = node.op == Op::Chain ? 4 : 6; node.operands.size() != count)
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("{} takes {} operands", primitive(node.op).name, count));
+void inferChain(Node &node) {
   const Shape &emissions = node.operands[emissionsAt].shape();
   const Shape &transitions = node.operands[transitionsAt].shape();
   bool fits = emissions.rank() >= 2 && transitions.rank() == emissions.rank() + 1 &&
@@ -98,20 +104,20 @@ void shapes::chain(Node &node) {
   node.shape = emissions.dropLast(2);
 }
 
-void shapes::chainSweep(Node &node) {
-  chain(node);
+void inferSweep(Node &node) {
+  inferChain(node);
   if (!compatible(node.operands[4].shape(), node.operands[emissionsAt].shape()) ||
       !compatible(node.operands[5].shape(), node.operands[transitionsAt].shape()))
     throw Error(ErrorKind::ShapeMismatch, "the weights of a chain need the shapes of their tables");
   node.shape.append(sweepSize(node));
 }
 
-void kernels::chain(Node &node) {
+void evaluateChain(Node &node) {
   Deferral now(false);
   node.shareElements(nodeOf(ChainSweep(node).total));
 }
 
-Adjoint derivatives::chain(const Tensor &result, const Adjoint &adjoint, size_t operand) {
+Adjoint reverseChain(const Tensor &result, const Adjoint &adjoint, size_t operand) {
   const Node &node = nodeOf(result);
   // The simplifier makes one sweep of those that the operands ask for.
   ChainSweep sweep(node);
@@ -124,6 +130,56 @@ Adjoint derivatives::chain(const Tensor &result, const Adjoint &adjoint, size_t 
   if (adjoint.live.defined())
     live = live && reshape(expand(adjoint.live, node.shape), spread);
   return {reshape(adjoint.value, spread) * slope, live};
+}
+
+/// The value then shares its sweep with the derivatives.
+Tensor expandChain(const Node &node, const std::vector<Tensor> &operands, bool isFinal) {
+  return isFinal ? ChainSweep(nodeOf(reapply(node, operands))).total : Tensor();
+}
+
+/// The axes before those of states and steps.
+std::optional<int64_t> batchAxes(const Node &node, size_t, int64_t axis) {
+  return keptIf(axis < node.operands[emissionsAt].rank() - 2, axis);
+}
+
+ArrayKernel::Call describeSweep(const Node &node) {
+  const Extents table = extentsOf(node.operands[emissionsAt].shape().last(2));
+  return {{countOf(node.shape.dropLast(1)), table[0], table[1],
+           Extent(node.operands[transitionsAt].size(-1))},
+          arrays::chainSweepWork(table[0], table[1])};
+}
+
+void runSweep(Element *const *x, const int64_t *n) {
+  arrays::chainSweep(&x[0]->real, &x[1]->real, &x[2]->real, &x[3]->real, &x[4]->real, &x[5]->real,
+                     &x[7]->real, &x[6]->real, n[0], n[1], n[2], n[3]);
+}
+
+Tensor exampleChain(ExampleInput x) {
+  return chain({x({2, 3, 5}), ones({2, 3, 5})}, {x({2, 3, 3, 1}), ones({2, 3, 3, 1})});
+}
+
+// clang-format off
+constexpr Primitive table[] = {
+    kernel({.name = "chain", .arity = 4, .infer = inferChain, .evaluate = evaluateChain,
+            .reverse = reverseChain, .forward = byTransposing, .pins = &pins::chain,
+            .axis = batchAxes, .batch = batchInFull, .expand = expandChain, .example = exampleChain}),
+    // It has no derivative, so a chain has no second one.
+    kernel({.name = "chain_sweep", .arity = 6, .infer = inferSweep, .axis = batchAxes,
+            .batch = batchInFull, .kernel = {describeSweep, runSweep},
+            .example = [](ExampleInput x) { return ChainSweep(nodeOf(exampleChain(x))).total; }}),
+};
+// clang-format on
+
+Op sweepOp() { return row(table, "chain_sweep"); }
+
+} // namespace
+
+extern constinit const Family chainFamily = table;
+
+constinit const Op Op::Chain = row(table, "chain");
+
+Tensor chain(const GatedLog &emissions, const GatedLog &transitions) {
+  return apply(Op::Chain, {emissions.log, emissions.gate, transitions.log, transitions.gate});
 }
 
 } // namespace ppl::detail

@@ -18,26 +18,4 @@ struct GatedLog {
 /// may have size 1. Gates must be defined, and batch axes equal.
 Tensor chain(const GatedLog &emissions, const GatedLog &transitions);
 
-/// An Op::Chain and its derivatives by the gates, all from one Op::ChainSweep.
-struct ChainSweep {
-  explicit ChainSweep(const Node &chain);
-
-  Tensor total;
-  Tensor byEmissionGates;
-  Tensor byTransitionGates;
-};
-
-namespace shapes {
-void chain(Node &node);
-void chainSweep(Node &node);
-} // namespace shapes
-
-namespace kernels {
-void chain(Node &node);
-} // namespace kernels
-
-namespace derivatives {
-Adjoint chain(const Tensor &result, const Adjoint &adjoint, size_t operand);
-} // namespace derivatives
-
 } // namespace ppl::detail

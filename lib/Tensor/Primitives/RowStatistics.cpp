@@ -1,7 +1,7 @@
 #include "Tensor/Primitives/RowStatistics.h"
 
 #include "Tensor/Failure.h"
-#include "ppl/Tensor/Shaping.h"
+#include "Tensor/Primitives/Rules.h"
 
 #include <Eigen/Core>
 
@@ -12,12 +12,13 @@
 
 namespace ppl::detail {
 
+using namespace rules;
+
 namespace {
 
 void require(bool holds, const Node &node, const char *what) {
   if (!holds || (node.dependence & (OnLatent | OnStep)))
-    throw Error(ErrorKind::BadProgram,
-                std::string(primitive(node.op).name) + " takes data alone: " + what);
+    throw Error(ErrorKind::BadProgram, std::string(node.op->name) + " takes data alone: " + what);
 }
 
 /// The rows of several tensors side by side.
@@ -89,19 +90,7 @@ private:
   int64_t filled_ = 0;
 };
 
-} // namespace
-
-RowGroups groupRows(std::vector<Tensor> columns) {
-  const Tensor both = apply(Op::GroupRows, std::move(columns));
-  return {select(both, 0, 0), select(both, 0, 1)};
-}
-
-Tensor triangularFactors(const Tensor &matrix, const Tensor &group, int64_t groups,
-                         int64_t leading) {
-  return apply(Op::TriangularFactors, {matrix, group}, {groups, leading});
-}
-
-void shapes::groupRows(Node &node) {
+void inferGroups(Node &node) {
   auto hasTheRows = [&](const Tensor &column) {
     return column.rank() > 0 && compatible(column.size(0), node.operands[0].size(0));
   };
@@ -111,7 +100,7 @@ void shapes::groupRows(Node &node) {
   node.shape = {2, node.operands[0].size(0)};
 }
 
-void kernels::groupRows(Node &node) {
+void evaluateGroups(Node &node) {
   const int64_t rows = node.shape[1].peek();
   int64_t *group = &node.allocate()->integer, *ordinal = group + rows;
   const RowView view(node.operands);
@@ -128,7 +117,7 @@ void kernels::groupRows(Node &node) {
   }
 }
 
-void shapes::triangularFactors(Node &node) {
+void inferFactors(Node &node) {
   const std::vector<Tensor> &x = node.operands;
   require(x.size() == 2 && x[0].rank() == 2 && x[0].dtype() == DType::Real && x[1].rank() == 1 &&
               x[1].dtype() == DType::Int && compatible(x[0].size(0), x[1].size(0)) &&
@@ -141,7 +130,7 @@ void shapes::triangularFactors(Node &node) {
   node.shape = {(node.attributes[0] - 1) * node.attributes[1] + columns, columns};
 }
 
-void kernels::triangularFactors(Node &node) {
+void evaluateFactors(Node &node) {
   using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   const int64_t groups = node.attributes[0], leading = node.attributes[1];
   const int64_t rows = node.operands[0].size(0).peek(), columns = node.shape[1].peek();
@@ -171,6 +160,34 @@ void kernels::triangularFactors(Node &node) {
   }
   result.bottomLeftCorner(rest, leading).setZero();
   result.bottomRightCorner(rest, rest) = pooled.finish();
+}
+
+// clang-format off
+constexpr Primitive table[] = {
+    kernel({.name = "group_rows", .takes = Takes::Anything, .infer = inferGroups,
+            .evaluate = evaluateGroups,
+            .example = [](ExampleInput x) { return groupRows({x({6}) < 0.5}).group; }}),
+    kernel({.name = "triangular_factors", .attributes = -1, .takes = Takes::Anything,
+            .role = [](const Node &, size_t i) { return i == 0 ? OperandRole::Elements : OperandRole::Index; },
+            .infer = inferFactors, .evaluate = evaluateFactors,
+            .example = [](ExampleInput x) {
+              return triangularFactors(x({8, 3}), cast(2 * x({8}), DType::Int), 2, 1);
+            }}),
+};
+// clang-format on
+
+} // namespace
+
+extern constinit const Family rowFamily = table;
+
+RowGroups groupRows(std::vector<Tensor> columns) {
+  const Tensor both = apply(row(table, "group_rows"), std::move(columns));
+  return {select(both, 0, 0), select(both, 0, 1)};
+}
+
+Tensor triangularFactors(const Tensor &matrix, const Tensor &group, int64_t groups,
+                         int64_t leading) {
+  return apply(row(table, "triangular_factors"), {matrix, group}, {groups, leading});
 }
 
 } // namespace ppl::detail

@@ -25,14 +25,4 @@ RowGroups groupRows(std::vector<Tensor> columns);
 Tensor triangularFactors(const Tensor &matrix, const Tensor &group, int64_t groups,
                          int64_t leading);
 
-namespace shapes {
-void groupRows(Node &node);
-void triangularFactors(Node &node);
-} // namespace shapes
-
-namespace kernels {
-void groupRows(Node &node);
-void triangularFactors(Node &node);
-} // namespace kernels
-
 } // namespace ppl::detail

@@ -1,8 +1,6 @@
 #include "Tensor/Regions/Recurrence.h"
 
-#include "ppl/Tensor/Operations.h"
-
-#include <fmt/core.h>
+#include "Tensor/Primitives/Rules.h"
 
 #include <algorithm>
 #include <map>
@@ -10,6 +8,8 @@
 #include <unordered_set>
 
 namespace ppl::detail {
+
+using namespace rules;
 
 namespace {
 
@@ -32,78 +32,168 @@ std::vector<std::set<size_t>> findSources(const std::vector<Carry> &carries) {
   return sources;
 }
 
-/// Several carries as one vector of reals.
-Tensor pack(const std::vector<Carry> &carries, Tensor Carry::*member) {
-  if (carries.size() == 1)
-    return carries[0].*member;
-  std::vector<Tensor> parts;
-  for (const Carry &carry : carries)
-    parts.push_back(cast(flatten(carry.*member), DType::Real));
-  return cat(parts);
-}
-
-/// Tells a rewriter which part of `packed` each carry is. That may have axes in front.
-void unpack(const std::vector<Carry> &carries, const Tensor &packed, GraphRewriter &rewriter) {
-  if (carries.size() == 1)
-    return rewriter.replace(carries[0].previous, packed);
-  Size start = 0;
-  for (const Carry &carry : carries) {
-    Tensor part = slice(packed, -1, start, start + carry.init.numel());
-    rewriter.replace(
-        carry.previous,
-        cast(reshape(part, packed.shape().dropLast(1) + carry.init.shape()), carry.init.dtype()));
-    start += carry.init.numel();
-  }
+/// A tensor with each size that is known as a number.
+Tensor withStaticSizes(const Tensor &x, int64_t from = 0) {
+  Shape shape = x.shape();
+  for (int64_t axis = from; axis < x.rank(); ++axis)
+    if (shape[axis].peek() != Size::unknown)
+      shape = shape.with(axis, int64_t{shape[axis]});
+  return reshape(x, shape);
 }
 
 /// Copies what lies between some carries and their next values into a body. All else that this
 /// reads becomes an input.
 class BodyBuilder : public GraphRewriter {
 public:
-  BodyBuilder(const std::vector<Carry> &cycle, const Tensor &next) {
-    for (const Carry &carry : cycle)
+  BodyBuilder(const Loop &loop, const std::vector<Carry> &carries, Batcher &stack)
+      : operands{loop.length}, stack_(stack) {
+    std::vector<Tensor> next;
+    for (const Carry &carry : carries) {
       inside_.insert(rawNode(carry.previous));
-    for (const Tensor &tensor : topologicalOrder({&next, 1}, isSameInEachStep))
+      next.push_back(resolved(carry.next));
+      const Tensor &init = operands.emplace_back(withStaticSizes(carry.init));
+      replace(carry.previous,
+              body.parameters.emplace_back(makeStepValue(init.dtype(), init.shape())));
+    }
+    for (const Tensor &tensor : topologicalOrder(next, isSameInEachStep))
       if (std::ranges::any_of(rawNode(tensor)->operands,
                               [&](const Tensor &x) { return inside_.contains(rawNode(x)); }))
         inside_.insert(rawNode(tensor));
+    for (const Tensor &tensor : topologicalOrder(next, [&](const Node &x) { return stopsAt(x); }))
+      fixSizesOf(*rawNode(tensor));
+    for (const Tensor &tensor : next)
+      body.results.push_back((*this)(tensor));
   }
 
   Body body;
-  /// What each of the body's inputs stands for.
-  std::vector<Tensor> sources;
+  std::vector<Tensor> operands;
 
 private:
+  void fixSizesOf(const Node &node) {
+    for (size_t i = 0; i < node.operands.size(); ++i)
+      if (T x = node.operands[i]; operandRole(node, i) == OperandRole::Size && !x.isAbstract())
+        replace(x, x.item<int64_t>());
+  }
+
   // A broadcast stays inside, where the simplifier can see through it.
   bool stopsAt(const Node &node) const override {
     return !inside_.contains(&node) && node.op != Op::Broadcast;
   }
 
-  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    if (!operands.empty())
-      return reapply(nodeOf(tensor), std::move(operands));
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> own) override {
+    if (!own.empty())
+      return reapply(nodeOf(tensor), std::move(own));
     if (literalOf(tensor))
       return tensor;
-    sources.push_back(tensor);
-    return body.inputs.emplace_back(makeStepValue(tensor.dtype(), tensor.shape()));
+    const Tensor &input =
+        operands.emplace_back(withStaticSizes(padAfter(stack_(tensor), 0, tensor.rank() + 1), 1));
+    return body.parameters.emplace_back(
+        makeStepValue(input.dtype(), input.shape().last(tensor.rank())));
   }
 
+  Batcher &stack_;
   std::unordered_set<const Node *> inside_;
 };
 
-/// An input of a recurrence, without its axis of steps if it is the same in all.
-Tensor asBatched(const Tensor &input) {
-  return isStaticOne(input.size(0)) ? squeeze(input, 0) : input;
+void inferRecurrence(Node &node) {
+  const Body &body = *node.body;
+  const Size length = node.operands[0];
+  auto require = [](const Tensor &x, DType dtype, const Shape &shape, std::string_view what) {
+    if (x.dtype() != dtype || !compatible(x.shape(), shape))
+      mismatch("{} of a recurrence must keep its element type and have the shape {}, but it has {}",
+               what, shape.str(), x.shape().str());
+  };
+  for (size_t i = 0; i < body.parameters.size(); ++i) {
+    const Tensor &given = node.operands[Body::firstOperand + i], &parameter = body.parameters[i];
+    if (i < body.results.size()) {
+      require(parameter, given.dtype(), given.shape(), "the carry");
+      require(body.results[i], given.dtype(), given.shape(), "the next carry");
+      addResult(node, given.dtype(), Shape{length} + given.shape());
+    } else {
+      const bool isShared = given.rank() > 0 && isStaticOne(given.size(0));
+      require(given, parameter.dtype(), Shape{isShared ? Size(1) : length} + parameter.shape(),
+              "an input");
+    }
+  }
 }
+
+void evaluateRecurrence(Node &node) {
+  Deferral now(false);
+  const size_t carries = node.results.size();
+  const int64_t length = Size(node.operands[0]).peek();
+  std::vector<Tensor> given, stacks;
+  for (const Tensor &x : std::span(node.operands).subspan(Body::firstOperand))
+    given.push_back(valueOf(x));
+  std::vector<Element *> rows;
+  for (const Tensor &result : node.results)
+    stacks.push_back(makeConstant(result.dtype(), Shape(result.shape().peek()),
+                                  [&](Element *out) { rows.push_back(out); }));
+  std::vector<Tensor> arguments = given;
+  for (int64_t done = 0; done < length; ++done) {
+    const int64_t step = node.attributes[0] ? length - 1 - done : done;
+    for (size_t i = 0; i < carries; ++i) {
+      const Node &carry = nodeOf(arguments[i]);
+      std::copy_n(carry.elements, carry.count, rows[i] + step * carry.count);
+    }
+    if (done + 1 == length)
+      break;
+    for (size_t i = carries; i < given.size(); ++i)
+      arguments[i] = given[i][given[i].size(0).peek() == 1 ? 0 : step];
+    std::ranges::move(runStep(node, arguments), arguments.begin());
+  }
+  setResults(node, std::move(stacks));
+}
+
+/// One loop serves the whole batch, whose axes go after that of the steps.
+Tensor batchRecurrence(Batch batch) {
+  const Body &old = *batch.node.body;
+  const int64_t lead = batch.shape.rank();
+  Body body;
+  Batcher inBody(batch.shape);
+  for (size_t i = 0; i < old.parameters.size(); ++i) {
+    const size_t at = Body::firstOperand + i;
+    const bool isCarry = i < old.results.size();
+    Tensor &x = batch.operands[at];
+    if (isCarry || batch.isBatched(at))
+      x = isCarry ? withStaticSizes(batch.inFull(at)) : withStaticSizes(rotateAxes(x, lead, 1), 1);
+    inBody.replace(old.parameters[i], body.parameters.emplace_back(makeStepValue(
+                                          x.dtype(), x.shape().last(x.rank() - !isCarry))));
+  }
+  for (const Tensor &next : old.results)
+    body.results.push_back(expand(inBody(next), body.parameters[body.results.size()].shape()));
+  std::vector<Tensor> results = resultsOf(
+      apply(Op::Recurrence, batch.operands, batch.node.attributes, std::make_shared<Body>(body)));
+  for (Tensor &result : results)
+    result = rotateAxes(result, 1, lead);
+  return makeTuple(std::move(results));
+}
+
+/// A vector and a number that feed each other.
+Tensor exampleRecurrence(ExampleInput x) {
+  const Tensor a = makeStepValue(DType::Real, {2}), b = makeStepValue(DType::Real, {});
+  Loop loop{4, makeStepIndex()};
+  const Tensor first = x({2}), second = x({}), input = x({4, 2})[loop.index];
+  loop.carries = {{a, first, sin(a * b + input)}, {b, second, sum(a) * b}};
+  return StepStacker(loop).expanded(a * b);
+}
+
+// clang-format off
+constexpr Primitive table[] = {
+    {.name = "recurrence", .kind = OpKind::Region, .attributes = 1, .takes = Takes::Anything,
+     .role = roleInLoop, .infer = inferRecurrence, .evaluate = evaluateRecurrence,
+     .reverseAll = derivatives::reverseRecurrence, .forward = derivatives::forwardRecurrence,
+     .pins = &pins::loop, .batch = batchRecurrence, .example = exampleRecurrence},
+};
+// clang-format on
 
 } // namespace
 
+extern constinit const Family recurrenceFamily = table;
+
+constinit const Op Op::Recurrence = row(table, "recurrence");
+
 Tensor makeStepIndex() {
   return makePlaceholder(DType::Int, {}, static_cast<Dependence>(OnData | OnStep));
-}
-
-Tensor makeStepValue(DType dtype, const Shape &shape) {
-  return makePlaceholder(dtype, shape, static_cast<Dependence>(OnLatent | OnStep));
 }
 
 StepStacker::StepStacker(const Loop &loop) : Batcher({loop.length}) {
@@ -119,11 +209,15 @@ StepStacker::StepStacker(const Loop &loop) : Batcher({loop.length}) {
       cyclic.insert(*first);
     groups[{sources[i].size() + !inCycle, inCycle ? *first : i}].push_back(loop.carries[i]);
   }
-  for (const auto &[key, group] : groups)
-    if (cyclic.contains(key.second))
-      unpack(group, makeRecurrence(loop, group, *this), *this);
-    else
+  for (const auto &[key, group] : groups) {
+    if (!cyclic.contains(key.second)) {
       shift(loop, group[0]);
+      continue;
+    }
+    const Tensor recurrence = makeRecurrence(loop, group, *this);
+    for (size_t i = 0; i < group.size(); ++i)
+      replace(group[i].previous, resultOf(recurrence, i));
+  }
 }
 
 void StepStacker::shift(const Loop &loop, const Carry &carry) {
@@ -133,72 +227,24 @@ void StepStacker::shift(const Loop &loop, const Carry &carry) {
                                          : cat({init, slice(next, 0, 0, loop.length - 1)}));
 }
 
-Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &cycle, Batcher &stack) {
-  Tensor init = pack(cycle, &Carry::init);
-  Tensor next = pack(cycle, &Carry::next);
-  BodyBuilder builder(cycle, next);
-  builder.body.carry = makeStepValue(init.dtype(), init.shape());
-  unpack(cycle, builder.body.carry, builder);
-  builder.body.next = builder(next);
-
-  std::vector<Tensor> operands{init, loop.length};
-  for (const Tensor &source : builder.sources)
-    operands.push_back(padAfter(stack(source), 0, source.rank() + 1));
-  return apply(Op::Recurrence, operands, {loop.backwards}, std::make_shared<Body>(builder.body));
+Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &carries, Batcher &stack) {
+  BodyBuilder builder(loop, carries, stack);
+  return apply(Op::Recurrence, std::move(builder.operands), {loop.backwards},
+               std::make_shared<Body>(std::move(builder.body)));
 }
 
 Tensor inEveryStep(const Tensor &recurrence, const Tensor &ofBody) {
   const Node &node = nodeOf(recurrence);
-  Batcher stack({node.shape[0]});
-  stack.replace(node.body->carry, recurrence);
-  for (size_t i = 0; i < node.body->inputs.size(); ++i)
-    stack.replace(node.body->inputs[i], asBatched(node.operands[Body::firstInput + i]));
+  Batcher stack({node.operands[0]});
+  for (size_t i = 0; i < node.body->parameters.size(); ++i) {
+    Tensor steps = node.operands[Body::firstOperand + i];
+    if (i < node.results.size())
+      steps = resultOf(recurrence, i);
+    else if (isStaticOne(steps.size(0)))
+      steps = squeeze(steps, 0);
+    stack.replace(node.body->parameters[i], steps);
+  }
   return stack.expanded(ofBody);
-}
-
-void shapes::recurrence(Node &node) {
-  const Body &body = *node.body;
-  const Tensor &init = node.operands[0];
-  Size length = node.operands[1];
-  auto require = [](const Tensor &x, DType dtype, const Shape &shape, std::string_view what) {
-    if (x.dtype() != dtype || !compatible(x.shape(), shape))
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("{} of a recurrence must keep its element type and have the shape "
-                              "{}, but it has {}",
-                              what, shape.str(), x.shape().str()));
-  };
-  require(body.carry, init.dtype(), init.shape(), "the carry");
-  require(body.next, init.dtype(), init.shape(), "the next carry");
-  for (size_t i = 0; i < body.inputs.size(); ++i) {
-    const Tensor &input = node.operands[Body::firstInput + i];
-    bool isShared = input.rank() > 0 && isStaticOne(input.size(0));
-    require(input, body.inputs[i].dtype(),
-            Shape{isShared ? Size(1) : length} + body.inputs[i].shape(), "an input");
-  }
-  node.dtype = init.dtype();
-  node.shape = Shape{length} + init.shape();
-}
-
-void kernels::recurrence(Node &node) {
-  const Body &body = *node.body;
-  std::unordered_map<const Node *, Tensor> inputs;
-  for (size_t i = 0; i < body.inputs.size(); ++i)
-    inputs[rawNode(body.inputs[i])] = valueOf(node.operands[Body::firstInput + i]);
-
-  Element *out = node.allocate();
-  int64_t length = node.shape[0].peek();
-  Tensor carry = valueOf(node.operands[0]);
-  for (int64_t done = 0; done < length; ++done) {
-    int64_t step = node.attributes[0] ? length - 1 - done : done;
-    const Node &now = nodeOf(carry);
-    std::copy_n(now.elements, now.count, out + step * now.count);
-    if (done + 1 < length)
-      carry = evaluate({&body.next, 1}, [&](const Tensor &leaf) {
-        auto input = inputs.find(rawNode(leaf));
-        return input == inputs.end() ? carry
-                                     : input->second[input->second.size(0).peek() == 1 ? 0 : step];
-      })[0];
-  }
 }
 
 } // namespace ppl::detail

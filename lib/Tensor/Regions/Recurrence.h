@@ -3,32 +3,21 @@
 // Loops on tensors. A loop is written once, for one step, in placeholders for the step's index and
 // for its carries. StepStacker turns that into tensors with an axis of steps, in which only the
 // cycles through a carry are left as a loop, Op::Recurrence. All other work runs on whole arrays.
+//
+// The operands of an Op::Recurrence are (length, first carries..., inputs...), and its attribute
+// tells whether to start at the last step. An input has a first axis of steps, in full or at
+// size 1. The parameters of the body are placeholders of static sizes, for the carries and for one
+// step of each input, and its results are the next carries. The node is a tuple: for each carry,
+// the value with which each step begins, along a new first axis.
 
 #include "Tensor/Graph/Batching.h"
+#include "Tensor/Graph/Primitive.h"
+#include "Tensor/Regions/Body.h"
 
 namespace ppl::detail {
 
-/// One step of an Op::Recurrence. `next` is computed from the placeholders and from literals alone.
-struct Body {
-  /// The operand for which inputs[0] stands.
-  static constexpr size_t firstInput = 2;
-
-  Tensor carry;
-  std::vector<Tensor> inputs;
-  Tensor next;
-};
-
-/// A placeholder for the index of a step, and for any other value that has one in each step.
+/// A placeholder for the index of a step.
 Tensor makeStepIndex();
-Tensor makeStepValue(DType dtype, const Shape &shape);
-
-/// What one step hands to the next. The three have one dtype and one shape.
-struct Carry {
-  /// A placeholder for `init` in the first step, and later for the last step's `next`.
-  Tensor previous;
-  Tensor init;
-  Tensor next;
-};
 
 struct Loop {
   Size length;
@@ -39,7 +28,8 @@ struct Loop {
 };
 
 /// Gives tensors of one step of a loop a first axis, of all its steps. As a rewriter it leaves
-/// alone those that are the same in each. Sizes must be static if a carry depends on itself.
+/// alone those that are the same in each. If a carry depends on itself, the sizes on that cycle are
+/// converted to numbers.
 class StepStacker : public Batcher {
 public:
   explicit StepStacker(const Loop &loop);
@@ -48,19 +38,15 @@ private:
   void shift(const Loop &loop, const Carry &carry);
 };
 
-/// The Op::Recurrence of carries that derive from each other, as one vector if there are several.
-/// `stack` gives its axis of steps to whatever else they read.
-Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &cycle, Batcher &stack);
+/// The Op::Recurrence of some carries. `stack` gives its axis of steps to whatever else they read.
+Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &carries, Batcher &stack);
 
 /// The value that a tensor of the body of a recurrence has in each step, along a first axis.
 Tensor inEveryStep(const Tensor &recurrence, const Tensor &ofBody);
 
-namespace shapes {
-void recurrence(Node &node);
-} // namespace shapes
-
-namespace kernels {
-void recurrence(Node &node);
-} // namespace kernels
+namespace derivatives {
+Adjoints reverseRecurrence(const Backward &backward);
+Tensor forwardRecurrence(const Tensor &recurrence, std::span<const Tensor> tangents, Pinning &);
+} // namespace derivatives
 
 } // namespace ppl::detail

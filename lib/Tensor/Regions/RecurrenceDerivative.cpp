@@ -1,6 +1,11 @@
-// The adjoint of a recurrence is another, which runs the other way. With c for the carry and g for
-// the adjoint of the result, that of c[t] in all is g[t] + (∂c[t + 1] / ∂c[t])ᵀ times that of
-// c[t + 1]. StepStacker then moves all that does not feed this sum out of the loop.
+// Both derivatives of a recurrence are recurrences. With c[t] for the carries with which step t
+// begins and J[t] for the derivative of c[t + 1] by c[t]:
+//
+//   tangent of c[t + 1] = J[t] (tangent of c[t]) + what the tangents of the inputs add
+//   adjoint of c[t]     = J[t]ᵀ (adjoint of c[t + 1]) + the adjoint of the node's result at t
+//
+// The carries of all steps are known by then. So each derivative is written as a loop that reads
+// them, and StepStacker moves all that does not feed these two sums out of it.
 
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Derivatives/Certainty.h"
@@ -11,104 +16,162 @@
 
 namespace ppl::detail {
 
-namespace {
+using namespace derivatives;
 
-/// Whether each element of the next carry depends on that element of the carry alone.
-bool isDiagonal(const Body &body) {
-  return std::ranges::all_of(topologicalOrder({&body.next, 1}), [&](const Tensor &tensor) {
-    const Node &node = nodeOf(tensor);
-    if (node.op == Op::Broadcast)
-      return nodeOf(node.operands[0]).operands.empty() &&
-             rawNode(node.operands[0]) != rawNode(body.carry);
-    return node.operands.empty() || primitive(node.op).kind == OpKind::Elementwise;
-  });
-}
+namespace {
 
 Tensor atStep(const Tensor &stacked, const Tensor &index) {
   return isStaticOne(stacked.size(0)) ? squeeze(stacked, 0) : stacked[index];
 }
 
-/// For each step, whether the adjoint of any carry that is computed after its own is live.
+/// One step of a recurrence again, on the values that it had.
+struct Replay {
+  Replay(const Tensor &recurrence, bool backwards, Pinning &pinning)
+      : node(nodeOf(recurrence)), carries(node.results.size()),
+        loop{node.operands[0], makeStepIndex(), {}, backwards} {
+    for (size_t i = 0; i < node.body->parameters.size(); ++i)
+      arguments.push_back(makeAlias(i < carries ? resultOf(recurrence, i)[loop.index]
+                                                : atStep(operandFor(i), loop.index)));
+    next = (*node.body)(arguments);
+    surroundings.pins = [this, &recurrence, &pinning](size_t i) {
+      return pinning.of(i < carries ? recurrence : operandFor(i)).inBody(i < carries);
+    };
+  }
+
+  const Tensor &operandFor(size_t i) const { return node.operands[Body::firstOperand + i]; }
+
+  const Node &node;
+  size_t carries;
+  Loop loop;
+  /// For each parameter a node of its own, to differentiate by.
+  std::vector<Tensor> arguments;
+  std::vector<Tensor> next;
+  Surroundings surroundings;
+};
+
+/// Whether there is one carry, each element of which depends on that element of the last alone.
+bool isDiagonal(const Body &body) {
+  auto keepsElementsApart = [&](const Tensor &tensor) {
+    const Node &node = nodeOf(tensor);
+    if (node.op == Op::Broadcast)
+      return nodeOf(node.operands[0]).operands.empty() &&
+             rawNode(node.operands[0]) != rawNode(body.parameters[0]);
+    return node.operands.empty() || node.op->kind == OpKind::Elementwise;
+  };
+  return body.results.size() == 1 && std::ranges::all_of(body.graph(), keepsElementsApart);
+}
+
+/// For each step, whether the adjoint of a carry is live in any step that runs after it.
 Tensor isLiveLater(const Node &recurrence, const Adjoint &adjoint) {
-  Tensor counts =
-      expand(adjoint.live.defined() ? cast(adjoint.live, DType::Int) : 1, recurrence.shape);
+  const Tensor counts = liveCounts(adjoint);
   return apply(Op::Cumsum, {counts}, {0, recurrence.attributes[0] == 0}) > counts;
 }
 
 } // namespace
 
-std::vector<std::optional<Adjoint>> derivatives::recurrence(const Tensor &result,
-                                                            const Adjoint &adjoint,
-                                                            Pinning &pinning, bool isAbsorbed) {
-  const Node &node = nodeOf(result);
-  const Body &body = *node.body;
-  const Shape &shape = body.carry.shape();
-  Loop loop{node.shape[0], makeStepIndex(), {}, /*backwards=*/node.attributes[0] == 0};
+Tensor derivatives::forwardRecurrence(const Tensor &recurrence, std::span<const Tensor> tangents,
+                                      Pinning &pinning) {
+  Replay step(recurrence, nodeOf(recurrence).attributes[0] != 0, pinning);
+  std::vector<Tensor> inStep(step.arguments.size());
+  for (size_t i = 0; i < inStep.size(); ++i) {
+    const Tensor &tangent = tangents[Body::firstOperand + i];
+    if (i < step.carries && step.next[i].dtype() == DType::Real)
+      inStep[i] = makeStepValue(DType::Real, step.next[i].shape());
+    else if (tangent.defined())
+      inStep[i] = atStep(tangent, step.loop.index);
+  }
+  const std::vector<Tensor> next =
+      pushForward(step.next, step.arguments, inStep, step.surroundings);
+  for (size_t i = 0; i < step.carries; ++i)
+    if (inStep[i].defined()) {
+      auto orZeros = [&](const Tensor &x) { return x.defined() ? x : zeros(inStep[i].shape()); };
+      step.loop.carries.push_back(
+          {inStep[i], orZeros(tangents[Body::firstOperand + i]), orZeros(next[i])});
+    }
+  StepStacker stack(step.loop);
+  inStep.resize(step.carries);
+  for (Tensor &tangent : inStep)
+    tangent = tangent.defined() ? stack.expanded(tangent) : tangent;
+  return makeTuple(std::move(inStep));
+}
 
-  // The body again, on the values that it had. Each is a node of its own, to differentiate by.
-  Batcher again;
-  std::vector<Tensor> leaves{makeAlias(result[loop.index])};
-  again.replace(body.carry, leaves[0]);
-  for (size_t i = 0; i < body.inputs.size(); ++i)
-    again.replace(body.inputs[i], leaves.emplace_back(makeAlias(
-                                      atStep(node.operands[Body::firstInput + i], loop.index))));
-  Tensor next = again(body.next);
-  auto pinsOfLeaf = [&](size_t i) {
-    return pinning.of(i == 0 ? result : node.operands[Body::firstInput + i - 1]).inBody(i == 0);
+Adjoints derivatives::reverseRecurrence(const Backward &backward) {
+  Replay step(backward.node, nodeOf(backward.node).attributes[0] == 0, backward.pinning);
+  const Node &node = step.node;
+  Loop &loop = step.loop;
+  step.surroundings.isAbsorbed = backward.isAbsorbed || Pinning::absorbs(node, 0);
+  auto pull = [&](const Adjoints &ofNext) {
+    return pullBack(step.next, ofNext, step.arguments, step.surroundings);
   };
-  const Surroundings surroundings{pinsOfLeaf, isAbsorbed || Pinning::absorbs(node, 0)};
+
+  // If every real carry is live in every step, no predicate need go through the body.
+  Adjoints given = backward.adjoints;
+  bool allLive = true;
+  for (size_t i = 0; i < step.carries; ++i)
+    if (step.next[i].dtype() == DType::Real) {
+      given[i] = given[i].value_or(Adjoint{zeros(node.results[i].shape()), false, true});
+      allLive &= !given[i]->live.defined() || Certainty().holds(given[i]->live);
+    }
 
   // The slope of a diagonal body is known before the loop, which is left with a product and a sum.
-  std::optional<Adjoint> slope =
-      isDiagonal(body) ? pullBack(next, {ones(shape)}, {leaves[0]}, surroundings)[0] : std::nullopt;
-  bool neverCut = slope && !slope->live.defined();
-  // If every carry is live, only the last step's result is not. That is dropped as a whole, and no
-  // predicate need go through the body.
-  bool allLive = !adjoint.live.defined() || Certainty().holds(adjoint.live);
-  Adjoint later{makeStepValue(DType::Real, shape), {}, true};
-  if (!allLive)
-    later.live =
-        neverCut ? isLiveLater(node, adjoint)[loop.index] : makeStepValue(DType::Bool, shape);
-  std::vector<std::optional<Adjoint>> ofLeaves = pullBack(next, later, leaves, surroundings);
-  if (allLive) {
-    later.live = loop.index != Tensor(loop.backwards ? loop.length - 1 : Size(0));
-    for (std::optional<Adjoint> &own : ofLeaves)
-      if (own)
-        own = Adjoint{own->value, own->live.defined() ? own->live && later.live : later.live};
-  }
+  // If that slope is live everywhere, so is which adjoints are live.
+  const std::optional<Adjoint> slope =
+      isDiagonal(*node.body) ? pull({Adjoint{ones(step.next[0].shape())}})[0] : std::nullopt;
+  const bool isSlopeLive = slope && !slope->live.defined();
+  const bool carriesLiveness = !allLive && !isSlopeLive;
+
+  // The adjoints of the carries that the step hands on.
+  Adjoints later(step.carries);
+  for (size_t i = 0; i < step.carries; ++i)
+    if (const Shape &shape = step.next[i].shape(); given[i]) {
+      later[i] = Adjoint{makeStepValue(DType::Real, shape), {}, true};
+      if (!allLive)
+        later[i]->live = isSlopeLive ? isLiveLater(node, *given[i])[loop.index]
+                                     : makeStepValue(DType::Bool, shape);
+    }
+  Adjoints own = pull(later);
+  // What the last step hands on is no result, so it is never live.
+  const Tensor isHandedOn = loop.index != Tensor(loop.backwards ? loop.length - 1 : Size(0));
+  for (std::optional<Adjoint> &adjoint : own)
+    if (allLive && adjoint)
+      adjoint = restrictTo(*adjoint, adjoint->value, isHandedOn);
   if (slope) {
-    Tensor live = neverCut ? later.live : slope->live && later.live;
-    // A slope that is the same in all steps stays so. If it is not finite, one live step spoils
-    // the sum anyway.
-    Tensor needed =
-        neverCut && !dependsOnStep(slope->value) ? any(isLiveLater(node, adjoint), 0) : live;
-    ofLeaves[0] = {where(needed, slope->value, 0.0) * later.value, live, neverCut};
+    const Tensor live = restrictTo(*slope, {}, allLive ? isHandedOn : later[0]->live).live;
+    // A slope that is the same in all steps stays one number. If it is not finite, a single live
+    // step spoils the sum anyway.
+    const Tensor needed =
+        isSlopeLive && !dependsOnStep(slope->value) ? any(isLiveLater(node, *given[0]), 0) : live;
+    own[0] = {where(needed, slope->value, 0.0) * later[0]->value, live, isSlopeLive};
   }
 
-  Adjoint total{adjoint.value[loop.index], {}, adjoint.clean};
-  if (!allLive)
-    total.live = expand(adjoint.live, node.shape)[loop.index];
-  if (ofLeaves[0])
-    total = add(total, *ofLeaves[0]);
-  loop.carries = {{later.value, zeros(shape), total.selected()}};
-  if (!neverCut && !allLive)
-    loop.carries.push_back({later.live, expand(false, shape),
-                            expand(total.live.defined() ? total.live : true, shape)});
+  for (size_t i = 0; i < step.carries; ++i) {
+    if (!given[i])
+      continue;
+    const Shape &shape = step.next[i].shape();
+    Adjoint total{given[i]->value[loop.index], {}, given[i]->clean};
+    if (!allLive && given[i]->live.defined())
+      total.live = expand(given[i]->live, node.results[i].shape())[loop.index];
+    own[i] = own[i] ? add(total, *own[i]) : total;
+    loop.carries.push_back({later[i]->value, zeros(shape), own[i]->selected()});
+    if (carriesLiveness)
+      loop.carries.push_back({later[i]->live, expand(false, shape),
+                              expand(own[i]->live.defined() ? own[i]->live : true, shape)});
+  }
 
   StepStacker stack(loop);
-  auto stacked = [&](const Adjoint &step) {
-    Tensor live = step.live.defined() ? expand(step.live, step.value.shape()) : Tensor();
-    return Adjoint{stack.expanded(step.value), live.defined() ? stack.expanded(live) : live,
-                   step.clean};
-  };
-  std::vector<std::optional<Adjoint>> adjoints(node.operands.size());
-  Adjoint first = stacked(total);
-  Size start = loop.backwards ? 0 : -1;
-  adjoints[0] = {select(first.value, 0, start),
-                 first.live.defined() ? select(first.live, 0, start) : Tensor(), first.clean};
-  for (size_t i = 0; i < body.inputs.size(); ++i)
-    if (const std::optional<Adjoint> &step = ofLeaves[1 + i])
-      adjoints[Body::firstInput + i] = stacked(*step);
+  Adjoints adjoints(node.operands.size());
+  for (size_t i = 0; i < own.size(); ++i) {
+    if (!own[i] || !backward.isWanted[Body::firstOperand + i])
+      continue;
+    // That of a first carry is the one of the step that runs first.
+    auto stacked = [&](const Tensor &x) {
+      const Tensor steps = stack.expanded(expand(x, own[i]->value.shape()));
+      return i < step.carries ? select(steps, 0, loop.backwards ? 0 : -1) : steps;
+    };
+    const auto &[value, live, clean] = *own[i];
+    adjoints[Body::firstOperand + i] = {stacked(value), live.defined() ? stacked(live) : live,
+                                        clean};
+  }
   return adjoints;
 }
 

@@ -19,7 +19,7 @@ ppl.model @older version 0 {
 
 // -----
 
-// expected-error @below {{expects parent op to be one of 'ppl.model, ppl.scan, ppl.recurrence'}}
+// expected-error @below {{expects parent op to be one of 'ppl.model, ppl.scan, ppl.recurrence, ppl.while, ppl.with_gradient'}}
 %outside = ppl.data "x" : tensor<f64>
 
 // -----

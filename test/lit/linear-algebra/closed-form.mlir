@@ -6,8 +6,6 @@
 // CHECK-DAG: loop.call {{.*}}cholesky_inverse
 // CHECK-DAG: loop.call {{.*}}solve_triangular
 // CHECK-DAG: loop.call {{.*}}solve_triangular
-// CHECK-DAG: loop.call {{.*}}log_det
-// CHECK-DAG: loop.call {{.*}}inverse_form
 
 ppl.model @normal {
   %matrix = ppl.input "matrix" : tensor<20x20xf64>

@@ -11,6 +11,7 @@
 #include "Dialect/Loop/IR/Dialect.cpp.inc"
 #include "Dialect/Loop/IR/Enums.cpp.inc"
 #include "Model/Abi.h"
+#include "Tensor/Graph/Primitive.h"
 
 using namespace mlir;
 
@@ -146,6 +147,10 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
     properties.sequential = builder.getUnitAttr();
   if (succeeded(parser.parseOptionalKeyword("backwards")))
     properties.backwards = builder.getUnitAttr();
+  if (OpAsmParser::UnresolvedOperand condition; succeeded(parser.parseOptionalKeyword("while")))
+    if (parser.parseOperand(condition) ||
+        parser.resolveOperand(condition, MemRefType::get({1}, index.type), state.operands))
+      return failure();
   return failure(parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
                  parser.parseRegion(*state.addRegion(), index));
 }
@@ -161,6 +166,8 @@ void ForOp::print(OpAsmPrinter &printer) {
   printer << (getSpread() ? " spread" : "") << (getChunked() ? " chunked" : "")
           << (getUnrolled() ? " unrolled" : "") << (getSequential() ? " sequential" : "")
           << (getBackwards() ? " backwards" : "");
+  if (getCondition())
+    printer << " while " << getCondition();
   printer.printOptionalAttrDictWithKeyword((*this)->getRawDictionaryAttrs().getValue());
   printer << ' ';
   printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
@@ -172,7 +179,12 @@ static LogicalResult verifyRunsInOrder(Operation *op) {
   return success();
 }
 
-LogicalResult CallOp::verify() { return verifyRunsInOrder(*this); }
+LogicalResult CallOp::verify() {
+  const std::optional<ppl::detail::Op> op = ppl::detail::findPrimitive(getCallee());
+  if (!op || !(*op)->kernel.run)
+    return emitOpError("names no primitive with an array kernel");
+  return verifyRunsInOrder(*this);
+}
 
 LogicalResult LocalOp::verify() {
   if (isLogarithm(getCombine()) &&
@@ -220,6 +232,9 @@ LogicalResult ForOp::verify() {
   if ((getThreads() && failed(verifyThreaded(*this))) ||
       (getAbreast() > 1 && failed(verifyAbreast(*this))))
     return failure();
+  if (getCondition() && (!getSequential() || getBackwards() ||
+                         getCondition().getType() != MemRefType::get({1}, getIndex().getType())))
+    return emitOpError("must be sequential, run forwards and read one integer to have a condition");
   if (getSequential())
     return verifyRunsInOrder(*this);
   if (getBackwards())

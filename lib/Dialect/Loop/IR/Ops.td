@@ -98,7 +98,8 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
   let description = [{
     With `lanes`, that many iterations run at once as a vector. No loop inside it has lanes too.
     An iteration of a `sequential` loop may read what an earlier one wrote, so neither it nor a loop
-    round it has lanes. With `backwards`, it starts at its last index.
+    round it has lanes. With `backwards`, it starts at its last index. With `while`, it ends early
+    if the first element of that buffer is zero when an iteration is to begin.
 
     Lanes that are `spread` take iterations far apart, so that runs of one index in sorted data do
     not wait for each other's stores. With `abreast`, that many iterations go through the body op by op, and share its inner loops.
@@ -113,7 +114,8 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
   let arguments = (ins Loop_Count:$extent, Loop_Lanes:$lanes, UnitAttr:$unrolled,
                        UnitAttr:$sequential, UnitAttr:$backwards,
                        ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPositive]>:$abreast,
-                       OptionalAttr<Loop_Count>:$threads, UnitAttr:$chunked, UnitAttr:$spread);
+                       OptionalAttr<Loop_Count>:$threads, UnitAttr:$chunked, UnitAttr:$spread,
+                       Optional<Loop_Buffer>:$condition);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let builders = [OpBuilder<(ins "const Count &":$extent)>];
   let skipDefaultBuilders = 1;
@@ -176,7 +178,7 @@ def Loop_FoldOp : Loop_AccessOp<"fold", "Combines the lanes' copies of an elemen
 }
 
 def Loop_CallOp : Loop_Op<"call", [Loop_InKernel]> {
-  let summary = "Calls a precompiled array kernel on whole buffers, of which it writes the last";
+  let summary = "Calls the array kernel of a primitive on its operands, its result and its work space";
   let arguments = (ins StrAttr:$callee, Variadic<Loop_Buffer>:$buffers, DenseI64ArrayAttr:$sizes);
   let assemblyFormat = "$callee `(` $buffers `)` $sizes attr-dict `:` type($buffers)";
   let hasVerifier = 1;

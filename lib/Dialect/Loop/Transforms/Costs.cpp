@@ -1,6 +1,7 @@
 #include "Dialect/Loop/Transforms/Costs.h"
 
-#include "llvm/ADT/StringSwitch.h"
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Tensor/Graph/Primitive.h"
 
 namespace ppl::loop {
 
@@ -64,13 +65,8 @@ double iterationCost(ForOp inner, ForOp loop, int64_t lanes, double &overhead) {
 } // namespace
 
 int64_t instructionCount(mlir::Operation *op) {
-  llvm::StringRef name = op->getName().getStringRef();
-  bool isFunction = name.starts_with("math.") || name.starts_with("ppl.");
-  return llvm::StringSwitch<int64_t>(name)
-      .Cases({"math.absf", "math.floor", "ppl.mul_or_zero"}, 1)
-      .Cases({"arith.divf", "math.sqrt"}, 6)
-      .Cases({"ppl.lgamma", "ppl.digamma", "ppl.log_ndtr", "math.powf"}, 70)
-      .Default(isFunction ? 25 : 1);
+  const std::optional<ppl::detail::Op> primitive = ir::primitiveOf(op);
+  return primitive ? (*primitive)->cost : 1;
 }
 
 int64_t codeSize(ForOp loop) {

@@ -25,12 +25,12 @@ size_t commonDepth(const Path &a, const Path &b) {
 std::optional<Combine> combineOf(const Array &array) {
   if (!array.combine)
     return std::nullopt;
-  return array.combine == Primitive::Sum    ? Combine::Add
-         : array.combine == Primitive::Prod ? Combine::Mul
-                                            : Combine::Max;
+  return array.combine == Op::Sum    ? Combine::Add
+         : array.combine == Op::Prod ? Combine::Mul
+                                     : Combine::Max;
 }
 
-/// Writes a program into the block of a kernel or, if it is the body of a recurrence, of its loop.
+/// Writes a program into the block of a kernel or, if it is the body of a sequential loop, of that.
 class StepWriter {
 public:
   StepWriter(const Steps &program, bool fuse, mlir::Block *block, const StepWriter *outer = nullptr)
@@ -73,7 +73,7 @@ private:
         place.firstUser = place.firstUser.value_or(i);
       };
       llvm::for_each(program_.steps[i].reads, use);
-      use(program_.steps[i].write);
+      llvm::for_each(program_.steps[i].writes(), use);
     }
   }
 
@@ -213,7 +213,7 @@ private:
     mlir::Location location = locate(program_.steps[step]);
     value = address.load(builder_, location);
     if (array.dtype == DType::Bool)
-      value = ir::createElementwise(builder_, location, Primitive::Less, {}, {constant(0), value});
+      value = ir::createElementwise(builder_, location, Op::Less, {}, {constant(0), value});
     return value;
   }
 
@@ -222,45 +222,52 @@ private:
     llvm::SmallVector<Value> buffers;
     for (const Access &access : step.reads)
       buffers.push_back(bufferOf(access, i));
-    buffers.push_back(bufferOf(step.write, i));
+    for (const Access &access : step.outputs)
+      buffers.push_back(bufferOf(access, i));
     const Counts sizes =
         llvm::map_to_vector(step.sizes, [&](const Extent &size) { return countOf(size); });
-    noteCounts(CallOp::create(builder_, locate(step), step.callee, buffers, typicalOf(sizes)),
+    noteCounts(CallOp::create(builder_, locate(step), (*step.op)->name, buffers, typicalOf(sizes)),
                "sizes", sizes);
   }
 
-  void writeRecurrence(int i) {
+  void writeLoop(int i) {
     const Step &step = program_.steps[i];
-    for (const Access &access : step.reads)
+    for (const Access &access : llvm::concat<const Access>(step.reads, step.outputs))
       if (program_.arrays[access.array].home != Array::Home::Literal)
         bufferOf(access, i);
-    bufferOf(step.write, i);
     auto loop = ForOp::create(builder_, locate(step), countOf(step.sizes[0]));
     loop.setSequential(true);
-    loop.setBackwards(step.attributes[0] != 0);
-    StepWriter(*step.body, fuse_, loop.getBody(), this).writeOneStep(startOf(step.reads[0].array));
+    loop.setBackwards(step.backwards);
+    if (step.condition)
+      loop.getConditionMutable().assign(places_[*step.condition].value);
+    StepWriter(*step.body, fuse_, loop.getBody(), this).writeOneStep();
   }
 
-  /// The carry changes last, once nothing is left to read it.
-  void writeOneStep(Address carry) {
-    places_[*program_.result].depth = 0;
-    places_[*program_.result].takenWhole = true;
-    writeBody(0);
-    Address next = startOf(*program_.result);
-    mlir::Location location = owner_->getLoc();
-    if (int64_t count = sizeOf(next.buffer); count > 1) {
-      auto loop = ForOp::create(builder_, location, count);
-      builder_.setInsertionPointToEnd(loop.getBody());
-      carry.terms = next.terms = {{1, loop.getIndex()}};
+  /// The carries change last, once nothing is left to read them.
+  void writeOneStep() {
+    for (auto [carry, next] : program_.updates) {
+      places_[next].depth = 0;
+      places_[next].takenWhole = true;
     }
-    carry.store(builder_, location, next.load(builder_, location), std::nullopt);
+    writeBody(0);
+    const mlir::Location location = owner_->getLoc();
+    for (auto [carry, next] : program_.updates) {
+      const mlir::OpBuilder::InsertionGuard guard(builder_);
+      Address from = startOf(next), to = startOf(carry);
+      if (const Extent count = program_.arrays[next].count(); count != 1) {
+        auto loop = ForOp::create(builder_, location, countOf(count));
+        builder_.setInsertionPointToEnd(loop.getBody());
+        from.terms = to.terms = {{1, loop.getIndex()}};
+      }
+      to.store(builder_, location, from.load(builder_, location), std::nullopt);
+    }
   }
 
   void writeStep(int i) {
     const Step &step = program_.steps[i];
     if (step.body)
-      return writeRecurrence(i);
-    if (!step.callee.empty())
+      return writeLoop(i);
+    if (step.takesArraysWhole())
       return writeCall(i);
     mlir::Location location = locate(step);
     llvm::SmallVector<Value> operands;
@@ -279,7 +286,7 @@ private:
     }
     const Array &array = program_.arrays[step.write.array];
     if (array.dtype == DType::Bool)
-      value = ir::createElementwise(builder_, location, Primitive::Cast,
+      value = ir::createElementwise(builder_, location, Op::Cast,
                                     Integers{static_cast<int64_t>(DType::Int)}, value);
     addressOf(step.write, i, operands.front()).store(builder_, location, value, combineOf(array));
   }

@@ -39,8 +39,10 @@ public:
           ++node.waiting;
         }
       }
-      users_[step(i).write.array].emplace_back(i, &step(i).write);
-      writers[step(i).write.array].push_back(i);
+      for (const Access &write : step(i).writes()) {
+        users_[write.array].emplace_back(i, &write);
+        writers[write.array].push_back(i);
+      }
     }
   }
 

@@ -1,8 +1,6 @@
 #include "Dialect/Loop/Transforms/Steps.h"
 
 #include "Tensor/Graph/Walks.h"
-#include "Tensor/Primitives/KernelCall.h"
-#include "Tensor/Regions/Recurrence.h"
 
 #include <algorithm>
 #include <utility>
@@ -181,19 +179,156 @@ void Steps::addStep(Step step, const Extents &grid, const std::vector<View> &rea
   steps.push_back(std::move(step));
 }
 
-Steps::View Steps::lowerReshape(const View &x, const Extents &sizes, Location location) {
+int Steps::addWholeStep(Step step, const std::vector<View> &reads) {
+  for (const View &view : reads)
+    step.reads.push_back({.array = view.array});
+  steps.push_back(std::move(step));
+  return static_cast<int>(steps.size()) - 1;
+}
+
+void Steps::addOutput(int step, const View &view) {
+  steps[step].outputs.push_back({.array = view.array});
+  arrays[view.array].writers.push_back(step);
+}
+
+Steps::View Steps::lower(const Tensor &tensor) {
+  using Rule = View (Steps::*)(const Tensor &);
+  static const std::unordered_map<Op, Rule> ownRules = {
+      {Op::Constant, &Steps::lowerLeaf},         {Op::Data, &Steps::lowerLeaf},
+      {Op::Broadcast, &Steps::lowerBroadcast},   {Op::Reshape, &Steps::lowerReshape},
+      {Op::Transpose, &Steps::lowerTranspose},   {Op::Slice, &Steps::lowerSlice},
+      {Op::Assemble, &Steps::lowerAssemble},     {Op::Gather, &Steps::lowerGather},
+      {Op::ScatterAdd, &Steps::lowerScatterAdd}, {Op::Sum, &Steps::lowerReduction},
+      {Op::Prod, &Steps::lowerReduction},        {Op::Max, &Steps::lowerReduction},
+      {Op::Recurrence, &Steps::lowerRecurrence}, {Op::While, &Steps::lowerWhile},
+      {Op::Result, &Steps::lowerResult}};
+  const Node &node = nodeOf(tensor);
+  if (const auto own = ownRules.find(node.op); own != ownRules.end())
+    return (this->*own->second)(tensor);
+  if (node.op->has(IsFirstOperand))
+    return operandView(node, 0);
+  if (node.op->kind == OpKind::Elementwise)
+    return lowerElementwise(tensor);
+  if (node.op->kernel.run)
+    return lowerKernel(tensor);
+  if (node.op->expand || !dependsOnLatent(tensor) || node.operands.empty())
+    rejectUnsplit();
+  refuseMissingRule(node.op, "lowering");
+}
+
+Steps::View Steps::lowerLeaf(const Tensor &tensor) {
+  const bool isLiteral = nodeOf(tensor).op == Op::Constant;
+  if (isLiteral && tensor.rank() > 0)
+    rejectUnsplit();
+  return addArray({.home = isLiteral ? Array::Home::Literal : Array::Home::Data,
+                   .dtype = tensor.dtype(),
+                   .leaf = tensor},
+                  extentsOf(tensor));
+}
+
+Steps::View Steps::lowerBroadcast(const Tensor &tensor) {
+  const Extents sizes = extentsOf(tensor);
+  View x = operandView(nodeOf(tensor), 0);
+  x.strides.insert(x.strides.begin(), sizes.size() - x.sizes.size(), 0);
+  for (size_t i = 1; i <= x.sizes.size(); ++i)
+    if (x.sizes[x.sizes.size() - i] == 1)
+      x.strides[sizes.size() - i] = 0;
+  return {x.array, x.offset, sizes, x.strides};
+}
+
+Steps::View Steps::lowerReshape(const Tensor &tensor) {
+  const Extents sizes = extentsOf(tensor);
+  const View x = operandView(nodeOf(tensor), 0);
   if (auto strides = restride(x.sizes, x.strides, sizes); strides && product(sizes) != 0)
     return {x.array, x.offset, sizes, *strides};
-  return {copy(x, location).array, 0, sizes, rowMajor(sizes)};
+  return {copy(x, nodeOf(tensor).location).array, 0, sizes, rowMajor(sizes)};
+}
+
+Steps::View Steps::lowerTranspose(const Tensor &tensor) {
+  const View x = operandView(nodeOf(tensor), 0);
+  Extents strides;
+  for (int64_t from : nodeOf(tensor).attributes)
+    strides.push_back(x.strides[from]);
+  return {x.array, x.offset, extentsOf(tensor), strides};
+}
+
+Steps::View Steps::lowerSlice(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  const View x = operandView(node, 0);
+  const Extent start(Size(node.operands[1]));
+  return {x.array, x.offset + start * x.strides[node.attributes[0]], extentsOf(tensor), x.strides};
+}
+
+Steps::View Steps::lowerAssemble(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  const int64_t axis = node.attributes[0];
+  auto startOf = [&](size_t part) { return Extent(Size(node.operands[part + 1])); };
+  Extent covered;
+  for (size_t i = 1; i < node.operands.size(); i += 2)
+    covered = covered == startOf(i) ? covered + operandView(node, i).sizes[axis] : -1;
+  const bool tiles = covered == Extent(node.shape[axis]);
+  const View target =
+      addArray({.dtype = node.dtype, .combine = tiles ? std::nullopt : std::optional(Op::Sum)},
+               extentsOf(tensor));
+  for (size_t i = 1; i < node.operands.size(); i += 2) {
+    const View part = operandView(node, i);
+    addStep({.location = node.location}, part.sizes, {part},
+            {target.array, startOf(i) * target.strides[axis], part.sizes, target.strides});
+  }
+  return target;
+}
+
+Steps::View Steps::lowerGather(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  const int64_t axis = node.attributes[0];
+  View table = operandView(node, 0);
+  Step step{.location = node.location,
+            .reads = {{.indexStride = table.sizes[axis] != 1 ? table.strides[axis] : 0,
+                       .indexSize = table.sizes[axis]}}};
+  table.sizes[axis] = 1;
+  const View target = addArray({.dtype = node.dtype}, extentsOf(tensor));
+  addStep(std::move(step), target.sizes, {operandView(node, 1), table}, target);
+  return target;
+}
+
+Steps::View Steps::lowerScatterAdd(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  const int64_t axis = node.attributes[0];
+  const View source = operandView(node, 0);
+  const View target = addArray({.dtype = node.dtype, .combine = Op::Sum}, extentsOf(tensor));
+  View table = target;
+  table.sizes[axis] = 1;
+  addStep({.location = node.location,
+           .write = {.indexStride = target.strides[axis], .indexSize = target.sizes[axis]}},
+          source.sizes, {operandView(node, 1), source}, table);
+  return target;
+}
+
+Steps::View Steps::lowerReduction(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  const View x = operandView(node, 0);
+  Extents kept = x.sizes;
+  for (int64_t reduced : node.attributes)
+    kept[reduced] = 1;
+  const View target = addArray({.dtype = node.dtype, .combine = node.op}, extentsOf(tensor));
+  addStep({.location = node.location}, x.sizes, {x}, {target.array, 0, kept, rowMajor(kept)});
+  return target;
+}
+
+Steps::View Steps::lowerElementwise(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  std::vector<View> reads;
+  for (const Tensor &operand : node.operands)
+    reads.push_back(viewOf(operand));
+  const View target = addArray({.dtype = node.dtype}, extentsOf(tensor));
+  addStep({.op = node.op, .attributes = node.attributes, .location = node.location}, target.sizes,
+          reads, target);
+  return target;
 }
 
 Steps::View Steps::lowerKernel(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
-  Extents sizes = extentsOf(node.shape);
-  KernelCall call = describeCall(node);
-  if (call.callee.empty())
-    rejectUnsplit();
-  Step step{.sizes = call.sizes, .location = node.location, .callee = call.callee};
+  const ArrayKernel::Call call = node.op->kernel.describe(node);
   std::vector<View> reads;
   for (const Tensor &operand : node.operands) {
     View view = viewOf(operand);
@@ -203,155 +338,14 @@ Steps::View Steps::lowerKernel(const Tensor &tensor) {
                  restride(view.sizes, view.strides, {array.count()}) == rowMajor({array.count()});
     reads.push_back(whole ? view : copy(view, node.location));
   }
+  const View target = addArray({.dtype = node.dtype}, extentsOf(tensor));
+  if (product(target.sizes) == 0)
+    return target;
+  const int step =
+      addWholeStep({.op = node.op, .sizes = call.sizes, .location = node.location}, reads);
+  addOutput(step, target);
   if (call.work != 0)
-    reads.push_back(addArray({}, {call.work}));
-  View target = addArray({.dtype = node.dtype}, sizes);
-  if (product(sizes) != 0)
-    addStep(std::move(step), {}, reads, target);
-  return target;
-}
-
-Steps::View Steps::addWindow(const Steps &outer, View steps) {
-  const Array &shown = outer.arrays[steps.array];
-  Array window{.home = Array::Home::Window,
-               .dtype = shown.dtype,
-               .shown = steps.array,
-               .stepStride = steps.sizes[0] != 1 ? steps.strides[0] : 0};
-  steps.array = addArray(shown.home == Array::Home::Literal ? shown : window, shown.sizes).array;
-  steps.sizes.erase(steps.sizes.begin());
-  steps.strides.erase(steps.strides.begin());
-  return steps;
-}
-
-Steps::View Steps::lowerRecurrence(const Tensor &tensor) {
-  const Node &node = nodeOf(tensor);
-  Extents sizes = extentsOf(node.shape);
-  View target = addArray({.dtype = node.dtype}, sizes);
-  if (product(sizes) == 0)
-    return target;
-
-  auto body = std::make_shared<Steps>();
-  body->typicalLengths = typicalLengths;
-  std::vector<View> reads;
-  auto show = [&](const Tensor &placeholder, const View &steps) {
-    reads.push_back(steps);
-    body->views_.try_emplace(rawNode(placeholder), placeholder, body->addWindow(*this, steps));
-  };
-  View carry = copy(viewOf(node.operands[0]), node.location);
-  carry.sizes.insert(carry.sizes.begin(), 1);
-  carry.strides.insert(carry.strides.begin(), 0);
-  show(node.body->carry, carry);
-  for (size_t i = 0; i < node.body->inputs.size(); ++i)
-    show(node.body->inputs[i], viewOf(node.operands[Body::firstInput + i]));
-
-  View now = body->viewOf(node.body->carry);
-  body->addStep({.location = node.location}, now.sizes, {now}, body->addWindow(*this, target));
-  body->result = body->copy(body->viewOf(node.body->next), node.location).array;
-  addStep(
-      {.attributes = node.attributes, .sizes = {sizes[0]}, .location = node.location, .body = body},
-      {}, reads, target);
-  return target;
-}
-
-Steps::View Steps::lower(const Tensor &tensor) {
-  const Node &node = nodeOf(tensor);
-  Extents sizes = extentsOf(node.shape);
-  auto view = [&](size_t i) { return viewOf(node.operands[i]); };
-  auto number = [&](size_t i) { return Extent(Size(node.operands[i])); };
-  int64_t axis = node.attributes.empty() ? 0 : node.attributes[0];
-  Step step{.location = node.location};
-
-  switch (node.op) {
-  case Op::Constant:
-    if (!sizes.empty())
-      rejectUnsplit();
-    return addArray({.home = Array::Home::Literal, .dtype = node.dtype, .leaf = tensor}, sizes);
-  case Op::Data:
-    return addArray({.home = Array::Home::Data, .dtype = node.dtype, .leaf = tensor}, sizes);
-  case Op::Detach:
-    return view(0);
-  case Op::Broadcast: {
-    View x = view(0);
-    x.strides.insert(x.strides.begin(), sizes.size() - x.sizes.size(), 0);
-    for (size_t i = 1; i <= x.sizes.size(); ++i)
-      if (x.sizes[x.sizes.size() - i] == 1)
-        x.strides[sizes.size() - i] = 0;
-    return {x.array, x.offset, sizes, x.strides};
-  }
-  case Op::Reshape:
-    return lowerReshape(view(0), sizes, node.location);
-  case Op::Transpose: {
-    View x = view(0);
-    Extents strides;
-    for (int64_t from : node.attributes)
-      strides.push_back(x.strides[from]);
-    return {x.array, x.offset, sizes, strides};
-  }
-  case Op::Slice: {
-    View x = view(0);
-    return {x.array, x.offset + number(1) * x.strides[axis], sizes, x.strides};
-  }
-  case Op::Assemble: {
-    Extent covered;
-    for (size_t i = 1; i < node.operands.size(); i += 2)
-      covered = covered == number(i + 1) ? covered + view(i).sizes[axis] : -1;
-    bool tiles = covered == sizes[axis];
-    View target = addArray(
-        {.dtype = node.dtype, .combine = tiles ? std::nullopt : std::optional(Op::Sum)}, sizes);
-    for (size_t i = 1; i < node.operands.size(); i += 2) {
-      View part = view(i);
-      addStep(step, part.sizes, {part},
-              {target.array, number(i + 1) * target.strides[axis], part.sizes, target.strides});
-    }
-    return target;
-  }
-  case Op::Gather: {
-    View table = view(0);
-    step.reads = {{.indexStride = table.sizes[axis] != 1 ? table.strides[axis] : 0,
-                   .indexSize = table.sizes[axis]}};
-    table.sizes[axis] = 1;
-    View target = addArray({.dtype = node.dtype}, sizes);
-    addStep(std::move(step), sizes, {view(1), table}, target);
-    return target;
-  }
-  case Op::ScatterAdd: {
-    View target = addArray({.dtype = node.dtype, .combine = Op::Sum}, sizes);
-    View table = target;
-    step.write = {.indexStride = table.strides[axis],
-                  .indexSize = std::exchange(table.sizes[axis], 1)};
-    addStep(std::move(step), view(0).sizes, {view(1), view(0)}, table);
-    return target;
-  }
-  case Op::Sum:
-  case Op::Prod:
-  case Op::Max: {
-    View x = view(0);
-    Extents kept = x.sizes;
-    for (int64_t reduced : node.attributes)
-      kept[reduced] = 1;
-    View target = addArray({.dtype = node.dtype, .combine = node.op}, sizes);
-    addStep(std::move(step), x.sizes, {x}, {target.array, 0, kept, rowMajor(kept)});
-    return target;
-  }
-  case Op::Recurrence:
-    return lowerRecurrence(tensor);
-  case Op::Chain:
-    rejectUnsplit();
-  default:
-    break;
-  }
-  if (primitive(node.op).kind == OpKind::Kernel)
-    return lowerKernel(tensor);
-
-  if (primitive(node.op).kind != OpKind::Elementwise)
-    rejectUnsplit();
-  std::vector<View> reads;
-  for (size_t i = 0; i < node.operands.size(); ++i)
-    reads.push_back(view(i));
-  step.op = node.op;
-  step.attributes = node.attributes;
-  View target = addArray({.dtype = node.dtype}, sizes);
-  addStep(std::move(step), sizes, reads, target);
+    addOutput(step, addArray({}, {call.work}));
   return target;
 }
 

@@ -6,7 +6,7 @@
 
 #include "Dialect/PPL/IR/Statements.h"
 #include "Tensor/Extent.h"
-#include "Tensor/Graph/Node.h"
+#include "Tensor/Graph/Primitive.h"
 
 #include <unordered_map>
 
@@ -15,7 +15,7 @@ namespace ppl::loop {
 using Integers = std::vector<int64_t>;
 using ppl::detail::Extent;
 using ppl::detail::Extents;
-using Primitive = ppl::detail::Op;
+using ppl::detail::Op;
 
 /// Where a step reads or writes, in the row-major elements of an array.
 struct Access {
@@ -33,7 +33,7 @@ struct Access {
 };
 
 struct Array {
-  /// A window is an array of the program round a recurrence, as its body sees it.
+  /// A window is an array of the program round a sequential loop, as its body sees it.
   enum class Home : uint8_t { Local, Literal, Data, Input, Output, Window };
 
   Extent count() const;
@@ -47,35 +47,42 @@ struct Array {
   Tensor leaf;
   /// Of an input or an output.
   Extent offset;
-  /// Of a window: the array that it shows, and how far it moves with each step of the recurrence.
+  /// Of a window: the array that it shows, and how far it moves with each step of the loop.
   int shown = 0;
   Extent stepStride;
   /// Sum, Prod or Max, if writes combine.
-  std::optional<Primitive> combine;
+  std::optional<Op> combine;
   std::vector<int> writers;
 };
 
 class Steps;
 
 struct Step {
-  bool takesArraysWhole() const { return body || !callee.empty(); }
+  bool takesArraysWhole() const {
+    return body || (op && (*op)->kind == ppl::detail::OpKind::Kernel);
+  }
+  std::span<const Access> writes() const {
+    return takesArraysWhole() ? std::span(outputs) : std::span(&write, 1);
+  }
 
   /// An elementwise primitive or an array kernel. With none, the step writes its last read.
-  std::optional<Primitive> op;
-  /// The primitive's attributes, or a recurrence's direction.
+  std::optional<Op> op;
+  /// The attributes of an elementwise primitive.
   Integers attributes;
-  /// A kernel's sizes, or a recurrence's length.
+  /// A kernel's sizes, or the most steps of a loop.
   Extents sizes;
   Location location;
-  /// The grid, without axes of size 1. A kernel or a recurrence has none.
+  /// The grid, without axes of size 1. A kernel or a loop has none.
   Extents extents;
   std::vector<Access> reads;
   Access write;
-  /// Of a kernel.
-  std::string callee;
-  /// Of a recurrence, whose first read is its carry. After each run of the body, the body's result
-  /// is copied there.
-  std::shared_ptr<const Steps> body;
+  /// In place of `write`, the whole arrays that a kernel or a loop writes.
+  std::vector<Access> outputs;
+  /// Of a sequential loop.
+  std::shared_ptr<Steps> body;
+  bool backwards = false;
+  /// The array of one boolean that must be true for the loop to go on, if there is one.
+  std::optional<int> condition;
 };
 
 /// Collects the steps of a model whose sizes are static or declared, and whose data-only work is
@@ -101,8 +108,10 @@ public:
   std::vector<Step> steps;
   Extent inputSize;
   Extent outputSize;
-  /// The array that holds the objective, if there is one, or the next carry.
+  /// The array that holds the objective, if there is one.
   std::optional<int> result;
+  /// Of a body: the window on each carry, and the array that is copied there after each run.
+  std::vector<std::pair<int, int>> updates;
 
 private:
   /// A tensor as a strided window on an array.
@@ -115,17 +124,49 @@ private:
 
   View viewOf(const Tensor &tensor);
   View lower(const Tensor &tensor);
-  View lowerReshape(const View &x, const Extents &sizes, Location location);
+  using Node = ppl::detail::Node;
+  View operandView(const Node &node, size_t i) { return viewOf(node.operands[i]); }
+  View lowerLeaf(const Tensor &tensor);
+  View lowerBroadcast(const Tensor &tensor);
+  View lowerReshape(const Tensor &tensor);
+  View lowerTranspose(const Tensor &tensor);
+  View lowerSlice(const Tensor &tensor);
+  View lowerAssemble(const Tensor &tensor);
+  View lowerGather(const Tensor &tensor);
+  View lowerScatterAdd(const Tensor &tensor);
+  View lowerReduction(const Tensor &tensor);
+  View lowerElementwise(const Tensor &tensor);
   View lowerKernel(const Tensor &tensor);
-  View lowerRecurrence(const Tensor &tensor);
+
+  // LoopSteps.cpp
+  /// A sequential loop that has been lowered. The values of a carry in all steps are stored only
+  /// once an Op::Result asks for them.
+  struct Sequence {
+    int step;
+    /// For each carry, its placeholder and the array that holds it.
+    std::vector<std::pair<Tensor, View>> carries;
+  };
+  View lowerRecurrence(const Tensor &tuple);
+  View lowerWhile(const Tensor &tuple);
+  View lowerResult(const Tensor &tensor);
+  /// `inputs` pairs each other tensor that the body reads with its view, steps first.
+  Sequence &addSequence(const Tensor &tuple, const std::vector<ppl::detail::Carry> &carries,
+                        const std::vector<std::pair<Tensor, View>> &inputs);
   /// A window on the part of a view that belongs to one step, which its first axis counts.
   View addWindow(const Steps &outer, View steps);
+  /// A view with a first axis of steps, that shows the same in each.
+  static View inEachStep(View view);
+
+  /// Adds a step that takes arrays whole, and then an array that it writes.
+  int addWholeStep(Step step, const std::vector<View> &reads);
+  void addOutput(int step, const View &view);
   View addArray(Array array, const Extents &sizes);
   View copy(const View &x, Location location);
   void addStep(Step step, const Extents &grid, const std::vector<View> &reads, const View &write);
 
   /// Holds each tensor too, so that its address is not reused.
   std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, View>> views_;
+  std::unordered_map<const Node *, Sequence> sequences_;
 };
 
 } // namespace ppl::loop

@@ -1,7 +1,10 @@
 #include "Dialect/PPL/IR/Computation.h"
 
 #include "Tensor/Graph/Node.h"
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Limits.h"
+#include "Tensor/Regions/While.h"
+#include "Tensor/Regions/WithGradient.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -11,16 +14,6 @@ namespace ppl::ir {
 
 using mlir::Value;
 using mlir::ValueRange;
-
-/// The primitive that a `ppl.kernel` names. Those that have ops of their own come earlier.
-static core::Op findKernel(std::string_view name) {
-  for (auto op = core::Op::SolveTriangular; op != core::Op::Recurrence;) {
-    op = static_cast<core::Op>(static_cast<int>(op) + 1);
-    if (core::primitive(op).kind == core::OpKind::Kernel && core::primitive(op).name == name)
-      return op;
-  }
-  throw Error(ErrorKind::BadProgram, llvm::formatv("there is no kernel '{0}'", name));
-}
 
 void Computation::reject(const std::string &cause) { throw Error(ErrorKind::BadProgram, cause); }
 
@@ -80,6 +73,16 @@ Shape Computation::checkedSizes(llvm::ArrayRef<int64_t> numbers, ValueRange oper
 }
 
 void Computation::defineComputed(mlir::Operation *op) {
+  if (llvm::isa<RecurrenceOp, WhileOp>(op)) {
+    const std::vector<Tensor> results = llvm::isa<WhileOp>(op)
+                                            ? whileLoop(llvm::cast<WhileOp>(op))
+                                            : recurrence(llvm::cast<RecurrenceOp>(op));
+    if (results.size() != op->getNumResults())
+      reject(llvm::formatv("this loop has {0} results", results.size()));
+    for (auto [value, result] : llvm::zip(op->getResults(), results))
+      define(value, result);
+    return;
+  }
   Tensor result = compute(op);
   auto isOfIntegers = [](mlir::Type type) { return dtypeOf(type) == DType::Int; };
   // That is how apply() answers an overflow, but the op has no other type to take.
@@ -94,7 +97,7 @@ void Computation::defineComputed(mlir::Operation *op) {
 
 Tensor Computation::compute(mlir::Operation *op) {
   auto isTensor = [](mlir::Type type) { return llvm::isa<mlir::RankedTensorType>(type); };
-  if (op->getNumResults() != 1 || (op->getNumRegions() > 0 && !llvm::isa<RecurrenceOp>(op)))
+  if (op->getNumResults() != 1 || (op->getNumRegions() > 0 && !llvm::isa<WithGradientOp>(op)))
     reject(llvm::formatv("a model cannot use '{0}'", op->getName()));
   for (mlir::TypeRange types :
        {mlir::TypeRange(op->getOperands()), mlir::TypeRange(op->getResults())})
@@ -139,15 +142,8 @@ Tensor Computation::compute(mlir::Operation *op) {
         return solveTriangular(x, tensor(op.getRhs()), {.transpose = op.getTransposed()});
       })
       .Case([&](ChainOp) { return core::apply(core::Op::Chain, tensors(op->getOperands())); })
-      .Case([&](KernelOp op) {
-        const core::Op kernel = findKernel(op.getCallee());
-        if (kernel != core::Op::GroupRows && kernel != core::Op::TriangularFactors &&
-            !llvm::all_of(op.getArguments().getTypes(),
-                          [](mlir::Type type) { return dtypeOf(type) == DType::Real; }))
-          reject(llvm::formatv("the kernel '{0}' takes tensors of f64", op.getCallee()));
-        return core::apply(kernel, tensors(op.getArguments()), op.getOptions().vec());
-      })
-      .Case([&](RecurrenceOp op) { return recurrence(op); })
+      .Case([&](KernelOp op) { return kernel(op); })
+      .Case([&](WithGradientOp op) { return withGradient(op); })
       .Default([&](mlir::Operation *) { return elementwise(op); });
 }
 
@@ -161,27 +157,95 @@ YieldOp Computation::yieldOf(mlir::Block &body, size_t arguments, size_t carries
   return yield;
 }
 
-Tensor Computation::recurrence(RecurrenceOp op) {
+Tensor Computation::kernel(KernelOp op) const {
+  // In files of release 1.0, an elementwise function is a kernel "routine" with its number as the
+  // option.
+  constexpr std::string_view routines[] = {
+      "atan",           "normal_quantile",      "log_scaled_bessel",   "log_scaled_bessel_slope",
+      "log_gamma_cdf",  "log_gamma_survival",   "log_gamma_cdf_slope", "log_gamma_survival_slope",
+      "log_gamma_draw", "log_gamma_draw_slope", "poisson_draw",        "binomial_draw",
+      "von_mises_draw"};
+  std::string_view name = op.getCallee();
+  std::vector<int64_t> options = op.getOptions().vec();
+  const bool isRoutine = name == "routine" && options.size() == 1 &&
+                         static_cast<size_t>(options[0]) < std::size(routines);
+  if (isRoutine)
+    name = routines[std::exchange(options, {})[0]];
+
+  const std::optional<core::Op> found = core::findPrimitive(name);
+  // The primitives that have axes for options have ops of their own, which check those.
+  if (!found ||
+      !(isRoutine || ((*found)->kind == core::OpKind::Kernel && !(*found)->axisAttributes)))
+    reject(llvm::formatv("there is no kernel '{0}'", name));
+  const core::Op kernel = *found;
+  auto fits = [](int8_t wanted, size_t count) {
+    return wanted < 0 || std::cmp_equal(wanted, count);
+  };
+  if (!fits(kernel->arity, op.getNumOperands()) || !fits(kernel->attributes, options.size()))
+    reject(llvm::formatv("the operands and options of {0} must number {1} and {2}", name,
+                         int{kernel->arity}, int{kernel->attributes}));
+  if (kernel->takes == core::Takes::Reals &&
+      !llvm::all_of(op.getArguments().getTypes(),
+                    [](mlir::Type type) { return dtypeOf(type) == DType::Real; }))
+    reject(llvm::formatv("the kernel '{0}' takes tensors of f64", name));
+  return core::apply(kernel, tensors(op.getArguments()), std::move(options));
+}
+
+std::vector<Tensor> Computation::runRegion(mlir::Operation *op,
+                                           std::span<const Tensor> placeholders, size_t carries,
+                                           size_t outputs) {
+  mlir::Block &body = op->getRegion(0).front();
+  YieldOp yield = yieldOf(body, placeholders.size(), carries, outputs);
+  for (auto [argument, placeholder] : llvm::zip(body.getArguments(), placeholders))
+    define(argument, placeholder);
+  for (mlir::Operation &inner : body.without_terminator()) {
+    core::LocationScope scope(fromLocation(inner.getLoc()));
+    defineComputed(&inner);
+  }
+  return tensors(yield.getOperands());
+}
+
+std::vector<Tensor> Computation::recurrence(RecurrenceOp op) {
   std::vector<Tensor> operands = tensors(op.getArguments());
-  if (operands.empty() || op.getType().getRank() == 0)
+  const size_t carries = op.getNumResults();
+  if (carries == 0 || operands.size() < carries ||
+      llvm::cast<mlir::RankedTensorType>(op.getType(0)).getRank() == 0)
     reject("a recurrence needs a carry, and a result with an axis of steps");
-  YieldOp yield = yieldOf(*op.getBody(), operands.size(), 1, 0);
+  yieldOf(*op.getBody(), operands.size(), carries, 0);
   auto body = std::make_shared<core::Body>();
   for (Value argument : op.getBody()->getArguments()) {
     auto type = llvm::dyn_cast<mlir::RankedTensorType>(argument.getType());
     if (!type || !type.hasStaticShape())
       reject("sizes in a recurrence must be static; run --ppl-specialize with the data first");
-    Tensor value = core::makeStepValue(dtypeOf(type), Shape(sizesOf(type)));
-    define(argument,
-           body->carry.defined() ? body->inputs.emplace_back(value) : body->carry = value);
+    body->parameters.push_back(core::makeStepValue(dtypeOf(type), Shape(sizesOf(type))));
   }
-  for (mlir::Operation &inner : op.getBody()->without_terminator()) {
-    core::LocationScope scope(fromLocation(inner.getLoc()));
-    defineComputed(&inner);
-  }
-  body->next = tensor(yield.getNext()[0]);
-  operands.insert(operands.begin() + 1, resultShape(op)[0]);
-  return core::apply(core::Op::Recurrence, operands, {op.getBackwards()}, body);
+  body->results = runRegion(op, body->parameters, carries, 0);
+  operands.insert(
+      operands.begin(),
+      checkedSizes(llvm::cast<mlir::RankedTensorType>(op.getType(0)).getShape().take_front(),
+                   op.getSizes())[0]);
+  return core::resultsOf(core::apply(core::Op::Recurrence, operands, {op.getBackwards()}, body));
+}
+
+std::vector<Tensor> Computation::whileLoop(WhileOp op) {
+  core::WhileLoop loop{sizes(op.getStaticLimit(), op.getLimit())[0], {}, op.getHistory()};
+  std::vector<Tensor> placeholders;
+  for (const Tensor &init : tensors(op.getInits()))
+    placeholders.push_back(loop.add(init));
+  if (placeholders.empty() || placeholders[0].dtype() != DType::Bool)
+    reject("the first carry of a ppl.while must be of i1");
+  for (auto [carry, next] :
+       llvm::zip(loop.carries, runRegion(op, placeholders, placeholders.size(), 0)))
+    carry.next = next;
+  return core::resultsOf(loop.close());
+}
+
+Tensor Computation::withGradient(WithGradientOp op) {
+  if (op.getArguments().empty())
+    reject("a ppl.with_gradient needs a value");
+  core::OwnGradient own(tensor(op.getOperand(0)), tensors(op.getArguments().drop_front()));
+  own.gradients = runRegion(op, own.placeholders, 0, op.getNumOperands() - 1);
+  return own.close();
 }
 
 Tensor Computation::assemble(AssembleOp op) {

@@ -50,7 +50,13 @@ private:
   const Meaning &meaningOf(mlir::Value value) const;
   Shape checkedSizes(llvm::ArrayRef<int64_t> numbers, mlir::ValueRange operands);
   Tensor compute(mlir::Operation *op);
-  Tensor recurrence(RecurrenceOp op);
+  Tensor kernel(KernelOp op) const;
+  /// Runs a region on placeholders, and returns what it yields.
+  std::vector<Tensor> runRegion(mlir::Operation *op, std::span<const Tensor> placeholders,
+                                size_t carries, size_t outputs);
+  std::vector<Tensor> recurrence(RecurrenceOp op);
+  std::vector<Tensor> whileLoop(WhileOp op);
+  Tensor withGradient(WithGradientOp op);
   Tensor assemble(AssembleOp op);
   Tensor elementwise(mlir::Operation *op) const;
 

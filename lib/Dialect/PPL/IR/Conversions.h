@@ -2,7 +2,8 @@
 
 // Types, constants, locations and errors, between tensors and MLIR.
 
-#include "Tensor/Graph/Primitive.h"
+#include "Tensor/Graph/Op.h"
+#include "ppl/Tensor/Tensor.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -39,6 +40,9 @@ mlir::Value createConstant(mlir::OpBuilder &builder, mlir::Location location,
 mlir::Value createElementwise(mlir::OpBuilder &builder, mlir::Location location, core::Op op,
                               std::span<const int64_t> attributes, mlir::ValueRange operands);
 
+/// The elementwise primitive that an op is, if it is one and nothing more, and its attributes.
+std::optional<core::Op> primitiveOf(mlir::Operation *op);
+std::vector<int64_t> attributesOf(mlir::Operation *op);
 /// What an elementwise op of arith, math or ppl computes. Undefined if `op` is not one of those.
 Tensor interpretElementwise(mlir::Operation *op, std::span<const Tensor> operands);
 

@@ -46,7 +46,8 @@ class PPL_Op<string mnemonic, list<Trait> traits = []> : Op<PPL_Dialect, mnemoni
 
 // An op in a model, or in one of its loops.
 class PPL_BodyOp<string mnemonic, list<Trait> traits = []>
-    : PPL_Op<mnemonic, traits # [ParentOneOf<["ModelOp", "ScanOp", "RecurrenceOp"]>]>;
+    : PPL_Op<mnemonic, traits # [ParentOneOf<
+        ["ModelOp", "ScanOp", "RecurrenceOp", "WhileOp", "WithGradientOp"]>]>;
 
 // In a loop that was rolled up from steps written out, the name that a site had in each. If such
 // loops nest, the list is in row-major order.

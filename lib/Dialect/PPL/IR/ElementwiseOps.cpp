@@ -1,7 +1,9 @@
 // Which op stands for each elementwise primitive, in both directions.
 
 #include "Dialect/PPL/IR/Conversions.h"
+#include "Dialect/PPL/IR/Ops.h"
 #include "Tensor/Graph/Node.h"
+#include "Tensor/Graph/Primitive.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -20,7 +22,7 @@ namespace {
 
 /// An op that is a primitive and nothing more.
 struct Plain {
-  Op op;
+  const Op &op;
   DType dtype;
   llvm::StringLiteral name;
 };
@@ -60,6 +62,9 @@ constexpr Plain plainOps[] = {
     {Op::Digamma, DType::Real, "ppl.digamma"},
     {Op::Polygamma, DType::Real, "ppl.polygamma"},
 };
+
+/// Whether a `ppl.function` can stand for a primitive.
+bool isNamedFunction(Op op) { return op->ofNumbers && op->attributes == 0; }
 
 using Operands = std::span<const Tensor>;
 
@@ -188,46 +193,59 @@ mlir::Value createConstant(mlir::OpBuilder &builder, mlir::Location location,
 
 mlir::Value createElementwise(mlir::OpBuilder &builder, mlir::Location location, Op op,
                               std::span<const int64_t> attributes, mlir::ValueRange operands) {
-  switch (op) {
-  case Op::Equal:
-  case Op::Less:
-  case Op::LessEqual:
+  if (op == Op::Equal || op == Op::Less || op == Op::LessEqual)
     return createComparison(builder, location, op, operands[0], operands[1]);
-  case Op::Where:
+  if (op == Op::Where)
     return arith::SelectOp::create(builder, location, operands[0], operands[1], operands[2]);
-  case Op::Cast:
+  if (op == Op::Cast)
     return createCast(builder, location, operands[0], static_cast<DType>(attributes[0]));
-  default:
-    break;
-  }
   mlir::Type type = operands[0].getType();
   const Plain *plain = llvm::find_if(plainOps, [&, dtype = dtypeOf(type)](const Plain &candidate) {
     return candidate.op == op && candidate.dtype == dtype;
   });
-  if (plain == std::end(plainOps))
-    throw Error(ErrorKind::Unsupported,
-                "there is no op for the primitive " + std::string(core::primitive(op).name));
+  if (plain == std::end(plainOps)) {
+    if (!isNamedFunction(op))
+      core::refuseMissingRule(op, "op in the IR");
+    return FunctionOp::create(builder, location, type, op->name, operands);
+  }
   mlir::OperationState state(location, plain->name, operands, type);
   if (op == Op::Polygamma)
     state.addAttribute("order", builder.getI64IntegerAttr(attributes[0]));
   return builder.create(state)->getResult(0);
 }
 
-Tensor interpretElementwise(mlir::Operation *op, Operands operands) {
-  llvm::StringRef name = op->getName().getStringRef();
-  for (const Plain &plain : plainOps) {
-    if (plain.name != name || plain.dtype != operands[0].dtype())
-      continue;
-    std::vector<int64_t> attributes;
-    if (plain.op == Op::Polygamma)
-      attributes.push_back(op->getAttrOfType<mlir::IntegerAttr>("order").getInt());
-    return core::apply(plain.op, {operands.begin(), operands.end()}, attributes);
+std::optional<Op> primitiveOf(mlir::Operation *op) {
+  if (auto function = llvm::dyn_cast<FunctionOp>(op)) {
+    const std::optional<Op> named = core::findPrimitive(function.getCallee());
+    const bool fits =
+        named && isNamedFunction(*named) && std::cmp_equal((*named)->arity, op->getNumOperands());
+    return fits ? named : std::nullopt;
   }
+  const Plain *plain = std::ranges::find(plainOps, op->getName().getStringRef(), &Plain::name);
+  return plain == std::end(plainOps) ? std::nullopt : std::optional(plain->op);
+}
+
+std::vector<int64_t> attributesOf(mlir::Operation *op) {
+  if (auto polygamma = llvm::dyn_cast<PolygammaOp>(op))
+    return {static_cast<int64_t>(polygamma.getOrder())};
+  return {};
+}
+
+Tensor interpretElementwise(mlir::Operation *op, Operands operands) {
+  if (const std::optional<Op> named = primitiveOf(op)) {
+    const bool fits =
+        (operands[0].dtype() == DType::Bool) == ((*named)->takes == core::Takes::Booleans);
+    return fits ? core::apply(*named, {operands.begin(), operands.end()}, attributesOf(op))
+                : Tensor();
+  }
+  if (auto function = llvm::dyn_cast<FunctionOp>(op))
+    throw Error(ErrorKind::BadProgram, fmt::format("there is no function '{}' of {} operands",
+                                                   function.getCallee().str(), operands.size()));
   if (auto real = llvm::dyn_cast<arith::CmpFOp>(op))
     return compare(real.getPredicate(), operands[0], operands[1]);
   if (auto integer = llvm::dyn_cast<arith::CmpIOp>(op))
     return compare(integer.getPredicate(), operands[0], operands[1]);
-  auto composed = composedOps().lookup(name);
+  auto composed = composedOps().lookup(op->getName().getStringRef());
   return composed ? composed(operands) : Tensor();
 }
 

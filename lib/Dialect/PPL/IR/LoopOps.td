@@ -1,4 +1,4 @@
-// Loops that stay loops.
+// Loops that stay loops, and the other ops with regions.
 
 include "Dialect.td"
 
@@ -31,12 +31,13 @@ def PPL_ScanOp : PPL_BodyOp<"scan", [AttrSizedOperandSegments, SingleBlock]> {
 
 def PPL_RecurrenceOp
     : PPL_BodyOp<"recurrence", [AttrSizedOperandSegments, IsolatedFromAbove, Pure, SingleBlock]> {
-  let summary = "The carry with which each step of a loop begins";
+  let summary = "The carries with which each step of a loop begins";
   let description = [{
     What is left of a `ppl.scan` once all the work that no carry needs is done on whole arrays. The
-    first argument of the body is the carry. Each of the others is one step of an input, whose first
-    axis has an element for each step, or one for all. Sizes in the body are static. `backwards`
-    starts at the last step.
+    first arguments of the body are the carries, one for each result. Each of the others is one step
+    of an input, whose first axis has an element for each step, or one for all. Sizes in the body
+    are static. `backwards` starts at the last step. With several carries, the inputs are set apart:
+    `(carries...) over (inputs...)`.
 
     ```mlir
     %s = ppl.recurrence (%c = %zero : tensor<f64>, %x = %xs : tensor<9xf64>) {
@@ -46,17 +47,73 @@ def PPL_RecurrenceOp
     ```
   }];
   let arguments = (ins Variadic<PPL_Tensor>:$arguments, Variadic<PPL_Size>:$sizes, UnitAttr:$backwards);
-  let results = (outs PPL_Tensor:$result);
+  let results = (outs Variadic<PPL_Tensor>:$stacked);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
     (`backwards` $backwards^)? (`sizes` `(` $sizes^ `)`)? ` `
-    `` custom<RecurrenceBody>($arguments, type($arguments), $bodyRegion) attr-dict `->` type($result)
+    `` custom<RecurrenceBody>($arguments, type($arguments), $bodyRegion) attr-dict `->` type($stacked)
+  }];
+}
+
+def PPL_WhileOp : PPL_BodyOp<"while", [AttrSizedOperandSegments, Pure, SingleBlock]> {
+  let summary = "A loop that runs while any element of its first carry is true";
+  let description = [{
+    The results are the last carries, and then the number of steps. If the first carry has several
+    elements, the body must leave alone those of the other carries that belong to a false one. A
+    loop that would pass its limit is an error at bind or, if it depends on an input, makes the
+    objective -inf.
+
+    With `history`, which derivatives use, a further result for each carry has the value with which
+    each step began, along a first axis as long as the limit. The rest of that axis is unspecified.
+
+    ```mlir
+    %r:3 = ppl.while at most 50 (%more = %true : tensor<i1>, %x = %zero : tensor<f64>) {
+      %next = math.cos %x : tensor<f64>
+      %moves = arith.cmpf one, %x, %next : tensor<f64>
+      ppl.yield next(%moves, %next : tensor<i1>, tensor<f64>)
+    } -> tensor<i1>, tensor<f64>, tensor<i64>
+    ```
+  }];
+  let arguments = (ins Variadic<PPL_Size>:$limit,
+                       ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<1>]>:$static_limit,
+                       Variadic<PPL_Tensor>:$inits, UnitAttr:$history);
+  let results = (outs Variadic<PPL_Tensor>:$lasts);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = [{
+    (`history` $history^)? `at` `most` custom<Sizes>($limit, $static_limit)
+    custom<WhileBody>($inits, type($inits), $bodyRegion) attr-dict `->` type($lasts)
+  }];
+}
+
+def PPL_WithGradientOp : PPL_BodyOp<"with_gradient", [Pure, SingleBlock]> {
+  let summary = "A value whose derivatives are given by a region";
+  let description = [{
+    The result is the first operand, through which no derivative goes. The others are the arguments
+    of the function that has made it. The body takes those, and the gradient by the value, in which
+    it must be linear. Its outputs are the gradients by the arguments, and are summed over the axes
+    along which an argument was broadcast.
+
+    ```mlir
+    %root = math.sqrt %two : tensor<f64>
+    %r = ppl.with_gradient %g by (%y = %root : tensor<f64>, %x = %two : tensor<f64>) {
+      %twice = arith.addf %y, %y : tensor<f64>
+      %slope = arith.divf %g, %twice : tensor<f64>
+      ppl.yield outputs(%slope : tensor<f64>)
+    } -> tensor<f64>
+    ```
+  }];
+  let arguments = (ins Variadic<PPL_Tensor>:$arguments);
+  let results = (outs PPL_Reals:$result);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = [{
+    custom<GradientBody>($arguments, type($arguments), $bodyRegion) attr-dict `->` type($result)
   }];
 }
 
 def PPL_YieldOp : PPL_Op<"yield", [AttrSizedOperandSegments, Pure, Terminator,
-                                   ParentOneOf<["ScanOp", "RecurrenceOp"]>]> {
-  let summary = "Ends a step of a loop";
+                                   ParentOneOf<["ScanOp", "RecurrenceOp", "WhileOp",
+                                                "WithGradientOp"]>]> {
+  let summary = "Ends a region";
   let arguments = (ins Variadic<PPL_Tensor>:$next, Variadic<PPL_Tensor>:$outputs);
   let assemblyFormat = [{
     (`next` `(` $next^ `:` type($next) `)`)? (`outputs` `(` $outputs^ `:` type($outputs) `)`)? attr-dict

@@ -59,15 +59,64 @@ ParseResult parseRecurrenceBody(OpAsmParser &parser, UnresolvedOperands &operand
   SmallVector<OpAsmParser::Argument> arguments;
   if (parseBindings(parser, arguments, operands, types))
     return failure();
-  for (size_t i = 1; i < arguments.size(); ++i)
+  // The results tell how many of these are carries, but come after the body. So the arguments that
+  // have no axis of steps are marked off by `over`, unless there is just one.
+  size_t carries = 1;
+  if (succeeded(parser.parseOptionalKeyword("over"))) {
+    carries = arguments.size();
+    if (parseBindings(parser, arguments, operands, types))
+      return failure();
+  }
+  for (size_t i = carries; i < arguments.size(); ++i)
     if (auto type = dyn_cast<RankedTensorType>(arguments[i].type); type && type.getRank() > 0)
       arguments[i].type = type.clone(type.getShape().drop_front());
   return parser.parseRegion(region, arguments, /*enableNameShadowing=*/true);
 }
 
-void printRecurrenceBody(OpAsmPrinter &printer, Operation *, ValueRange operands, TypeRange,
+void printRecurrenceBody(OpAsmPrinter &printer, Operation *op, ValueRange operands, TypeRange,
                          Region &region) {
+  const size_t carries = op->getNumResults() > 1 ? op->getNumResults() : 0;
+  if (carries > 0) {
+    printBindings(printer, region.getArguments(), operands.take_front(carries));
+    printer << "over ";
+  }
+  printBindings(printer, region.getArguments().drop_front(carries), operands.drop_front(carries));
+  printer.printRegion(region, /*printEntryBlockArgs=*/false);
+}
+
+ParseResult parseWhileBody(OpAsmParser &parser, UnresolvedOperands &operands,
+                           SmallVectorImpl<Type> &types, Region &region) {
+  SmallVector<OpAsmParser::Argument> arguments;
+  return failure(parseBindings(parser, arguments, operands, types) ||
+                 parser.parseRegion(region, arguments));
+}
+
+void printWhileBody(OpAsmPrinter &printer, Operation *, ValueRange operands, TypeRange,
+                    Region &region) {
   printBindings(printer, region.getArguments(), operands);
+  printer.printRegion(region, /*printEntryBlockArgs=*/false);
+}
+
+ParseResult parseGradientBody(OpAsmParser &parser, UnresolvedOperands &operands,
+                              SmallVectorImpl<Type> &types, Region &region) {
+  OpAsmParser::Argument gradient;
+  SmallVector<OpAsmParser::Argument> arguments;
+  if (parser.parseArgument(gradient) || parser.parseKeyword("by") ||
+      parseBindings(parser, arguments, operands, types))
+    return failure();
+  if (arguments.empty())
+    return parser.emitError(parser.getNameLoc(), "needs a value");
+  gradient.type = types.front();
+  arguments.insert(arguments.begin() + 1, gradient);
+  return parser.parseRegion(region, arguments);
+}
+
+void printGradientBody(OpAsmPrinter &printer, Operation *, ValueRange operands, TypeRange,
+                       Region &region) {
+  SmallVector<Value> bound(region.getArguments());
+  printer << bound[1] << " by ";
+  bound.erase(bound.begin() + 1);
+  printBindings(printer, bound, operands);
   printer.printRegion(region, /*printEntryBlockArgs=*/false);
 }
 

@@ -53,11 +53,25 @@ void printScanBody(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::Value
                    llvm::ArrayRef<int64_t> number, mlir::ValueRange inits, mlir::TypeRange,
                    mlir::Region &region);
 
-/// `(%carry = %init : tensor<f64>, %x = %xs : tensor<9xf64>) { ... }`
+/// `(%carry = %init : tensor<f64>, %x = %xs : tensor<9xf64>) { ... }` or, with several carries,
+/// `(carries...) over (inputs...) { ... }`
 mlir::ParseResult parseRecurrenceBody(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
                                       llvm::SmallVectorImpl<mlir::Type> &types,
                                       mlir::Region &region);
 void printRecurrenceBody(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
                          mlir::TypeRange, mlir::Region &region);
+
+/// `(%more = %true : tensor<i1>, %x = %init : tensor<f64>) { ... }`
+mlir::ParseResult parseWhileBody(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
+                                 llvm::SmallVectorImpl<mlir::Type> &types, mlir::Region &region);
+void printWhileBody(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
+                    mlir::TypeRange, mlir::Region &region);
+
+/// `%g by (%y = %value : tensor<f64>, %x = %argument : tensor<f64>) { ... }`. The arguments of the
+/// block are %y, %g and %x.
+mlir::ParseResult parseGradientBody(mlir::OpAsmParser &parser, UnresolvedOperands &operands,
+                                    llvm::SmallVectorImpl<mlir::Type> &types, mlir::Region &region);
+void printGradientBody(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ValueRange operands,
+                       mlir::TypeRange, mlir::Region &region);
 
 } // namespace ppl::ir

@@ -43,6 +43,16 @@ def PPL_PolygammaOp : PPL_ElementwiseOp<"polygamma", "A derivative of digamma"> 
   let assemblyFormat = "$operand `order` $order attr-dict `:` type($result)";
 }
 
+def PPL_FunctionOp : PPL_ElementwiseOp<"function", "An elementwise primitive that has no op of its own"> {
+  let description = [{
+    ```mlir
+    %angle = ppl.function "atan"(%slope) : tensor<?xf64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$callee, Variadic<FloatLike>:$arguments);
+  let assemblyFormat = "$callee `(` $arguments `)` attr-dict `:` type($result)";
+}
+
 class PPL_TensorOp<string mnemonic, string text, list<Trait> traits = []>
     : PPL_BodyOp<mnemonic, traits # [Pure]> {
   let summary = text;
@@ -225,9 +235,10 @@ def PPL_SolveTriangularOp : PPL_TensorOp<"solve_triangular", "The x with lower x
   }];
 }
 
-def PPL_KernelOp : PPL_TensorOp<"kernel", "An array kernel that the compiler has chosen"> {
+def PPL_KernelOp : PPL_TensorOp<"kernel", "A primitive on whole arrays that has no op of its own"> {
   let description = [{
-    Passes write this on the way to loops. The names are internal, and no part of the format.
+    The numbers in brackets are its options. A name that `lower` writes is part of the format, and
+    one that only passes write is not.
 
     ```mlir
     %r = ppl.kernel "cholesky_inverse"(%L) [] : tensor<9x9xf64> -> tensor<9x9xf64>

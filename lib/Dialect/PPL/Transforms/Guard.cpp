@@ -1,8 +1,10 @@
 //   ppl.gather %x[%i]    =>    ppl.check index (0 <= %i < n)            for an index from the data
 //                              ppl.gather %x[select(0 <= %i < n, %i, 0)]    for any other
 //
-// Integers that may overflow are watched too: see OverflowGuard.h.
+// A while loop that reaches its limit counts as a failure, as an index out of range does. Integers
+// that may overflow are watched too: see OverflowGuard.h.
 
+#include "Dialect/PPL/Transforms/GuardedLoop.h"
 #include "Dialect/PPL/Transforms/OverflowGuard.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
@@ -26,7 +28,12 @@ public:
   /// with its values in all steps.
   using Observer = std::function<void(const Tensor &index, const Size &size)>;
 
-  explicit IndexClamper(Observer observe) : observe_(std::move(observe)) {}
+  /// `require` is shown the other conditions that must hold: that each while loop has ended, and
+  /// that the indices in it were in range.
+  IndexClamper(Observer observe, OnCondition require)
+      : observe_(std::move(observe)), require_(std::move(require)) {}
+
+  Tensor ofResult(const Tensor &root) { return (*this)(root); }
 
 private:
   // The eager kernels, which compute all that depends on data alone, check their own indices.
@@ -39,7 +46,9 @@ private:
     if (operands.empty())
       return tensor;
     if (node.op == Op::Recurrence)
-      return clampInBody(node, std::move(operands));
+      return clampInRecurrence(node, std::move(operands));
+    if (node.op == Op::While)
+      return clampInWhile(node, operands);
     if (node.op == Op::Gather || node.op == Op::ScatterAdd) {
       const Tensor &table = node.op == Op::Gather ? operands[0] : tensor;
       operands[1] = clamp(operands[1], table.size(node.attributes[0]));
@@ -47,17 +56,39 @@ private:
     return core::reapply(node, std::move(operands));
   }
 
-  Tensor clampInBody(const core::Node &node, std::vector<Tensor> operands) {
-    std::vector<std::tuple<Tensor, Size, Location>> inside;
+  Tensor clampInRecurrence(const core::Node &node, std::vector<Tensor> operands) {
+    std::vector<std::tuple<Tensor, Size, Location>> indices;
+    std::vector<Tensor> conditions;
+    IndexClamper inside(
+        [&](const Tensor &index, const Size &size) {
+          indices.emplace_back(index, size, core::LocationScope::current());
+        },
+        [&](const Tensor &holds) { conditions.push_back(holds); });
     auto body = std::make_shared<core::Body>(*node.body);
-    body->next = IndexClamper([&](const Tensor &index, const Size &size) {
-      inside.emplace_back(index, size, core::LocationScope::current());
-    })(body->next);
+    for (Tensor &next : body->results)
+      next = inside(next);
     Tensor result = core::apply(node.op, std::move(operands), node.attributes, body);
-    for (const auto &[index, size, location] : inside) {
+    for (const auto &[index, size, location] : indices) {
       core::LocationScope scope(location);
       observe_(core::inEveryStep(result, index), size);
     }
+    for (const Tensor &holds : conditions)
+      require_(core::inEveryStep(result, holds));
+    return result;
+  }
+
+  Tensor clampInWhile(const core::Node &node, const std::vector<Tensor> &operands) {
+    auto makeClamper = [&](const OnCondition &require) {
+      auto observe = [this, require](const Tensor &index, const Size &size) {
+        if (core::dependsOnLatent(index))
+          require(core::isValidIndex(index, size));
+        else
+          observe_(index, size);
+      };
+      return IndexClamper(observe, require);
+    };
+    Tensor result = guardWhile(node, operands, makeClamper, require_);
+    require_(!core::resultOf(result, 0));
     return result;
   }
 
@@ -78,6 +109,7 @@ private:
   }
 
   Observer observe_;
+  OnCondition require_;
   /// By index and size, which are held so that their addresses are not reused.
   std::map<std::tuple<const core::Node *, int64_t, const core::Node *>,
            std::pair<std::pair<Tensor, Size>, Tensor>>
@@ -144,7 +176,8 @@ private:
   bool report_;
   Tensor objective_;
   Tensor failures_ = 0.0;
-  IndexClamper clamp_{[this](const Tensor &index, const Size &size) { checkIndex(index, size); }};
+  IndexClamper clamp_{[this](const Tensor &index, const Size &size) { checkIndex(index, size); },
+                      [this](const Tensor &holds) { countFailures(holds); }};
   OverflowGuard overflow_{[this](const Tensor &fits) { countFailures(clamp_(fits)); }};
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Tensor/Graph/Interval.h"
 #include "Tensor/Graph/Walks.h"
 
 namespace ppl::ir {
@@ -23,7 +24,7 @@ private:
     return !(node.dependence & ppl::detail::OnLatent);
   }
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override;
-  Tensor guardBody(const Tensor &recurrence, std::vector<Tensor> operands);
+  Tensor guardBody(const Tensor &loop, std::vector<Tensor> operands);
 
   // These take tensors that have been rebuilt.
   /// A bound on the magnitudes of integers, for any data and inputs, if none were to wrap.
@@ -34,7 +35,7 @@ private:
 
   Observer observe_;
   /// Both hold each tensor too, so that its address is not reused.
-  std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, double>> bounds_;
+  std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, ppl::detail::Interval>> bounds_;
   std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, Tensor>> reals_;
 };
 

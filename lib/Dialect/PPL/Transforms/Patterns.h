@@ -40,16 +40,6 @@ Sizes padded(Sizes sizes, size_t rank) {
   return sizes;
 }
 
-/// The axis of another shape of the same elements that is an axis of this one, if there is one.
-inline std::optional<int64_t> matchingAxis(const Integers &sizes, int64_t axis,
-                                           const Integers &other) {
-  for (int64_t match = 0; match < std::ssize(other); ++match)
-    if (other[match] == sizes[axis] &&
-        product(std::span(other).first(match)) == product(std::span(sizes).first(axis)))
-      return match;
-  return std::nullopt;
-}
-
 /// The one axis whose size is not 1, if there is just one.
 template <class Sizes>
 std::optional<int64_t> onlyAxis(const Sizes &sizes) {

@@ -3,6 +3,7 @@
 
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
+#include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
 
 #include "mlir/IR/SymbolTable.h"
@@ -43,8 +44,7 @@ public:
 
 private:
   bool stopsAt(const core::Node &node) const override {
-    return !(node.dependence & core::OnLatent) &&
-           core::primitive(node.op).kind != core::OpKind::View;
+    return !(node.dependence & core::OnLatent) && node.op->kind != core::OpKind::View;
   }
 
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {

@@ -3,29 +3,22 @@
 // What operations cost, with their derivatives, for the rewrites that choose. The unit is an
 // addition for one element.
 
-#include "Tensor/Graph/Node.h"
+#include "Tensor/Graph/Primitive.h"
 
 namespace ppl::ir {
 
-/// It includes the scatter of the adjoint, and neither runs in vector lanes.
-inline constexpr double gatherWork = 16;
+/// For one element of a primitive. An addition pays for its loads and its adjoint too, so it is
+/// worth more than one instruction.
+inline double workOf(ppl::detail::Op op) { return op->cost <= 1 ? op->cost : op->cost * 2.0 / 3; }
 
 /// Of the last operation of a tensor. What depends on data alone is free.
 inline double workOf(const Tensor &tensor) {
   using namespace ppl::detail;
   const Node &node = *rawNode(tensor);
-  const OpKind kind = primitive(node.op).kind;
-  if (!dependsOnLatent(tensor) || kind == OpKind::View)
+  if (!dependsOnLatent(tensor))
     return 0;
-  const auto count = static_cast<double>(
-      peekCount(kind == OpKind::Reduction ? node.operands[0].shape() : node.shape));
-  if (node.op == Op::Gather)
-    return count * gatherWork;
-  if (node.op == Op::Routine)
-    return count * 400;
-  if (kind != OpKind::Elementwise)
-    return count;
-  return count * (node.op == Op::Pow || node.op >= Op::LogNdtr ? 48 : node.op >= Op::Sqrt ? 16 : 1);
+  const Shape &shape = node.op->kind == OpKind::Reduction ? node.operands[0].shape() : node.shape;
+  return workOf(node.op) * static_cast<double>(peekCount(shape));
 }
 
 } // namespace ppl::ir

@@ -178,14 +178,14 @@ private:
 
   /// Names the axes of some terms by their plates.
   Named tabulate(const Spread &terms, const std::vector<std::optional<AxisId>> &plates) {
-    for (const PlateAxis &own : terms.plates)
-      if (plates[own.axis] != own.plate)
+    for (const TrackedAxis &own : terms.plates)
+      if (plates[own.axis] != own.tag)
         throw Error(ErrorKind::Intractable,
                     fmt::format("the site depends on the enumerated site '{}', but not element by "
                                 "element in its plate '{}', which declares them independent; move "
                                 "the site into that plate, or loop over the plate",
-                                all_.graph.variable(own.variable).site,
-                                all_.graph.plateName(own.plate)));
+                                all_.graph.variable(own.origin).site,
+                                all_.graph.plateName(own.tag)));
     AxisIds axes = terms.named.axes;
     for (std::optional<AxisId> plate : plates)
       if (plate)

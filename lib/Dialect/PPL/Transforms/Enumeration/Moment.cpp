@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/Enumeration/Moment.h"
 
+#include "Tensor/Graph/Primitive.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
@@ -257,7 +258,7 @@ Spread Moment::lastOutput(const Tensor &slice, const Origin &origin) {
   Moment &last = run->second->moments.begin()->second->sibling(Kind::Last, 0);
   Spread spread = last(origin.owner->scan->outputs[origin.position]);
   spread.named.value = unsqueeze(spread.named.value, std::ssize(spread.named.axes));
-  for (PlateAxis &own : spread.plates)
+  for (TrackedAxis &own : spread.plates)
     ++own.axis;
   return spread;
 }
@@ -266,7 +267,7 @@ Spread Moment::apply(const Tensor &tensor) {
   const Node &node = *rawNode(tensor);
   auto spreadOf = [&](const Tensor &x) -> const Spread & { return spreads_.at(rawNode(x)).second; };
   AxisIds axes;
-  std::vector<PlateAxes> plates;
+  std::vector<TrackedAxes> plates;
   for (const Tensor &operand : node.operands) {
     axes = unite(axes, spreadOf(operand).named.axes);
     plates.push_back(spreadOf(operand).plates);
@@ -275,16 +276,16 @@ Spread Moment::apply(const Tensor &tensor) {
   std::vector<Tensor> operands;
   for (const Tensor &operand : node.operands) {
     const Named &own = spreadOf(operand).named;
-    operands.push_back(own.axes.empty() ? own.value : align(own, axes));
+    operands.push_back(own.axes.empty() || node.op == Op::Result ? own.value : align(own, axes));
   }
-  auto reject = [&](const PlateAxis &mixed) {
+  auto reject = [&](const TrackedAxis &mixed) {
     throw Error(ErrorKind::Intractable,
                 fmt::format("this {} mixes the elements of the enumerated site along plate '{}', "
                             "which declares them independent; loop over the plate instead",
-                            primitive(node.op).name, all_.graph.plateName(mixed.plate)))
-        .atSite(all_.graph.variable(mixed.variable).site);
+                            node.op->name, all_.graph.plateName(mixed.tag)))
+        .atSite(all_.graph.variable(mixed.origin).site);
   };
-  PlateAxes followed = followPlates(node, plates, reject);
+  TrackedAxes followed = followAxes(node, plates, reject);
   return {{axes, applyBatched(node, std::move(operands), all_.graph.shapeOf(axes))}, followed};
 }
 

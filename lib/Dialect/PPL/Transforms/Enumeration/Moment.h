@@ -7,9 +7,10 @@
 // carry, which may be anything. The others are a plate, in which a carry holds what its next value
 // was one step earlier. So the same tensor is rebuilt for several moments.
 
-#include "Dialect/PPL/Transforms/Enumeration/PlateAxes.h"
 #include "Dialect/PPL/Transforms/Enumeration/StateFlow.h"
 #include "Elimination/FactorGraph.h"
+#include "Elimination/Named.h"
+#include "Tensor/Graph/AxisFlow.h"
 
 namespace ppl::ir {
 
@@ -19,7 +20,10 @@ using ppl::detail::AxisIds;
 /// A tensor for all the states and steps that it depends on, whose axes come before its own.
 struct Spread {
   ppl::detail::Named named;
-  PlateAxes plates;
+  /// Along these axes, element i depends on element i of a plate of enumerated sites. The tag is
+  /// the plate, and the origin one of those sites. Such a site is summed out with all its elements
+  /// in one state at once, which is right only if no primitive mixes them.
+  ppl::detail::TrackedAxes plates;
 };
 
 class Moment;

@@ -98,7 +98,7 @@ public:
       inside.insert(&node);
       fixShape(x);
       for (size_t i = 0; i < node.operands.size(); ++i)
-        if (operandRole(node.op, i) == OperandRole::Size)
+        if (operandRole(node, i) == OperandRole::Size)
           lengths_.fix(extentOf(node.operands[i]), reason);
         else
           fixShape(node.operands[i]);

@@ -108,7 +108,7 @@ Tensor Generalizer::primitives(const Column &column, int depth) {
   auto isAlike = [&](const Tensor &x) {
     const Node &node = *rawNode(x);
     return node.op == first.op && node.attributes == first.attributes && !node.body &&
-           node.operands.size() == first.operands.size();
+           node.op != Op::Result && node.operands.size() == first.operands.size();
   };
   if (first.operands.empty() || !std::ranges::all_of(column, isAlike))
     return {};
@@ -117,7 +117,7 @@ Tensor Generalizer::primitives(const Column &column, int depth) {
   for (size_t i = 0; i < columns.size(); ++i) {
     for (const Tensor &x : column)
       columns[i].push_back(rawNode(x)->operands[i]);
-    bool movesSize = operandRole(first.op, i) == OperandRole::Size && !isShared(columns[i]);
+    bool movesSize = operandRole(first, i) == OperandRole::Size && !isShared(columns[i]);
     if (!haveOneType(columns[i]) || (movesSize && (first.op != Op::Slice || i != 1)))
       return {};
     slides |= movesSize;

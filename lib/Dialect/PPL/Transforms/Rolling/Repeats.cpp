@@ -14,7 +14,7 @@ Signature signatureOf(const Node &node) {
   if (node.operands.empty())
     return type;
   return llvm::hash_combine(
-      type, node.op, node.operands.size(),
+      type, std::hash<ppl::detail::Op>()(node.op), node.operands.size(),
       llvm::hash_combine_range(node.attributes.begin(), node.attributes.end()));
 }
 

@@ -43,21 +43,13 @@ public:
       return AffineForm{.intercept = reshape(x, {}), .keys = function_.columnsOf(x)};
     if (!dependsOnLatent(x))
       return AffineForm{.products = {{flatten(x), flatten(Tensor(1.0))}}};
-    switch (rawNode(x)->op) {
-    case Op::Reshape:
-    case Op::Broadcast:
+    if (is(x, Op::Reshape) || is(x, Op::Broadcast))
       return find(operand(x));
-    case Op::Add:
-    case Op::Sub:
+    if (is(x, Op::Add) || is(x, Op::Sub))
       return findSum(x);
-    case Op::Mul:
-    case Op::Div:
+    if (is(x, Op::Mul) || is(x, Op::Div))
       return findProduct(x);
-    case Op::Sum:
-      return findDot(operand(x));
-    default:
-      return std::nullopt;
-    }
+    return is(x, Op::Sum) ? findDot(operand(x)) : std::nullopt;
   }
 
 private:

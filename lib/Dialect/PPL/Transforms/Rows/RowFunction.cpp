@@ -3,6 +3,7 @@
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Work.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Graph/AxisFlow.h"
 #include "Tensor/Graph/Batching.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -25,33 +26,17 @@ Shape without(const Tensor &x, int64_t axis) {
 /// Nothing if the operation mixes rows. An axis may have the size 1, and then serves all rows.
 std::optional<OperandAxes> followRows(const Tensor &x, int64_t axis) {
   const Node &node = *rawNode(x);
-  const OpKind kind = primitive(node.op).kind;
-  OperandAxes axes(node.operands.size());
-  auto align = [&](size_t i) {
-    if (int64_t own = axis - (x.rank() - node.operands[i].rank()); own >= 0)
-      axes[i] = own;
-  };
-  if (node.op == Op::Gather && node.attributes[0] == axis) {
-    axes[1] = axis;
-  } else if (node.op == Op::Reshape) {
-    axes[0] = matchingAxis(sizesOf(x), axis, sizesOf(operand(x)));
-    return axes[0] ? std::optional(axes) : std::nullopt;
-  } else if (node.op == Op::Transpose) {
-    axes[0] = node.attributes[axis];
-  } else if (kind == OpKind::Reduction) {
-    for (int64_t reduced : node.attributes)
-      axis += reduced <= axis;
-    axes[0] = axis;
-  } else if (kind == OpKind::Elementwise || node.op == Op::Broadcast || node.op == Op::Gather ||
-             node.op == Op::Routine ||
-             ((node.op == Op::Slice || node.op == Op::Cumsum || node.op == Op::Assemble) &&
-              node.attributes[0] != axis)) {
-    for (size_t i = 0; i < axes.size(); ++i)
-      align(i);
-  } else {
+  // The indices of a scatter would go unchecked, and a body has its own shapes.
+  if (!node.op->axis || node.op == Op::ScatterAdd || node.body)
     return std::nullopt;
-  }
-  return axes;
+  OperandAxes axes;
+  for (size_t i = 0; i < node.operands.size(); ++i)
+    axes.push_back(axisBefore(node, i, axis));
+  // A kernel can lose an axis only if all its operands do.
+  const auto count = std::ranges::count_if(axes, &std::optional<int64_t>::has_value);
+  const bool keepsRowsApart = node.op->kind == OpKind::Kernel ? count == std::ssize(axes)
+                                                              : count > 0 || is(x, Op::Broadcast);
+  return keepsRowsApart ? std::optional(axes) : std::nullopt;
 }
 
 bool hasRows(const Tensor &x, std::optional<int64_t> axis) {
@@ -123,40 +108,15 @@ Tensor RowFunction::rebuild(const Tensor &x, int64_t axis, const OperandAxes &ax
       operands[i] = hasRows(operands[i], axes[i])
                         ? done_.at({rawNode(operands[i]), *axes[i]})
                         : reshape(operands[i], without(operands[i], *axes[i]));
-  // The attributes that are axes of the first operand, once that has lost the rows.
-  auto moved = [&](size_t count, int64_t lost) {
-    Integers attributes = node.attributes;
-    for (size_t i = 0; i < count; ++i)
-      attributes[i] -= attributes[i] > lost;
-    return attributes;
-  };
-
   const Shape shape = without(x, axis);
-  switch (node.op) {
-  case Op::Broadcast:
-    return expand(operands[0], shape);
-  case Op::Reshape:
-    return reshape(operands[0], shape);
-  case Op::Transpose: {
-    Integers order = moved(node.attributes.size(), *axes[0]);
-    order.erase(order.begin() + axis);
-    return permute(operands[0], order);
-  }
-  case Op::Gather:
+  if (node.op == Op::Gather)
     noteIndex(x, operands[1]);
-    if (node.attributes[0] == axis)
-      return reshape(apply(node.op, {operands[0], unsqueeze(operands[1], axis)}, {axis}), shape);
-    [[fallthrough]];
-  case Op::Slice:
-  case Op::Cumsum:
-  case Op::Assemble:
-    return apply(node.op, operands, moved(1, axis));
-  default:
-    return apply(node.op, operands,
-                 primitive(node.op).kind == OpKind::Reduction
-                     ? moved(node.attributes.size(), *axes[0])
-                     : node.attributes);
-  }
+  if (node.op == Op::Gather && node.attributes[0] == axis)
+    return reshape(apply(node.op, {operands[0], unsqueeze(operands[1], axis)}, {axis}), shape);
+  const int64_t lost = axes[0].value_or(axis);
+  return applyRearranged(node, std::move(operands), shape, [&](int64_t own) {
+    return own == lost ? Integers() : Integers{own - (own > lost)};
+  });
 }
 
 void RowFunction::noteIndex(const Tensor &gather, const Tensor &indexOfRow) {

@@ -38,7 +38,7 @@ std::optional<ZeroSkipper::Packed> ZeroSkipper::pack(const Tensor &matrix, int64
   };
   const Shape along = Shape(Integers(matrix.rank(), 1)).with(axis, columns);
   const Packed result{packed(matrix), packed(reshape(arange(columns), along) * isNonzero)};
-  if (static_cast<double>(width) * gatherWork > static_cast<double>(columns) &&
+  if (static_cast<double>(width) * workOf(Op::Gather) > static_cast<double>(columns) &&
       evidence_.look(countOf(groupRows({transpose(result.positions, 0, rowAxis)}))) *
               fewestRowsOfPattern >
           rows_)

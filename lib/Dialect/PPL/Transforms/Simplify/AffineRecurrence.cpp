@@ -51,11 +51,12 @@ std::optional<Line> lineOf(const Node &node, const std::vector<Line> &x) {
 std::optional<AffineRecurrence> AffineRecurrence::of(const Tensor &recurrence) {
   const Node &node = *rawNode(recurrence);
   const Body &body = *node.body;
-  if (node.dtype != DType::Real || recurrence.rank() != 1 || node.shape[0].peek() < fewestSteps ||
-      !dependsOnLatent(recurrence))
+  const Tensor &steps = node.results[0];
+  if (node.results.size() != 1 || steps.dtype() != DType::Real || steps.rank() != 1 ||
+      steps.size(0).peek() < fewestSteps || !dependsOnLatent(recurrence))
     return std::nullopt;
-  std::unordered_map<const Node *, Line> lines{{rawNode(body.carry), {1.0, 0.0}}};
-  for (const Tensor &x : topologicalOrder({&body.next, 1})) {
+  std::unordered_map<const Node *, Line> lines{{rawNode(body.parameters[0]), {1.0, 0.0}}};
+  for (const Tensor &x : topologicalOrder(body.results)) {
     std::vector<Line> operands;
     for (const Tensor &next : rawNode(x)->operands)
       operands.push_back(lines.at(rawNode(next)));
@@ -66,10 +67,10 @@ std::optional<AffineRecurrence> AffineRecurrence::of(const Tensor &recurrence) {
       return std::nullopt;
     lines.try_emplace(rawNode(x), *line);
   }
-  const Line &next = lines.at(rawNode(body.next));
+  const Line &next = lines.at(rawNode(body.results[0]));
   if (!next.factor.defined())
     return std::nullopt;
-  return AffineRecurrence{node.operands[0], inEveryStep(recurrence, next.factor),
+  return AffineRecurrence{node.operands[Body::firstOperand], inEveryStep(recurrence, next.factor),
                           inEveryStep(recurrence, next.term), node.attributes[0] != 0};
 }
 
@@ -83,11 +84,11 @@ bool AffineRecurrence::isSafeInBlocks(Bounds &bounds) const {
 Tensor AffineRecurrence::blocks() const {
   int64_t steps = terms.size(0).peek();
   int64_t count = (steps + 2 * (blockLength - 1)) / blockLength;
-  Body body{makeStepValue(DType::Real, {blockLength})};
-  std::vector<Tensor> operands{expand(init, {blockLength}), count};
+  Body body{{makeStepValue(DType::Real, {blockLength})}};
+  std::vector<Tensor> operands{count, expand(init, {blockLength})};
   auto read = [&](const Tensor &input) {
     operands.push_back(input);
-    return body.inputs.emplace_back(
+    return body.parameters.emplace_back(
         makeStepValue(DType::Real, input.shape().last(input.rank() - 1)));
   };
   auto readInBlocks = [&](const Tensor &x) {
@@ -102,7 +103,7 @@ Tensor AffineRecurrence::blocks() const {
   Tensor factor =
       peekCount(factors.shape()) == 1 ? read(reshape(factors, {1})) : readInBlocks(factors);
   Tensor term = readInBlocks(terms);
-  Tensor last = at(body.carry, blockLength - 1);
+  Tensor last = at(body.parameters[0], blockLength - 1);
   Line sofar{at(factor, 0), at(term, 0)};
   std::vector<Tensor> carries(blockLength);
   for (int64_t step = 0; step < blockLength; ++step) {
@@ -110,7 +111,7 @@ Tensor AffineRecurrence::blocks() const {
       sofar = {at(factor, step) * sofar.factor, at(factor, step) * sofar.term + at(term, step)};
     carries[place(step)] = sofar.factor * last + sofar.term;
   }
-  body.next = stack(carries);
+  body.results = {stack(carries)};
   return apply(Op::Recurrence, std::move(operands), {backwards}, std::make_shared<Body>(body));
 }
 

@@ -8,7 +8,7 @@ namespace ppl::ir {
 /// A block of steps waits for no more, as the products of its factors and what its terms add up to
 /// do not depend on the carry.
 struct AffineRecurrence {
-  /// Nothing if an Op::Recurrence is of another kind, or too short to gain.
+  /// Nothing if the tuple of an Op::Recurrence is of another kind, or too short to gain.
   static std::optional<AffineRecurrence> of(const Tensor &recurrence);
 
   /// Whether the product of a block's factors cannot overflow or, if they are all one number, does
@@ -16,7 +16,7 @@ struct AffineRecurrence {
   bool isSafeInBlocks(Bounds &bounds) const;
   /// An Op::Recurrence whose carry holds those of a block. Its body must not be cut anew.
   Tensor blocks() const;
-  /// The result of the original, from that of blocks().
+  /// The result of the original, from the result of blocks().
   Tensor stepsOf(const Tensor &blocks) const;
 
   Tensor init;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Tensor/Graph/Interval.h"
 #include "Tensor/Graph/Node.h"
 
 #include <limits>
@@ -7,11 +8,7 @@
 
 namespace ppl::ir {
 
-/// Holds every element of a tensor that is not NaN.
-struct Interval {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-};
+using ppl::detail::Interval;
 
 /// What the operations behind a tensor prove of its elements, for any data and inputs.
 class Bounds {
@@ -21,7 +18,7 @@ public:
 
 private:
   Interval fromOperands(const Tensor &x) const;
-  /// Whether no step makes a carry negative.
+  /// Whether no real carry starts negative, and no step makes one so.
   bool keepsSign(const Tensor &recurrence) const;
 
   /// Holds each tensor too, so that its address is not reused.

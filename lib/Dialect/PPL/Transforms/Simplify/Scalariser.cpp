@@ -66,18 +66,24 @@ void combine(Op op, Tensor &total, const Tensor &term) {
 }
 
 bool isCandidate(const Tensor &x) {
-  if (!is(x, Op::Recurrence) || !dependsOnLatent(x) || !hasSteps(x) || !isSmall(x))
+  if (!is(x, Op::Recurrence) || !dependsOnLatent(x))
     return false;
-  int64_t count = peekCount(stepShape(x));
-  bool mixesElements = false;
-  for (const Tensor &inside : topologicalOrder({&rawNode(x)->body->next, 1})) {
-    Op op = rawNode(inside)->op;
-    // Those functions are long, and gain more from lanes.
-    if (op >= Op::Exp && op <= Op::Polygamma && peekCount(inside.shape()) > 2)
+  const std::vector<Tensor> &results = rawNode(x)->results;
+  if (!hasSteps(results[0]) || !std::ranges::all_of(results, isSmall))
+    return false;
+  int64_t count = 0;
+  for (const Tensor &result : results)
+    count += peekCount(stepShape(result));
+  bool mixesElements = results.size() > 1;
+  for (const Tensor &inside : rawNode(x)->body->graph()) {
+    const Op op = rawNode(inside)->op;
+    // A long function gains more from lanes.
+    if (op->kind == OpKind::Elementwise && op->cost >= Op::Exp->cost &&
+        peekCount(inside.shape()) > 2)
       return false;
-    mixesElements |= op == Op::Assemble || primitive(op).kind == OpKind::Reduction;
+    mixesElements |= op == Op::Assemble || op->kind == OpKind::Reduction;
   }
-  return mixesElements && count > 1 && count <= largestCarry;
+  return mixesElements && count > std::ssize(results) && count <= largestCarry;
 }
 
 } // namespace
@@ -93,11 +99,13 @@ Tensor Scalariser::operator()(const Tensor &root) {
     const Node &node = *rawNode(x);
     LocationScope scope(node.location);
     Entry entry{.old = x};
-    if (operations_ < mostOperations)
-      entry.elements = isCandidate(x)                                ? recurrence(x)
-                       : std::ranges::any_of(node.operands, isApart) ? takeApart(x)
-                                                                     : Elements();
-    entry.isApart = !entry.elements.empty();
+    if (is(x, Op::Result) && !entries_.at(rawNode(operand(x))).results.empty())
+      entry.elements = entries_.at(rawNode(operand(x))).results[node.attributes[0]];
+    else if (operations_ < mostOperations && isCandidate(x))
+      entry.results = recurrence(x);
+    else if (operations_ < mostOperations && std::ranges::any_of(node.operands, isApart))
+      entry.elements = takeApart(x);
+    entry.isApart = !entry.elements.empty() || !entry.results.empty();
     if (!entry.isApart) {
       std::vector<Tensor> operands;
       for (const Tensor &next : node.operands)
@@ -153,9 +161,9 @@ Scalariser::Elements Scalariser::takeApart(const Tensor &x) {
   if (node.operands.empty() || !isSmall(x) || !std::ranges::all_of(node.operands, isSmall))
     return {};
   const Tensor &first = node.operands[0];
-  if (primitive(node.op).kind == OpKind::Reduction)
+  if (node.op->kind == OpKind::Reduction)
     return reduction(x);
-  if (primitive(node.op).kind == OpKind::Elementwise) {
+  if (node.op->kind == OpKind::Elementwise) {
     std::vector<std::vector<Tensor>> operands(peekCount(stepShape(x)));
     for (const Tensor &next : node.operands) {
       Elements own = spread(next, x);
@@ -179,27 +187,20 @@ Scalariser::Elements Scalariser::takeApart(const Tensor &x) {
     return results;
   }
 
-  switch (node.op) {
-  case Op::Broadcast:
+  if (node.op == Op::Broadcast)
     return spread(first, x);
-  case Op::Reshape:
+  if (node.op == Op::Reshape)
     return peekCount(stepShape(x)) == peekCount(stepShape(first)) ? elementsOf(first) : Elements();
-  case Op::Transpose:
-  case Op::Slice:
-    return pick(
-        first,
-        viewOf(first, node.op, {node.operands.begin() + 1, node.operands.end()}, node.attributes),
-        x);
-  case Op::Gather: {
-    Tensor positions = reached(x, first);
-    return positions.defined() ? pick(first, positions, x) : Elements();
-  }
-  case Op::Assemble:
-  case Op::ScatterAdd:
+  if (node.op == Op::Assemble || node.op == Op::ScatterAdd)
     return placement(x);
-  default:
-    return {};
-  }
+  // Any other view, and a gather, run on the positions of the elements.
+  Tensor positions;
+  if (node.op->kind == OpKind::View)
+    positions =
+        viewOf(first, node.op, {node.operands.begin() + 1, node.operands.end()}, node.attributes);
+  else if (node.op == Op::Gather)
+    positions = reached(x, first);
+  return positions.defined() ? pick(first, positions, x) : Elements();
 }
 
 Tensor Scalariser::reached(const Tensor &x, const Tensor &table) {
@@ -259,42 +260,42 @@ Scalariser::Elements Scalariser::placement(const Tensor &x) {
   return totals;
 }
 
-Scalariser::Elements Scalariser::recurrence(const Tensor &x) {
+std::vector<Scalariser::Elements> Scalariser::recurrence(const Tensor &x) {
   const Node &node = *rawNode(x);
   const Body &old = *node.body;
   if (!std::ranges::all_of(node.operands, isSmall))
     return {};
-  int64_t count = peekCount(stepShape(x));
-  Body body{makeStepValue(node.dtype, {count})};
-  std::vector<Tensor> operands{flatten(wholeOf(operand(x))), operand(x, 1)};
+  Body body;
+  std::vector<Tensor> operands{operand(x)};
   Scalariser inside;
-  auto define = [&](const Tensor &tensor) -> Entry & {
-    return inside.entries_[rawNode(tensor)] = {.old = tensor, .isApart = true};
+  auto define = [&](const Tensor &tensor) -> Elements & {
+    return (inside.entries_[rawNode(tensor)] = {.old = tensor, .isApart = true}).elements;
   };
-  define(old.carry).whole = reshape(body.carry, old.carry.shape());
-  for (size_t i = 0; i < old.inputs.size(); ++i) {
-    Elements &own = define(old.inputs[i]).elements;
-    for (const Tensor &element : elementsOf(operand(x, Body::firstInput + i))) {
-      operands.push_back(element.rank() == 0 ? unsqueeze(element, 0) : element);
-      own.push_back(body.inputs.emplace_back(makeStepValue(element.dtype(), {})));
+  for (size_t i = 0; i < old.parameters.size(); ++i) {
+    Elements &own = define(old.parameters[i]);
+    for (const Tensor &element : elementsOf(operand(x, Body::firstOperand + i))) {
+      const bool needsSteps = i >= old.results.size() && element.rank() == 0;
+      operands.push_back(needsSteps ? unsqueeze(element, 0) : element);
+      own.push_back(body.parameters.emplace_back(makeStepValue(element.dtype(), {})));
     }
   }
-  auto isDone = [&](const Node &next) { return inside.entries_.contains(&next); };
-  for (const Tensor &next : topologicalOrder({&old.next, 1}, isDone)) {
+  for (const Tensor &next : old.graph()) {
     LocationScope scope(rawNode(next)->location);
     Elements elements = literalOf(next) ? Elements{next} : inside.takeApart(next);
     if (elements.empty() || hasSteps(next))
       return {};
-    define(next).elements = std::move(elements);
+    define(next) = std::move(elements);
   }
-  body.next = stack(inside.elementsOf(old.next));
+  for (const Tensor &next : old.results)
+    std::ranges::copy(inside.elementsOf(next), std::back_inserter(body.results));
   operations_ += inside.operations_;
-
-  Tensor all =
-      apply(Op::Recurrence, std::move(operands), node.attributes, std::make_shared<Body>(body));
-  Elements results;
-  for (int64_t i = 0; i < count; ++i)
-    results.push_back(select(all, 1, i));
+  const Elements all = resultsOf(
+      apply(Op::Recurrence, std::move(operands), node.attributes, std::make_shared<Body>(body)));
+  std::vector<Elements> results;
+  for (auto first = all.begin(); const Tensor &next : old.results) {
+    results.emplace_back(first, first + peekCount(next.shape()));
+    first += peekCount(next.shape());
+  }
   return results;
 }
 

@@ -33,6 +33,8 @@ private:
     Elements elements;
     /// Whether the elements came first.
     bool isApart = false;
+    /// Of a recurrence that has been taken apart.
+    std::vector<Elements> results = {};
   };
 
   Tensor wholeOf(const Tensor &x);
@@ -48,7 +50,8 @@ private:
   Elements takeApart(const Tensor &x);
   Elements reduction(const Tensor &x);
   Elements placement(const Tensor &x);
-  Elements recurrence(const Tensor &x);
+  /// For each result of the tuple.
+  std::vector<Elements> recurrence(const Tensor &x);
 
   std::unordered_map<const Node *, Entry> entries_;
   Constants constants_;

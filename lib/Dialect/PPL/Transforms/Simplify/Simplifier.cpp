@@ -1,8 +1,7 @@
 #include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
 
 #include "Dialect/PPL/Transforms/Patterns.h"
-#include "Tensor/Primitives/Chain.h"
-#include "Tensor/Primitives/MatrixExpansion.h"
+#include "Tensor/Graph/Primitive.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -29,20 +28,6 @@ bool isMovable(double factor) {
   return std::abs(std::frexp(factor, &exponent)) == 0.5 && std::abs(exponent - 1) <= 4;
 }
 
-/// A running sum of this many numbers costs less than a call.
-constexpr int64_t longestWrittenOut = 4;
-
-Tensor writeOutCumsum(const Tensor &x, int64_t axis, bool backwards) {
-  int64_t length = x.size(axis).peek();
-  std::vector<Tensor> totals(length);
-  Tensor total = cast(0, x.dtype());
-  for (int64_t step = 0; step < length; ++step) {
-    int64_t i = backwards ? length - 1 - step : step;
-    totals[i] = total += ppl::slice(x, axis, i, i + 1);
-  }
-  return cat(totals, axis);
-}
-
 } // namespace
 
 std::pair<double, Tensor> Simplifier::splitFactor(const Tensor &x) {
@@ -67,15 +52,14 @@ void Simplifier::findSharedDivisors(const Tensor &root) {
 
 Tensor Simplifier::literal(const Tensor &scalar) {
   const Node &node = nodeOf(scalar);
-  Integers key{static_cast<int64_t>(Op::Constant), static_cast<int64_t>(node.dtype),
-               node.integers()[0]};
+  Integers key{Op::Constant.number(), static_cast<int64_t>(node.dtype), node.integers()[0]};
   return nodes_.try_emplace(key, scalar, std::vector<Tensor>()).first->second.first;
 }
 
 Tensor Simplifier::intern(Op op, std::vector<Tensor> operands, Integers attributes,
                           std::shared_ptr<const Body> body) {
   Integers key = attributes;
-  key.insert(key.begin(), {static_cast<int64_t>(op), std::ssize(attributes)});
+  key.insert(key.begin(), {op.number(), std::ssize(attributes)});
   for (Tensor &next : operands) {
     if (literalOf(next))
       next = literal(next);
@@ -106,8 +90,8 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   // An open length has a new leaf wherever an Extent has become a size.
   if (std::optional<int> length = node.op == Op::Data ? lengthSymbol(node.key) : std::nullopt)
     return nodes_
-        .try_emplace({static_cast<int64_t>(Op::Data), static_cast<int64_t>(node.dtype), *length},
-                     tensor, std::vector<Tensor>())
+        .try_emplace({Op::Data.number(), static_cast<int64_t>(node.dtype), *length}, tensor,
+                     std::vector<Tensor>())
         .first->second.first;
   if (operands.empty())
     return literalOf(tensor) ? literal(tensor) : tensor;
@@ -118,46 +102,34 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   const Tensor &x = operands[0];
   if (node.op == Op::Div && sharedDivisors_.contains(rawNode(unbroadcast(node.operands[1]))))
     dividends_.insert_or_assign(rawNode(unbroadcast(operands[1])), literal(1.0));
-  if (primitive(node.op).kind == OpKind::Elementwise)
+  if (node.op->kind == OpKind::Elementwise)
     return elementwise(node.op, std::move(operands), node.attributes);
-  if (primitive(node.op).kind == OpKind::Reduction)
+  if (node.op->kind == OpKind::Reduction)
     return reduce(node.op, x, node.attributes);
-  if (primitive(node.op).kind == OpKind::View && unbroadcast(x).rank() == 0)
+  if (node.op->kind == OpKind::View && unbroadcast(x).rank() == 0)
     return broadcast(unbroadcast(x), sizes);
-  switch (node.op) {
-  case Op::Broadcast:
+  if (node.op == Op::Broadcast)
     return broadcast(x, sizes);
-  case Op::Reshape:
+  if (node.op == Op::Reshape)
     return reshape(x, sizes);
-  case Op::Transpose:
+  if (node.op == Op::Transpose)
     return transpose(x, node.attributes);
-  case Op::Slice:
+  if (node.op == Op::Slice)
     return slice(x, node.attributes[0], Extent(Size(operands[1])), sizes[node.attributes[0]]);
-  case Op::Gather:
+  if (node.op == Op::Gather)
     return gather(x, node.attributes[0], operands[1]);
-  case Op::Recurrence:
+  if (node.op == Op::Recurrence)
     return recurrence(node, operands);
-  case Op::Chain:
-    if (options_.sweeps)
-      return (*this)(ChainSweep(nodeOf(reapply(node, std::move(operands)))).total);
-    break;
-  case Op::Assemble:
-    if (operands.size() == 3 && sizes == extentsOf(operands[1]))
-      return operands[1];
-    break;
-  case Op::Cumsum:
-    if (sizes[node.attributes[0]] == 1)
-      return x;
-    if (options_.sweeps && dependsOnLatent(x) && sizes[node.attributes[0]] == product(sizes) &&
-        !isOpen(x.shape()) && product(sizes).constant() <= longestWrittenOut)
-      return (*this)(writeOutCumsum(x, node.attributes[0], node.attributes[1] != 0));
-    break;
-  default:
-    if (Tensor expanded = dependsOnLatent(tensor) ? expandMatrixOp(node, operands) : Tensor();
-        expanded.defined())
+  if (node.op == Op::While)
+    return whileLoop(node, operands);
+  if (node.op == Op::Assemble && operands.size() == 3 && sizes == extentsOf(operands[1]))
+    return operands[1];
+  if (node.op == Op::Cumsum && sizes[node.attributes[0]] == 1)
+    return x;
+  if (node.op->expand && dependsOnLatent(tensor))
+    if (Tensor expanded = node.op->expand(node, operands, options_.sweeps); expanded.defined())
       return (*this)(expanded);
-  }
-  return intern(node.op, std::move(operands), node.attributes);
+  return intern(node.op, std::move(operands), node.attributes, node.body);
 }
 
 Tensor Simplifier::elementwise(Op op, std::vector<Tensor> operands, Integers attributes) {
@@ -178,29 +150,33 @@ Tensor Simplifier::elementwise(Op op, std::vector<Tensor> operands, Integers att
 
 Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
   bool real = x.back().dtype() == DType::Real;
-  switch (op) {
-  case Op::Add:
-  case Op::Sub:
+  if (op == Op::Add || op == Op::Sub) {
     return real ? add(x[0], x[1], op == Op::Add ? 1 : -1) : Tensor();
-  case Op::Mul:
+  }
+  if (op == Op::Mul) {
     return real ? multiply(x[0], x[1]) : Tensor();
-  case Op::Detach:
+  }
+  if (op == Op::Detach) {
     return options_.sweeps ? x[0] : Tensor();
-  case Op::Neg:
+  }
+  if (op == Op::Neg) {
     return scale(-1, x[0]);
-  case Op::Div:
+  }
+  if (op == Op::Div) {
     return divide(x[0], x[1]);
-  case Op::MulOrZero:
+  }
+  if (op == Op::MulOrZero) {
     if (auto factor = literalOf(x[0]))
       return *factor == 0 ? literal(0.0) : multiply(x[0], x[1]);
     return {};
-  case Op::Pow:
+  }
+  if (op == Op::Pow) {
     return literalOf(x[1]) ? power(x[0], *literalOf(x[1])) : Tensor();
-  case Op::And:
-  case Op::Or:
-  case Op::Xor:
+  }
+  if (op == Op::And || op == Op::Or || op == Op::Xor) {
     return literalOf(x[0]) ? logic(op, x[1], x[0]) : logic(op, x[0], x[1]);
-  case Op::Where:
+  }
+  if (op == Op::Where) {
     if (auto condition = literalOf(x[0]))
       return x[*condition != 0 ? 1 : 2];
     // Selecting twice by one condition, as adjoints do.
@@ -211,7 +187,8 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
         same(operand(x[0]), x[2]) && literalOf(operand(x[0], 1)) == literalOf(x[1]))
       return x[2];
     return same(x[1], x[2]) ? x[1] : Tensor();
-  case Op::Less:
+  }
+  if (op == Op::Less) {
     if (literalOf(x[0]) == 0 && is(x[1], Op::Sqrt))
       return intern(op, {x[0], operand(x[1])});
     if (literalOf(x[0]) == 0 && is(x[1], Op::Exp) && x[1].rank() > 0)
@@ -220,23 +197,26 @@ Tensor Simplifier::applyIdentity(Op op, const std::vector<Tensor> &x) {
     if (literalOf(x[0]) == 0 && is(x[1], Op::Cast) && operand(x[1]).dtype() == DType::Bool)
       return operand(x[1]);
     return {};
-  case Op::Log:
+  }
+  if (op == Op::Log) {
     if (is(x[0], Op::Sqrt))
       return scale(0.5, elementwise(op, {operand(x[0])}));
     return logOf(x[0], /*ofComplement=*/false);
-  case Op::Softplus:
+  }
+  if (op == Op::Softplus) {
     // As logaddexp leaves it for a density that is folded about its centre.
     if (is(x[0], Op::Sub) && same(operand(x[0], 0), operand(x[0], 1)))
       return add(x[0], literal(std::numbers::ln2), 1);
     return {};
-  case Op::Log1p:
+  }
+  if (op == Op::Log1p) {
     return is(x[0], Op::Exp) ? intern(Op::Softplus, {operand(x[0])})
                              : logOf(scale(-1, x[0]), /*ofComplement=*/true);
-  case Op::Abs:
-    return is(x[0], Op::Exp) || is(x[0], Op::Abs) ? x[0] : Tensor();
-  default:
-    return {};
   }
+  if (op == Op::Abs) {
+    return is(x[0], Op::Exp) || is(x[0], Op::Abs) ? x[0] : Tensor();
+  }
+  return {};
 }
 
 Tensor Simplifier::scale(double factor, const Tensor &x) {

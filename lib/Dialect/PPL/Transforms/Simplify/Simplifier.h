@@ -92,6 +92,9 @@ private:
   Tensor reduce(Op op, const Tensor &x, const Integers &axes, int depth = 0);
 
   // SimplifyLoops.cpp
+  /// Of a loop whose body is in normal form, and whose operands need not be.
+  Tensor internLoop(const Tensor &tuple);
+  Tensor whileLoop(const ppl::detail::Node &node, const std::vector<Tensor> &operands);
   Tensor recurrence(const ppl::detail::Node &node, const std::vector<Tensor> &operands);
 
   Options options_;

@@ -1,9 +1,10 @@
-// The Simplifier's rules for recurrences.
+// The Simplifier's rules for loops.
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Simplify/AffineRecurrence.h"
 #include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
 #include "Tensor/Regions/Recurrence.h"
+#include "Tensor/Regions/While.h"
 #include "ppl/Tensor/Operations.h"
 
 namespace ppl::ir {
@@ -54,13 +55,12 @@ private:
 
 /// Recurses on how deep recurrences are nested.
 void Simplifier::describe(const Body &body, Integers &key) {
-  std::unordered_map<const Node *, int64_t> positions{{rawNode(body.carry), 0}};
-  for (const Tensor &input : body.inputs)
-    positions.emplace(rawNode(input), positions.size());
-  auto isPlaceholder = [](const Node &node) { return node.op == Op::Placeholder; };
-  for (const Tensor &tensor : topologicalOrder({&body.next, 1}, isPlaceholder)) {
+  std::unordered_map<const Node *, int64_t> positions;
+  for (const Tensor &parameter : body.parameters)
+    positions.emplace(rawNode(parameter), positions.size());
+  for (const Tensor &tensor : body.graph()) {
     const Node &node = *rawNode(tensor);
-    key.insert(key.end(), {static_cast<int64_t>(node.op), static_cast<int64_t>(node.dtype),
+    key.insert(key.end(), {node.op.number(), static_cast<int64_t>(node.dtype),
                            std::ssize(node.attributes), std::ssize(node.operands)});
     key.insert(key.end(), node.attributes.begin(), node.attributes.end());
     for (const Tensor &x : node.operands)
@@ -71,21 +71,45 @@ void Simplifier::describe(const Body &body, Integers &key) {
       describe(*node.body, key);
     positions.emplace(&node, positions.size());
   }
-  key.push_back(-1 - positions.at(rawNode(body.next)));
+  for (const Tensor &result : body.results)
+    key.push_back(-1 - positions.at(rawNode(result)));
+}
+
+Tensor Simplifier::internLoop(const Tensor &tuple) {
+  const Node &node = *rawNode(tuple);
+  std::vector<Tensor> operands;
+  for (const Tensor &x : node.operands)
+    operands.push_back((*this)(x));
+  return intern(node.op, std::move(operands), node.attributes, node.body);
+}
+
+Tensor Simplifier::whileLoop(const Node &node, const std::vector<Tensor> &operands) {
+  WhileLoop loop = WhileLoop::of(node, operands);
+  for (Carry &carry : loop.carries)
+    carry.next = (*this)(carry.next);
+  // That makes it the loop that its derivative runs. A history is stored only if it is read.
+  loop.keepsHistory |= options_.sweeps && (node.dependence & OnLatent);
+  return internLoop(loop.close());
 }
 
 Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &operands) {
   const Body &old = *node.body;
-  Loop loop{.length = node.shape[0], .backwards = node.attributes[0] != 0};
-  if (isStaticOne(loop.length))
-    return reshape(operands[0], extentsOf(node.shape));
+  const size_t count = old.results.size();
+  const std::span<const Tensor> given = std::span(operands).subspan(Body::firstOperand);
+  const Loop loop{.length = node.operands[0], .backwards = node.attributes[0] != 0};
+  if (isStaticOne(loop.length)) {
+    std::vector<Tensor> results;
+    for (size_t i = 0; i < count; ++i)
+      results.push_back(reshape(given[i], extentsOf(node.results[i])));
+    return makeTuple(std::move(results));
+  }
 
   // The body sees what each input is a broadcast of, and sees equal inputs as one.
   Simplifier inside(options_);
   Batcher stack({loop.length});
   std::map<std::pair<const Node *, int64_t>, Tensor> placeholders;
-  for (size_t i = 0; i < old.inputs.size(); ++i) {
-    const Tensor &input = operands[Body::firstInput + i];
+  for (size_t i = count; i < given.size(); ++i) {
+    const Tensor &input = given[i];
     const Tensor &source = unbroadcast(input);
     Tensor &seen = placeholders[{rawNode(source), input.rank()}];
     if (literalOf(source)) {
@@ -96,17 +120,12 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
       inside.bounds_.assume(seen, bounds_.of(source));
       stack.replace(seen, isStaticOne(steps.size(0)) ? reshape(steps, extentsOf(seen)) : steps);
     }
-    inside.replace(old.inputs[i], inside.broadcast(seen, extentsOf(old.inputs[i])));
+    inside.replace(old.parameters[i], inside.broadcast(seen, extentsOf(old.parameters[i])));
   }
-
-  // Cutting the body anew drops the inputs that it does not read, and moves out whatever the carry
-  // does not feed.
-  auto recur = [&](const Carry &carry) {
-    Tensor cut = makeRecurrence(loop, {carry}, stack);
-    std::vector<Tensor> inputs;
-    for (const Tensor &x : rawNode(cut)->operands)
-      inputs.push_back((*this)(x));
-    Tensor whole = intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(cut)->body);
+  // Cutting the body anew drops the inputs that it does not read, and moves out whatever no carry
+  // feeds.
+  auto recur = [&](const std::vector<Carry> &carries) {
+    const Tensor whole = internLoop(makeRecurrence(loop, carries, stack));
     std::optional<AffineRecurrence> affine =
         options_.sweeps ? AffineRecurrence::of(whole) : std::nullopt;
     if (!affine)
@@ -114,31 +133,29 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
     affine->factors = narrowed((*this)(affine->factors));
     if (!affine->isSafeInBlocks(bounds_))
       return whole;
-    Tensor blocks = affine->blocks();
-    inputs.clear();
-    for (const Tensor &x : rawNode(blocks)->operands)
-      inputs.push_back((*this)(x));
-    Tensor result = (*this)(affine->stepsOf(
-        intern(Op::Recurrence, std::move(inputs), node.attributes, rawNode(blocks)->body)));
+    const Tensor result = (*this)(affine->stepsOf(resultOf(internLoop(affine->blocks()), 0)));
     bounds_.assume(result, bounds_.of(whole));
-    return result;
+    return makeTuple({result});
   };
-  const Tensor &init = operands[0];
-  Tensor next = inside(old.next);
-  if (!is(next, Op::Sqrt))
-    return recur({old.carry, init, next});
 
+  std::vector<Carry> carries;
+  for (size_t i = 0; i < count; ++i)
+    carries.push_back({old.parameters[i], given[i], inside(old.results[i])});
+  const auto &[previous, init, next] = carries[0];
+  if (count > 1 || !is(next, Op::Sqrt))
+    return recur(carries);
   // s' = sqrt(f(s²)) runs as h' = f(h), unless a negative f has a NaN to hand on.
-  Squarer squarer(old.carry);
+  Squarer squarer(previous);
   inside.bounds_.assume(squarer.squared, {.low = 0});
-  Tensor nextSquared = inside(squarer(operand(next)));
+  const Tensor nextSquared = inside(squarer(operand(next)));
   if (squarer.readsCarry(nextSquared) || inside.bounds_.of(nextSquared).low < 0)
-    return recur({old.carry, init, next});
-  Tensor isFirst = arange(loop.length) == (loop.backwards ? loop.length - 1 : Size(0));
-  Tensor squares = recur({squarer.squared, square(init), nextSquared});
-  Tensor roots = (*this)(where(padAfter(isFirst, 1, init.rank()), init, sqrt(squares)));
+    return recur(carries);
+  const Tensor isFirst = arange(loop.length) == (loop.backwards ? loop.length - 1 : Size(0));
+  const Tensor squares =
+      (*this)(resultOf(recur({{squarer.squared, square(init), nextSquared}}), 0));
+  const Tensor roots = (*this)(where(padAfter(isFirst, 1, init.rank()), init, sqrt(squares)));
   squares_[rawNode(roots)] = squares;
-  return roots;
+  return makeTuple({roots});
 }
 
 } // namespace ppl::ir

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
+#include "Tensor/Graph/Primitive.h"
 #include "ppl/Tensor/Elementwise.h"
 
 #include <cmath>
@@ -111,9 +112,8 @@ Tensor Simplifier::slice(const Tensor &x, int64_t axis, const Extent &start, con
     return slice(operand(x), axis, start + Extent(Size(operand(x, 1))), length);
   // A condition costs less to compute where it is used than to store.
   if (const Node &node = *rawNode(x); options_.sweeps && node.dtype == DType::Bool &&
-                                      primitive(node.op).kind == OpKind::Elementwise &&
-                                      dependsOnLatent(x) && length != 1 &&
-                                      depth < deepestCondition) {
+                                      node.op->kind == OpKind::Elementwise && dependsOnLatent(x) &&
+                                      length != 1 && depth < deepestCondition) {
     std::vector<Tensor> parts;
     for (const Tensor &whole : node.operands)
       parts.push_back(slice(broadcast(whole, extentsOf(x)), axis, start, length, depth + 1));

@@ -2,6 +2,8 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Work.h"
+#include "Tensor/Graph/AxisFlow.h"
+#include "Tensor/Graph/Batching.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <utility>
@@ -99,41 +101,18 @@ std::optional<Tabulator::Lookup> Tabulator::throughElementwise(const Tensor &ten
 /// Through a view or a reduction that leaves the rows whole.
 std::optional<Tabulator::Lookup> Tabulator::throughStructure(const Tensor &tensor, Lookup x) {
   const Node &node = *rawNode(tensor);
-  const Integers &axes = node.attributes;
-  Integers before = sizesOf(node.operands[0]);
-  Integers sizes = sizesOf(tensor);
-  switch (node.op) {
-  case Op::Broadcast:
-    x.axis += std::ssize(sizes) - std::ssize(before);
-    x.table = expand(x.table, x.tableShape(sizes));
-    return x;
-  case Op::Reshape:
-    if (std::optional<int64_t> axis = matchingAxis(before, x.axis, sizes)) {
-      x.axis = *axis;
-      x.table = reshape(x.table, x.tableShape(sizes));
-      return x;
-    }
+  if (node.op->kind != OpKind::View && node.op->kind != OpKind::Reduction)
     return std::nullopt;
-  case Op::Transpose:
-    x.table = permute(x.table, x.moved(axes));
-    x.axis = std::ranges::find(axes, x.axis) - axes.begin();
-    return x;
-  case Op::Slice:
-  case Op::Sum:
-  case Op::Prod:
-  case Op::Max: {
-    if (std::ranges::count(axes, x.axis) > 0)
-      return std::nullopt;
-    std::vector<Tensor> operands = node.operands;
-    operands[0] = x.table;
-    x.table = apply(node.op, std::move(operands), x.moved(axes));
-    if (node.op != Op::Slice)
-      x.axis -= std::ranges::lower_bound(axes, x.axis) - axes.begin();
-    return x;
-  }
-  default:
+  const std::optional<int64_t> axis = axisAfter(node, 0, x.axis);
+  if (!axis)
     return std::nullopt;
-  }
+  const Lookup before = x;
+  x.axis = *axis;
+  std::vector<Tensor> operands = node.operands;
+  operands[0] = x.table;
+  x.table = applyRearranged(node, std::move(operands), x.tableShape(sizesOf(tensor)),
+                            [&](int64_t own) { return before.moved(Integers{own}); });
+  return x;
 }
 
 Tensor Tabulator::entryOfEachRow(const Lookup &lookup) const {
@@ -176,7 +155,7 @@ Tensor Tabulator::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   std::optional<Lookup> lookup;
   if (node.op == Op::Gather)
     lookup = fromGather(tensor, operands);
-  else if (primitive(node.op).kind == OpKind::Elementwise)
+  else if (node.op->kind == OpKind::Elementwise)
     lookup = throughElementwise(tensor, operands);
   else if (first)
     lookup = throughStructure(tensor, *first);
@@ -187,8 +166,8 @@ Tensor Tabulator::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
     // Users that are lookups too take the table, so only the last of a chain keeps its gather.
     double saved = lookup->work * (1 - static_cast<double>(lookup->entries()) /
                                            static_cast<double>(tensor.size(lookup->axis).peek()));
-    if (primitive(node.op).kind != OpKind::View &&
-        saved > margin * gatherWork * static_cast<double>(peekCount(node.shape)))
+    if (node.op->kind != OpKind::View &&
+        saved > margin * workOf(Op::Gather) * static_cast<double>(peekCount(node.shape)))
       return gatherRows(*lookup, sizesOf(tensor));
   }
   return withOperands(tensor, std::move(operands));
