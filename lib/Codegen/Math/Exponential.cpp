@@ -69,6 +69,15 @@ Real clampToBounds(Real x) {
 /// exp(-|x|).
 Real decay(Real x) { return exp(-abs(x)); }
 
+/// (exp |x| + sign exp -|x|) / 2. With exp |x| = 2ᵏ (1 + e) and u = sign 4⁻ᵏ, that is
+/// 2ᵏ⁻¹ ((1 + u) + e - u e / (1 + e)), in which nothing cancels near zero or overflows early.
+Real hyperbolic(Real x, double sign) {
+  Reduction reduced = reduce(atMost(abs(x), overflowBound + 1), 1);
+  Real e = expm1OfRemainder(reduced.remainder, expTail);
+  Real u = sign * powerOfTwo(atLeast(-2 * reduced.k, -128));
+  return scale((1 + u) + fma(-u, e / (1 + e), e), reduced.k - 1);
+}
+
 } // namespace
 
 Real exp(Real x) { return expOfBounded(clampToBounds(x)); }
@@ -105,5 +114,8 @@ Real tanh(Real x) {
   Real numerator = excess + (1 - unit);
   return copySign(numerator / fma(unit, 2, numerator), x);
 }
+
+Real sinh(Real x) { return copySign(hyperbolic(x, -1), x); }
+Real cosh(Real x) { return hyperbolic(x, 1); }
 
 } // namespace ppl::codegen::math

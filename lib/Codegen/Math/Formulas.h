@@ -39,6 +39,8 @@ Real expm1(Real x);
 Real sigmoid(Real x);
 Real softplus(Real x);
 Real tanh(Real x);
+Real sinh(Real x);
+Real cosh(Real x);
 
 Real log(Real x);
 Real log1p(Real x);
@@ -50,6 +52,10 @@ Real pow(Real base, Real exponent);
 
 Real sin(Real x);
 Real cos(Real x);
+Real asin(Real x);
+Real acos(Real x);
+Real atan(Real x);
+Real atan2(Real y, Real x);
 
 Real erf(Real x);
 Real erfc(Real x);

@@ -20,7 +20,12 @@ static constexpr Form unary = [](std::span<const Real> x) { return Function(x[0]
 /// By the name of the primitive. Null if there is none.
 static Form inlineFormOf(std::string_view name) {
   static const std::map<std::string_view, Form> forms = {
+      {"acos", unary<math::acos>},
+      {"asin", unary<math::asin>},
+      {"atan", unary<math::atan>},
+      {"atan2", [](std::span<const Real> x) { return math::atan2(x[0], x[1]); }},
       {"cos", unary<math::cos>},
+      {"cosh", unary<math::cosh>},
       {"digamma", unary<math::digamma>},
       {"erf", unary<math::erf>},
       {"erfc", unary<math::erfc>},
@@ -34,6 +39,7 @@ static Form inlineFormOf(std::string_view name) {
       {"pow", [](std::span<const Real> x) { return math::pow(x[0], x[1]); }},
       {"sigmoid", unary<math::sigmoid>},
       {"sin", unary<math::sin>},
+      {"sinh", unary<math::sinh>},
       {"softplus", unary<math::softplus>},
       {"tanh", unary<math::tanh>},
   };

@@ -94,6 +94,7 @@ Real operator-(Real x, Real y) { return apply<arith::SubFOp, Real>(x, y); }
 Real operator*(Real x, Real y) { return apply<arith::MulFOp, Real>(x, y); }
 Real operator/(Real x, Real y) { return apply<arith::DivFOp, Real>(x, y); }
 Real fma(Real x, Real y, Real z) { return apply<mlir::math::FmaOp, Real>(x, y, z); }
+Real sqrt(Real x) { return apply<mlir::math::SqrtOp, Real>(x); }
 Real floor(Real x) { return apply<mlir::math::FloorOp, Real>(x); }
 
 Real abs(Real x) {

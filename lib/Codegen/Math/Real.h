@@ -48,6 +48,7 @@ Real abs(Real x);
 /// Whether x is written as -|y|.
 bool isNegatedMagnitude(Real x);
 Real floor(Real x);
+Real sqrt(Real x);
 Real copySign(Real magnitude, Real sign);
 
 /// Comparisons with NaN are false.

@@ -29,6 +29,23 @@ Real shiftedSine(Real x, uint64_t quarterTurns) {
   return fromBits(magnitude ^ ((quadrant & 2) << 62));
 }
 
+/// The angle of the point (x, y), where both are at least zero and not both zero or infinite.
+Real firstQuadrantAngle(Real y, Real x) {
+  Mask isSteep = x < y;
+  Real t = select(isSteep, x, y) / select(isSteep, y, x);
+  Real square = t * t;
+  Real angle = fma(t * square, polynomial(square, atanTail), t);
+  return select(isSteep, halfPiParts[0] - (angle - halfPiParts[1]), angle);
+}
+
+/// The angle of a point that is mirrored in the y axis where `isLeft`.
+Real mirrored(Real angle, Mask isLeft) {
+  return select(isLeft, 2 * halfPiParts[0] - (angle - 2 * halfPiParts[1]), angle);
+}
+
+/// The other side of a right triangle whose hypotenuse is 1.
+Real otherSide(Real x) { return sqrt(fma(-x, x, 1)); }
+
 } // namespace
 
 Real sin(Real x) {
@@ -41,6 +58,17 @@ Real sin(Real x) {
 Real cos(Real x) {
   Real cosine = shiftedSine(x, 1);
   return callWhere(abs(x) > reductionBound, "cos", x, cosine);
+}
+
+Real asin(Real x) { return copySign(firstQuadrantAngle(abs(x), otherSide(x)), x); }
+Real acos(Real x) { return mirrored(firstQuadrantAngle(otherSide(x), abs(x)), x < 0); }
+Real atan(Real x) { return copySign(firstQuadrantAngle(abs(x), 1), x); }
+
+Real atan2(Real y, Real x) {
+  Real up = abs(y), across = abs(x);
+  Real diagonal = select(equal(up, 0), 0, halfPiParts[0] / 2);
+  Real angle = select(equal(up, across), diagonal, firstQuadrantAngle(up, across));
+  return copySign(mirrored(angle, copySign(1, x) < 0), y);
 }
 
 } // namespace ppl::codegen::math

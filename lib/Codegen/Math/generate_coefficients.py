@@ -177,6 +177,14 @@ def trigonometric_fits() -> list[Fit]:
             7,
             scale=lambda z: 1 / z,
         ),
+        Fit(
+            "atanTail",
+            "atan t = t + t³ P(t²) for |t| ≤ 1",
+            of_root(lambda t: (mp.atan(t) - t) / t**3),
+            chebyshev_grid(0, 1),
+            20,
+            scale=of_root(lambda t: mp.atan(t) / t**3),
+        ),
     ]
 
 

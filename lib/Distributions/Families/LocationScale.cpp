@@ -7,6 +7,7 @@
 #include "Distributions/Noise.h"
 #include "Tensor/Primitives/Routines.h"
 #include "ppl/Distributions/Families.h"
+#include "ppl/Tensor/New.h"
 
 #include <cmath>
 #include <numbers>
@@ -59,7 +60,7 @@ struct StandardCauchy : Symmetric<StandardCauchy> {
     const Tensor outer = where(p < 0.5, -1.0, 1.0) / tan(pi * minimum(p, 1.0 - p));
     return where(abs(p - 0.5) < 0.25, tan(pi * (p - 0.5)), outer);
   }
-  static Tensor central(const Tensor &z) { return call(Routine::Atan, {z}) / (pi / 2); }
+  static Tensor central(const Tensor &z) { return atan(z) / (pi / 2); }
   static Tensor centralQuantile(const Tensor &p) { return tan(pi / 2 * p); }
 };
 

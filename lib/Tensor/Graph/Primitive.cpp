@@ -17,18 +17,22 @@ constinit const Op Op::Constant = row(leaves, "constant"), Op::Data = row(leaves
                    Op::Placeholder = row(leaves, "placeholder");
 
 // A new file of primitives adds its table here, to both lists.
-extern const Family arithmeticFamily, functionFamily, routineFamily, viewFamily, indexingFamily,
-    reductionFamily, matrixFamily, closedFormFamily, chainFamily, rowFamily, tupleFamily,
-    recurrenceFamily, whileFamily, withGradientFamily;
+extern const Family arithmeticFamily, functionFamily, routineFamily, angleFamily, tailFamily,
+    divisionFamily, decompositionFamily, matrixExpFamily, orderingFamily, cumulativeFamily,
+    convolutionFamily, fourierFamily, viewFamily, indexingFamily, reductionFamily, matrixFamily,
+    closedFormFamily, chainFamily, rowFamily, tupleFamily, recurrenceFamily, whileFamily,
+    withGradientFamily;
 
 std::span<const Op> allPrimitives() {
   // It is never destroyed, since generated code may run while the process exits.
   static const std::vector<Op> &all = *[] {
     auto *ops = new std::vector<Op>;
-    for (Family family :
-         {Family(leaves), arithmeticFamily, functionFamily, routineFamily, viewFamily,
-          indexingFamily, reductionFamily, matrixFamily, closedFormFamily, chainFamily, rowFamily,
-          tupleFamily, recurrenceFamily, whileFamily, withGradientFamily})
+    for (Family family : {Family(leaves),  arithmeticFamily, functionFamily,   routineFamily,
+                          angleFamily,     tailFamily,       divisionFamily,   decompositionFamily,
+                          matrixExpFamily, orderingFamily,   cumulativeFamily, convolutionFamily,
+                          fourierFamily,   viewFamily,       indexingFamily,   reductionFamily,
+                          matrixFamily,    closedFormFamily, chainFamily,      rowFamily,
+                          tupleFamily,     recurrenceFamily, whileFamily,      withGradientFamily})
       for (const Primitive &primitive : family)
         ops->emplace_back(primitive);
     return ops;

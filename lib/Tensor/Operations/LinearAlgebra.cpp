@@ -1,6 +1,6 @@
-#include "Tensor/Graph/Node.h"
+#include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/PositiveDefinite.h"
-#include "ppl/Tensor/Operations.h"
+#include "ppl/Tensor/New.h"
 
 #include <fmt/core.h>
 
@@ -10,33 +10,10 @@ using namespace detail;
 
 namespace {
 
-void requireRank(const Tensor &x, int64_t rank, std::string_view operation) {
-  if (x.rank() < rank)
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("{} needs at least {} axes, but the shape is {}", operation, rank,
-                            x.shape().str()));
-}
-
-void requireSquare(const Tensor &x, std::string_view operation) {
-  requireRank(x, 2, operation);
-  if (!compatible(x.size(-1), x.size(-2)))
-    throw Error(
-        ErrorKind::ShapeMismatch,
-        fmt::format("{} needs square matrices, but the shape is {}", operation, x.shape().str()));
-}
-
-void requireInnerSize(const Tensor &a, const Tensor &b, std::string_view operation) {
-  if (!compatible(a.size(-1), b.size(b.rank() == 1 ? -1 : -2)))
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("the shapes {} and {} do not fit together in {}", a.shape().str(),
-                            b.shape().str(), operation));
-}
-
 /// Two stacks of real matrices, broadcast to one batch shape.
 std::vector<Tensor> alignBatches(const Tensor &a, const Tensor &b) {
   Shape batch = broadcastShapes(a.shape().dropLast(2), b.shape().dropLast(2));
-  return {expand(cast(a, DType::Real), batch + a.shape().last(2)),
-          expand(cast(b, DType::Real), batch + b.shape().last(2))};
+  return {inBatch(a, batch, 2), inBatch(b, batch, 2)};
 }
 
 /// Column less row, for each element of the matrices of x.
@@ -52,7 +29,7 @@ Tensor matmul(const Operand &a, const Operand &b) {
   LocationScope scope(a);
   requireRank(a, 1, "matmul");
   requireRank(b, 1, "matmul");
-  requireInnerSize(a, b, "matmul");
+  requireProduct(a.shape(), b.shape(), "matmul");
   if (b.rank() == 1)
     return squeeze(matmul(a, unsqueeze(b, -1)), -1);
   if (a.rank() == 1)
@@ -103,18 +80,13 @@ Tensor solveTriangular(const Operand &a, const Operand &b, SolveOptions options)
   LocationScope scope(a);
   requireRank(a, 2, "solveTriangular");
   requireRank(b, 1, "solveTriangular");
-  requireInnerSize(a, b, "solveTriangular");
+  requireProduct(a.shape(), b.shape(), "solveTriangular");
   if (options.upper)
     return solveTriangular(transpose(a), b, {.transpose = !options.transpose});
   if (b.rank() == 1)
     return squeeze(solveTriangular(a, unsqueeze(b, -1), options), -1);
-  if (a.rank() == 2 && b.rank() > 2) {
-    // One triangle for a whole batch: its members become more columns.
-    Tensor columns = transpose(b, 0, -2);
-    Shape matrix{columns.size(0), columns.shape().last(b.rank() - 1).numel()};
-    Tensor x = solveTriangular(a, reshape(columns, matrix), options);
-    return transpose(reshape(x, columns.shape()), 0, -2);
-  }
+  if (a.rank() == 2 && b.rank() > 2)
+    return asColumns(b, [&](const Tensor &all) { return solveTriangular(a, all, options); });
   return apply(Op::SolveTriangular, alignBatches(a, b), {options.transpose});
 }
 
@@ -122,7 +94,7 @@ Tensor choleskySolve(const Operand &factor, const Operand &b) {
   LocationScope scope(factor);
   requireRank(factor, 2, "choleskySolve");
   requireRank(b, 1, "choleskySolve");
-  requireInnerSize(factor, b, "choleskySolve");
+  requireProduct(factor.shape(), b.shape(), "choleskySolve");
   if (b.rank() == 1)
     return squeeze(choleskySolve(factor, unsqueeze(b, -1)), -1);
   return solveTriangular(factor, solveTriangular(factor, b), {.transpose = true});
@@ -132,6 +104,30 @@ Tensor logDet(const Operand &x) {
   LocationScope scope(x);
   requireSquare(x, "logDet");
   return logDetOfFactor(cholesky(x));
+}
+
+template <>
+Tensor sparseMatmul(const Operand &values, const Operand &rows, const Operand &columns,
+                    const Shape &shape, const Operand &b) {
+  LocationScope scope(values);
+  requireRank(values, 1, "sparseMatmul");
+  requireRank(b, 1, "sparseMatmul");
+  const Shape entries = values.shape().last(1);
+  if (shape.rank() != 2)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("sparseMatmul needs the shape of a matrix, but it is {}", shape.str()));
+  if (!compatible(rows.shape(), entries) || !compatible(columns.shape(), entries))
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("sparseMatmul needs a row and a column for each value, but the shapes "
+                            "of the values, rows and columns are {}, {} and {}",
+                            values.shape().str(), rows.shape().str(), columns.shape().str()));
+  requireProduct(values.shape().dropLast(1) + shape, b.shape(), "sparseMatmul");
+
+  const int64_t axis = b.rank() == 1 ? -1 : -2;
+  auto down = [&](const Tensor &x) { return b.rank() == 1 ? x : unsqueeze(x, -1); };
+  const Tensor terms =
+      down(cast(values, DType::Real)) * gather(b, axis, withRank(down(columns), b.rank()));
+  return scatterAdd(zeros(terms.shape().with(axis, shape[0])), axis, down(rows), terms);
 }
 
 } // namespace ppl

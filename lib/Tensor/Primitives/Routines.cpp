@@ -23,9 +23,6 @@ Tensor densityOverTail(Operands x, T y) {
 
 // clang-format off
 constexpr Primitive table[] = {
-    function({.name = "atan", .pins = &pins::likeTanh, .cost = 100},
-             [](double x) { return std::atan(x); },
-             [](T g, T x, T) { return g / (1.0 + square(x)); }),
     function({.name = "normal_quantile", .cost = slow,
               .example = [](ExampleInput x) { return call(Routine::NormalQuantile, {-x({3})}); }},
              [](double x) { return special::inverseLogNdtr(x); },
@@ -77,7 +74,6 @@ constexpr Primitive table[] = {
 
 extern constinit const Family routineFamily = table;
 
-constinit const Op Routine::Atan = row(table, "atan");
 constinit const Op Routine::NormalQuantile = row(table, "normal_quantile");
 constinit const Op Routine::LogScaledBessel = row(table, "log_scaled_bessel");
 constinit const Op Routine::LogScaledBesselSlope = row(table, "log_scaled_bessel_slope");

@@ -8,7 +8,6 @@
 namespace ppl::detail {
 
 struct Routine {
-  static const Op Atan;
   /// (log p): the x with Φ(x) = p.
   static const Op NormalQuantile;
   /// (x): log I₀(x) - x, and its derivative.

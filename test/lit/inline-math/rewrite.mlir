@@ -17,6 +17,19 @@ func.func @hot_functions(%x: vector<8xf64>) -> vector<8xf64> {
   return %4 : vector<8xf64>
 }
 
+// CHECK-LABEL: func.func @functions_by_name
+// CHECK-NOT:   {{ppl\.| call |scf\.}}
+// CHECK:       return
+func.func @functions_by_name(%x: vector<8xf64>) -> vector<8xf64> {
+  %0 = ppl.function "sinh"(%x) : vector<8xf64>
+  %1 = ppl.function "cosh"(%0) : vector<8xf64>
+  %2 = ppl.function "asin"(%1) : vector<8xf64>
+  %3 = ppl.function "acos"(%2) : vector<8xf64>
+  %4 = ppl.function "atan"(%3) : vector<8xf64>
+  %5 = ppl.function "atan2"(%4, %x) : vector<8xf64>
+  return %5 : vector<8xf64>
+}
+
 // CHECK-LABEL: func.func @call_for_rare_arguments
 // CHECK-NOT:   call @
 // CHECK:       scf.if
