@@ -25,6 +25,14 @@ Tensor &operator-=(Tensor &a, const Operand &b);
 Tensor &operator*=(Tensor &a, const Operand &b);
 Tensor &operator/=(Tensor &a, const Operand &b);
 
+/// Division that rounds down, and its remainder, which has the sign of b. Integers give integers,
+/// and 0 where b is 0. Reals then give a / b and NaN.
+template <class = void>
+Tensor floorDivide(const Operand &a, const Operand &b);
+template <class = void>
+Tensor operator%(const Operand &a, const Operand &b);
+Tensor &operator%=(Tensor &a, const Operand &b);
+
 /// Comparisons give booleans, element by element. Only != is true of NaN.
 Tensor operator==(const Operand &a, const Operand &b);
 Tensor operator!=(const Operand &a, const Operand &b);
@@ -81,6 +89,19 @@ Tensor tanh(const Operand &x);
 Tensor sin(const Operand &x);
 Tensor cos(const Operand &x);
 Tensor tan(const Operand &x);
+template <class = void>
+Tensor sinh(const Operand &x);
+template <class = void>
+Tensor cosh(const Operand &x);
+template <class = void>
+Tensor asin(const Operand &x);
+template <class = void>
+Tensor acos(const Operand &x);
+template <class = void>
+Tensor atan(const Operand &x);
+/// The angle of the point (x, y), from -π to π.
+template <class = void>
+Tensor atan2(const Operand &y, const Operand &x);
 Tensor erf(const Operand &x);
 Tensor erfc(const Operand &x);
 /// The standard normal distribution function, and its logarithm.
@@ -91,6 +112,17 @@ Tensor lgamma(const Operand &x);
 Tensor digamma(const Operand &x);
 /// The derivative of digamma of the given order, which is at least 0.
 Tensor polygamma(int64_t order, const Operand &x);
+/// The regularised incomplete gamma and beta functions: the probability that Gamma(a, 1) or
+/// Beta(a, b) is at most x. Those that end in another `c` are the probability that it is more, and
+/// keep their digits where that is small. A derivative by a or b cannot be differentiated again.
+template <class = void>
+Tensor gammainc(const Operand &a, const Operand &x);
+template <class = void>
+Tensor gammaincc(const Operand &a, const Operand &x);
+template <class = void>
+Tensor betainc(const Operand &a, const Operand &b, const Operand &x);
+template <class = void>
+Tensor betaincc(const Operand &a, const Operand &b, const Operand &x);
 
 /// Of a size these give a tensor, which stays symbolic. The C library's would fit equally well.
 template <std::same_as<Size> S>

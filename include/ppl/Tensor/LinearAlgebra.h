@@ -41,4 +41,46 @@ Tensor choleskySolve(const Operand &factor, const Operand &b);
 /// reads only the lower triangle, and gives NaN if there is no factor.
 Tensor logDet(const Operand &x);
 
+/// The x with a x = b, for any square a, by LU factors with partial pivoting. A b of rank 1 is a
+/// column. Here and below, a matrix that is not finite gives NaN throughout, and spoils no other.
+/// So does one with a pivot of exactly zero; one that is only nearly singular gives huge numbers.
+template <class = void>
+Tensor solve(const Operand &a, const Operand &b);
+/// solve() for the identity.
+template <class = void>
+Tensor inverse(const Operand &x);
+
+struct EighResult {
+  /// In increasing order.
+  Tensor values;
+  /// Orthonormal columns. In each, the first element that is more than rounding error is positive.
+  Tensor vectors;
+};
+
+/// x = vectors diag(values) vectorsᵀ, for a symmetric x. Like cholesky(), it reads only the lower
+/// triangle. The vectors of equal eigenvalues have no derivative, and one that needs it is NaN.
+template <class = void>
+EighResult eigh(const Operand &x);
+
+struct QrResult {
+  /// min(rows, columns) orthonormal columns.
+  Tensor q;
+  /// An upper triangle, whose diagonal is not negative.
+  Tensor r;
+};
+
+/// x = q r. Its derivatives are finite if the first min(rows, columns) columns are independent.
+template <class = void>
+QrResult qr(const Operand &x);
+
+/// The matrix exponential.
+template <class = void>
+Tensor matrixExp(const Operand &x);
+
+/// matmul(a, b), where a has the given shape and is zero but for a[rows[k]][columns[k]] =
+/// values[k]. Entries in the same place add up. The work is in proportion to their number.
+template <class = void>
+Tensor sparseMatmul(const Operand &values, const Operand &rows, const Operand &columns,
+                    const Shape &shape, const Operand &b);
+
 } // namespace ppl

@@ -79,5 +79,18 @@ Tensor softmax(const Operand &x, AxisNumber axis = -1);
 Tensor logSoftmax(const Operand &x, AxisNumber axis = -1);
 /// Element i is the sum of the elements 0 to i along an axis.
 Tensor cumsum(const Operand &x, AxisNumber axis = -1);
+/// Their product, which is real. Its derivatives are exact at zeros too.
+template <class = void>
+Tensor cumprod(const Operand &x, AxisNumber axis = -1);
+/// Their logsumexp().
+template <class = void>
+Tensor logCumsumExp(const Operand &x, AxisNumber axis = -1);
+
+/// The elements in increasing order along an axis, and the positions that they come from. NaN goes
+/// last, and equal elements keep their order.
+template <class = void>
+Tensor sort(const Operand &x, AxisNumber axis = -1);
+template <class = void>
+Tensor argsort(const Operand &x, AxisNumber axis = -1);
 
 } // namespace ppl

@@ -49,6 +49,39 @@ Tensor slice(const Operand &x, AxisNumber axis, const Size &start,
              const std::optional<Size> &stop = {}, int64_t step = 1);
 /// One position of an axis, which is dropped. A negative number counts from the end.
 Tensor select(const Operand &x, AxisNumber axis, const Size &position);
+
+namespace detail {
+Tensor sliceAt(const Operand &x, AxisNumber axis, const Tensor &start, const Tensor &stop,
+               int64_t step);
+Tensor selectAt(const Operand &x, AxisNumber axis, const Tensor &position);
+} // namespace detail
+
+/// The same at positions that are tensors. These may depend on a latent or on the step of a scan,
+/// and may be arrays, which broadcast with the axes before `axis`. Such a position is an index, and
+/// so must not be negative. The length of a slice must be fixed: write `stop` as `start + length`.
+template <std::derived_from<Tensor> Start, std::derived_from<Tensor> Stop>
+Tensor slice(const Operand &x, AxisNumber axis, const Start &start, const Stop &stop,
+             int64_t step = 1) {
+  return detail::sliceAt(x, axis, start, stop, step);
+}
+template <std::derived_from<Tensor> Position>
+Tensor select(const Operand &x, AxisNumber axis, const Position &position) {
+  return detail::selectAt(x, axis, position);
+}
+
+/// A copy of x with `value` in the place that slice() or select() would read. The value broadcasts
+/// to that place, and the dtypes promote.
+template <class = void>
+[[nodiscard]] Tensor withSlice(const Operand &x, AxisNumber axis, const Operand &start,
+                               const Operand &stop, const Operand &value);
+template <class = void>
+[[nodiscard]] Tensor withElement(const Operand &x, AxisNumber axis, const Operand &position,
+                                 const Operand &value);
+/// The same for x[i][j]..., with a scalar position for each of the leading axes.
+template <class = void>
+[[nodiscard]] Tensor withElement(const Operand &x, const std::vector<Tensor> &positions,
+                                 const Operand &value);
+
 /// Joins at least one tensor along an axis that they have, or along a new one. Their other sizes
 /// must be equal, and their dtypes promote.
 Tensor cat(const std::vector<Tensor> &parts, AxisNumber axis = 0,

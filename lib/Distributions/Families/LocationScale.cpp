@@ -7,7 +7,6 @@
 #include "Distributions/Noise.h"
 #include "Tensor/Primitives/Routines.h"
 #include "ppl/Distributions/Families.h"
-#include "ppl/Tensor/New.h"
 
 #include <cmath>
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/PositiveDefinite.h"
-#include "ppl/Tensor/New.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 
 #include "Tensor/Graph/Walks.h"
 #include "Tensor/Operations/Arguments.h"
-#include "ppl/Tensor/New.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,6 @@
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Routines.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 #include <cmath>
 
@@ -29,15 +28,18 @@ Tensor atan2Slope(const std::vector<Tensor> &operands, size_t i) {
 // clang-format off
 constexpr Primitive table[] = {
     function({.name = "sinh", .pins = &pins::likeExpm1, .cost = 25},
-             [](double x) { return std::sinh(x); }, [](T g, T x, T) { return g * apply(Cosh, {x}); }),
+             [](double x) { return std::sinh(x); },
+             [](T g, T x, T) { return g * apply(Cosh, {x}); }),
     function({.name = "cosh", .pins = &pins::likeExp, .bounds = between<1>, .cost = 25},
-             [](double x) { return std::cosh(x); }, [](T g, T x, T) { return g * apply(Sinh, {x}); }),
+             [](double x) { return std::cosh(x); },
+             [](T g, T x, T) { return g * apply(Sinh, {x}); }),
     function({.name = "asin", .bounds = between<-2, 2>, .cost = 50},
              [](double x) { return std::asin(x); }, [](T g, T x, T) { return g / otherSide(x); }),
     function({.name = "acos", .bounds = between<0, 4>, .cost = 50},
              [](double x) { return std::acos(x); }, [](T g, T x, T) { return -g / otherSide(x); }),
     function({.name = "atan", .pins = &pins::likeTanh, .bounds = between<-2, 2>, .cost = 50},
-             [](double x) { return std::atan(x); }, [](T g, T x, T) { return g / (1 + square(x)); }),
+             [](double x) { return std::atan(x); },
+             [](T g, T x, T) { return g / (1 + square(x)); }),
     function({.name = "atan2", .bounds = between<-4, 4>, .cost = 50},
              [](double y, double x) { return std::atan2(y, x); },
              [](T g, const std::vector<Tensor> &x, T, size_t i) { return g * atan2Slope(x, i); }),

@@ -4,7 +4,6 @@
 #include "Tensor/Numerics/Series.h"
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 #include <algorithm>
 
@@ -73,11 +72,13 @@ Adjoint reverse(T result, const Adjoint &adjoint, size_t operand) {
 constexpr Primitive table[] = {
     kernel({.name = "convolve", .arity = 2, .infer = infer, .reverse = reverse,
             .forward = byTransposing, .axis = leadingAxes<1>, .batch = batchInFull,
-            .kernel = {describeSeries, runConvolve, [](const int64_t *n) { return std::min(n[1], n[2]); }},
+            .kernel = {describeSeries, runConvolve,
+                       [](const int64_t *n) { return std::min(n[1], n[2]); }},
             .example = [](ExampleInput x) { return apply(Convolve, {x({2, 6}), x({2, 3})}); }}),
     kernel({.name = "correlate", .arity = 2, .infer = infer, .reverse = reverse,
             .forward = byTransposing, .axis = leadingAxes<1>, .batch = batchInFull,
-            .kernel = {describeSeries, runCorrelate, [](const int64_t *n) { return std::min(n[1] - n[2] + 1, n[2]); }},
+            .kernel = {describeSeries, runCorrelate,
+                       [](const int64_t *n) { return std::min(n[1] - n[2] + 1, n[2]); }},
             .example = [](ExampleInput x) { return apply(Correlate, {x({2, 6}), x({2, 3})}); }}),
 };
 // clang-format on

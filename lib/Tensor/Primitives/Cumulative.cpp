@@ -3,7 +3,6 @@
 
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 #include <cmath>
 #include <limits>
@@ -108,7 +107,9 @@ constexpr Primitive table[] = {
     kernel({.name = "linear_recurrence", .arity = 2, .attributes = 1, .infer = infer,
             .reverse = reverseRecurrence, .forward = byTransposing, .axis = leadingAxes<1>,
             .batch = batchInFull, .cost = 4, .kernel = {describeRows, runRecurrence},
-            .example = [](ExampleInput x) { return apply(LinearRecurrence, {x({2, 5}), x({2, 5})}, {false}); }}),
+            .example = [](ExampleInput x) {
+              return apply(LinearRecurrence, {x({2, 5}), x({2, 5})}, {false});
+            }}),
     kernel({.name = "log_cumsum_exp", .arity = 1, .infer = infer, .reverse = reverseLogCumsumExp,
             .forward = byTransposing, .axis = leadingAxes<1>, .batch = batchInFull, .cost = 100,
             .kernel = {describeRows, runLogCumsumExp},

@@ -4,7 +4,6 @@
 #include "Tensor/Numerics/Factorisations.h"
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 namespace ppl {
 
@@ -199,7 +198,8 @@ constexpr Primitive table[] = {
               return keptIf(axis < rank - 2 || (i == 2 && axis == rank - 1), axis);
             },
             .batch = [](Batch batch) {
-              return solveWith(batch.operands[0], batch.operands[1], batch.inFull(2), batch.node.attributes[0]);
+              return solveWith(batch.operands[0], batch.operands[1], batch.inFull(2),
+                               batch.node.attributes[0]);
             },
             .expand = expandSolve, .kernel = solveKernel,
             .example = [](ExampleInput x) {
@@ -207,11 +207,15 @@ constexpr Primitive table[] = {
               return solveWith(a, apply(Lu, {a}), x({2, 3, 2}), false);
             }}),
     kernel({.name = "eigh", .arity = 1, .infer = inferEigh, .reverse = reverseEigh,
-            .forward = forwardEigh, .axis = leadingAxes<2>, .batch = batchInFull, .kernel = eighKernel,
+            .forward = forwardEigh, .axis = leadingAxes<2>, .batch = batchInFull,
+            .kernel = eighKernel,
             .example = [](ExampleInput x) { return apply(Eigh, {exampleMatrices(x)}); }}),
     kernel({.name = "qr", .arity = 1, .infer = inferQr, .reverse = reverseQr,
-            .forward = byTransposing, .axis = leadingAxes<2>, .batch = batchInFull, .kernel = qrKernel,
-            .example = [](ExampleInput x) { return apply(Qr, {slice(exampleMatrices(x), -1, 1)}); }}),
+            .forward = byTransposing, .axis = leadingAxes<2>, .batch = batchInFull,
+            .kernel = qrKernel,
+            .example = [](ExampleInput x) {
+              return apply(Qr, {slice(exampleMatrices(x), -1, 1)});
+            }}),
 };
 // clang-format on
 

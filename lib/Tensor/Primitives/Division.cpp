@@ -3,7 +3,6 @@
 
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 #include <cmath>
 
@@ -70,7 +69,9 @@ constexpr Primitive table[] = {
     kernel({.name = "divide_integers", .traits = Flat, .arity = 2, .attributes = 1,
             .takes = Takes::Numbers, .infer = inferIntegers, .axis = aligned, .batch = batchInFull,
             .cost = 25,
-            .kernel = {[](const Node &node) { return ArrayKernel::Call{{countOf(node.shape), node.attributes[0]}}; },
+            .kernel = {[](const Node &node) {
+                         return ArrayKernel::Call{{countOf(node.shape), node.attributes[0]}};
+                       },
                        runIntegers},
             .example = [](ExampleInput x) {
               auto whole = [&] { return cast(20 * x({2, 3}) - 10, DType::Int); };

@@ -5,7 +5,6 @@
 #include "Tensor/Numerics/Series.h"
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 namespace ppl {
 
@@ -31,7 +30,8 @@ constexpr Primitive table[] = {
             .kernel = {
               [](const Node &node) {
                 const Extent n(node.shape[-1]);
-                return ArrayKernel::Call{{countOf(node.shape.dropLast(1)), n}, n * arrays::hartleyWork};
+                return ArrayKernel::Call{{countOf(node.shape.dropLast(1)), n},
+                                         n * arrays::hartleyWork};
               },
               [](Element *const *x, const int64_t *n) {
                 arrays::hartley(&x[0]->real, &x[2]->real, &x[1]->real, n[0], n[1]);

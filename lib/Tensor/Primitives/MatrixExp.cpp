@@ -4,7 +4,6 @@
 #include "Tensor/Numerics/MatrixExponential.h"
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 namespace ppl {
 
@@ -70,7 +69,9 @@ constexpr Primitive table[] = {
     kernel({.name = "matrix_exp_slope", .arity = 2, .infer = infer, .reverse = reverse,
             .forward = byTransposing, .axis = leadingAxes<2>, .batch = batchInFull,
             .kernel = exponentialKernel<2>,
-            .example = [](ExampleInput x) { return apply(MatrixExpSlope, {x({2, 3, 3}), x({2, 3, 3})}); }}),
+            .example = [](ExampleInput x) {
+              return apply(MatrixExpSlope, {x({2, 3, 3}), x({2, 3, 3})});
+            }}),
 };
 // clang-format on
 

@@ -5,7 +5,6 @@
 #include "Tensor/Graph/Batching.h"
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 #include <algorithm>
 #include <cmath>
@@ -110,7 +109,9 @@ constexpr Primitive table[] = {
               return keptIf(i == 1 || axis < node.operands[0].rank() - 1, axis);
             },
             .batch = batchCount, .bounds = between<0>, .cost = 25, .kernel = countKernel,
-            .example = [](ExampleInput x) { return countKnots(cumsum(x({2, 4})), 3 * x({2, 5})); }}),
+            .example = [](ExampleInput x) {
+              return countKnots(cumsum(x({2, 4})), 3 * x({2, 5}));
+            }}),
 };
 // clang-format on
 

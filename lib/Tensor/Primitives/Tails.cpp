@@ -5,7 +5,6 @@
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Routines.h"
 #include "Tensor/Primitives/Rules.h"
-#include "ppl/Tensor/New.h"
 
 #include <cmath>
 

@@ -2,7 +2,6 @@
 // enumeration, IR files and exports.
 
 #include "JIT/ExportClient.h"
-#include "ppl/Tensor/New.h"
 
 namespace ppl::test {
 namespace {

@@ -3,7 +3,6 @@
 // to differences, and compiled code to them.
 
 #include "Support.h"
-#include "ppl/Tensor/New.h"
 
 #include <algorithm>
 #include <numbers>
