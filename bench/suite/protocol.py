@@ -1,4 +1,4 @@
-"""Locations, and the command line that every engine's driver has. See docs/internals/benchmarks.md."""
+"""Locations, and the command line of every engine's driver. See docs/internals/benchmarks.md."""
 
 from __future__ import annotations
 
