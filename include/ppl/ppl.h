@@ -25,4 +25,5 @@
 #include "ppl/JIT/CompiledModel.h"
 #include "ppl/JIT/Export.h"
 #include "ppl/Report/Report.h"
+#include "ppl/Tensor/External.h"
 #include "ppl/Tensor/Operations.h"

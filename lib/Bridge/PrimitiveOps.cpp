@@ -1,6 +1,7 @@
 // The op that stands for each primitive. Dialect/PPL/IR/Computation.cpp reads them back.
 
 #include "Bridge/ValueEmitter.h"
+#include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/IR/Ops.h"
 #include "Tensor/Regions/While.h"
 #include "Tensor/Regions/WithGradient.h"
@@ -54,8 +55,11 @@ public:
       return own->second(*this);
     if (node_.op->kind != core::OpKind::Kernel)
       core::refuseMissingRule(node_.op, "op in the IR");
-    return create<KernelOp>(llvm::StringRef(node_.op->name), values_.emit(node_.operands),
-                            node_.attributes);
+    const Value result = create<KernelOp>(llvm::StringRef(node_.op->name),
+                                          values_.emit(node_.operands), node_.attributes);
+    if (node_.body)
+      Externals::attach(result.getDefiningOp<KernelOp>(), node_.body);
+    return result;
   }
 
 private:

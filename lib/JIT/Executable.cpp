@@ -2,6 +2,7 @@
 
 #include "Codegen/NumberTable.h"
 #include "Dialect/Loop/IR/Ops.h"
+#include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Programs/Lifting.h"
 #include "JIT/Session.h"
@@ -109,6 +110,8 @@ Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage f
   for (auto function : session.module().getOps<mlir::func::FuncOp>())
     reader.takeTable(function);
   reader.finish();
+  llvm::append_range(binder.externals,
+                     llvm::make_second_range(ir::Externals::of(session.context()).table));
   return binder;
 }
 

@@ -1,6 +1,7 @@
 #include "ppl/JIT/Export.h"
 
 #include "Data/OutputFile.h"
+#include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Executable.h"
 #include "JIT/Native/Linker.h"
@@ -21,6 +22,7 @@ public:
     for (llvm::StringRef feature : target.features)
       image_.features.push_back(feature.drop_front().str());
     Session session(program);
+    ir::Externals::refuseAny(session.module(), "an exported library");
     image_.name = mlir::SymbolTable::getSymbolName(session.onlyModel()).str();
   }
 

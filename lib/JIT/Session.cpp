@@ -1,6 +1,7 @@
 #include "JIT/Session.h"
 
 #include "Dialect/PPL/IR/Conversions.h"
+#include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/IR/Ops.h"
 #include "JIT/Programs/Nesting.h"
 #include "Tensor/Limits.h"
@@ -23,6 +24,7 @@ struct SavedProgram {
   std::string bytecode;
   /// The memory that reading it may take.
   size_t room;
+  ir::Externals::Table externals;
 };
 
 struct ProgramAccess {
@@ -98,8 +100,11 @@ Session::Session(const Program &program) : Session() { module_ = read(program); 
 void Session::requireRoom() { requireMemory(roomFor(module())); }
 
 void Session::check(mlir::LogicalResult result) {
-  if (mlir::failed(result))
-    throw firstError_.value_or(Error(ErrorKind::BadProgram, "a pass has failed"));
+  if (mlir::succeeded(result))
+    return;
+  if (const std::exception_ptr thrown = ir::Externals::of(&context_).thrown)
+    std::rethrow_exception(thrown);
+  throw firstError_.value_or(Error(ErrorKind::BadProgram, "a pass has failed"));
 }
 
 mlir::Operation *Session::model(bool atBind) {
@@ -134,6 +139,7 @@ mlir::OwningOpRef<mlir::ModuleOp> Session::read(std::string_view text, const std
 mlir::OwningOpRef<mlir::ModuleOp> Session::read(const Program &program) {
   const SavedProgram &saved = ProgramAccess::saved(program);
   requireMemory(saved.room);
+  ir::Externals::of(&context_).table.insert(saved.externals.begin(), saved.externals.end());
   return read(saved.bytecode, "<program>");
 }
 
@@ -171,7 +177,7 @@ Program Session::save() {
   std::string bytecode;
   llvm::raw_string_ostream stream(bytecode);
   check(mlir::writeBytecodeToFile(module(), stream));
-  return ProgramAccess::wrap({std::move(bytecode), room});
+  return ProgramAccess::wrap({std::move(bytecode), room, ir::Externals::of(&context_).table});
 }
 
 } // namespace ppl::detail

@@ -37,7 +37,7 @@ public:
 
   /// Throws unless the process has the memory for a step of work on the module.
   void requireRoom();
-  /// Throws the first diagnostic if something has failed.
+  /// If something has failed, throws the first diagnostic, or what a user's function has thrown.
   void check(mlir::LogicalResult result);
 
 private:

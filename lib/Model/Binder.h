@@ -19,7 +19,8 @@ struct Binder {
 
   /// For data that has been admitted. The code must outlive the result.
   std::unique_ptr<BoundKernel> bind(EvalFunction eval, const Data &admitted) const {
-    return std::make_unique<BoundKernel>(eval, resolve(plan, open, admitted), atBind.run(admitted));
+    return std::make_unique<BoundKernel>(eval, resolve(plan, open, admitted), atBind.run(admitted),
+                                         externals);
   }
 
   /// Computes the lengths that the kernel leaves open. Its checks refuse those that it cannot take.
@@ -29,6 +30,7 @@ struct Binder {
   std::vector<OpenNumber> open;
   /// Why some lengths are not open.
   std::vector<std::string> fixings;
+  ExternalBodies externals;
 };
 
 } // namespace ppl::detail

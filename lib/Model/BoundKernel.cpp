@@ -1,6 +1,7 @@
 #include "Model/BoundKernel.h"
 
 #include "Tensor/Numerics/Strides.h"
+#include "Tensor/Primitives/External.h"
 
 #include <sys/mman.h>
 
@@ -28,9 +29,10 @@ BoundKernel::Buffer BoundKernel::allocate(int64_t size) {
   return buffer;
 }
 
-BoundKernel::BoundKernel(EvalFunction eval, const MemoryPlan &plan, const Data &results)
+BoundKernel::BoundKernel(EvalFunction eval, const MemoryPlan &plan, const Data &results,
+                         ExternalBodies externals)
     : eval_(eval), prepared_(allocate(plan.preparedSize)), numbers_(plan.numbers),
-      scratchSize_(plan.scratchSize) {
+      scratchSize_(plan.scratchSize), externals_(std::move(externals)) {
   for (const PreparedArray &array : plan.arrays) {
     Tensor result = results.given(array.key);
     const Node &source = nodeOf(result);
@@ -46,8 +48,14 @@ BoundKernel::BoundKernel(EvalFunction eval, const MemoryPlan &plan, const Data &
 }
 
 double BoundKernel::operator()(const double *inputs, double *outputs) const {
-  if (scratchSize_ > stackScratchSize)
-    return evalWithSpare(inputs, outputs);
+  const double objective = scratchSize_ > stackScratchSize ? evalWithSpare(inputs, outputs)
+                                                           : evalOnStack(inputs, outputs);
+  if (!externals_.empty())
+    rethrowFromExternal();
+  return objective;
+}
+
+double BoundKernel::evalOnStack(const double *inputs, double *outputs) const {
   alignas(bufferAlignment * sizeof(double)) double scratch[stackScratchSize];
   return eval_(prepared_.get(), scratch, inputs, outputs, numbers_.data());
 }

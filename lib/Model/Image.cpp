@@ -121,7 +121,8 @@ private:
     (*this)(position, value);
   }
   void pass(Binder &binder) {
-    auto &[lengths, atBind, plan, open, fixings] = binder;
+    // An exported model has no external functions.
+    auto &[lengths, atBind, plan, open, fixings, externals] = binder;
     (*this)(lengths, atBind, plan, open, fixings);
   }
   void pass(SiteFormulas::Inverse &inverse) {

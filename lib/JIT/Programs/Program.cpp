@@ -1,5 +1,6 @@
 #include "ppl/JIT/Program.h"
 
+#include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/Transforms/Handlers/Handlers.h"
 #include "Dialect/PPL/Transforms/Passes.h"
@@ -49,6 +50,7 @@ Program Program::replay(const Program &guide) const {
 
 std::string Program::str(PrintOptions options) const {
   Session session(*this);
+  ir::Externals::refuseAny(session.module(), "text");
   std::string text;
   llvm::raw_string_ostream stream(text);
   session.module().print(

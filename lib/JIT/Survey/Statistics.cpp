@@ -4,6 +4,7 @@
 #include "Model/FitFacts.h"
 #include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
+#include "Tensor/Primitives/External.h"
 #include "Tensor/Random/Streams.h"
 #include "ppl/Tensor/Elementwise.h"
 
@@ -34,6 +35,24 @@ std::set<int64_t> countsOf(const Survey &survey) {
       counts.insert(std::ssize(entry.labels));
   std::erase_if(counts, [](int64_t count) { return count <= 1; });
   return counts;
+}
+
+const Foreign *externalOf(const Node &node) {
+  return node.body ? node.body->foreign.get() : nullptr;
+}
+
+/// A signature knows an external function only by its name, so two statistics may share one.
+void record(Data &found, const std::string &signature, const Tensor &statistic) {
+  const Tensor value = numbersOf(cast(statistic, DType::Real));
+  if (found.contains(signature) && !sameValue(found.given(signature), value))
+    for (const Tensor &part : topologicalOrder({&statistic, 1}))
+      if (const Foreign *function = externalOf(*rawNode(part)))
+        throw Error(ErrorKind::BadUsage,
+                    fmt::format("a fit cannot tell apart the statistics of two external functions "
+                                "that are both called '{}'; give each a name of its own",
+                                function->name),
+                    rawNode(part)->location);
+  found.set(signature, value);
 }
 
 } // namespace
@@ -73,8 +92,12 @@ std::string Statistics::signature(const Tensor &tensor) {
   // Keys may come in another case, but a matrix "X" is not a column "x".
   if (node.op == Op::Data)
     hash = mix(hash, node.shape.rank());
-  for (int64_t attribute : node.attributes)
-    hash = mix(hash, attribute);
+  // The address of an external function is another in each run.
+  if (const Foreign *function = externalOf(node))
+    hash = mix(hashOf(hash, function->name), node.attributes[0]);
+  else
+    for (int64_t attribute : node.attributes)
+      hash = mix(hash, attribute);
   for (const Tensor &operand : node.operands)
     hash = mix(hash, operandHash(operand));
   hashes_.insert_or_assign(&node, std::pair(tensor, isView ? operandHash(node.operands[0]) : hash));
@@ -113,11 +136,11 @@ Data Statistics::of(const Survey &survey) {
     if (node.dependence != OnData || !statistics.isStatistic(tensor, /*picks=*/false)) {
       for (const Tensor &operand : node.operands)
         if (const auto sum = sums.find(rawNode(withoutViews(operand))); sum != sums.end())
-          found.set(sum->second, numbersOf(cast(withoutViews(operand), DType::Real)));
+          record(found, sum->second, withoutViews(operand));
     } else if (node.op == Op::Sum) {
       sums[&node] = signature;
     } else if (!signature.empty()) {
-      found.set(signature, numbersOf(cast(tensor, DType::Real)));
+      record(found, signature, tensor);
     }
   }
   return found;

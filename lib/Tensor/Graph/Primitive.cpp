@@ -21,7 +21,7 @@ extern const Family arithmeticFamily, functionFamily, routineFamily, angleFamily
     divisionFamily, decompositionFamily, matrixExpFamily, orderingFamily, cumulativeFamily,
     convolutionFamily, fourierFamily, viewFamily, indexingFamily, reductionFamily, matrixFamily,
     closedFormFamily, chainFamily, rowFamily, tupleFamily, recurrenceFamily, whileFamily,
-    withGradientFamily;
+    withGradientFamily, externalFamily;
 
 std::span<const Op> allPrimitives() {
   // It is never destroyed, since generated code may run while the process exits.
@@ -32,7 +32,8 @@ std::span<const Op> allPrimitives() {
                           matrixExpFamily, orderingFamily,   cumulativeFamily, convolutionFamily,
                           fourierFamily,   viewFamily,       indexingFamily,   reductionFamily,
                           matrixFamily,    closedFormFamily, chainFamily,      rowFamily,
-                          tupleFamily,     recurrenceFamily, whileFamily,      withGradientFamily})
+                          tupleFamily,     recurrenceFamily, whileFamily,      withGradientFamily,
+                          externalFamily})
       for (const Primitive &primitive : family)
         ops->emplace_back(primitive);
     return ops;

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/IR/Computation.h"
 
+#include "Dialect/PPL/IR/Externals.h"
 #include "Tensor/Graph/Node.h"
 #include "Tensor/Graph/Primitive.h"
 #include "Tensor/Limits.h"
@@ -188,7 +189,7 @@ Tensor Computation::kernel(KernelOp op) const {
       !llvm::all_of(op.getArguments().getTypes(),
                     [](mlir::Type type) { return dtypeOf(type) == DType::Real; }))
     reject(llvm::formatv("the kernel '{0}' takes tensors of f64", name));
-  return core::apply(kernel, tensors(op.getArguments()), std::move(options));
+  return core::apply(kernel, tensors(op.getArguments()), std::move(options), Externals::bodyOf(op));
 }
 
 std::vector<Tensor> Computation::runRegion(mlir::Operation *op,

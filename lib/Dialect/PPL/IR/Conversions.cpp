@@ -1,6 +1,7 @@
 #include "Dialect/PPL/IR/Conversions.h"
 
 #include "Dialect/PPL/IR/Dialect.h"
+#include "Dialect/PPL/IR/Externals.h"
 #include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
 #include "ppl/Tensor/Shaping.h"
@@ -8,6 +9,8 @@
 #include "mlir/IR/Operation.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <cxxabi.h>
 
 #include <algorithm>
 
@@ -91,19 +94,34 @@ Location fromLocation(mlir::Location location) {
   return core::makeLocation(line.getFilename().strref(), line.getLine(), line.getColumn());
 }
 
+/// The exception that is being handled.
+static Error currentError() {
+  try {
+    throw;
+  } catch (const Error &thrown) {
+    return thrown;
+  } catch (const std::bad_alloc &) {
+    return {ErrorKind::TooLarge, "there is not enough memory to compile the model"};
+  } catch (const std::exception &thrown) {
+    return {ErrorKind::Unsupported, std::string("internal error: ") + thrown.what()};
+  } catch (...) {
+    return {ErrorKind::Unsupported, "internal error: an unknown exception"};
+  }
+}
+
 mlir::LogicalResult reportErrors(mlir::Operation *op, llvm::function_ref<void()> body) {
+  mlir::MLIRContext *context = op->getContext();
   std::optional<Error> error;
   try {
     body();
     return mlir::success();
-  } catch (const Error &thrown) {
-    error = thrown;
-  } catch (const std::bad_alloc &) {
-    error = Error(ErrorKind::TooLarge, "there is not enough memory to compile the model");
-  } catch (const std::exception &thrown) {
-    error = Error(ErrorKind::Unsupported, std::string("internal error: ") + thrown.what());
+  } catch (...) {
+    error = currentError();
+    // A pass may run a user's function, and what that throws must keep its type.
+    if (Externals &externals = Externals::of(context);
+        !externals.table.empty() && *abi::__cxa_current_exception_type() != typeid(Error))
+      externals.thrown = std::current_exception();
   }
-  mlir::MLIRContext *context = op->getContext();
   error->atSite("", fromLocation(op->getLoc()));
   context->getOrLoadDialect<PPLDialect>()->lastError = error;
   return mlir::emitError(toLocation(context, error->location()))

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/IR/Ops.h"
 
+#include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/IR/Syntax.h"
 
@@ -42,7 +43,7 @@ struct BytecodeVersion : mlir::BytecodeDialectInterface {
 } // namespace
 
 void PPLDialect::initialize() {
-  addInterfaces<BytecodeVersion>();
+  addInterfaces<BytecodeVersion, Externals>();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "Dialect/PPL/IR/Types.cpp.inc"

@@ -107,8 +107,9 @@ Tensor Generalizer::primitives(const Column &column, int depth) {
   const Node &first = *rawNode(column[0]);
   auto isAlike = [&](const Tensor &x) {
     const Node &node = *rawNode(x);
-    return node.op == first.op && node.attributes == first.attributes && !node.body &&
-           node.op != Op::Result && node.operands.size() == first.operands.size();
+    return node.op == first.op && node.attributes == first.attributes &&
+           (!node.body || node.body->foreign) && node.op != Op::Result &&
+           node.operands.size() == first.operands.size();
   };
   if (first.operands.empty() || !std::ranges::all_of(column, isAlike))
     return {};

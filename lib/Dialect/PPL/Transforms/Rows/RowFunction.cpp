@@ -26,7 +26,8 @@ Shape without(const Tensor &x, int64_t axis) {
 /// Nothing if the operation mixes rows. An axis may have the size 1, and then serves all rows.
 std::optional<OperandAxes> followRows(const Tensor &x, int64_t axis) {
   const Node &node = *rawNode(x);
-  // The indices of a scatter would go unchecked, and a body has its own shapes.
+  // The indices of a scatter would go unchecked, a body has its own shapes, and a user's function
+  // must see no row of padding.
   if (!node.op->axis || node.op == Op::ScatterAdd || node.body)
     return std::nullopt;
   OperandAxes axes;
