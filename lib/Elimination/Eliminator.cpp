@@ -1,5 +1,6 @@
 #include "Elimination/Eliminator.h"
 
+#include "Tensor/Graph/Interner.h"
 #include "Tensor/Graph/Recording.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -27,19 +28,6 @@ AxisIds heldBy(const ChainFactors &chain) {
   for (const Factor &factor : chain.steps)
     held = unite(held, variablesOf(factor.table));
   return held;
-}
-
-/// Whether two tensors are computed alike from the same leaves, as far down as a scale goes.
-bool areAlike(const Tensor &a, const Tensor &b, int depth = 8) {
-  const Node &x = nodeOf(a);
-  const Node &y = nodeOf(b);
-  if (&x == &y || (x.op == Op::Constant && y.op == Op::Constant))
-    return &x == &y || sameValue(a, b);
-  return depth > 0 && x.op == y.op && x.attributes == y.attributes && !x.operands.empty() &&
-         !x.body &&
-         std::ranges::equal(x.operands, y.operands, [&](const Tensor &p, const Tensor &q) {
-           return areAlike(p, q, depth - 1);
-         });
 }
 
 } // namespace
@@ -252,7 +240,7 @@ void Eliminator::requireSameScale(const Factor &a, const Factor &b) {
     return;
   Tensor x = a.scale.defined() ? a.scale : 1.0;
   Tensor y = b.scale.defined() ? b.scale : 1.0;
-  if (areAlike(x, y))
+  if (computeTheSame(x, y))
     return;
   constexpr double rounding = 1e-12;
   Recording::Check check{

@@ -25,7 +25,7 @@ ppl_add_unit_tests(JIT pplc::pplc)
 # Compiled draws and primitives have no public interface, and that of exported models has no header.
 set_property(SOURCE JIT/DrawsTest.cpp JIT/ExportTest.cpp JIT/NumericPitfallsTest.cpp
   JIT/OperationsTest.cpp JIT/OverflowTest.cpp JIT/PrimitivesTest.cpp JIT/RegionTest.cpp
-  JIT/ZerosTest.cpp
+  JIT/RulesTest.cpp JIT/ZerosTest.cpp
   PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib)
 ppl_add_unit_tests(Algorithms pplc::pplc)
 target_sources(AlgorithmsTests PRIVATE JIT/Support.cpp)

@@ -5,6 +5,7 @@
 #include "Distributions/Families/SiteFamilies.h"
 #include "Effects/Stack.h"
 #include "JIT/Session.h"
+#include "Tensor/Graph/Interner.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"
@@ -27,15 +28,6 @@ using FullSizes = std::map<std::string, Size>;
 Size sizeOf(const Argument &argument) {
   const auto *number = std::get_if<int64_t>(&argument.value);
   return number ? Size(*number) : Size(std::get<Tensor>(argument.value));
-}
-
-/// Whether two small scalars are computed in the same way.
-bool isSameFormula(const Tensor &a, const Tensor &b) {
-  const Node &x = nodeOf(a), &y = nodeOf(b);
-  if (x.op == Op::Constant || y.op == Op::Constant)
-    return x.op == y.op && literalOf(a) == literalOf(b);
-  return x.op == y.op && x.key == y.key && x.attributes == y.attributes &&
-         std::ranges::equal(x.operands, y.operands, isSameFormula);
 }
 
 /// Does to one site's message what the plates and handlers did that the op has as operands.
@@ -87,7 +79,7 @@ public:
   Size fixedSize(int64_t number) override { return size(number); }
   Size size(const Tensor &scalar) override {
     for (const auto &[batch, whole] : minibatches_)
-      if (isSameFormula(scalar, batch))
+      if (computeTheSame(scalar, batch))
         return whole;
     return scalar;
   }

@@ -137,7 +137,7 @@ constexpr Primitive table[] = {
               std::logical_and<>()),
     predicate({.name = "or", .traits = Commutes | Grows, .takes = Takes::Booleans},
               std::logical_or<>()),
-    predicate({.name = "xor", .takes = Takes::Booleans}, std::not_equal_to<>()),
+    predicate({.name = "xor", .traits = Commutes, .takes = Takes::Booleans}, std::not_equal_to<>()),
 
     elementwise({
         .name = "where", .arity = 3, .takes = Takes::Anything,

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
 
+#include "Tensor/Graph/Interner.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -23,10 +24,8 @@ bool haveOneType(const Column &column) {
 
 bool isShared(const Column &column) {
   return std::ranges::all_of(column, [&](const Tensor &x) {
-    return rawNode(x) == rawNode(column[0]) ||
-           (rawNode(x)->op == Op::Constant && rawNode(column[0])->op == Op::Constant &&
-            std::ranges::equal(std::span(rawNode(x)->integers(), rawNode(x)->count),
-                               std::span(rawNode(column[0])->integers(), rawNode(x)->count)));
+    const Node &node = *rawNode(x), &first = *rawNode(column[0]);
+    return &node == &first || (node.op == Op::Constant && isSameOperation(node, first));
   });
 }
 
@@ -105,13 +104,9 @@ Tensor Generalizer::constants(const Column &column) const {
 
 Tensor Generalizer::primitives(const Column &column, int depth) {
   const Node &first = *rawNode(column[0]);
-  auto isAlike = [&](const Tensor &x) {
-    const Node &node = *rawNode(x);
-    return node.op == first.op && node.attributes == first.attributes &&
-           (!node.body || node.body->foreign) && node.op != Op::Result &&
-           node.operands.size() == first.operands.size();
-  };
-  if (first.operands.empty() || !std::ranges::all_of(column, isAlike))
+  auto isAlike = [&](const Tensor &x) { return isSameOperation(*rawNode(x), first); };
+  if (first.operands.empty() || (first.body && !first.body->foreign) || first.op == Op::Result ||
+      !std::ranges::all_of(column, isAlike))
     return {};
   std::vector<Column> columns(first.operands.size());
   bool slides = false;

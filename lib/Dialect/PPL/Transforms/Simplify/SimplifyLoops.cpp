@@ -53,54 +53,24 @@ private:
 
 } // namespace
 
-/// Recurses on how deep recurrences are nested.
-void Simplifier::describe(const Body &body, Integers &key) {
-  std::unordered_map<const Node *, int64_t> positions;
-  for (const Tensor &parameter : body.parameters)
-    positions.emplace(rawNode(parameter), positions.size());
-  for (const Tensor &tensor : body.graph()) {
-    const Node &node = *rawNode(tensor);
-    key.insert(key.end(), {node.op.number(), static_cast<int64_t>(node.dtype),
-                           std::ssize(node.attributes), std::ssize(node.operands)});
-    key.insert(key.end(), node.attributes.begin(), node.attributes.end());
-    for (const Tensor &x : node.operands)
-      key.push_back(positions.at(rawNode(x)));
-    if (literalOf(tensor))
-      key.push_back(node.integers()[0]);
-    if (node.body)
-      describe(*node.body, key);
-    positions.emplace(&node, positions.size());
-  }
-  for (const Tensor &result : body.results)
-    key.push_back(-1 - positions.at(rawNode(result)));
-}
-
-Tensor Simplifier::internLoop(const Tensor &tuple) {
-  const Node &node = *rawNode(tuple);
-  std::vector<Tensor> operands;
-  for (const Tensor &x : node.operands)
-    operands.push_back((*this)(x));
-  return intern(node.op, std::move(operands), node.attributes, node.body);
-}
-
-Tensor Simplifier::whileLoop(const Node &node, const std::vector<Tensor> &operands) {
-  WhileLoop loop = WhileLoop::of(node, operands);
+Tensor Simplifier::whileLoop(const Node &node) {
+  WhileLoop loop = WhileLoop::of(node, node.operands);
   for (Carry &carry : loop.carries)
     carry.next = (*this)(carry.next);
   // That makes it the loop that its derivative runs. A history is stored only if it is read.
   loop.keepsHistory |= options_.sweeps && (node.dependence & OnLatent);
-  return internLoop(loop.close());
+  return keep(loop.close());
 }
 
-Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &operands) {
+Tensor Simplifier::recurrence(const Node &node) {
   const Body &old = *node.body;
   const size_t count = old.results.size();
-  const std::span<const Tensor> given = std::span(operands).subspan(Body::firstOperand);
+  const std::span<const Tensor> given = std::span(node.operands).subspan(Body::firstOperand);
   const Loop loop{.length = node.operands[0], .backwards = node.attributes[0] != 0};
   if (isStaticOne(loop.length)) {
     std::vector<Tensor> results;
     for (size_t i = 0; i < count; ++i)
-      results.push_back(reshape(given[i], extentsOf(node.results[i])));
+      results.push_back((*this)(reshape(given[i], node.results[i].shape())));
     return makeTuple(std::move(results));
   }
 
@@ -118,14 +88,14 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
       Tensor steps = narrowed(input);
       seen = makeStepValue(input.dtype(), steps.shape().last(input.rank() - 1));
       inside.bounds_.assume(seen, bounds_.of(source));
-      stack.replace(seen, isStaticOne(steps.size(0)) ? reshape(steps, extentsOf(seen)) : steps);
+      stack.replace(seen, isStaticOne(steps.size(0)) ? (*this)(reshape(steps, seen.shape())) : steps);
     }
-    inside.replace(old.parameters[i], inside.broadcast(seen, extentsOf(old.parameters[i])));
+    inside.replace(old.parameters[i], inside.broadcast(seen, old.parameters[i].shape()));
   }
   // Cutting the body anew drops the inputs that it does not read, and moves out whatever no carry
   // feeds.
   auto recur = [&](const std::vector<Carry> &carries) {
-    const Tensor whole = internLoop(makeRecurrence(loop, carries, stack));
+    const Tensor whole = keep(makeRecurrence(loop, carries, stack));
     std::optional<AffineRecurrence> affine =
         options_.sweeps ? AffineRecurrence::of(whole) : std::nullopt;
     if (!affine)
@@ -133,7 +103,7 @@ Tensor Simplifier::recurrence(const Node &node, const std::vector<Tensor> &opera
     affine->factors = narrowed((*this)(affine->factors));
     if (!affine->isSafeInBlocks(bounds_))
       return whole;
-    const Tensor result = (*this)(affine->stepsOf(resultOf(internLoop(affine->blocks()), 0)));
+    const Tensor result = (*this)(affine->stepsOf(resultOf(keep(affine->blocks()), 0)));
     bounds_.assume(result, bounds_.of(whole));
     return makeTuple({result});
   };
