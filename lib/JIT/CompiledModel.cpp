@@ -37,6 +37,48 @@ struct Source {
   TraceHistory history;
 };
 
+PipelineOptions pipelineFor(const Data &data, const CompileOptions &options) {
+  return {.data = data,
+          .bijections = options.unconstrained,
+          .freeParams = options.freeParams,
+          .jacobian = options.jacobian,
+          .fuse = options.fuse,
+          .reduceData = options.reduceData,
+          .threads = options.threads,
+          .target = codegen::Target::host(options.vectorWidth),
+          .cacheFolder = options.cacheFolder};
+}
+
+/// Code for the products with a model's Hessian, compiled when it is first asked for.
+class HessianCode {
+public:
+  /// The rewrites of the data may rest on other facts than those for the gradient did, so data that
+  /// fits the one code may not fit the other.
+  std::shared_ptr<const Executable> fitting(const Program &program, const Data &data,
+                                            const CompileOptions &options) {
+    std::scoped_lock lock(mutex_);
+    if (refusal_)
+      throw Error(*refusal_);
+    if (latest_ && latest_->fits(data))
+      return latest_;
+    PipelineOptions pipeline = pipelineFor(data, options);
+    pipeline.hessian = true;
+    try {
+      Session session(program);
+      return latest_ = std::make_shared<Executable>(session, pipeline, Stage::Model);
+    } catch (const Error &error) {
+      if (error.kind() == ErrorKind::Unsupported)
+        refusal_ = error;
+      throw;
+    }
+  }
+
+private:
+  std::mutex mutex_;
+  std::shared_ptr<const Executable> latest_;
+  std::optional<Error> refusal_;
+};
+
 struct Code {
   /// The model with open sizes, and the form of the data that it was made for.
   Program program;
@@ -45,6 +87,7 @@ struct Code {
   std::unique_ptr<Executable> executable;
   /// Null if no site is enumerated.
   std::unique_ptr<DiscreteQueries> queries;
+  std::unique_ptr<HessianCode> hessian = std::make_unique<HessianCode>();
 };
 
 std::shared_ptr<const Code> generate(Session &session, const Program &program, const Data &data,
@@ -52,15 +95,7 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   if (options.threads < 0)
     throw Error(ErrorKind::BadUsage,
                 "threads must be 0 or more, but it is " + std::to_string(options.threads));
-  PipelineOptions pipeline{.data = data,
-                           .bijections = options.unconstrained,
-                           .freeParams = options.freeParams,
-                           .jacobian = options.jacobian,
-                           .fuse = options.fuse,
-                           .reduceData = options.reduceData,
-                           .threads = options.threads,
-                           .target = codegen::Target::host(options.vectorWidth),
-                           .cacheFolder = options.cacheFolder};
+  const PipelineOptions pipeline = pipelineFor(data, options);
 
   mlir::Operation *model = session.onlyModel();
   if (options.strict) {
@@ -78,13 +113,11 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   return code;
 }
 
-[[noreturn]] void rejectSpans(size_t dimension, size_t point, size_t gradient) {
-  if (point == dimension && gradient == dimension)
-    throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
-  throw Error(ErrorKind::ShapeMismatch,
-              fmt::format("the model has {} coordinates, but the {} has {}", dimension,
-                          point != dimension ? "point" : "gradient",
-                          point != dimension ? point : gradient));
+void requireSize(size_t dimension, std::span<const double> numbers, std::string_view what) {
+  if (numbers.size() != dimension)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("the model has {} coordinates, but the {} has {}", dimension, what,
+                            numbers.size()));
 }
 
 } // namespace
@@ -146,10 +179,19 @@ struct CompiledModel::State {
   }
 
   Data ask(Query query, std::span<const double> q, std::optional<uint64_t> seed = {}) const {
-    if (q.size() != dimension)
-      rejectSpans(dimension, q.size(), dimension);
+    requireSize(dimension, q, "point");
     Recording::Pause pause;
     return code->queries ? queries.ask(*code->queries, data, query, q, seed) : Data();
+  }
+
+  const BoundKernel &boundHessian() const {
+    std::scoped_lock lock(hessian.mutex);
+    if (!hessian.kernel) {
+      Recording::Pause pause;
+      hessian.executable = code->hessian->fitting(code->program, data, source->options);
+      hessian.kernel = hessian.executable->bind(data);
+    }
+    return *hessian.kernel;
   }
 
   std::shared_ptr<Source> source;
@@ -157,6 +199,11 @@ struct CompiledModel::State {
   std::shared_ptr<const Code> code;
   std::unique_ptr<BoundKernel> kernel;
   mutable BoundQueries queries;
+  mutable struct {
+    std::mutex mutex;
+    std::shared_ptr<const Executable> executable;
+    std::unique_ptr<BoundKernel> kernel;
+  } hessian;
   CompileReport report;
   size_t dimension = 0;
 };
@@ -171,15 +218,26 @@ const Layout &CompiledModel::layout() const { return state_->code->maps.layout()
 double CompiledModel::logDensity(std::span<const double> q, std::span<double> gradient) const {
   size_t size = state_->dimension;
   std::less<const double *> before;
-  if (q.size() != size || gradient.size() != size ||
-      (before(q.data(), gradient.data() + size) && before(gradient.data(), q.data() + size)))
-    rejectSpans(size, q.size(), gradient.size());
+  requireSize(size, q, "point");
+  requireSize(size, gradient, "gradient");
+  if (before(q.data(), gradient.data() + size) && before(gradient.data(), q.data() + size))
+    throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
   return (*state_->kernel)(q.data(), gradient.data());
 }
 
 double CompiledModel::logDensity(std::span<const double> q) const {
   std::vector<double> gradient(dimension());
   return logDensity(q, gradient);
+}
+
+double CompiledModel::hessianProduct(std::span<const double> q, std::span<const double> direction,
+                                     std::span<double> product) const {
+  requireSize(dimension(), q, "point");
+  requireSize(dimension(), direction, "direction");
+  requireSize(dimension(), product, "product");
+  std::vector<double> inputs(2 * dimension());
+  std::ranges::copy(direction, std::ranges::copy(q, inputs.begin()).out);
+  return state_->boundHessian()(inputs.data(), product.data());
 }
 
 Data CompiledModel::constrain(std::span<const double> q) const {

@@ -76,10 +76,9 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
       passes.addPass(options.data ? ir::createReduceData(*options.data, options.reduceData)
                                   : ir::createReduceData(
                                         {llvm::to_vector(options.dataFiles), options.reduceData}));
-    if (!options.wrt)
-      passes.addPass(ir::createDifferentiate());
-    else if (!options.wrt->empty())
-      passes.addPass(ir::createDifferentiate({llvm::to_vector(*options.wrt)}));
+    if (!options.wrt || !options.wrt->empty())
+      passes.addPass(ir::createDifferentiate(
+          {llvm::to_vector(options.wrt.value_or(std::vector<std::string>())), options.hessian}));
     passes.addPass(ir::createGuard({.report = options.isFunction}));
     passes.addPass(ir::createSimplify(
         {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
@@ -111,6 +110,8 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
   ListOption<std::string> data{*this, "data", llvm::cl::desc("JSON files that fix the sizes")};
   Option<bool> fuse{*this, "fuse", llvm::cl::desc("Merge operations into shared loops"),
                     llvm::cl::init(true)};
+  Option<bool> hessian{*this, "hessian", llvm::cl::desc("Give products with the Hessian"),
+                       llvm::cl::init(false)};
   Option<ir::OpenLengths> open{*this, "open", llvm::cl::desc("The sizes to leave open"),
                                llvm::cl::init(ir::OpenLengths::None), ir::openLengthsValues()};
   Option<bool> reduceData{*this, "reduce-data", llvm::cl::desc("Let rewrites shrink the data"),
@@ -130,6 +131,7 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
 void buildCompilePipeline(mlir::OpPassManager &passes, const CompileFlags &flags) {
   PipelineOptions options{.dataFiles = {flags.data.begin(), flags.data.end()},
                           .lengths = flags.open,
+                          .hessian = flags.hessian,
                           .fuse = flags.fuse,
                           .reduceData = flags.reduceData,
                           .target = codegen::Target::host()};

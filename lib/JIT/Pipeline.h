@@ -45,6 +45,8 @@ struct PipelineOptions {
 
   /// The inputs to differentiate by, or nothing for all of them.
   std::optional<std::vector<std::string>> wrt;
+  /// Gives the Hessian times a direction in place of the gradient. See --ppl-differentiate.
+  bool hessian = false;
   /// For a function that was recorded without sites: its arithmetic is rolled into loops, and a
   /// last output counts the invalid indices.
   bool isFunction = false;

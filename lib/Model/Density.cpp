@@ -50,4 +50,10 @@ void Density::requireFinite(std::span<const double> q) const {
                   fmt::format("the gradient is {} at element [{}]", gradient[i], i));
 }
 
+double Density::hessianProduct(std::span<const double>, std::span<const double>,
+                               std::span<double>) const {
+  throw Error(ErrorKind::Unsupported,
+              "the density has no second derivatives, since it does not override hessianProduct()");
+}
+
 } // namespace ppl

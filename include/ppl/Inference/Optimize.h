@@ -78,9 +78,11 @@ struct LaplaceApproximation {
   Tensor mean;
 };
 
-/// Approximates a density around the result of optimize(), by differences of its gradient. It is an
-/// ErrorKind::BadUsage if the density lacks its Jacobian, or if the search has not converged to a
-/// mode of this density, and an ErrorKind::BadParameter if the Hessian is not negative definite.
+/// Approximates a density around the result of optimize(). The curvature comes from
+/// Density::hessianProduct() or, if that is refused or is not finite, from differences of the
+/// gradient. It is an ErrorKind::BadUsage if the density lacks its Jacobian, or if the search has
+/// not converged to a mode of this density, and an ErrorKind::BadParameter if the Hessian is not
+/// negative definite.
 LaplaceApproximation laplace(const Density &density, const Optimum &mode,
                              const LaplaceOptions &options = {});
 

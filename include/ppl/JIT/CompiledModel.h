@@ -57,6 +57,10 @@ public:
   double logDensity(std::span<const double> q, std::span<double> gradient) const override;
   /// The same without the gradient, for which it allocates room.
   double logDensity(std::span<const double> q) const;
+  /// See Density. The first call compiles more code, and the spans may overlap. If an operation of
+  /// the model has no second derivative, the ErrorKind::Unsupported names it.
+  double hessianProduct(std::span<const double> q, std::span<const double> direction,
+                        std::span<double> product) const override;
 
   /// The values at q of the sites in the layout and of the deterministic sites that depend on no
   /// enumerated one.

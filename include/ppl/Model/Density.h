@@ -61,6 +61,12 @@ public:
   /// Returns if the density and its gradient are finite at q. Otherwise throws an
   /// ErrorKind::BadStart that says what is at fault.
   virtual void requireFinite(std::span<const double> q) const;
+
+  /// Returns the log density at q, and writes its Hessian there times a direction. Each span has
+  /// dimension() elements. Where the density is not finite, the product means nothing. It is an
+  /// ErrorKind::Unsupported if the density has no second derivatives, as it is by default.
+  virtual double hessianProduct(std::span<const double> q, std::span<const double> direction,
+                                std::span<double> product) const;
 };
 
 } // namespace ppl

@@ -20,8 +20,29 @@ constexpr size_t mostCoordinates = 10000;
 /// differences, from one that the others determine.
 constexpr double leastPivot = 1e-8;
 
-/// Minus the Hessian, by central differences of the gradient.
-Tensor precisionAt(const Density &density, const std::vector<double> &mode) {
+/// The rows of the Hessian, from the density's own products with it. There are none if it has no
+/// such products, or if one is not finite.
+std::vector<double> exactHessian(const Density &density, const std::vector<double> &mode) {
+  const size_t size = mode.size();
+  std::vector<double> axis(size), rows(size * size);
+  try {
+    for (size_t i = 0; i < size; ++i) {
+      axis[i] = 1;
+      density.hessianProduct(mode, axis, std::span(rows).subspan(i * size, size));
+      axis[i] = 0;
+    }
+  } catch (const Error &error) {
+    if (error.kind() != ErrorKind::Unsupported && error.kind() != ErrorKind::TooLarge)
+      throw;
+    return {};
+  }
+  if (!allFinite(rows))
+    return {};
+  return rows;
+}
+
+/// The same, by central differences of the gradient.
+std::vector<double> differencedHessian(const Density &density, const std::vector<double> &mode) {
   const size_t size = mode.size();
   std::vector<double> q = mode, gradient(size), rows(size * size);
   for (size_t i = 0; i < size; ++i) {
@@ -38,12 +59,19 @@ Tensor precisionAt(const Density &density, const std::vector<double> &mode) {
     for (double side : {-1.0, 1.0}) {
       slopeAt(side * step);
       for (size_t j = 0; j < size; ++j)
-        rows[i * size + j] -= side * gradient[j] / width;
+        rows[i * size + j] += side * gradient[j] / width;
     }
     q[i] = mode[i];
   }
-  const Tensor matrix = tensor(rows, {size, size});
-  return (matrix + transpose(matrix)) / 2;
+  return rows;
+}
+
+Tensor precisionAt(const Density &density, const std::vector<double> &mode) {
+  std::vector<double> rows = exactHessian(density, mode);
+  if (rows.empty())
+    rows = differencedHessian(density, mode);
+  const Tensor matrix = tensor(rows, {mode.size(), mode.size()});
+  return (matrix + transpose(matrix)) / -2;
 }
 
 bool clearlyDefinite(const Tensor &matrix, const Tensor &factor) {

@@ -58,11 +58,17 @@ Adjoint reverseMatmul(const Tensor &result, const Adjoint &adjoint, size_t opera
   return {matmul(transpose(zeroUnless(rows, operandOf(result, 0))), g), columns};
 }
 
-Tensor forwardMatmul(T result, Tangents tangents, Pinning &) {
-  const Tensor left = tangents[0].defined() ? matmul(tangents[0], operandOf(result, 1)) : Tensor();
+Tensor forwardMatmul(T result, Tangents tangents, Pinning &pinning) {
+  // The slopes by one matrix are the other. See Pinning::derivative().
+  auto slopesBy = [&](size_t i) {
+    const Tensor &other = operandOf(result, 1 - i);
+    const Tensor mayBePinned = pins::matmul.steepness(result, i, true, pinning).condition();
+    return mayBePinned.defined() ? where(mayBePinned && abs(other) == HUGE_VAL, 0.0, other) : other;
+  };
+  const Tensor left = tangents[0].defined() ? matmul(tangents[0], slopesBy(0)) : Tensor();
   if (!tangents[1].defined())
     return left;
-  const Tensor right = matmul(operandOf(result, 0), tangents[1]);
+  const Tensor right = matmul(slopesBy(1), tangents[1]);
   return left.defined() ? left + right : right;
 }
 

@@ -170,6 +170,31 @@ TEST(Laplace, MatchesTheCurvatureOfAValley) {
   EXPECT_LT(largest(covariance - tensor({{0.5, 1}, {1, 2.005}})), 1e-5);
 }
 
+TEST(Laplace, TakesTheProductsOfADensityThatHasThem) {
+  /// A standard normal, which claims a curvature that differences cannot find.
+  struct Claiming : Density {
+    explicit Claiming(double curvature) : curvature(curvature) {}
+    size_t dimension() const override { return 1; }
+    double logDensity(std::span<const double> q, std::span<double> gradient) const override {
+      gradient[0] = -q[0];
+      return -q[0] * q[0] / 2;
+    }
+    double hessianProduct(std::span<const double> q, std::span<const double> direction,
+                          std::span<double> product) const override {
+      product[0] = -curvature * direction[0];
+      return -q[0] * q[0] / 2;
+    }
+    double curvature;
+  };
+  auto variance = [](const Density &density) {
+    return laplace(density, optimize(density)).covariance.item();
+  };
+  EXPECT_EQ(variance(Claiming(4)), 0.25);
+  EXPECT_NEAR(variance(Claiming(NAN)), 1, 1e-9);
+  std::vector<double> numbers(2);
+  EXPECT_ERROR(rosenbrock.hessianProduct(numbers, numbers, numbers), Unsupported, "hessianProduct");
+}
+
 TEST(Laplace, RefusesAFlatDirection) {
   const Analytic sumOnly(3, [](const double *q, double *gradient) {
     gradient[0] = gradient[1] = -(q[0] + q[1]);

@@ -84,6 +84,25 @@ TEST(Families, CompileAsLikelihoods) {
   checkEach(discrete, true);
 }
 
+TEST(Families, HaveSecondDerivatives) {
+  auto seeded = with(seed(1));
+  for (Families *families : {continuous, discrete}) {
+    Data data;
+    for (const Distribution &example : families(zeros(5), ones(5)))
+      data.set("x" + std::to_string(data.keys().size()), example.sample({3}));
+    auto model = [&](const Data &given) {
+      Tensor a = sample("a", flat({5}));
+      Tensor b = sample("b", ImproperUniform(positive, {}, {5}));
+      int i = 0;
+      for (const Distribution &family : families(a, b)) {
+        const std::string name = "x" + std::to_string(i++);
+        observe(name, family, given[name]);
+      }
+    };
+    EXPECT_TRUE(hasTrueHessian(compile(model, data)));
+  }
+}
+
 TEST(Families, CompileTheirDistributionFunctions) {
   auto model = [](const Data &data) {
     Tensor a = sample("a", Normal(0, 1)), b = sample("b", Gamma(2, 1)), x = data["x"];

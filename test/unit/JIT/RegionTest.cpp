@@ -46,6 +46,13 @@ bool holds(const Model &model, const Data &data, const std::string &op) {
   return lower(model, data).str().find(op) != std::string::npos;
 }
 
+TEST(WhileLoop, HasProductsWithTheHessian) {
+  Data data = doseData(12);
+  data.set("x", where(arange(12) == 4, NAN, data["x"]));
+  for (const Solver &solve : solvers)
+    EXPECT_TRUE(hasTrueHessian(compile(doses(solve), data)));
+}
+
 TEST(WhileLoop, SolvesEachElementWithItsOwnSteps) {
   const Tensor z = variable(tensor({1e-9, std::numbers::e, 1e3}));
   for (const Solver &solve : solvers) {

@@ -75,9 +75,7 @@ TEST(Interner, FindsWhatComputesTheSame) {
 TEST(Interner, LooksIntoTheBodiesOfLoops) {
   const Tensor x = makePlaceholder(DType::Real, {}), y = makePlaceholder(DType::Real, {});
   auto loop = [](const std::function<Tensor(const Tensor &)> &step) {
-    auto state = whileLoop(
-        Tensor(0.0), [](const Tensor &s) { return s < 9; }, step);
-    return state;
+    return whileLoop(20, Tensor(0.0), [](const Tensor &s) { return s < 9; }, step);
   };
   auto growth = [&](const Tensor &a, const Tensor &b) {
     return loop([&](const Tensor &s) { return a * s + b; });

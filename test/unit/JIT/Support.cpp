@@ -153,6 +153,28 @@ AssertionResult compilesFaithfully(const Model &model, const Data &data, Compile
   }
 }
 
+AssertionResult hasTrueHessian(const CompiledModel &compiled, std::vector<double> point) {
+  if (point.empty())
+    point = somePoint(compiled);
+  const Tensor direction = cos(square(arange(point.size()) + 1));
+  std::vector<double> product(point.size()), gradient(point.size());
+  const double density = compiled.hessianProduct(point, direction.toVector(), product);
+  AssertionResult same = near(density, compiled.logDensity(point));
+  if (!same)
+    return same << " in the log density";
+  // A long step may cross a kink and a short one loses digits, so one of three must agree.
+  for (double step : {1e-8, 1e-6, 1e-4}) {
+    auto at = [&](double t) {
+      compiled.logDensity((tensor(point) + t * step * direction).toVector(), gradient);
+      return tensor(gradient);
+    };
+    same = near(tensor(product), (8 * (at(1) - at(-1)) - (at(2) - at(-2))) / (12 * step), 1e-7);
+    if (same)
+      break;
+  }
+  return same;
+}
+
 AssertionResult fails(ErrorKind kind, const std::vector<std::string> &fragments,
                       const std::function<void()> &action) {
   bool wasWrapped = amIWrapped();

@@ -48,6 +48,11 @@ testing::AssertionResult matchesEager(const CompiledModel &compiled, const Model
 testing::AssertionResult compilesFaithfully(const Model &model, const Data &data = {},
                                             CompileOptions options = {});
 
+/// Whether the product with the Hessian is the change of the gradient along a random direction, at
+/// a point that is by default somePoint().
+testing::AssertionResult hasTrueHessian(const CompiledModel &compiled,
+                                        std::vector<double> point = {});
+
 /// Whether an action throws an Error of this kind whose text has every fragment, and leaves no
 /// handler or recording behind.
 testing::AssertionResult fails(ErrorKind kind, const std::vector<std::string> &fragments,

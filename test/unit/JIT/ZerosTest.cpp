@@ -135,6 +135,11 @@ Tensor everything(const Tensor &a, const Tensor &b, const Tensor &x) {
   return total;
 }
 
+TEST(Zeros, LeaveProductsWithTheHessianRight) {
+  for (const auto &[text, formula] : formulas)
+    EXPECT_TRUE(hasTrueHessian(compile(modelOf(formula), column(8)), point)) << text;
+}
+
 TEST(Zeros, LeaveTheGradientsOfFunctionsAndLossesRight) {
   Data inputs = column(8);
   const Tensor expected = expectedGradient(everything, inputs);

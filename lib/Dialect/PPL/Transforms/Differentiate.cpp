@@ -1,17 +1,53 @@
 //   ppl.objective %y    =>    ppl.objective %y
 //                             ppl.output "x" (d%y / d%x)
+//
+// or, for a product with the Hessian,
+//
+//   ppl.objective %y    =>    ppl.objective %y
+//                             %v = ppl.input "x.direction"
+//                             ppl.output "x" (d²%y / d%x² · %v)
 
+#include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Tensor/Derivatives/Adjoint.h"
+#include "Tensor/Regions/Body.h"
 #include "ppl/Tensor/Grad.h"
+#include "ppl/Tensor/Shaping.h"
 
 namespace ppl::ir {
 
 namespace {
 
+using namespace patterns;
+
+/// Removes each detach(). It has shaped the gradient, but what it holds still moves with the
+/// inputs. One stays under a primitive that has a derivative of its own for that value.
+class Reattacher : public core::GraphRewriter {
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    const core::Node &node = *rawNode(tensor);
+    if (node.op == Op::Detach)
+      return operands[0];
+    if (node.op->has(core::IsFirstOperand)) {
+      for (size_t i = 0; i < operands.size(); ++i)
+        if (is(node.operands[i], Op::Detach))
+          operands[i] = node.operands[i];
+    } else if (node.body && !node.body->foreign) {
+      auto body = std::make_shared<core::Body>(*node.body);
+      Reattacher inside;
+      for (const Tensor &parameter : body->parameters)
+        inside.replace(parameter, parameter);
+      for (Tensor &result : body->results)
+        result = inside(result);
+      return core::apply(node.op, std::move(operands), node.attributes, std::move(body));
+    }
+    return withOperands(tensor, std::move(operands));
+  }
+};
+
 class Differentiator : public FunctionEmitter {
 public:
-  Differentiator(mlir::MLIRContext *context, std::vector<std::string> wrt)
-      : FunctionEmitter(context), wrt_(std::move(wrt)) {}
+  Differentiator(mlir::MLIRContext *context, std::vector<std::string> wrt, bool hessian)
+      : FunctionEmitter(context), wrt_(std::move(wrt)), hessian_(hessian) {}
 
   Tensor input(const std::string &name, const Tensor &placeholder) override {
     if (placeholder.dtype() == DType::Real && (wrt_.empty() || llvm::is_contained(wrt_, name))) {
@@ -33,12 +69,31 @@ public:
       if (!llvm::is_contained(names_, name))
         throw Error(ErrorKind::MissingKey, "the model has no real input '" + name + "'");
     std::vector<Tensor> gradients = grad(objective_, inputs_);
+    if (hessian_)
+      gradients = alongNewInputs(std::move(gradients));
     for (size_t i = 0; i < names_.size(); ++i)
       output(names_[i], gradients[i]);
   }
 
 private:
+  /// The forward derivatives of some tensors, as the inputs move in directions that are inputs too.
+  std::vector<Tensor> alongNewInputs(std::vector<Tensor> values) {
+    std::vector<Tensor> directions;
+    for (auto [name, x] : llvm::zip(names_, inputs_))
+      directions.push_back(
+          Emitter::input(name + ".direction", core::makePlaceholder(DType::Real, x.shape())));
+    Reattacher reattach;
+    for (Tensor &value : values)
+      value = reattach(value);
+    std::vector<Tensor> tangents = core::derivatives::pushForward(values, inputs_, directions);
+    for (auto [tangent, value] : llvm::zip(tangents, values))
+      if (!tangent.defined())
+        tangent = zeros(value.shape());
+    return tangents;
+  }
+
   std::vector<std::string> wrt_;
+  bool hessian_;
   std::vector<std::string> names_;
   std::vector<Tensor> inputs_;
   Tensor objective_;
@@ -56,7 +111,7 @@ struct DifferentiatePass : impl::DifferentiateBase<DifferentiatePass> {
 
   void runOnOperation() override {
     if (mlir::failed(rewriteModels<Differentiator>(
-            getOperation(), std::vector<std::string>(wrt.begin(), wrt.end()))))
+            getOperation(), std::vector<std::string>(wrt.begin(), wrt.end()), hessian.getValue())))
       signalPassFailure();
   }
 };

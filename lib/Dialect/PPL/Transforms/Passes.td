@@ -268,7 +268,15 @@ def ReduceData : PPL_Pass<"reduce-data"> {
 
 def Differentiate : PPL_Pass<"differentiate"> {
   let summary = "Add the gradient of the objective by each input as an output";
-  let options = [ListOption<"wrt", "wrt", "std::string", "The inputs; by default, every real one">];
+  let description = [{
+    With `hessian`, each of those inputs gets a further one, `NAME.direction`, after all the others. The outputs
+    are then the forward derivative of the gradient in that direction. It passes through `ppl.detach`, so it is
+    what differences of the gradient would give.
+  }];
+  let options = [
+    ListOption<"wrt", "wrt", "std::string", "The inputs; by default, every real one">,
+    Option<"hessian", "hessian", "bool", "false", "Give the Hessian times a direction in place of the gradient">
+  ];
 }
 
 def Guard : PPL_Pass<"guard"> {

@@ -18,9 +18,7 @@ using ppl::detail::product;
 using ppl::detail::rawNode;
 
 inline bool is(const Tensor &x, Op op) { return rawNode(x)->op == op; }
-inline bool isA(const Tensor &x, ppl::detail::OpKind kind) {
-  return rawNode(x)->op->kind == kind;
-}
+inline bool isA(const Tensor &x, ppl::detail::OpKind kind) { return rawNode(x)->op->kind == kind; }
 inline const Tensor &operand(const Tensor &x, size_t i = 0) { return rawNode(x)->operands[i]; }
 inline bool same(const Tensor &a, const Tensor &b) { return rawNode(a) == rawNode(b); }
 inline Integers sizesOf(const Tensor &x) { return x.shape().peek(); }

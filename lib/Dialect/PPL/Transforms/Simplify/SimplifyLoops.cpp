@@ -88,7 +88,8 @@ Tensor Simplifier::recurrence(const Node &node) {
       Tensor steps = narrowed(input);
       seen = makeStepValue(input.dtype(), steps.shape().last(input.rank() - 1));
       inside.bounds_.assume(seen, bounds_.of(source));
-      stack.replace(seen, isStaticOne(steps.size(0)) ? (*this)(reshape(steps, seen.shape())) : steps);
+      stack.replace(seen,
+                    isStaticOne(steps.size(0)) ? (*this)(reshape(steps, seen.shape())) : steps);
     }
     inside.replace(old.parameters[i], inside.broadcast(seen, old.parameters[i].shape()));
   }
