@@ -171,11 +171,15 @@ protected:
     return op->kind == OpKind::Kernel && !op->kernel.run && !op->expand;
   }
 
-  /// A detached value changes and has no slope. The slope of a draw is that of its distribution's
-  /// quantile, and not that of the sampler's code.
-  bool followsDifferences() const {
-    return !(op->has(Flat) && op->has(IsFirstOperand)) && !op->name.ends_with("_draw");
+  /// A detached value changes and has no slope, and so do factors whose users differentiate by the
+  /// matrix itself.
+  bool stopsDerivatives() const {
+    return op->has(Flat) && (op->has(IsFirstOperand) || op->kind == OpKind::Kernel);
   }
+
+  /// The slope of a draw is that of its distribution's quantile, and not that of the sampler's
+  /// code.
+  bool followsDifferences() const { return !stopsDerivatives() && !op->name.ends_with("_draw"); }
 
   const Op op = GetParam();
   std::mt19937 random;
@@ -194,6 +198,8 @@ TEST_P(EveryPrimitive, HasTheDerivativesOfItsKernel) {
       return;
     }
     EXPECT_TRUE(near(*reverse, sum(weights * *forward), rounding));
+    if (stopsDerivatives())
+      EXPECT_TRUE(near(*forward, zeros(y.shape()), 0));
     if (!followsDifferences())
       return;
     // One input at a time, so that a large slope cannot hide the error of a small one.
