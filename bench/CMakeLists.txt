@@ -35,3 +35,8 @@ ppl_enable_warnings(ppl-bench-points)
 add_executable(ppl-bench-latency Latency.cpp)
 target_link_libraries(ppl-bench-latency PRIVATE ppl-bench-models fmt::fmt)
 ppl_enable_warnings(ppl-bench-latency)
+
+add_executable(ppl-bench-start Start.cpp)
+target_link_libraries(ppl-bench-start PRIVATE pplc::pplc fmt::fmt)
+target_compile_options(ppl-bench-start PRIVATE -O0)
+ppl_enable_warnings(ppl-bench-start)

@@ -5,17 +5,21 @@
 #include "Algorithms/Particle.h"
 #include "Algorithms/Quiet.h"
 #include "Distributions/Axes.h"
+#include "Distributions/Noise.h"
 #include "Distributions/Supports/Constraints.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
 #include "Inference/Options.h"
+#include "JIT/Survey/Survey.h"
 #include "Tensor/Random/Streams.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Effects/Primitives.h"
 #include "ppl/Effects/TraceMessenger.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace ppl {
 
@@ -31,12 +35,20 @@ int64_t innerRank(const Message &site) {
 
 /// The part of a site's whole coordinates that its plates have chosen.
 Tensor chosen(const Message &site, const Data &coordinates) {
-  const std::string name = tracedName(site);
-  if (!coordinates.contains(name))
+  if (!coordinates.contains(site.name))
     throw Error(ErrorKind::UnknownSite,
                 "the model did not reach the site when the guide was made; an automatic guide "
                 "needs the same latent sites in every run");
-  const Tensor part = subsample(coordinates.given(name), innerRank(site));
+  const Tensor &all = coordinates.given(site.name);
+  const Shape lengths = scanLengths(site);
+  if (all.rank() < lengths.rank() ||
+      !std::ranges::equal(lengths.peek(), all.shape().first(lengths.rank()).peek(),
+                          std::less_equal()))
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("the guide has coordinates of shape {}, but the site has the steps {}; "
+                            "make a guide and params for this data",
+                            all.shape().str(), lengths.str()));
+  const Tensor part = subsample(atSteps(site, all), innerRank(site));
   const Shape shape = bijectTo(site.fn.support()).inverseShape(site.fn.shape());
   if (!broadcastsTo(part.shape(), shape))
     throw Error(ErrorKind::ShapeMismatch,
@@ -58,13 +70,20 @@ Tensor logJacobian(const Message &site, const Tensor &coordinates) {
 }
 
 /// Gives the latent sites their values at some coordinates, and leaves their distributions.
-class PlaceLatents : public Messenger {
+class PlaceLatents : public StepBlindMessenger {
 public:
   explicit PlaceLatents(const Data &coordinates) : coordinates_(coordinates) {}
 
   void processSample(Message &site) override {
-    if (isLatent(site) && !site.infer.enumerate)
+    if (isLatent(site) && !site.infer.enumerate) {
       site.value = bijectTo(site.fn.support()).forward(chosen(site, coordinates_));
+    } else if (isLatent(site) && !site.steps.empty() && site.fn.hasEnumerateSupport()) {
+      // Any state will do, and draws from the prior would have to be made one after another.
+      const Tensor states = site.fn.family().supportValues();
+      const Tensor choices = noise::uniform(site.fn.batchShape()) * Tensor(states.size(0));
+      site.value = states[floor(choices)];
+      site.maskBy(false);
+    }
   }
 
 private:
@@ -123,23 +142,65 @@ public:
   }
 };
 
+/// The number of sites at the front of a list that come together at a depth: those of one scan
+/// there, or else one.
+size_t countTogether(std::span<const Latent> sites, size_t depth) {
+  const Latent &first = sites.front();
+  auto isApart = [&](const Latent &other) {
+    return other.scans.size() == depth || first.scans.size() == depth ||
+           other.scans[depth] != first.scans[depth] ||
+           differ(other.start.size(depth), first.start.size(depth));
+  };
+  return std::find_if(sites.begin() + 1, sites.end(), isApart) - sites.begin();
+}
+
+/// The starts of some sites in the same `depth` scans, in a row after the axes of those. They come
+/// in the order in which a run reaches them.
+Tensor joinStarts(std::span<const Latent> sites, size_t depth) {
+  const Shape row = sites.front().start.shape().first(depth) + Shape{-1};
+  std::vector<Tensor> parts;
+  for (size_t count = 0; !sites.empty(); sites = sites.subspan(count)) {
+    count = countTogether(sites, depth);
+    const bool isInner = sites.front().scans.size() > depth;
+    parts.push_back(
+        reshape(isInner ? joinStarts(sites.first(count), depth + 1) : sites.front().start, row));
+  }
+  return cat(parts, -1);
+}
+
+/// The reverse, for any such row.
+void splitRow(const Tensor &row, std::span<const Latent> sites, size_t depth, Data &parts) {
+  int64_t offset = 0;
+  for (size_t count = 0; !sites.empty(); sites = sites.subspan(count)) {
+    count = countTogether(sites, depth);
+    int64_t end = offset;
+    for (const Latent &site : sites.first(count))
+      end += peekCount(site.start.shape().last(site.start.rank() - depth));
+    const Tensor part = slice(row, -1, std::exchange(offset, end), end);
+    const Shape &shape = sites.front().start.shape();
+    if (sites.front().scans.size() > depth)
+      splitRow(reshape(part, shape.first(depth + 1) + Shape{-1}), sites.first(count), depth + 1,
+               parts);
+    else
+      parts.set(sites.front().name, reshape(part, shape));
+  }
+}
+
 /// One normal over the coordinates of all sites in a row.
 class JointFamily : public AutoFamily {
 public:
   JointFamily(const Model &model, const Data &data, const AutoGuideOptions &options)
       : AutoFamily(model, data, options) {
-    std::vector<double> start;
-    for (const Latent &latent : latents()) {
+    for (const Latent &latent : latents())
       if (latent.isSubsampled || latent.isMasked)
         throw Error(ErrorKind::Unsupported,
                     "a joint guide needs all of every latent site, but this one is subsampled or "
                     "masked; use AutoNormal")
             .atSite(latent.name, latent.location);
-      std::ranges::copy(latent.start.toVector(), std::back_inserter(start));
-    }
-    if (start.empty())
+    if (!latents().empty())
+      start_ = joinStarts(latents(), 0);
+    if (latents().empty() || dimension() == 0)
       throw Error(ErrorKind::BadUsage, "the model has no latent site for a joint guide");
-    start_ = tensor(start);
   }
 
   void run(const Data &data) const final {
@@ -177,12 +238,7 @@ private:
                               "start from an empty store",
                               row.shape().str(), dimension()));
     Data parts;
-    int64_t offset = 0;
-    for (const Latent &latent : latents()) {
-      const int64_t end = offset + latent.start.numel();
-      parts.set(latent.name, reshape(slice(row, 0, offset, end), latent.start.shape()));
-      offset = end;
-    }
+    splitRow(row, latents(), 0, parts);
     return parts;
   }
 
@@ -250,18 +306,22 @@ bool AutoFamily::overflowsAtStart(double shrinkage) const {
   const Quiet quiet;
   for (double deviations : {-4, 4}) {
     Data coordinates;
-    for (const Latent &latent : latents_)
-      coordinates.set(latent.name, (latent.isGiven ? 1 : shrinkage) * latent.start +
+    for (const Latent &latent : latents())
+      coordinates.set(latent.name, where(latent.isGiven, 1, shrinkage) * latent.start +
                                        deviations * shrinkage * options_.initScale);
-    try {
-      const Isolation isolation(ParamStore::current(), options_.seed);
-      auto scope = with(trace(), PlaceLatents(coordinates));
-      model_(data_);
-      if (!(std::abs(scope->trace().logProbSum().item()) < vast))
-        return true;
-    } catch (const Error &) {
+    double density = NAN;
+    auto score = [&] {
+      try {
+        auto scope = with(trace(), PlaceLatents(coordinates));
+        model_(data_);
+        density = numbersOf(scope->trace().logProbSum()).item();
+      } catch (const Error &) {
+        density = NAN;
+      }
+    };
+    runIsolated(ParamStore::current(), options_.seed, score, latents_.scans);
+    if (!(std::abs(density) < vast))
       return true;
-    }
   }
   return false;
 }
@@ -271,20 +331,29 @@ bool AutoFamily::overflowsAtStart(double shrinkage) const {
 void AutoFamily::avoidOverflow() {
   for (double shrinkage : {1.0, 1e-2, 1e-4, 1e-6, 1e-9, 1e-12})
     if (!overflowsAtStart(shrinkage)) {
-      for (Latent &latent : latents_)
-        latent.start = latent.isGiven ? latent.start : shrinkage * latent.start;
+      for (Latent &latent : latents_.sites)
+        latent.start = where(latent.isGiven, 1, shrinkage) * latent.start;
       options_.initScale *= shrinkage;
       return;
     }
 }
 
-void AutoFamily::visit(const ParamStore &store, const Data &coordinates,
-                       const std::function<void(const Message &)> &visitor) const {
-  const Isolation isolation(store, options_.seed);
-  runLatents(model_, data_, [&](Message &site) {
-    visitor(site);
-    site.fn = pointAt(site, chosen(site, coordinates), 0.0);
-  });
+Data AutoFamily::visit(const ParamStore &store, const Data &coordinates,
+                       const std::function<Tensor(const Message &)> &function) const {
+  Data values;
+  auto run = [&] {
+    Trace sites;
+    runLatents(model_, data_, [&](Message &site) {
+      sites.addNode({.name = tracedName(site), .value = function(site), .steps = site.steps});
+      site.fn = pointAt(site, chosen(site, coordinates), 0.0);
+    });
+    const Data stacked =
+        stackSites(showLoopedSites(sites), [](const Message &site) { return site.value; });
+    for (const std::string &name : stacked.keys())
+      values.set(name, numbersOf(stacked.given(name)));
+  };
+  runIsolated(store, options_.seed, run, latents_.scans);
+  return values;
 }
 
 Tensor AutoFamily::scaleParam(const std::string &name, const Shape &shape) const {

@@ -10,7 +10,7 @@ namespace ppl::detail {
 /// depends on.
 class AutoFamily {
 public:
-  /// The mean and the standard deviation of each site's coordinates.
+  /// The mean and the standard deviation of each site's coordinates, in the shape of its start.
   struct Marginals {
     Data loc, scale;
   };
@@ -23,12 +23,13 @@ public:
   virtual void run(const Data &data) const = 0;
   virtual Marginals marginals(const ParamStore &store) const = 0;
 
-  /// Visits each site in a run of the model at whole coordinates, which nothing else sees.
-  void visit(const ParamStore &store, const Data &coordinates,
-             const std::function<void(const Message &)> &visitor) const;
+  /// A function of each site, in a run of the model at whole coordinates which nothing else sees.
+  /// The steps of a scan are stacked, and a site for which it is undefined is left out.
+  Data visit(const ParamStore &store, const Data &coordinates,
+             const std::function<Tensor(const Message &)> &function) const;
 
 protected:
-  const std::vector<Latent> &latents() const { return latents_; }
+  const std::vector<Latent> &latents() const { return latents_.sites; }
   std::string nameOf(const std::string &part) const { return options_.prefix + "." + part; }
   Tensor scaleParam(const std::string &name, const Shape &shape) const;
 
@@ -43,7 +44,7 @@ private:
   Model model_;
   Data data_;
   AutoGuideOptions options_;
-  std::vector<Latent> latents_;
+  Latents latents_;
 };
 
 } // namespace ppl::detail

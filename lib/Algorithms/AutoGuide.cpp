@@ -12,28 +12,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace ppl {
 
 using namespace detail;
 
 namespace {
-
-/// The values of sites, in which the steps of a scan are stacked under one name.
-Data gathered(const Trace &sites, int64_t leadingAxes) {
-  Data result;
-  for (const Message &site : sites) {
-    const std::string name(site.steps.empty() ? site.name : plainName(site.name));
-    if (result.contains(name))
-      continue;
-    Tensor value = site.steps.empty() ? site.value : sites.stacked(name);
-    for (int64_t axis = leadingAxes * std::ssize(site.steps); axis > 0; --axis)
-      value = transpose(value, axis - 1, axis);
-    result.set(name, valueOf(value));
-  }
-  return result;
-}
 
 /// Whether the bounds of a site's support fit its whole coordinates, and not only a subsample.
 bool fitsWhole(const Message &site) {
@@ -50,15 +34,11 @@ void AutoGuide::operator()(const Data &data) const { family_->run(data); }
 
 Data AutoGuide::median(const ParamStore &store) const {
   const Data loc = family_->marginals(store).loc;
-  Trace sites;
-  family_->visit(store, loc, [&](const Message &site) {
-    const std::string name = tracedName(site);
-    if (fitsWhole(site))
-      sites.addNode({.name = name,
-                     .value = bijectTo(site.fn.support()).forward(loc.given(name)),
-                     .steps = site.steps});
+  return family_->visit(store, loc, [&](const Message &site) {
+    return fitsWhole(site)
+               ? bijectTo(site.fn.support()).forward(atSteps(site, loc.given(site.name)))
+               : Tensor();
   });
-  return gathered(sites, 0);
 }
 
 Data AutoGuide::quantiles(const ParamStore &store, const std::vector<double> &probabilities) const {
@@ -73,34 +53,42 @@ Data AutoGuide::quantiles(const ParamStore &store, const std::vector<double> &pr
   Data moved;
   for (const std::string &name : loc.keys())
     moved.set(name, loc.given(name) + sqrt(moved.size() + 1.0) * scale.given(name));
-  std::map<std::string, Bounds> elsewhere;
-  family_->visit(store, moved, [&](const Message &site) {
-    elsewhere[tracedName(site)] = extentOf(coreOf(site.fn.support()));
-  });
-
-  std::vector<Message> found;
-  std::set<std::string> leftOut;
-  family_->visit(store, loc, [&](const Message &site) {
-    const std::string name = tracedName(site);
+  auto boundsOf = [](const Message &site) {
     const Constraint support = coreOf(site.fn.support());
-    const Bounds here = extentOf(support), &there = elsewhere.at(name);
-    if (support.eventRank() > 0 || !fitsWhole(site) ||
-        !all((here.lower == there.lower) & (here.upper == there.upper)).item<bool>()) {
-      leftOut.insert(site.name);
-      return;
-    }
+    if (support.eventRank() > 0 || !fitsWhole(site))
+      return Tensor();
+    const Bounds bounds = extentOf(support);
+    return broadcastAndStack({bounds.lower, bounds.upper});
+  };
+  const Data here = family_->visit(store, loc, boundsOf);
+  const Data elsewhere = family_->visit(store, moved, boundsOf);
+
+  std::map<std::string, int64_t> depths;
+  const Data values = family_->visit(store, loc, [&](const Message &site) {
+    const std::string &name = site.name;
+    const auto [depth, isNew] = depths.try_emplace(name, std::ssize(site.steps));
+    if (isNew && !(here.contains(name) && sameValue(here.given(name), elsewhere.given(name))))
+      depth->second = -1;
+    if (depth->second < 0)
+      return Tensor();
+    const Tensor centre = atSteps(site, loc.given(name));
+    const Tensor spread = atSteps(site, expand(scale.given(name), loc.given(name).shape()));
     // The bijection may decrease.
-    const Tensor z = withTrailingAxes(deviations, loc.given(name).rank());
-    const Tensor a = bijectTo(support).forward(loc.given(name) + z * scale.given(name));
-    const Tensor b = bijectTo(support).forward(loc.given(name) - z * scale.given(name));
-    found.push_back(
-        {.name = name, .value = where(z > 0, maximum(a, b), minimum(a, b)), .steps = site.steps});
+    const Transform bijection = bijectTo(coreOf(site.fn.support()));
+    const Tensor z = withTrailingAxes(deviations, centre.rank());
+    const Tensor a = bijection.forward(centre + z * spread);
+    const Tensor b = bijection.forward(centre - z * spread);
+    return where(z > 0, maximum(a, b), minimum(a, b));
   });
-  Trace sites;
-  for (Message &site : found)
-    if (site.steps.empty() || !leftOut.contains(std::string(plainName(site.name))))
-      sites.addNode(std::move(site));
-  return gathered(sites, 1);
+  Data result;
+  for (const std::string &name : values.keys()) {
+    // The axis of the probabilities goes before those of the steps.
+    Tensor value = values.given(name);
+    for (int64_t axis = depths.at(name); axis > 0; --axis)
+      value = transpose(value, axis - 1, axis);
+    result.set(name, value);
+  }
+  return result;
 }
 
 } // namespace ppl

@@ -125,9 +125,8 @@ private:
 } // namespace
 
 Loss traceEnumElbo(ElboOptions options) {
-  return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
-    return -Expectation(enumerateParticle(model, guide, data, options.strict)).total();
-  });
+  return enumerating(options,
+                     [](const Particle &particle) { return Expectation(particle).total(); });
 }
 
 } // namespace ppl

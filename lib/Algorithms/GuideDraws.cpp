@@ -1,10 +1,9 @@
 #include "Algorithms/Latents.h"
 #include "Algorithms/Particle.h"
-#include "Algorithms/Prediction/SummedOut.h"
 #include "Algorithms/Prediction/SurveyModel.h"
 #include "Algorithms/RunRows.h"
+#include "Algorithms/SummedOut.h"
 #include "Effects/ControlFlow/StepNames.h"
-#include "Effects/Stack.h"
 #include "Inference/Options.h"
 #include "JIT/Survey/Record.h"
 #include "JIT/Survey/Strict.h"
@@ -23,7 +22,7 @@ using namespace detail;
 namespace {
 
 /// Leaves open the sites that the guide leaves to enumeration, but for those that have been drawn.
-class Opener : public Messenger {
+class Opener : public StepBlindMessenger {
 public:
   Opener(SummedOut &summed, const Data &drawn) : summed_(summed), drawn_(drawn) {}
 
@@ -46,23 +45,25 @@ Trace runModel(const Model &model, const Trace &guide, const Data &data, SummedO
                const Data &drawn) {
   auto scope = with(trace(), Opener(summed, drawn), replay(guide));
   model(data);
-  summed.dropChecks();
-  return scope->trace();
+  summed.close();
+  return showLoopedSites(scope->trace());
 }
 
 /// A draw of the shared enumerated sites from their posterior, given the guide's draw of the rest.
-Data drawShared(const Model &model, const Trace &guide, const Data &data, const Names &shared) {
+Data drawShared(const Model &model, const Trace &guide, const Data &data, const Names &shared,
+                Procedure::Context &context) {
   Data drawn;
   if (std::ranges::all_of(shared, [&](const std::string &name) { return guide.contains(name); }))
     return drawn;
   SummedOut summed;
   const Trace terms = runModel(model, guide, data, summed, drawn);
-  summed.sumOver(terms);
-  const Data states = summed.draw();
-  for (const std::string &name : shared)
-    if (states.contains(name))
-      drawn.set(name, states.given(name));
-  return drawn;
+  return context.settle([&] {
+    const Data states = summed.draw(terms);
+    for (const std::string &name : shared)
+      if (states.contains(name))
+        drawn.set(name, states.given(name));
+    return drawn;
+  });
 }
 
 void requireFitted(const std::string &param, const ParamStore &store) {
@@ -73,10 +74,10 @@ void requireFitted(const std::string &param, const ParamStore &store) {
 
 std::pair<FitRecord, AxisLabels> describeFit(const Model &model, const Model &guide,
                                              const Data &data, const ParamStore &store) {
-  const Isolation isolation(store, 0);
-  Stack::current().wholePlates = true;
-  for (const std::string &name : trace(guide).getTrace(data).paramNodes())
+  for (const std::string &name : sitesOf(guide, data, store, 0, /*wholePlates=*/true).paramNodes())
     requireFitted(name, store);
+  const Recording::Pause pause;
+  auto scope = with(ParamStore(store));
   NewRows rows(data, {});
   const Survey survey = surveyModel(model, rows, {}, /*strict=*/false);
   if (!rows.absent().empty())
@@ -97,13 +98,13 @@ Draws drawFromGuide(const Model &model, const Model &guide, const Data &data,
   requireOption(options.draws >= 0, "draws", options.draws, "0 or more");
   const auto [record, labels] = describeFit(model, guide, data, store);
   auto drawOnce = [&, shared = record.sharedSites()](const Data &inputs,
-                                                     const Procedure::Declare &) {
+                                                     Procedure::Context &context) {
     Stack::current().wholePlates = true;
     auto scope = with(ParamStore(store));
-    const Trace own = trace(guide).getTrace(inputs);
+    const Trace own = showLoopedSites(trace(guide).getTrace(inputs));
     SummedOut summed;
     const Trace sites =
-        runModel(model, own, inputs, summed, drawShared(model, own, inputs, shared));
+        runModel(model, own, inputs, summed, drawShared(model, own, inputs, shared, context));
     std::set<std::string> leftOut;
     for (const Message &site : sites)
       if (site.type == MessageType::Sample && summed.reads(site.value))

@@ -5,7 +5,7 @@
 #include "Distributions/Noise.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
-#include "Effects/Stack.h"
+#include "JIT/Survey/Survey.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Graph/Recording.h"
 #include "ppl/Distributions/Distributions.h"
@@ -16,12 +16,13 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace ppl::detail {
 
 namespace {
 
-class LatentMessenger : public Messenger {
+class LatentMessenger : public StepBlindMessenger {
 public:
   explicit LatentMessenger(const std::function<void(Message &)> &choose) : choose_(choose) {}
 
@@ -45,16 +46,16 @@ private:
   const std::function<void(Message &)> &choose_;
 };
 
-/// The median along the first axis.
+/// The median of an odd number of draws, along the first axis. NaN counts as the greatest.
 Tensor medianOf(const Tensor &draws) {
-  const size_t count = draws.size(0).peek();
-  std::vector<double> rows = transpose(reshape(draws, {count, -1})).toVector(), medians;
-  std::ranges::replace_if(rows, [](double x) { return std::isnan(x); }, infinity);
-  for (std::span rest(rows); !rest.empty(); rest = rest.subspan(count)) {
-    std::ranges::sort(rest.first(count));
-    medians.push_back(rest[count / 2]);
-  }
-  return tensor(medians, draws.shape().last(draws.rank() - 1));
+  std::vector<Tensor> rows;
+  for (int64_t i = 0; i < draws.size(0).peek(); ++i)
+    rows.push_back(where(isNan(draws[i]), infinity, draws[i]));
+  // Each pass carries the greatest of the rest to the end.
+  for (size_t end = rows.size(); 2 * end > rows.size(); --end)
+    for (size_t i = 1; i < end; ++i)
+      rows[i] = maximum(rows[i], std::exchange(rows[i - 1], minimum(rows[i - 1], rows[i])));
+  return rows[rows.size() / 2];
 }
 
 Tensor drawStart(const Message &site, const Transform &bijection, const Init &init) {
@@ -73,20 +74,13 @@ Tensor drawStart(const Message &site, const Transform &bijection, const Init &in
   }
 }
 
-/// The coordinates of a value that the user has given.
-Tensor givenStart(const Message &site, Tensor value, const Shape &shape) {
+/// A value that the user has given, in the site's whole shape.
+Tensor inShape(const Tensor &value, const Shape &shape) {
   if (!broadcastsTo(value.shape(), shape))
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("the initial value has shape {}, but the site has shape {}",
                             value.shape().str(), shape.str()));
-  value = expand(value, shape);
-  const Constraint support = site.fn.support();
-  const Tensor start = bijectTo(support).inverse(value);
-  if (!all(support.check(value)).item<bool>() || !all(isFinite(start)).item<bool>())
-    throw Error(ErrorKind::BadStart,
-                fmt::format("the initial value must be {}, and off the boundary of that set",
-                            support.phrase()));
-  return start;
+  return expand(value, shape);
 }
 
 /// The value for a site, under its own name or, with an axis for each scan, under its plain one.
@@ -100,6 +94,107 @@ Tensor givenValue(const Message &site, const Data &values, std::set<std::string>
   return {};
 }
 
+/// Gives each latent site its first value. Its numbers are read only after the run, when the steps
+/// of a scan have some.
+class StartFinder {
+public:
+  explicit StartFinder(const Init &init) : init_(init) {}
+
+  void choose(Message &site) {
+    if (site.fn.support().isDiscrete())
+      throw Error(ErrorKind::DiscreteLatent,
+                  "an automatic guide has no place for a discrete site; observe it, mark it for "
+                  "enumeration, or write a guide");
+    Visit visit{.scans = ScanRecorder::current()->path()};
+    Shape batch = site.fn.batchShape();
+    std::vector<int64_t> subsampled;
+    for (const CondIndepStackFrame &plate : site.condIndepStack) {
+      visit.isSubsampled |= subsamples(plate);
+      if (plate.dim && subsamples(plate)) {
+        batch = batch.with(*plate.dim, plate.fullSize);
+        subsampled.push_back(batch.rank() + *plate.dim);
+      }
+    }
+
+    const Constraint support = site.fn.support();
+    const Transform bijection = bijectTo(support);
+    const Shape whole = batch + site.fn.eventShape(), coordinates = bijection.inverseShape(whole);
+    Tensor start;
+    if (const Tensor given = givenValue(site, init_.values, used_); given.defined()) {
+      start = bijection.inverse(inShape(given, whole));
+      visit.isValid = all(support.check(inShape(given, whole))) & all(isFinite(start));
+    } else {
+      // The elements that this run does not reach start where the others do, on average.
+      start = expand(mean(drawStart(site, bijection, init_), subsampled, {.keepDims = true}),
+                     coordinates);
+    }
+    if (visit.isValid.defined() && !visit.isValid.isAbstract())
+      checkStart(site, visit.isValid);
+    site.value = bijection.forward(subsample(start, coordinates.rank() - batch.rank()));
+    site.done = site.stop = true;
+
+    Message node = site;
+    node.name = tracedName(site);
+    node.value = start;
+    visits_[node.name] = std::move(visit);
+    const LoopedSitesShown shown;
+    starts_.addNode(std::move(node));
+  }
+
+  std::vector<Latent> latents() const {
+    const Data starts = stackSites(starts_, [](const Message &node) { return node.value; });
+    const Data areGiven = stackSites(starts_, [&](const Message &node) {
+      return withRank(visits_.at(node.name).isValid.defined(), node.value.rank());
+    });
+    std::vector<Latent> latents;
+    std::unordered_map<std::string, size_t> positions;
+    for (const Message &node : starts_) {
+      const Visit &visit = visits_.at(node.name);
+      if (visit.isValid.defined())
+        checkStart(node, numbersOf(overSteps(node, visit.isValid)));
+      const std::string name = plainName(node);
+      if (positions.try_emplace(name, latents.size()).second)
+        latents.push_back({.name = name,
+                           .location = node.location,
+                           .start = numbersOf(starts.given(name)),
+                           .scans = visit.scans,
+                           .isGiven = numbersOf(areGiven.given(name))});
+      Latent &latent = latents[positions[name]];
+      latent.isSubsampled |= visit.isSubsampled;
+      latent.isMasked |=
+          node.mask.defined() && !all(numbersOf(overSteps(node, node.mask))).item<bool>();
+    }
+    for (const std::string &name : init_.values.keys())
+      if (!used_.contains(name))
+        throw Error(ErrorKind::UnknownSite,
+                    fmt::format("there is an initial value for '{}', which is no latent site of "
+                                "the guide{}",
+                                name, suggestNearest(name, starts.keys())));
+    return latents;
+  }
+
+private:
+  struct Visit {
+    std::vector<size_t> scans;
+    bool isSubsampled = false;
+    /// Undefined unless the user has given the start.
+    Tensor isValid = {};
+  };
+
+  static void checkStart(const Message &site, const Tensor &isValid) {
+    if (!all(isValid).item<bool>())
+      throw Error(ErrorKind::BadStart,
+                  fmt::format("the initial value must be {}, and off the boundary of that set",
+                              site.fn.support().phrase()));
+  }
+
+  const Init &init_;
+  /// Each node has the coordinates as its value.
+  Trace starts_;
+  std::unordered_map<std::string, Visit> visits_;
+  std::set<std::string> used_;
+};
+
 } // namespace
 
 void runLatents(const Model &model, const Data &data,
@@ -108,65 +203,36 @@ void runLatents(const Model &model, const Data &data,
   model(data);
 }
 
-struct Isolation::State {
-  State(const ParamStore &store, uint64_t rngSeed) : scope(ParamStore(store), seed(rngSeed)) {}
+ScanMode runIsolated(const ParamStore &store, uint64_t rngSeed, const std::function<void()> &run,
+                     ScanMode first) {
+  const Recording::Pause pause;
+  auto isolated = [&](ScanRecorder &) {
+    auto scope = with(ParamStore(store), seed(rngSeed));
+    run();
+  };
+  return keepingScans(isolated, first);
+}
 
-  Recording::Pause pause;
-  FreshStack stack;
-  Scope<ParamStore, Handler<SeedMessenger>> scope;
-};
+Trace sitesOf(const Model &guide, const Data &data, const ParamStore &store, uint64_t seed,
+              bool wholePlates) {
+  Trace sites;
+  runIsolated(store, seed, [&] {
+    Stack::current().wholePlates = wholePlates;
+    sites = showLoopedSites(trace(guide).getTrace(data));
+  });
+  return sites;
+}
 
-Isolation::Isolation(const ParamStore &store, uint64_t seed)
-    : state_(std::make_unique<State>(store, seed)) {}
-Isolation::~Isolation() = default;
-
-std::vector<Latent> findLatents(const Model &model, const Data &data, const Init &init,
-                                uint64_t seed) {
+Latents findLatents(const Model &model, const Data &data, const Init &init, uint64_t seed) {
   if (!(init.radius >= 0 && std::isfinite(init.radius)))
     throw Error(ErrorKind::BadUsage,
                 fmt::format("the radius is {}, but must be finite and not negative", init.radius));
-  const Isolation isolation(ParamStore::current(), seed);
-  std::vector<Latent> latents;
-  std::vector<std::string> names;
-  std::set<std::string> used;
-  runLatents(model, data, [&](Message &site) {
-    if (site.fn.support().isDiscrete())
-      throw Error(ErrorKind::DiscreteLatent,
-                  "an automatic guide has no place for a discrete site; observe it, mark it for "
-                  "enumeration, or write a guide");
-    Latent latent{tracedName(site), site.location};
-    latent.isMasked = site.mask.defined() && !all(site.mask).item<bool>();
-    Shape batch = site.fn.batchShape();
-    std::vector<int64_t> subsampled;
-    for (const CondIndepStackFrame &plate : site.condIndepStack) {
-      latent.isSubsampled |= subsamples(plate);
-      if (plate.dim && subsamples(plate)) {
-        batch = batch.with(*plate.dim, plate.fullSize);
-        subsampled.push_back(batch.rank() + *plate.dim);
-      }
-    }
-
-    const Transform bijection = bijectTo(site.fn.support());
-    const Shape whole = batch + site.fn.eventShape(), coordinates = bijection.inverseShape(whole);
-    const Tensor given = givenValue(site, init.values, used);
-    latent.isGiven = given.defined();
-    // The elements that this run does not reach start where the others do, on average.
-    latent.start =
-        valueOf(given.defined()
-                    ? givenStart(site, given, whole)
-                    : expand(mean(drawStart(site, bijection, init), subsampled, {.keepDims = true}),
-                             coordinates));
-    site.value = bijection.forward(subsample(latent.start, coordinates.rank() - batch.rank()));
-    site.done = site.stop = true;
-    names.push_back(site.name);
-    latents.push_back(std::move(latent));
+  Latents latents;
+  latents.scans = runIsolated(ParamStore::current(), seed, [&] {
+    StartFinder finder(init);
+    runLatents(model, data, [&](Message &site) { finder.choose(site); });
+    latents.sites = finder.latents();
   });
-  for (const std::string &name : init.values.keys())
-    if (!used.contains(name))
-      throw Error(ErrorKind::UnknownSite,
-                  fmt::format("there is an initial value for '{}', which is no latent site of the "
-                              "guide{}",
-                              name, suggestNearest(name, names)));
   return latents;
 }
 

@@ -2,6 +2,7 @@
 
 // Running a model for the sake of its latent sites.
 
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "ppl/Algorithms/AutoGuide.h"
 
 namespace ppl::detail {
@@ -11,32 +12,35 @@ namespace ppl::detail {
 /// enumeration takes the first value of its support.
 void runLatents(const Model &model, const Data &data, const std::function<void(Message &)> &choose);
 
-/// While alive, sets this thread's handlers, recording, params and random state aside.
-class Isolation {
-public:
-  Isolation(const ParamStore &store, uint64_t seed);
-  ~Isolation();
+/// keepingScans() on numbers, with this thread's recording, params and random state set aside.
+ScanMode runIsolated(const ParamStore &store, uint64_t seed, const std::function<void()> &run,
+                     ScanMode first = ScanMode::Loop);
 
-private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+/// The nodes of a run of a guide, for their names, distributions and marks.
+Trace sitesOf(const Model &guide, const Data &data, const ParamStore &store, uint64_t seed,
+              bool wholePlates);
 
 struct Latent {
-  /// As a trace has it.
   std::string name;
   Location location;
-  /// Its first coordinates, whole even where a plate subsamples.
+  /// Its first coordinates, whole even where a plate subsamples, after an axis for each scan.
   Tensor start;
+  /// Those scans, by numbers that tell them from each other.
+  std::vector<size_t> scans;
   /// Whether a plate or a mask leaves some of its elements out.
   bool isSubsampled = false;
   bool isMasked = false;
-  /// Whether the user has given the start.
-  bool isGiven = false;
+  /// Where the user has given the start. It broadcasts to that.
+  Tensor isGiven;
 };
 
-/// The latent sites of a model that are not marked for enumeration, in order.
-std::vector<Latent> findLatents(const Model &model, const Data &data, const Init &init,
-                                uint64_t seed);
+struct Latents {
+  /// The latent sites that are not marked for enumeration, in order.
+  std::vector<Latent> sites;
+  /// How the model's scans can run.
+  ScanMode scans = ScanMode::Loop;
+};
+
+Latents findLatents(const Model &model, const Data &data, const Init &init, uint64_t seed);
 
 } // namespace ppl::detail

@@ -29,22 +29,28 @@ void checkMeanField(const Particle &particle) {
              fmt::format("the guide draws the site after '{}', and the model before; "
                          "traceMeanFieldElbo() needs the same order in both",
                          previous->name));
+    // Sites that share a scan in only one of the two come in another order, step by step.
+    if (site && previous &&
+        sharedScans(*site, *previous) != sharedScans(own, particle.guide[previous->name]))
+      ScanRecorder::current()->requireSteps();
     previous = site ? site : previous;
   }
 }
 
-/// Message::logProbSum(), with the mean of the log density in its place.
+/// totalOf(), with the mean of the log density in its place.
 Tensor weighted(const Message &site, const Tensor &expectation) {
   const Tensor terms = guarded(conjunction(site.fn.requirements(site.mask)), expectation);
-  return sum(scaledAt(site, site.mask.defined() ? where(site.mask, terms, 0.0) : terms));
+  return sumOverSteps(
+      site, sum(scaledAt(site, site.mask.defined() ? where(site.mask, terms, 0.0) : terms)));
 }
 
 /// The model's term of a site less the guide's.
 Tensor difference(const Message &site, const Message &own) {
   const Tensor prior = expectedLogDensity(own.fn, site.fn);
   if (!prior.defined())
-    return site.logProbSum() - own.logProbSum();
-  return weighted(site, prior) - weighted(own, expectedLogDensity(own.fn, own.fn));
+    return totalOf(site) - totalOf(own);
+  return weighted(site, inStepsOf(site, own, prior)) -
+         weighted(own, expectedLogDensity(own.fn, own.fn));
 }
 
 } // namespace
@@ -56,10 +62,10 @@ Loss traceMeanFieldElbo(ElboOptions options) {
     Tensor elbo = 0.0;
     for (const Message &site : particle.model)
       if (hasTerm(site))
-        elbo += isLatent(site) ? difference(site, particle.guide[site.name]) : site.logProbSum();
+        elbo += isLatent(site) ? difference(site, particle.guide[site.name]) : totalOf(site);
     for (const Message &own : particle.guide)
       if (hasTerm(own) && own.infer.isAuxiliary)
-        elbo -= own.logProbSum();
+        elbo -= totalOf(own);
     return -elbo;
   });
 }

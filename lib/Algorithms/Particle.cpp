@@ -1,5 +1,6 @@
 #include "Algorithms/Particle.h"
 
+#include "Algorithms/SummedOut.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/NameObserver.h"
 #include "Effects/Site.h"
@@ -42,6 +43,8 @@ void checkGuideSite(const Message &own, const Message *site) {
   if (!isLatent(*site))
     refuse(own, ErrorKind::BadUsage,
            "the guide draws the site, but it is not latent in the model; take it out of the guide");
+  if (isLooped(own) != isLooped(*site))
+    ScanRecorder::current()->requireSteps();
   const Distribution &p = site->fn, &q = own.fn;
   if (!compatible(p.eventShape(), q.eventShape()) || !compatible(p.batchShape(), q.batchShape()))
     refuse(own, ErrorKind::ShapeMismatch,
@@ -81,13 +84,40 @@ void checkPlates(const Particle &particle) {
              "the guide has this plate, but the model does not; give both the same plates");
 }
 
+bool isSummable(const Message &site) {
+  return isLatent(site) && site.infer.enumerate && !site.infer.numSamples;
+}
+
+/// Gives a value to the marked sites that no handler inside has given one.
+class Marked final : public StepBlindMessenger {
+public:
+  explicit Marked(std::function<Tensor(const Message &)> valueOf) : valueOf_(std::move(valueOf)) {}
+
+  void processSample(Message &site) override {
+    if (isSummable(site) && !site.value.defined())
+      site.value = valueOf_(site);
+  }
+
+private:
+  std::function<Tensor(const Message &)> valueOf_;
+};
+
+Trace traceOf(const Model &model, const Data &data) {
+  return showLoopedSites(trace(model, {.graphType = GraphType::Dense}).getTrace(data));
+}
+
 Particle run(const Model &model, const Model &guide, const Data &data, bool enumerates,
              bool strict) {
   Particle particle;
   NameObserver names;
-  const TraceOptions dense{.graphType = GraphType::Dense};
-  particle.guide = trace(guide, dense).getTrace(data);
-  particle.model = trace(replay(model, particle.guide), dense).getTrace(data);
+  particle.guide = traceOf(guide, data);
+  // Any state will do here, and a draw of a chain would have to be made one step after another.
+  const Marked firstStates([](const Message &site) {
+    return !site.steps.empty() && site.fn.hasEnumerateSupport()
+               ? select(site.fn.enumerateSupport(), 0, 0)
+               : Tensor();
+  });
+  particle.model = traceOf(Handled(firstStates, replay(model, particle.guide)), data);
   // A misspelt name is the cause of whatever else does not fit.
   if (strict)
     names.requireMatched(particle.model);
@@ -120,21 +150,8 @@ public:
   }
 };
 
-} // namespace
-
-bool subsamples(const CondIndepStackFrame &plate) { return differ(plate.size, plate.fullSize); }
-
-void refuse(const Message &site, ErrorKind kind, const std::string &cause) {
-  throw Error(kind, cause, site.location).atSite(site.name);
-}
-
-Particle drawParticle(const Model &model, const Model &guide, const Data &data, bool strict) {
-  return run(model, guide, data, /*enumerates=*/false, strict);
-}
-
-Particle enumerateParticle(const Model &model, const Model &guide, const Data &data, bool strict) {
-  // A plain run shows which batch axes are taken, and has shapes that can be compared.
-  const Particle plain = run(model, guide, data, /*enumerates=*/true, strict);
+Particle enumerateParticle(const Model &model, const Model &guide, const Data &data,
+                           const Particle &plain) {
   int64_t rank = 0;
   for (const Trace *trace : {&plain.guide, &plain.model})
     for (const Message &site : *trace)
@@ -153,23 +170,72 @@ Particle enumerateParticle(const Model &model, const Model &guide, const Data &d
   return particle;
 }
 
+Particle sumOutOfModel(const Model &model, const Trace &guide, const Data &data) {
+  SummedOut summed;
+  const Marked opener([&](const Message &site) { return summed.open(site); });
+  const Trace sites = traceOf(Handled(opener, replay(model, guide)), data);
+  summed.close();
+  const SummedOut::Total total = summed.total(sites);
+  Particle particle{guide, {}, total.log};
+  const LoopedSitesShown shown;
+  for (const Message &site : sites)
+    if (!total.sites.contains(site.name))
+      particle.model.addNode(site);
+  return particle;
+}
+
+} // namespace
+
+bool subsamples(const CondIndepStackFrame &plate) { return differ(plate.size, plate.fullSize); }
+
+size_t sharedScans(const Message &a, const Message &b) {
+  if (!isLooped(a))
+    return 0;
+  return std::ranges::mismatch(a.steps, b.steps, {}, rawNode, rawNode).in1 - a.steps.begin();
+}
+
+void refuse(const Message &site, ErrorKind kind, const std::string &cause) {
+  throw Error(kind, cause, site.location).atSite(site.name);
+}
+
+Particle drawParticle(const Model &model, const Model &guide, const Data &data, bool strict) {
+  return run(model, guide, data, /*enumerates=*/false, strict);
+}
+
+Loss enumerating(const ElboOptions &options, Tensor (*elboOf)(const Particle &)) {
+  return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
+    ScanRecorder *recorder = ScanRecorder::current();
+    const size_t scansBefore = recorder ? recorder->count() : 0;
+    // A plain run shows which batch axes are taken, and has shapes that can be compared.
+    const Particle plain = run(model, guide, data, /*enumerates=*/true, options.strict);
+    auto isMarked = [](const Message &site) { return isLatent(site) && site.infer.enumerate; };
+    if (recorder && recorder->mode() != ScanMode::Unrolled && recorder->count() > scansBefore &&
+        recorder->path().empty() && std::ranges::none_of(plain.guide, isMarked) &&
+        std::ranges::count_if(plain.model, isMarked) ==
+            std::ranges::count_if(plain.model, isSummable))
+      return -scoreElbo(sumOutOfModel(model, plain.guide, data));
+    return -elboOf(enumerateParticle(model, guide, data, plain));
+  });
+}
+
 Loss averaged(int64_t particles, Loss one) {
   requireOption(particles >= 1, "particles", particles, "at least 1");
   if (particles == 1)
     return one;
-  return [particles, one = std::move(one)](const Model &model, const Model &guide,
-                                           const Data &data) {
-    LossEstimate total(0.0);
-    for (int64_t i = 0; i < particles; ++i) {
-      const LossEstimate next = one(model, guide, data);
-      total.value += next.value / particles;
-      for (const std::string &name : next.updates.keys())
-        total.updates.set(name, (total.updates.contains(name) ? total.updates.given(name) : 0.0) +
-                                    next.updates.given(name) / particles);
-    }
-    return total;
-  };
+  return
+      [particles, one = std::move(one)](const Model &model, const Model &guide, const Data &data) {
+        const Data means = meanOfRuns(particles, [&] {
+          const LossEstimate next = one(model, guide, data);
+          return Data{{"_LOSS", next.value}}.merge(next.updates);
+        });
+        LossEstimate estimate(means.given("_LOSS"));
+        for (const std::string &name : std::span(means.keys()).subspan(1))
+          estimate.updates.set(name, means.given(name));
+        return estimate;
+      };
 }
+
+Tensor totalOf(const Message &site) { return sumOverSteps(site, site.logProbSum()); }
 
 Tensor gradientOf(const Tensor &x) { return x - detach(x); }
 

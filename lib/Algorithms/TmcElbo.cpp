@@ -72,10 +72,6 @@ Tensor logEvidence(const Particle &particle) {
 
 } // namespace
 
-Loss traceTmcElbo(ElboOptions options) {
-  return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
-    return -logEvidence(enumerateParticle(model, guide, data, options.strict));
-  });
-}
+Loss traceTmcElbo(ElboOptions options) { return enumerating(options, logEvidence); }
 
 } // namespace ppl

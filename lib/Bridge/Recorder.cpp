@@ -17,12 +17,6 @@ using namespace ppl::detail;
 
 namespace {
 
-template <class... Known>
-bool isOneOf(const Messenger *messenger) {
-  return (... ||
-          (typeid(*messenger) == typeid(Known) || typeid(*messenger) == typeid(Handler<Known>)));
-}
-
 /// Whether a messenger acts the same whatever those outside it do.
 bool ignoresOuterHandlers(const Messenger *messenger) {
   return !messenger->hasOperations() &&

@@ -63,6 +63,28 @@ void setRngState(const RngState &state) { threadEngine() = Philox(state.seed, st
 NoiseSource::NoiseSource() : outer_(std::exchange(source, this)) {}
 NoiseSource::~NoiseSource() { source = outer_; }
 
+Tensor NoiseAdapter::passOn(const Request &request) {
+  struct Restorer {
+    ~Restorer() { source = hidden; }
+    NoiseSource *hidden;
+  };
+  const Restorer restorer{std::exchange(source, outer_)};
+  return answer(request);
+}
+
+Tensor NoiseAdapter::uniform(const Shape &shape) {
+  return passOn([&](const Shape &lead) { return noise::uniform(lead + shape); });
+}
+
+Tensor NoiseAdapter::normal(const Shape &shape) {
+  return passOn([&](const Shape &lead) { return noise::normal(lead + shape); });
+}
+
+Tensor NoiseAdapter::distinctIndices(int64_t size, int64_t count, const Shape &batch) {
+  return passOn(
+      [&](const Shape &lead) { return noise::distinctIndices(size, count, lead + batch); });
+}
+
 Tensor noise::uniform(const Shape &shape) {
   return source ? source->uniform(shape) : generate<&Philox::uniform>(shape);
 }

@@ -5,6 +5,8 @@
 
 #include "ppl/Tensor/Tensor.h"
 
+#include <functional>
+
 namespace ppl::detail {
 
 /// While alive, gives this thread's noise in place of its random state. The tensors may be
@@ -23,7 +25,25 @@ public:
   virtual Tensor distinctIndices(int64_t size, int64_t count, const Shape &batch) = 0;
 
 private:
+  friend class NoiseAdapter;
+
   NoiseSource *outer_;
+};
+
+/// A source that makes its answers from the noise that there would be without it.
+class NoiseAdapter : public NoiseSource {
+public:
+  Tensor uniform(const Shape &shape) final;
+  Tensor normal(const Shape &shape) final;
+  Tensor distinctIndices(int64_t size, int64_t count, const Shape &batch) final;
+
+protected:
+  /// Gives the noise that is asked for, with further axes in front.
+  using Request = std::function<Tensor(const Shape &lead)>;
+  virtual Tensor answer(const Request &request) = 0;
+
+private:
+  Tensor passOn(const Request &request);
 };
 
 namespace noise {

@@ -27,8 +27,8 @@ void Requirement::enforce() const {
   if (auto failure = detail::describeFailure(holds, value, eventRank))
     throw Error(kind(), fmt::format("{}, but {}", statement(), *failure));
   detail::Recording *recording = detail::Recording::current();
-  // A NaN shows by itself.
-  if (recording && holds.isAbstract() && !onlyNan)
+  // A NaN that an evaluation makes shows by itself.
+  if (recording && holds.isAbstract() && (!onlyNan || !detail::dependsOnLatent(holds)))
     recording->undecided.push_back(holds);
   else if (recording)
     recording->repeatAtBind({kind(), statement(), holds, value, eventRank});

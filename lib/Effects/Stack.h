@@ -2,7 +2,7 @@
 
 // The per-thread state behind applyStack.
 
-#include "ppl/Effects/Messenger.h"
+#include "ppl/Effects/Handler.h"
 #include "ppl/Effects/Scan.h"
 
 namespace ppl::detail {
@@ -36,6 +36,14 @@ struct EnumAllocator {
 };
 
 class MarkovScopes;
+class ScanRecorder;
+
+/// Whether a messenger is of one of these very classes, and of none that a user has derived.
+template <class... Known>
+bool isOneOf(const Messenger *messenger) {
+  return (... ||
+          (typeid(*messenger) == typeid(Known) || typeid(*messenger) == typeid(Handler<Known>)));
+}
 
 /// Holds the place of a messenger that blockMessengers() has blocked.
 class StandIn : public Messenger {
@@ -69,6 +77,7 @@ public:
   StepMessenger(Size length, Tensor step) : length_(std::move(length)), step_(std::move(step)) {}
 
   const Size &length() const { return length_; }
+  const Tensor &step() const { return step_; }
 
   void processSample(Message &message) override;
   void postprocessSample(Message &message) override;
@@ -90,6 +99,8 @@ struct Stack {
   bool wholePlates = false;
   /// Set while a model is recorded. Marked sites then stay as they are, and a scan stays a loop.
   ModelRecorder *recorder = nullptr;
+  /// Set while a loss, a guide or a prediction is run.
+  ScanRecorder *scanRecorder = nullptr;
   EnumAllocator enumDims;
   /// Those of the innermost EnumMessenger, or null.
   std::shared_ptr<MarkovScopes> markovScopes;

@@ -10,7 +10,11 @@ namespace ppl::detail {
 /// each step given the earlier ones. Scales play no part.
 ///
 /// There is a result for each factor, along its plates. That of a variable's own factor, which must
-/// sum to 1 over its states, is undefined. The graph must have no tracks.
-std::vector<Named> filterTerms(const FactorGraph &graph);
+/// sum to 1 over its states, is undefined.
+///
+/// `scans` are the plates that are steps, each after those round it. The factors in one lie next to
+/// each other, and are taken a step at a time. What the steps hand on must be about variables in
+/// the same plates, or else it is an ErrorKind::Unsupported.
+std::vector<Named> filterTerms(const FactorGraph &graph, const AxisIds &scans);
 
 } // namespace ppl::detail

@@ -3,7 +3,6 @@
 #include "Data/Table/Cells.h"
 #include "JIT/Survey/Record.h"
 #include "Tensor/Failure.h"
-#include "Tensor/Graph/Walks.h"
 #include "ppl/Effects/Validation.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -70,16 +69,15 @@ private:
   /// Finds the enumerated sites of scans whose steps depend on the states of earlier ones.
   void findChains() {
     std::unordered_map<const Node *, std::string> states;
-    std::vector<Tensor> formulas;
+    for (const Site &site : survey_.sites)
+      if (site.enumerate && !site.scans.empty())
+        states[&nodeOf(site.result)] = site.name;
     for (const Site &site : survey_.sites) {
       if (!site.enumerate || site.scans.empty() || chains_.contains(site.name))
         continue;
-      auto isFree = [](const Node &node) { return !(node.dependence & OnLatent); };
-      for (const Tensor &tensor :
-           topologicalOrder({&formulas.emplace_back(site.formula()), 1}, isFree))
-        if (const auto state = states.find(rawNode(tensor)); state != states.end())
+      for (const Tensor &source : survey_.sourcesOf(site.formula()))
+        if (const auto state = states.find(rawNode(source)); state != states.end())
           chains_.insert({site.name, state->second});
-      states[&nodeOf(site.result)] = site.name;
     }
   }
 
@@ -312,10 +310,15 @@ void checkNames(const Survey &survey, const Matches &matches, const Draws &draws
 
 } // namespace
 
-bool Match::isWhole() const {
-  return source != Source::Prior && std::ranges::none_of(places, [](const auto &along) {
-           return std::ranges::count(along, newPlace) > 0;
-         });
+bool Match::isWholeBefore(int64_t end) const {
+  auto hasNew = [](const auto &along) { return std::ranges::count(along, newPlace) > 0; };
+  return source != Source::Prior &&
+         (places.empty() || (firstNewStep() >= std::min(end, std::ssize(places.front())) &&
+                             std::none_of(places.begin() + 1, places.end(), hasNew)));
+}
+
+int64_t Match::firstNewStep() const {
+  return std::ranges::find(places.front(), newPlace) - places.front().begin();
 }
 
 Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &draws,

@@ -18,7 +18,12 @@ struct Match {
   };
 
   /// Whether the source gives every element.
-  bool isWhole() const;
+  bool isWhole() const { return isWholeBefore(INT64_MAX); }
+  /// The same for the positions before `end` along the first axis.
+  bool isWholeBefore(int64_t end) const;
+  /// Of a site in a scan whose source is not the prior: the first step that the source lacks, or
+  /// else the number of steps.
+  int64_t firstNewStep() const;
 
   Source source = Source::Prior;
   /// The shape of one draw for the new data.

@@ -34,6 +34,15 @@ bool readsMeasurements(const Tensor &terms) {
   return measured.contains(rawNode(terms));
 }
 
+/// The same for a factor, to which they may also come through a scan.
+bool readsMeasurements(const Site &factor, const Survey &survey) {
+  return readsMeasurements(factor.own) ||
+         std::ranges::any_of(survey.sourcesOf(factor.own), [&](const Tensor &source) {
+           const Tensor definition = survey.definitionOf(source);
+           return definition.defined() && readsMeasurements(definition);
+         });
+}
+
 /// Sites with the same key have the same rows. One with no plate and no scan has rows of its own.
 std::string rowsOf(const Site &site, const Survey &survey) {
   std::string key;
@@ -60,7 +69,7 @@ std::vector<const Site *> chooseSites(const Survey &survey, const Names &chosen)
     names.push_back(site.name);
     if (chosen.empty()
             ? observedRows.empty() || observedRows.contains(rowsOf(site, survey)) ||
-                  readsMeasurements(site.own)
+                  readsMeasurements(site, survey)
             : chosen.contains(site.name) || chosen.contains(logLikelihoodName(site.name)))
       sites.push_back(&site);
   }
@@ -83,9 +92,9 @@ std::string digestOfObservations(const Survey &survey, const std::vector<const S
   std::vector<double> numbers;
   for (const Site &site : survey.sites)
     if (site.observed && names.contains(site.name)) {
-      if (site.given.isAbstract())
+      if (dependsOnLatent(site.observations))
         return {};
-      std::ranges::copy_if(site.given.toVector(), std::back_inserter(numbers),
+      std::ranges::copy_if(numbersOf(site.observations).toVector(), std::back_inserter(numbers),
                            [](double x) { return x == x; });
     }
   std::ranges::sort(numbers);

@@ -79,14 +79,15 @@ Prediction::Prediction(const Model &model, const Draws &draws, const Data &data,
   const AxisClasses axes(survey_);
   labels_ = axes.labels;
   matches_ = matchSites(survey_, axes, draws, *rows_, options);
+  history_ = findHistory(survey_, matches_);
 }
 
 Draws Prediction::replicates() {
-  return run({model_, draws_, *rows_, matches_, true, options_.logLikelihood});
+  return run({model_, draws_, *rows_, matches_, history_, true, options_.logLikelihood});
 }
 
 Draws Prediction::logLikelihoods() {
-  return run({model_, draws_, *rows_, matches_, false, true, /*splitsEvents=*/true});
+  return run({model_, draws_, *rows_, matches_, history_, false, true, /*splitsEvents=*/true});
 }
 
 Draws Prediction::run(const PredictionPlan &plan) const {
@@ -96,11 +97,14 @@ Draws Prediction::run(const PredictionPlan &plan) const {
   // A failure is explained on the thread that meets it, which has another current store.
   ParamStore &store = ParamStore::current();
   const Procedure procedure(
-      [&](const Data &input, const Procedure::Declare &declare) {
+      [&](const Data &input, Procedure::Context &context) {
         auto scope = with(store);
-        return predictOnce(plan, input, declare);
+        return predictOnce(plan, input, context);
       },
-      rows_->data(), {.captured = rows_->captured(), .newData = rows_.get()});
+      rows_->data(),
+      {.captured = rows_->captured(),
+       .newData = rows_.get(),
+       .scans = survey_.hasSteps() ? ScanMode::Unrolled : ScanMode::Loop});
 
   const std::vector<Draws::Chain> prior(1);
   const uint64_t seed = seedOf(draws_, options_.seed);

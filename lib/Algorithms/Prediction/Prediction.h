@@ -31,6 +31,7 @@ private:
   Survey survey_;
   AxisLabels labels_;
   Matches matches_;
+  History history_;
 };
 
 } // namespace ppl::detail

@@ -1,18 +1,17 @@
 // A prediction runs the model up to twice. The first run leaves the enumerated sites open, to score
 // the observations and to infer those sites. The second gives every site a value, and replicates
-// the observed ones. What the first has drawn from a prior, the second keeps.
+// the observed ones. A site is drawn from the same noise in both.
 
 #include "Algorithms/Prediction/Predictor.h"
 
 #include "Algorithms/Particle.h"
-#include "Algorithms/Prediction/SummedOut.h"
 #include "Algorithms/Prediction/SurveyModel.h"
+#include "Algorithms/SummedOut.h"
 #include "Distributions/Axes.h"
 #include "Distributions/Families/Wrappers.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Missing.h"
 #include "Effects/Site.h"
-#include "Effects/Stack.h"
 #include "Tensor/Graph/Walks.h"
 #include "ppl/Effects/Effects.h"
 
@@ -26,11 +25,46 @@ namespace {
 
 using Source = Match::Source;
 
+/// where(), but only one of the two if the condition is known to be the same throughout. A step
+/// that is written out then depends on no more states than it must.
+Tensor choose(const Tensor &condition, const Tensor &a, const Tensor &b) {
+  const Tensor both = where(condition, a, b);
+  if (condition.isAbstract() ||
+      any(valueOf(condition)).item<bool>() != all(valueOf(condition)).item<bool>())
+    return both;
+  return expand(cast(any(valueOf(condition)).item<bool>() ? a : b, both.dtype()), both.shape());
+}
+
+/// The noise of one site's draw.
+struct SiteNoise {
+  /// The site when it was first drawn. The tensors are of that step.
+  Message first;
+  std::vector<Tensor> tensors;
+};
+
+/// While alive, gives a site the noise that it has had before, or else notes what it gets.
+class SameNoise final : public NoiseAdapter {
+public:
+  SameNoise(const Message &site, SiteNoise &noise) : site_(site), noise_(noise) {}
+
+private:
+  Tensor answer(const Request &request) override {
+    if (next_ < noise_.tensors.size())
+      return inStepsOf(site_, noise_.first, noise_.tensors[next_++]);
+    ++next_;
+    return noise_.tensors.emplace_back(request({}));
+  }
+
+  const Message &site_;
+  SiteNoise &noise_;
+  size_t next_ = 0;
+};
+
 /// The values that the runs for one draw share.
 class Values {
 public:
-  Values(const PredictionPlan &plan, const Procedure::Declare &declare)
-      : plan_(plan), example_(firstDraw(plan.draws)), declare_(declare) {}
+  Values(const PredictionPlan &plan, Procedure::Context &context)
+      : plan_(plan), example_(firstDraw(plan.draws)), context_(context) {}
 
   /// Undefined if the fit does not have it.
   Tensor param(const std::string &name) {
@@ -43,69 +77,93 @@ public:
   /// A draw from a site's distribution, which is the same in both runs unless a state decides it.
   Tensor fresh(const Message &site) {
     const std::string name = tracedName(site);
-    if (const auto known = fresh_.find(name); known != fresh_.end())
-      return known->second;
-    Tensor value = draw({.fn = site.fn.expand(replicateShape(site)), .mask = site.mask});
-    if (!summed.reads(value))
-      fresh_[name] = value;
-    return value;
+    const SameNoise noise(site,
+                          noise_.try_emplace(name, SiteNoise{{.steps = site.steps}}).first->second);
+    return draw({.fn = site.fn.expand(replicateShape(site)), .mask = site.mask});
   }
 
-  Tensor latent(const Message &site, const Match &match) {
-    const size_t depth = site.steps.size();
-    bool isKnown = match.source != Source::Prior;
-    for (size_t i = 0; i < depth && isKnown; ++i)
-      isKnown = match.places[i][site.steps[i].item<int64_t>()] != newPlace;
-    if (!isKnown)
-      return fresh(site);
+  /// The leaves of the noise that a site has been drawn from.
+  std::vector<Tensor> noiseOf(const Message &site) const {
+    std::vector<Tensor> leaves;
+    if (const auto found = noise_.find(tracedName(site)); found != noise_.end())
+      std::ranges::transform(found->second.tensors, std::back_inserter(leaves), sourceOf);
+    return leaves;
+  }
 
-    Tensor value =
-        match.source == Source::Draws ? argument(site.name) : inferred.given(tracedName(site));
-    for (size_t i = 0; i < depth && match.source == Source::Draws; ++i)
-      value = value[site.steps[i]];
-    Tensor isFitted;
-    for (int64_t axis = 0; axis < value.rank(); ++axis) {
-      const std::vector<int64_t> &places = match.places[depth + axis];
-      const bool isKept = std::ranges::count(places, newPlace) == 0;
-      if (isKept && value.size(axis).peek() == std::ssize(places) &&
-          std::ranges::adjacent_find(places, std::greater_equal()) == places.end())
-        continue;
-      const Tensor positions = tensor(
-          places, Shape(std::vector<int64_t>(value.rank(), 1)).with(axis, std::ssize(places)));
-      value = gather(value, axis, maximum(positions, 0));
-      if (!isKept)
-        isFitted = isFitted.defined() ? isFitted & (positions >= 0) : positions >= 0;
-    }
-    return isFitted.defined() ? where(isFitted, value, fresh(site)) : value;
+  /// The value in the steps from `end` on means nothing.
+  Tensor latent(const Message &site, const Match &match, int64_t end = History::never) {
+    if (match.source == Source::Prior)
+      return fresh(site);
+    const Placed &placed = place(site.name, match, site.steps.size());
+    const Tensor value = atSteps(site, placed.value);
+    return placed.isFitted.defined() && !match.isWholeBefore(end)
+               ? choose(atSteps(site, placed.isFitted), value, fresh(site))
+               : value;
   }
 
   SummedOut summed;
   Data inferred;
 
 private:
+  /// What the source of a latent gives, in the shape of a draw for the new data.
+  struct Placed {
+    Tensor value;
+    /// Where that value holds. Undefined if everywhere.
+    Tensor isFitted;
+  };
+
+  const Placed &place(const std::string &name, const Match &match, size_t scans) {
+    Placed &placed = placed_[name];
+    auto &[value, isFitted] = placed;
+    if (value.defined())
+      return placed;
+    value = match.source == Source::Draws ? argument(name) : inferred.given(name);
+    const Shape unit(std::vector<int64_t>(value.rank(), 1));
+    for (int64_t axis = 0; axis < value.rank(); ++axis) {
+      const std::vector<int64_t> &places = match.places[axis];
+      const bool isKept = std::ranges::count(places, newPlace) == 0;
+      if (isKept && value.size(axis).peek() == std::ssize(places) &&
+          std::ranges::adjacent_find(places, std::greater_equal()) == places.end())
+        continue;
+      const Tensor positions = tensor(places, unit.with(axis, std::ssize(places)));
+      value = gather(value, axis, maximum(positions, 0));
+      if (!isKept)
+        isFitted = isFitted.defined() ? isFitted & (positions >= 0) : positions >= 0;
+    }
+    if (isFitted.defined())
+      isFitted = expand(isFitted,
+                        value.shape().first(scans) + isFitted.shape().last(value.rank() - scans));
+    return placed;
+  }
+
   Tensor argument(const std::string &name) {
     Tensor &value = arguments_[name];
     if (const Tensor like = example_.given(name); !value.defined())
-      value = cast(declare_(name, like.shape()), like.dtype());
+      value = cast(context_.declare(name, like.shape()), like.dtype());
     return value;
   }
 
   const PredictionPlan &plan_;
   Data example_;
-  const Procedure::Declare &declare_;
-  std::map<std::string, Tensor> arguments_, fresh_;
+  Procedure::Context &context_;
+  std::map<std::string, Tensor> arguments_;
+  std::map<std::string, Placed> placed_;
+  std::map<std::string, SiteNoise> noise_;
 };
 
-/// Whether each event of an observed value is NaN, or an undefined tensor if none can be.
-Tensor gapsOf(const Message &site) {
-  if (site.value.dtype() != DType::Real)
+/// Whether each event of an observed value is NaN, or an undefined tensor if none can be. The
+/// answer for a site of a scan is of that kind in all its steps.
+Tensor gapsOf(const Message &site, const History &history) {
+  if (site.value.dtype() != DType::Real ||
+      (!site.steps.empty() && history.firstGap(site.name) == History::never))
     return {};
   Tensor gaps = findGaps(site.fn, site.value);
-  return gaps.isAbstract() || any(valueOf(gaps)).item<bool>() ? gaps : Tensor();
+  return !site.steps.empty() || gaps.isAbstract() || any(valueOf(gaps)).item<bool>() ? gaps
+                                                                                     : Tensor();
 }
 
 /// What the two runs do alike. Each leaves in `nodes` the sites that it has something to say of.
-class Run : public Messenger {
+class Run : public StepBlindMessenger {
 public:
   Run(const PredictionPlan &plan, Values &values) : plan(plan), values(values) {}
 
@@ -136,19 +194,23 @@ protected:
 
   void add(Message node) {
     node.name = tracedName(node);
+    const LoopedSitesShown shown;
     nodes.addNode(std::move(node));
   }
 
-  /// The given value of an observed site, and its replicate wherever none is given.
-  Tensor passed(const Message &site) {
+  /// The given value of an observed site, and its replicate wherever none is given. In the steps
+  /// from `end` on, a gap may get any number.
+  Tensor passed(const Message &site, const std::function<Tensor()> &replicate,
+                int64_t end = History::never) {
+    const bool isFilled = end != History::never && plan.history.firstGap(site.name) >= end;
     if (!isGiven(site, plan.rows))
-      return values.fresh(site);
-    const Tensor gaps = gapsOf(site);
+      return replicate();
+    const Tensor gaps = gapsOf(site, plan.history);
     if (!gaps.defined())
       return site.value;
-    const Tensor replicate = values.fresh(site);
-    return cast(where(withTrailingAxes(gaps, site.fn.eventRank()), replicate, site.value),
-                replicate.dtype());
+    const Tensor filling = isFilled ? cast(0, site.fn.dtype()) : replicate();
+    return cast(choose(withTrailingAxes(gaps, site.fn.eventRank()), filling, site.value),
+                filling.dtype());
   }
 
   const PredictionPlan &plan;
@@ -159,9 +221,15 @@ class Scorer final : public Run {
 public:
   using Run::Run;
 
+  void processSample(Message &site) override {
+    if (const int64_t end = plan.history.end(site.name); end != History::never)
+      site.maskBy(site.steps.front() < end);
+    Run::processSample(site);
+  }
+
   /// The log likelihood of each observed site and each factor.
   Data logLikelihoods() {
-    const Data summed = values.summed.pointwise();
+    const Data summed = values.summed.pointwise(nodes);
     const Data terms = stackSites(nodes, [&](const Message &site) {
       if (!site.isObserved)
         return Tensor();
@@ -198,7 +266,7 @@ private:
                   fmt::format("the log likelihood needs a value of shape {}, but the one given has "
                               "{}; read it from the data, so that it follows the rows",
                               site.fn.shape().str(), site.value.shape().str()));
-    site.value = passed(site);
+    site.value = passed(site, [&] { return values.fresh(site); }, plan.history.end(site.name));
   }
 
   void checkFollowsData(const Message &site) const {
@@ -211,7 +279,7 @@ private:
   }
 
   void score(Message site) {
-    if (const Tensor gaps = gapsOf(site); gaps.defined())
+    if (const Tensor gaps = gapsOf(site, plan.history); gaps.defined())
       site.maskBy(!gaps);
     // An imputed event is a latent, which the site scores among those that were observed.
     if (const Node &filled = nodeOf(withoutViews(site.value));
@@ -227,12 +295,17 @@ private:
   }
 
   void latent(Message &site, const Match &match) override {
-    site.value = match.isSummed ? values.summed.open(site) : values.latent(site, match);
+    const int64_t end = plan.history.end(site.name);
+    site.value = match.isSummed ? values.summed.open(site) : values.latent(site, match, end);
     // A value that the fit has given says something of the states that its prior depends on.
-    if (match.isSummed || match.isWhole())
+    if (match.isSummed || match.isWholeBefore(end))
       add(site);
-    if (match.isLacking)
-      lacking_.try_emplace(&nodeOf(site.value), site);
+    if (!match.isLacking)
+      return;
+    // Stacking the steps of a scan makes the value anew, but keeps its noise.
+    for (const Tensor &leaf : values.noiseOf(site))
+      lacking_.try_emplace(rawNode(leaf), site);
+    lacking_.try_emplace(&nodeOf(site.value), site);
   }
 
   void other(const Message &site) override {
@@ -255,16 +328,17 @@ private:
   }
 
   void observed(Message &site) override {
-    const bool isPrior = plan.draws.size() == 0;
+    Tensor replicate;
     try {
-      report(site, values.fresh(site));
+      replicate = values.fresh(site);
     } catch (const Error &error) {
       // A parameter with an improper prior may be fixed, but it has no replicate.
       if (error.kind() != ErrorKind::Unsupported || !isGiven(site, plan.rows))
         throw;
       return;
     }
-    site.value = isPrior ? values.fresh(site) : passed(site);
+    report(site, replicate);
+    site.value = plan.draws.size() == 0 ? replicate : passed(site, [&] { return replicate; });
   }
 
   void latent(Message &site, const Match &match) override {
@@ -286,9 +360,9 @@ void run(const Model &model, const Data &data, Run &messenger) {
 
 } // namespace
 
-Data predictOnce(const PredictionPlan &plan, const Data &data, const Procedure::Declare &declare) {
+Data predictOnce(const PredictionPlan &plan, const Data &data, Procedure::Context &context) {
   Stack::current().wholePlates = true;
-  Values values(plan, declare);
+  Values values(plan, context);
   const bool infers = plan.replicates && std::ranges::any_of(plan.matches, [](const auto &entry) {
                         return entry.second.source == Source::Inferred;
                       });
@@ -296,10 +370,9 @@ Data predictOnce(const PredictionPlan &plan, const Data &data, const Procedure::
   if (infers || plan.logLikelihood) {
     Scorer scorer(plan, values);
     run(plan.model, data, scorer);
-    values.summed.dropChecks();
-    values.summed.sumOver(scorer.nodes);
+    values.summed.close();
     if (infers)
-      values.inferred = values.summed.draw();
+      values.inferred = context.settle([&] { return values.summed.draw(scorer.nodes); });
     if (plan.logLikelihood)
       terms = scorer.logLikelihoods();
   }
@@ -319,6 +392,7 @@ Data predictOnce(const PredictionPlan &plan, const Data &data, const Procedure::
   }
   if (results.empty())
     throw Error(ErrorKind::BadUsage, "the draws have every site, so there is nothing to predict");
+  ScanRecorder::current()->stackChecks();
   return plan.rows.withFittedStatistics(results, Recording::current()->undecided);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Algorithms/Prediction/Matching.h"
+#include "Algorithms/Prediction/History.h"
 #include "JIT/Functions/Procedure.h"
 
 namespace ppl::detail {
@@ -11,7 +11,8 @@ struct PredictionPlan {
   /// With no draws, the prediction is from the prior.
   const Draws &draws;
   NewRows &rows;
-  Matches matches;
+  const Matches &matches;
+  const History &history;
   /// What to give.
   bool replicates = true;
   bool logLikelihood = false;
@@ -21,7 +22,7 @@ struct PredictionPlan {
 
 /// The body of the Procedure that predicts from one draw. Each site of the draws that it needs
 /// becomes an argument.
-Data predictOnce(const PredictionPlan &plan, const Data &data, const Procedure::Declare &declare);
+Data predictOnce(const PredictionPlan &plan, const Data &data, Procedure::Context &context);
 
 inline std::string logLikelihoodName(const std::string &site) { return site + "_log_lik"; }
 

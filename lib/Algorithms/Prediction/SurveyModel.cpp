@@ -1,6 +1,7 @@
 #include "Algorithms/Prediction/SurveyModel.h"
 
 #include "Distributions/Axes.h"
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Effects/NameObserver.h"
 #include "Effects/Site.h"
 #include "JIT/Functions/NoisePlan.h"
@@ -14,7 +15,7 @@ namespace ppl::detail {
 
 namespace {
 
-class Blanks : public Messenger {
+class Blanks : public StepBlindMessenger {
 public:
   Blanks(NewRows &rows, const Data &params, std::set<std::string> &observed)
       : rows_(rows), params_(params), observed_(observed) {}
@@ -31,7 +32,8 @@ public:
       return;
     if (site.isObserved)
       observed_.merge(rows_.absentIn(site.value));
-    site.value = makePlaceholder(site.fn.dtype(), replicateShape(site) + site.fn.eventShape());
+    site.value = ScanRecorder::current()->unknown(site.fn.dtype(),
+                                                  replicateShape(site) + site.fn.eventShape());
   }
 
 private:
@@ -56,6 +58,15 @@ bool fits(const Message &site) {
 void checkAbsent(const Survey &survey, NewRows &rows, const std::set<std::string> &observed) {
   if (rows.absent().empty())
     return;
+  // Only a run through the steps shows which sites a stand-in reaches by way of a scan.
+  for (const ir::Scan &scan : survey.scans) {
+    std::vector<Tensor> handedOn = scan.outputs;
+    for (const Carry &carry : scan.loop.carries)
+      handedOn.insert(handedOn.end(), {carry.init, carry.next});
+    for (const Tensor &tensor : handedOn)
+      if (!rows.absentIn(tensor).empty())
+        ScanRecorder::current()->requireSteps();
+  }
   std::set<std::string> read;
   for (const Survey::Site &site : survey.sites) {
     // Factors and masks matter only to the log likelihood, which needs every observation anyway.
@@ -73,19 +84,7 @@ void checkAbsent(const Survey &survey, NewRows &rows, const std::set<std::string
   }
 }
 
-} // namespace
-
-Shape replicateShape(const Message &site) {
-  if (!site.value.defined() || !fits(site))
-    return site.fn.batchShape();
-  return broadcastShapes(site.fn.batchShape(), site.value.shape().dropLast(site.fn.eventRank()));
-}
-
-bool isGiven(const Message &site, NewRows &rows) {
-  return site.value.defined() && fits(site) && rows.absentIn(site.value).empty();
-}
-
-Survey surveyModel(const Model &model, NewRows &rows, const Data &params, bool strict) {
+Survey surveyOnce(const Model &model, NewRows &rows, const Data &params, bool strict) {
   RecordedRun run(rows.data(), rows.captured(), &rows);
   NoisePlan unused;
   NoisePlan::Recorder noise(unused);
@@ -104,12 +103,35 @@ Survey surveyModel(const Model &model, NewRows &rows, const Data &params, bool s
         throw rows.missing(key).addNote("Without it, the model fails: " + error.cause());
     throw;
   }
-  Survey survey = Survey::of(tracer.trace(), rows.data());
+  const Trace sites = showLoopedSites(tracer.trace());
+  Survey survey = Survey::of(sites, rows.data());
   checkAbsent(survey, rows, observed);
   if (strict) {
-    names.requireMatched(tracer.trace());
+    names.requireMatched(sites);
     checkStrictly(survey);
   }
+  return survey;
+}
+
+} // namespace
+
+Shape replicateShape(const Message &site) {
+  if (!site.value.defined() || !fits(site))
+    return site.fn.batchShape();
+  return broadcastShapes(site.fn.batchShape(), site.value.shape().dropLast(site.fn.eventRank()));
+}
+
+bool isGiven(const Message &site, NewRows &rows) {
+  return site.value.defined() && fits(site) && rows.absentIn(site.value).empty();
+}
+
+Survey surveyModel(const Model &model, NewRows &rows, const Data &params, bool strict) {
+  Survey survey;
+  keepingScans([&](ScanRecorder &scans) {
+    // The readers of a survey follow axes through the results of a scan, as they do in a program.
+    scans.hideAllUnknownResults();
+    survey = surveyOnce(model, rows, params, strict);
+  });
   return survey;
 }
 

@@ -3,6 +3,7 @@
 #include "Algorithms/Quiet.h"
 #include "Algorithms/Seeds.h"
 #include "Inference/Start.h"
+#include "JIT/Functions/Procedure.h"
 
 #include <fmt/core.h>
 
@@ -47,16 +48,15 @@ Seeds Objective::spareSeeds(int64_t count) {
 }
 
 double Objective::operator()(const VectorXd &point, uint64_t seed) {
-  invalid_.reset();
+  lastSeed_ = seed;
   params_ = point;
   chart_.toParams(params_);
   try {
-    // A draw that fails is run again eagerly to find the cause, and most such draws are trials.
-    const Quiet quiet;
+    // Most draws that fail are trials, whose cause nobody asks for.
+    const Procedure::Unexplained unexplained;
     loss_(spanOf(params_), seed, spanOf(gradient_), results_);
-  } catch (const Error &error) {
+  } catch (const Error &) {
     // One draw in the tail of the guide may make a parameter invalid.
-    invalid_ = error;
     return NAN;
   }
   chart_.pullBack(params_, gradient_);
@@ -78,6 +78,17 @@ bool Objective::isLower(const VectorXd &point, const VectorXd &other) {
 void Objective::update(VectorXd &point) const {
   for (const Update &update : updates_)
     std::copy_n(results_.data() + update.from, update.size, point.data() + update.to);
+}
+
+std::optional<Error> Objective::invalid() {
+  const Quiet quiet;
+  try {
+    loss_(spanOf(params_), lastSeed_, spanOf(gradient_), results_);
+  } catch (const Error &error) {
+    return error;
+  }
+  chart_.pullBack(params_, gradient_);
+  return std::nullopt;
 }
 
 std::string Objective::fault() const {

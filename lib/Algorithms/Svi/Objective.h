@@ -40,7 +40,7 @@ public:
   /// Sets the params that follow no gradient to their next values.
   void update(Eigen::VectorXd &point) const;
   /// Why its loss was NaN: an invalid site, or else a number.
-  const std::optional<Error> &invalid() const { return invalid_; }
+  std::optional<Error> invalid();
   std::string fault() const;
 
   bool hasUpdates() const { return !updates_.empty(); }
@@ -54,10 +54,10 @@ private:
   Chart chart_;
   uint64_t seed_;
   int64_t spares_ = 0;
+  uint64_t lastSeed_ = 0;
   Eigen::VectorXd params_, gradient_;
   std::vector<double> results_;
   std::vector<Update> updates_;
-  std::optional<Error> invalid_;
 };
 
 /// The loss and its gradient at a point, as means over some draws.

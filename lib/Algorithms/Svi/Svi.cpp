@@ -34,8 +34,8 @@ void checkOptions(const SviOptions &options) {
 /// Whether the guide draws a site without rsample(). The gradient then has a score-function term,
 /// and is the derivative of the loss only on average.
 bool needsScores(const Model &guide, const Data &data, const ParamStore &store, uint64_t seed) {
-  const Isolation isolation(store, seed);
-  return std::ranges::any_of(trace(guide).getTrace(data), [](const Message &site) {
+  const Trace sites = sitesOf(guide, data, store, seed, /*wholePlates=*/false);
+  return std::ranges::any_of(sites, [](const Message &site) {
     return isLatent(site) && !site.fn.hasRsample() &&
            (!site.infer.enumerate || site.infer.numSamples);
   });
@@ -95,18 +95,18 @@ void blameSite(Error &error, const Model &model, const Model &guide, const Data 
       }
 }
 
-[[noreturn]] void explain(const StepLog::Stuck &stuck, const Objective &objective,
-                          const Model &model, const Model &guide, const Data &data,
-                          const ParamStore &store) {
-  if (objective.invalid())
-    throw Error(*objective.invalid())
-        .addNote(fmt::format("svi has made no move since step {}.", stuck.firstStep));
+[[noreturn]] void explain(const StepLog::Stuck &stuck, Objective &objective, const Model &model,
+                          const Model &guide, const Data &data, const ParamStore &store,
+                          ScanMode scans) {
+  if (std::optional<Error> invalid = objective.invalid())
+    throw invalid->addNote(fmt::format("svi has made no move since step {}.", stuck.firstStep));
   Error error(stuck.firstStep == 0 ? ErrorKind::BadStart : ErrorKind::BadParameter,
               fmt::format("svi has made no move since step {}, because {}; check that the guide "
                           "stays within the model's support, or try another start",
                           stuck.firstStep, objective.fault()));
-  const Isolation isolation(store, stuck.lastSeed);
-  blameSite(error, model, guide, data);
+  runIsolated(
+      store, stuck.lastSeed, [&] { blameSite(error, model, guide, data); },
+      scans == ScanMode::Loop ? ScanMode::Stepwise : scans);
   throw error;
 }
 
@@ -145,7 +145,10 @@ void warnOfSkips(const SviResult &result) {
 SviResult svi(const Model &model, const Model &guide, const Data &data, ParamStore &store,
               const SviOptions &options) {
   checkOptions(options);
+  // That of the last run, which is the recorded one once the loss has been compiled.
+  ScanMode scans = ScanMode::Loop;
   auto estimate = [&](const Data &inputs) {
+    scans = ScanRecorder::current()->mode();
     const LossEstimate loss = options.loss(model, guide, inputs);
     return Data{{"_LOSS", loss.value}}.merge(loss.updates);
   };
@@ -172,7 +175,7 @@ SviResult svi(const Model &model, const Model &guide, const Data &data, ParamSto
           endsEarly);
   } catch (const StepLog::Stuck &stuck) {
     objective.write(point, store);
-    explain(stuck, objective, model, guide, data, store);
+    explain(stuck, objective, model, guide, data, store, scans);
   } catch (...) {
     objective.write(point, store);
     throw;

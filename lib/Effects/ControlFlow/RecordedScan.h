@@ -9,10 +9,10 @@ namespace ppl::detail {
 /// Whether the compiler is recording a scan that began inside a messenger.
 inline bool isInRecordedScan(const Messenger &messenger) {
   const Stack &stack = Stack::current();
-  return stack.recorder &&
-         std::any_of(std::ranges::find(stack.messengers, &messenger), stack.messengers.end(),
+  return std::any_of(std::ranges::find(stack.messengers, &messenger), stack.messengers.end(),
                      [](const Messenger *inner) {
-                       return dynamic_cast<const StepMessenger *>(inner) != nullptr;
+                       const auto *scan = dynamic_cast<const StepMessenger *>(inner);
+                       return scan && scan->step().isAbstract();
                      });
 }
 

@@ -2,8 +2,8 @@
 
 #include "Distributions/Axes.h"
 #include "Effects/ControlFlow/MarkovScopes.h"
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Effects/ControlFlow/StepNames.h"
-#include "Effects/Stack.h"
 #include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
 
@@ -112,7 +112,10 @@ ScanStep scan(const Size &length, const std::vector<Tensor> &init, const ScanBod
   };
   if (ModelRecorder *recorder = Stack::current().recorder)
     return recorder->scan(length, init, step);
-  return loop(length, init, step, chain);
+  auto unroll = [&](const ScanBody &each) { return loop(length, init, each, chain); };
+  if (ScanRecorder *recorder = ScanRecorder::current())
+    return recorder->scan(length, init, step, unroll);
+  return unroll(step);
 }
 
 } // namespace ppl::detail

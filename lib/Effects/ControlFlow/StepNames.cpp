@@ -1,5 +1,6 @@
 #include "Effects/ControlFlow/StepNames.h"
 
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <fmt/format.h>
@@ -18,11 +19,20 @@ std::string_view plainName(std::string_view name) {
 }
 
 std::string plainName(const Message &node) {
-  return node.steps.empty() ? node.name : std::string(plainName(node.name));
+  return node.steps.empty() || hasAbstractSteps(node) ? node.name
+                                                      : std::string(plainName(node.name));
 }
 
 bool hasAbstractSteps(const Message &site) {
   return std::ranges::any_of(site.steps, &Tensor::isAbstract);
+}
+
+Shape scanLengths(const Message &site) {
+  Shape lengths;
+  for (const Messenger *messenger : Stack::current().messengers)
+    if (const auto *scan = dynamic_cast<const StepMessenger *>(messenger))
+      lengths.append(scan->length());
+  return lengths.last(static_cast<int64_t>(site.steps.size()));
 }
 
 std::string tracedName(const Message &site) {
@@ -57,12 +67,12 @@ Data stackSites(const Trace &trace, const std::function<Tensor(const Message &)>
     Tensor value = valueOf(node);
     if (!value.defined())
       continue;
-    steps.set(node.name, value);
+    steps.set(node.name, overSteps(node, value));
     auto [entry, isNew] = lengths.try_emplace(plainName(node));
     if (isNew)
       names.push_back(entry->first);
     entry->second.clear();
-    for (const Tensor &step : node.steps)
+    for (const Tensor &step : isLooped(node) ? std::vector<Tensor>() : node.steps)
       entry->second.push_back(step.item<int64_t>() + 1);
   }
   Data stacked;

@@ -15,6 +15,8 @@ std::string_view plainName(std::string_view name);
 std::string plainName(const Message &node);
 
 bool hasAbstractSteps(const Message &site);
+/// The lengths of the scans that a message on its way through the stack has left so far.
+Shape scanLengths(const Message &site);
 /// The name under which a trace holds a message: indexed, if it has steps and they have values.
 std::string tracedName(const Message &site);
 

@@ -1,5 +1,6 @@
 #include "ppl/Effects/Replay.h"
 
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/NameObserver.h"
 #include "Effects/Site.h"
@@ -14,6 +15,7 @@ namespace {
 
 /// The node for a message. The first step speaks for all those of a scan that is being recorded.
 const Message *counterpart(const Trace &trace, const Message &site) {
+  const detail::LoopedSitesShown shown;
   if (site.steps.empty())
     return trace.find(site.name);
   const Message *own =
@@ -61,7 +63,7 @@ void ReplayMessenger::processSample(Message &message) {
                             "condition to impose such a value",
                             recorded->isObserved ? "observed" : "no sample site",
                             detail::at(recorded->location)));
-  Tensor value = recorded && message.steps.empty() ? recorded->value : values_.valueFor(message);
+  Tensor value = values_.valueFor(message);
   if (!value.defined())
     return;
   message.value = std::move(value);

@@ -1,5 +1,6 @@
 #include "ppl/Effects/Trace.h"
 
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/Site.h"
 #include "Effects/Trace/TraceNodes.h"
@@ -49,15 +50,32 @@ Error duplicate(const Message &first, const Message &second) {
 
 } // namespace
 
+void Trace::Nodes::requireEachStep() const {
+  if (hidesSteps && !detail::LoopedSitesShown::isActive())
+    if (detail::ScanRecorder *recorder = detail::ScanRecorder::current())
+      recorder->requireSteps();
+}
+
 std::span<const Message> Trace::nodes() const {
-  return nodes_ ? nodes_->inOrder : std::span<const Message>();
+  if (!nodes_)
+    return {};
+  nodes_->requireEachStep();
+  return nodes_->inOrder;
 }
 
 const Message *Trace::find(const std::string &name) const {
   if (!nodes_)
     return nullptr;
-  std::optional<size_t> position = nodes_->positions.find(name, nodes());
-  return position ? &nodes_->inOrder[*position] : nullptr;
+  auto named = [&](const std::string &key) -> const Message * {
+    const std::optional<size_t> position = nodes_->positions.find(key, nodes_->inOrder);
+    return position ? &nodes_->inOrder[*position] : nullptr;
+  };
+  const Message *node = named(name);
+  if (nodes_->hidesSteps)
+    if (const Message *site = node ? node : named(std::string(detail::plainName(name)));
+        site && detail::isLooped(*site))
+      nodes_->requireEachStep();
+  return node;
 }
 
 const Message &Trace::operator[](const Key &name) const {
@@ -74,10 +92,13 @@ const Message &Trace::operator[](const Key &name) const {
 
 Tensor Trace::stacked(const Key &name) const {
   detail::LocationScope scope(name.location);
+  const detail::LoopedSitesShown shown;
   std::vector<int64_t> lengths;
   for (const Message &node : nodes()) {
-    if (node.steps.empty() || detail::plainName(node.name) != name.name)
+    if (node.steps.empty() || detail::plainName(node) != name.name)
       continue;
+    if (detail::isLooped(node))
+      return detail::overSteps(node, node.value);
     lengths.resize(std::max(lengths.size(), node.steps.size()));
     for (size_t i = 0; i < node.steps.size(); ++i)
       lengths[i] = std::max(lengths[i], node.steps[i].item<int64_t>() + 1);
@@ -104,7 +125,8 @@ Trace::Nodes &Trace::edit() {
 }
 
 void Trace::addNode(Message node) {
-  edit();
+  edit().hidesSteps |= detail::isLooped(node) && !detail::LoopedSitesShown::isActive();
+  const detail::LoopedSitesShown shown;
   std::optional<size_t> position = nodes_->positions.find(node.name, nodes());
   if (!position) {
     detail::limits::traceNodes.enforce(std::ssize(nodes()) + 1);
@@ -136,6 +158,7 @@ std::vector<std::string> Trace::observationNodes() const {
 }
 
 std::vector<std::string> Trace::paramNodes() const {
+  const detail::LoopedSitesShown shown;
   return namesOf(nodes(), [](const Message &node) { return node.type == MessageType::Param; });
 }
 

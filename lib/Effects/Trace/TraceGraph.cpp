@@ -72,6 +72,7 @@ void Trace::addEdge(const Key &from, const Key &to) {
 
 std::vector<std::string> Trace::predecessors(const Key &name) const {
   const Message &site = (*this)[name];
+  nodes_->requireEachStep();
   std::vector<const Message *> found;
   if (std::span<const Message> dense = nodes_->dense(graphType_);
       &site < dense.data() + dense.size())
@@ -86,6 +87,7 @@ std::vector<std::string> Trace::predecessors(const Key &name) const {
 
 std::vector<std::string> Trace::successors(const Key &name) const {
   const Message &site = (*this)[name];
+  nodes_->requireEachStep();
   std::vector<const Message *> found;
   std::span<const Message> dense = nodes_->dense(graphType_);
   for (const Message *node = &site + 1; node < dense.data() + dense.size(); ++node)

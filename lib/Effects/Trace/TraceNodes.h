@@ -34,11 +34,15 @@ struct Trace::Nodes {
   std::span<const Message> dense(GraphType type) const {
     return std::span(inOrder).first(type == GraphType::Dense ? inOrder.size() : denseCount);
   }
+  /// Before a reader sees the nodes. See LoopedSitesShown.
+  void requireEachStep() const;
   /// Removes nodes, with all that is kept of them.
   void removeIf(const SiteFilter &filter);
 
   std::vector<Message> inOrder;
   detail::NameIndex positions;
+  /// Whether there are looped sites that a reader would not expect.
+  bool hidesSteps = false;
 
   /// In a flat trace, the number of nodes that identifyDenseEdges() has seen.
   size_t denseCount = 0;

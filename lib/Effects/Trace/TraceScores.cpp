@@ -1,5 +1,6 @@
 // The log probabilities of a Trace.
 
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Effects/ScoreWarning.h"
 #include "Effects/Trace/TraceNodes.h"
 #include "Tensor/Graph/Recording.h"
@@ -22,6 +23,10 @@ Tensor Trace::logProbSum(const SiteFilter &filter) const {
   // The graph of a score is several times the size of its site. If it depends on data alone it is
   // seldom needed, so a long trace keeps only the number, and itself as the way to the graph.
   constexpr size_t longTrace = 64;
+  // A filter may tell the steps of a scan apart by their names.
+  std::optional<detail::LoopedSitesShown> shown;
+  if (!filter)
+    shown.emplace();
   const bool forgets = size() >= longTrace && !detail::Recording::current();
   Tensor total;
   double forgottenTotal = 0;
@@ -34,8 +39,10 @@ Tensor Trace::logProbSum(const SiteFilter &filter) const {
       continue;
     }
     Tensor term = detail::atSiteOf(nodes(), node, [&] { return node.logProbSum(); });
+    term = detail::sumOverSteps(node, term);
     detail::checkScore(node, term);
-    if (forgets && detail::nodeOf(term).dependence == detail::OnData && !term.isAbstract()) {
+    if (forgets && !detail::isLooped(node) && detail::nodeOf(term).dependence == detail::OnData &&
+        !term.isAbstract()) {
       forgottenTotal += term.item();
       forgotten.push_back(&node);
     } else {

@@ -2,7 +2,7 @@
 
 #include "Bridge/Emitter.h"
 #include "Dialect/PPL/IR/Conversions.h"
-#include "Effects/Stack.h"
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "JIT/Entries.h"
 #include "JIT/Executable.h"
 #include "JIT/Functions/ArgumentRewriter.h"
@@ -44,7 +44,10 @@ public:
         gradients_.push_back(slot);
     }
     std::vector<Recording::Check> checks;
-    Data results = trace(function, inputs, arguments, options.wrt, checks);
+    Data results;
+    keepingScans([&](ScanRecorder &scans) {
+      results = trace(function, inputs, arguments, options.wrt, scans, checks);
+    });
     chooseResult(results, options);
 
     ir::Emitter emitter(session.context());
@@ -116,9 +119,8 @@ public:
 private:
   /// The inputs to differentiate by are abstract. C++ may look at the others, which is noted.
   Data trace(const CompiledFunction::Function &function, const Data &inputs,
-             const std::map<std::string, Tensor> &arguments, const Names &wrt,
+             const std::map<std::string, Tensor> &arguments, const Names &wrt, ScanRecorder &scans,
              std::vector<Recording::Check> &checks) {
-    FreshStack fresh;
     Recording recording(entriesOf(inputs), Recording::Captured::Constant);
     Data inside = inputFor(recording, inputs);
     for (const std::string &key : inputs.keys())
@@ -128,9 +130,14 @@ private:
     Data results;
     for (const std::string &name : returned.keys())
       results.set(name, resolved(returned.given(name)));
+    scans.finish(results);
+    assumptions_.clear();
     for (const auto &[tensor, location] : recording.assumptions())
       assumptions_.push_back({tensor, valueOf(tensor), location});
     checks = recording.checks();
+    for (const Tensor &holds : recording.undecided)
+      if (!dependsOnLatent(holds))
+        checks.push_back({ErrorKind::BadParameter, "a site must be valid", holds, holds});
     return results;
   }
 

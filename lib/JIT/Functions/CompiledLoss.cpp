@@ -1,7 +1,6 @@
 #include "ppl/JIT/CompiledLoss.h"
 
 #include "Effects/Params/ParamStandIns.h"
-#include "Effects/Stack.h"
 #include "JIT/Functions/Procedure.h"
 #include "Tensor/Random/Streams.h"
 #include "ppl/Effects/Seed.h"
@@ -14,8 +13,9 @@ struct CompiledLoss::State {
   State(const Function &function, const Data &data, ParamStore &store, const LossOptions &options)
       : current(&store),
         procedure(
-            [this, function](const Data &inputs, const Procedure::Declare &declare) {
-              ParamStandIns standIns(*current, declare);
+            [this, function](const Data &inputs, Procedure::Context &context) {
+              ParamStandIns standIns(*current,
+                                     std::bind_front(&Procedure::Context::declare, &context));
               auto scope = with(*current);
               return function(inputs);
             },
@@ -33,12 +33,11 @@ struct CompiledLoss::State {
 
 CompiledLoss::CompiledLoss(const Function &function, const Data &data, ParamStore &store,
                            LossOptions options) {
-  {
+  keepingScans([&](ScanRecorder &) {
     Recording::Pause pause;
-    FreshStack fresh;
     auto scope = with(seed(seedFor(Purpose::FirstParams, options.seed)), store);
     function(data);
-  }
+  });
   state_ = std::make_shared<State>(function, data, store, options);
 }
 

@@ -35,6 +35,7 @@ public:
     Tensor distinctIndices(int64_t, int64_t count, const Shape &batch) override {
       return take(DType::Int, batch + Shape{count});
     }
+    void skip(size_t count) { taken_ += count; }
 
   private:
     Tensor take(DType dtype, const Shape &shape);
@@ -45,7 +46,7 @@ public:
 
   /// The elements of all placeholders.
   size_t size() const { return size_; }
-  /// Writes the numbers that the requests get eagerly after setRngSeed(seed).
+  /// Writes the numbers that the requests get from the random state of setRngSeed(seed).
   void fill(uint64_t seed, Element *out) const;
 
 private:

@@ -10,10 +10,13 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 namespace ppl::detail {
 
 namespace {
+
+constinit thread_local bool explainsFailures = true;
 
 void checkLoss(const Data &results) {
   if (results.empty())
@@ -32,23 +35,89 @@ void checkSpan(const char *what, size_t size, size_t expected) {
 
 } // namespace
 
+Procedure::Unexplained::Unexplained() : outer_(std::exchange(explainsFailures, false)) {}
+Procedure::Unexplained::~Unexplained() { explainsFailures = outer_; }
+
+class Procedure::Tracer final : public Context {
+public:
+  explicit Tracer(Procedure &procedure) : procedure_(procedure) {}
+
+  Tensor declare(const std::string &name, const Shape &shape) override {
+    procedure_.arguments_.append(name, shape);
+    return arguments.emplace_back(makePlaceholder(DType::Real, Shape(shape.peek())));
+  }
+
+  Data settle(const std::function<Data()> &function) override {
+    const size_t before = procedure_.noise_.size();
+    Data values = function();
+    Settled own{.noiseCount = procedure_.noise_.size() - before};
+    for (const std::string &name : values.keys()) {
+      const Tensor &value = settled.emplace_back(resolved(values.given(name)));
+      own.values.append(name, value.shape());
+      own.types.push_back(value.dtype());
+    }
+    procedure_.settled_.push_back(std::move(own));
+    return values;
+  }
+
+  std::vector<Tensor> arguments, settled;
+
+private:
+  Procedure &procedure_;
+};
+
+class Procedure::Explainer final : public Context {
+public:
+  Explainer(const Procedure &procedure, std::span<const double> arguments, uint64_t seed,
+            const double *settled)
+      : arguments_(procedure.arguments_.unpack(arguments)), noise_(procedure.noise_, seed),
+        next_(procedure.settled_.begin()), numbers_(settled) {}
+
+  Tensor declare(const std::string &name, const Shape &) override {
+    return variable(arguments_.given(name));
+  }
+
+  Data settle(const std::function<Data()> &) override {
+    const auto &[layout, types, noiseCount] = *next_++;
+    noise_.skip(noiseCount);
+    const Data reals = layout.unpack({numbers_, layout.dimension()});
+    numbers_ += layout.dimension();
+    Data values;
+    for (auto type = types.begin(); const std::string &name : reals.keys())
+      values.set(name, cast(reals.given(name), *type++));
+    return values;
+  }
+
+private:
+  Data arguments_;
+  NoisePlan::Replayer noise_;
+  std::vector<Settled>::const_iterator next_;
+  const double *numbers_;
+};
+
 Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &options)
     : body_(std::move(body)), data_(revealed(data)), options_(options) {
   Session session;
-  std::vector<Tensor> inputs, conditions;
+  std::vector<Tensor> inputs, settled, conditions;
   Data results;
-  {
+  auto record = [&](ScanRecorder &scans) {
+    arguments_ = {};
+    noise_ = {};
+    settled_.clear();
+    results = {};
     RecordedRun run(data, options.captured, options.newData);
     NoisePlan::Recorder noise(noise_);
-    Data returned = body_(run.input, [&](const std::string &name, const Shape &shape) {
-      arguments_.append(name, shape);
-      return inputs.emplace_back(makePlaceholder(DType::Real, Shape(shape.peek())));
-    });
+    Tracer tracer(*this);
+    const Data returned = body_(run.input, tracer);
     for (const std::string &name : returned.keys())
       results.set(name, resolved(returned.given(name)));
+    scans.finish(results);
+    inputs = tracer.arguments;
     llvm::append_range(inputs, noise.placeholders);
+    settled = tracer.settled;
     conditions = run.recording.undecided;
-  }
+  };
+  options_.scans = keepingScans(record, options.scans);
   if (options.differentiate)
     checkLoss(results);
 
@@ -75,6 +144,11 @@ Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &option
       emitter.output("result " + name, cast(result, DType::Real));
       if (!wrt.empty() && resultTypes_.size() == 1)
         emitter.objective(cast(result, DType::Real));
+    }
+    for (const Tensor &value : settled) {
+      emitter.output("settled " + std::to_string(&value - settled.data()),
+                     cast(rewrite(value), DType::Real));
+      settledCount_ += peekCount(value.shape());
     }
     for (const Tensor &condition : conditions)
       emitter.check({.statement = "a site must be valid",
@@ -103,36 +177,40 @@ double Procedure::operator()(std::span<const double> arguments, uint64_t seed,
   checkSpan("gradient", gradient.size(), gradientCount);
   checkSpan("results", results.size(), results.empty() ? 0 : resultCount);
 
-  // The inputs, the results, the gradient, and the number of failed checks.
+  // The inputs, the outputs, the gradient, and the number of failed checks.
+  const size_t outputCount = resultCount + settledCount_;
   thread_local std::vector<Element> buffer;
-  buffer.resize(argumentCount + noise_.size() + resultCount + gradientCount + 1);
+  buffer.resize(argumentCount + noise_.size() + outputCount + gradientCount + 1);
   double *in = &buffer.data()->real, *out = in + argumentCount + noise_.size();
   std::ranges::copy(arguments, in);
   noise_.fill(seed, buffer.data() + argumentCount);
   (*kernel_)(in, out);
   std::copy_n(out, results.size(), results.data());
-  std::copy_n(out + resultCount, gradientCount, gradient.data());
+  std::copy_n(out + outputCount, gradientCount, gradient.data());
 
   const double first = out[0];
-  const bool failed = out[resultCount + gradientCount] != 0;
+  const bool failed = out[outputCount + gradientCount] != 0;
   const size_t watched = options_.differentiate ? 1 : resultCount;
-  if (failed || std::any_of(out, out + watched, [](double x) { return std::isnan(x); }))
-    runEagerly(arguments, seed);
+  if (explainsFailures &&
+      (failed || std::any_of(out, out + watched, [](double x) { return std::isnan(x); })))
+    runEagerly(arguments, seed, out + resultCount);
   if (failed)
     throw Error(ErrorKind::BadParameter,
                 "an index, a parameter or a value is invalid, or an integer overflows");
   return first;
 }
 
-void Procedure::runEagerly(std::span<const double> arguments, uint64_t seed) const {
+void Procedure::runEagerly(std::span<const double> arguments, uint64_t seed,
+                           const double *settled) const {
   Recording::Pause pause;
-  const Data values = arguments_.unpack(arguments);
+  // The body may call other procedures on this thread, which share the buffer.
+  const std::vector<double> numbers(settled, settled + settledCount_);
+  Explainer explainer(*this, arguments, seed, numbers.data());
+  const ScanRecorder scans(options_.scans == ScanMode::Loop ? ScanMode::Stepwise : options_.scans);
   // The recording points captured tensors at the data, as it did before.
   RecordedRun run(data_, options_.captured, options_.newData);
-  NoisePlan::Replayer noise(noise_, seed);
   std::scoped_lock lock(bodyMutex_);
-  body_(run.input,
-        [&](const std::string &name, const Shape &) { return variable(values.given(name)); });
+  body_(run.input, explainer);
 }
 
 } // namespace ppl::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "JIT/Functions/NoisePlan.h"
 #include "Tensor/Graph/Recording.h"
 #include "ppl/Model/Layout.h"
@@ -18,17 +19,42 @@ struct ProcedureOptions {
   bool fuse = true;
   /// It must outlive the procedure.
   Recording::NewData *newData = nullptr;
+  /// ScanMode::Unrolled if it is known that the scans cannot stay loops.
+  ScanMode scans = ScanMode::Loop;
   int vectorWidth = 0;
 };
 
-/// A random function of flat arguments, compiled for one Data. With a given seed it draws what an
-/// eager run draws. Any number of threads may call it at once.
+/// A random function of flat arguments, compiled for one Data. With a given seed it draws what a
+/// run under ScanMode::Stepwise draws or, if its scans had to be unrolled, an eager one. Any number
+/// of threads may call it at once.
 class Procedure {
 public:
-  /// Adds a real argument, and returns it.
-  using Declare = std::function<Tensor(const std::string &name, const Shape &shape)>;
-  /// Runs under no handlers.
-  using Body = std::function<Data(const Data &data, const Declare &declare)>;
+  /// What the body can ask for, both while it is recorded and when it runs to explain a failure.
+  class Context {
+  public:
+    virtual ~Context() = default;
+
+    /// Adds a real argument, and returns it.
+    virtual Tensor declare(const std::string &name, const Shape &shape) = 0;
+    /// The results of a function whose use of noise depends on whether scans are loops. A run that
+    /// explains a failure does not call it, and gets what the compiled code has computed.
+    virtual Data settle(const std::function<Data()> &function) = 0;
+  };
+  /// Runs under a ScanRecorder, and under no handlers.
+  using Body = std::function<Data(const Data &data, Context &context)>;
+
+  /// While alive, calls on this thread do not look for the cause of a failure, which takes a run
+  /// through every step of every scan.
+  class Unexplained {
+  public:
+    Unexplained();
+    Unexplained(const Unexplained &) = delete;
+    Unexplained &operator=(const Unexplained &) = delete;
+    ~Unexplained();
+
+  private:
+    bool outer_;
+  };
 
   Procedure(Body body, const Data &data, const ProcedureOptions &options);
   ~Procedure();
@@ -44,7 +70,17 @@ public:
                     std::span<double> gradient = {}) const;
 
 private:
-  void runEagerly(std::span<const double> arguments, uint64_t seed) const;
+  class Tracer;
+  class Explainer;
+
+  /// One call of Context::settle().
+  struct Settled {
+    Layout values;
+    std::vector<DType> types;
+    size_t noiseCount;
+  };
+
+  void runEagerly(std::span<const double> arguments, uint64_t seed, const double *settled) const;
 
   Body body_;
   Data data_;
@@ -52,6 +88,9 @@ private:
   Layout arguments_;
   Layout results_;
   std::vector<DType> resultTypes_;
+  std::vector<Settled> settled_;
+  /// The elements of all those, which the code writes after the results.
+  size_t settledCount_ = 0;
   NoisePlan noise_;
   std::unique_ptr<Executable> executable_;
   std::unique_ptr<BoundKernel> kernel_;

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "Effects/Stack.h"
 #include "JIT/Entries.h"
 
 namespace ppl::detail {
 
-/// While alive, this thread runs a random function for compilation: under a recording of its own,
-/// and under no handlers.
+/// While alive, this thread runs a random function for compilation, under a recording of its own.
 class RecordedRun {
 public:
   RecordedRun(const Data &data, Recording::Captured captured, Recording::NewData *newData)
@@ -14,7 +12,6 @@ public:
     recording.newData = newData;
   }
 
-  FreshStack fresh;
   Recording recording;
   /// What the function is to be called with.
   Data input;

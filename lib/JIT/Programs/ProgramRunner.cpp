@@ -115,8 +115,9 @@ public:
       return check.enforce();
     if (Recording *recording = Recording::current(); recording && !Stack::current().recorder)
       return recording->undecided.push_back(check.holds);
-    factor("check " + std::to_string(checks_++),
-           sum(where(check.holds, 0.0, -std::numeric_limits<double>::infinity())));
+    if (!Stack::current().scanRecorder)
+      factor("check " + std::to_string(checks_++),
+             sum(where(check.holds, 0.0, -std::numeric_limits<double>::infinity())));
   }
 
   void assume(const ir::Assumption &assumption) override {

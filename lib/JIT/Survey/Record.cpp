@@ -176,6 +176,19 @@ std::vector<std::string> findSharedSites(const Survey &survey) {
     }
     return reads[rawNode(root)];
   };
+  // A carry hands on what the steps before have read, and so does a result of the scan.
+  for (const ir::Scan &scan : survey.scans) {
+    auto follow = [&](const Tensor &placeholder) {
+      std::set<size_t> all;
+      for (const Tensor &source : survey.sourcesOf(placeholder))
+        if (survey.isUnknown(*rawNode(source)))
+          all.merge(readBy(source));
+      reads[rawNode(placeholder)] = std::move(all);
+    };
+    for (const Carry &carry : scan.loop.carries)
+      follow(carry.previous);
+    std::ranges::for_each(scan.results, follow);
+  }
   size_t observations = 0;
   for (const Survey::Site &site : survey.sites) {
     // A first state before a scan belongs to the chain.

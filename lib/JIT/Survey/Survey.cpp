@@ -5,12 +5,14 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Distributions/Families/SiteFamilies.h"
 #include "Distributions/Families/Wrappers.h"
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "JIT/Session.h"
 #include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace ppl::detail {
 
@@ -113,6 +115,9 @@ Survey Survey::of(mlir::Operation *model, const Data &data) {
 
 Survey Survey::of(const Trace &trace, const Data &data) {
   Survey survey{.data = data};
+  const ScanRecorder *recorder = ScanRecorder::current();
+  for (size_t i = 0; recorder && i < recorder->kept().size(); ++i)
+    survey.scans.push_back(scanOf(recorder->kept()[i]));
   std::map<std::pair<std::string, size_t>, size_t> scans;
   for (const Message &node : trace) {
     if (node.type != MessageType::Param &&
@@ -122,8 +127,15 @@ Survey Survey::of(const Trace &trace, const Data &data) {
     site.name = plainName(node);
     if (site.isLatent() && rawNode(site.result)->op == Op::Placeholder)
       site.given = {};
+    if (site.observed)
+      site.observations = overSteps(node, site.given);
     for (const Tensor &step : node.steps) {
-      const auto [entry, isNew] = scans.try_emplace({site.name, site.scans.size()}, scans.size());
+      if (isLooped(node)) {
+        site.scans.push_back(recorder->positionOf(step));
+        continue;
+      }
+      const auto [entry, isNew] =
+          scans.try_emplace({site.name, site.scans.size()}, survey.scans.size());
       if (isNew)
         survey.scans.emplace_back();
       survey.scans[entry->second].loop.length = step.item<int64_t>() + 1;
@@ -141,6 +153,11 @@ std::vector<int64_t> Survey::drawShape(const Site &site) const {
     shape.push_back(scans[scan].loop.length.peek());
   std::ranges::copy(site.shape().peek(), std::back_inserter(shape));
   return shape;
+}
+
+bool Survey::hasSteps() const {
+  return std::ranges::any_of(scans,
+                             [](const ir::Scan &scan) { return !scan.loop.index.defined(); });
 }
 
 const Survey::Site *Survey::find(std::string_view name) const {
@@ -163,6 +180,35 @@ std::vector<Tensor> Survey::roots() const {
   return roots;
 }
 
+Tensor Survey::definitionOf(const Tensor &placeholder) const {
+  if (rawNode(placeholder)->op != Op::Placeholder)
+    return {};
+  for (const ir::Scan &scan : scans) {
+    for (const Carry &carry : scan.loop.carries)
+      if (rawNode(carry.previous) == rawNode(placeholder))
+        return carry.next;
+    for (size_t i = 0; i < scan.results.size(); ++i)
+      if (rawNode(scan.results[i]) == rawNode(placeholder))
+        return scan.outputs[i];
+  }
+  return {};
+}
+
+std::vector<Tensor> Survey::sourcesOf(const Tensor &root) const {
+  std::vector<Tensor> sources;
+  std::unordered_set<const Node *> seen;
+  auto isSettled = [&](const Node &node) {
+    return !(node.dependence & OnLatent) || seen.contains(&node);
+  };
+  for (std::vector<Tensor> next{root}; !next.empty();)
+    for (const Tensor &tensor : topologicalOrder(std::exchange(next, {}), isSettled)) {
+      seen.insert(rawNode(sources.emplace_back(tensor)));
+      if (const Tensor definition = definitionOf(tensor); definition.defined())
+        next.push_back(definition);
+    }
+  return sources;
+}
+
 std::vector<Tensor> Survey::entriesIn(std::span<const Tensor> roots) const {
   std::vector<Tensor> current;
   for (const Tensor &root : roots)
@@ -172,6 +218,10 @@ std::vector<Tensor> Survey::entriesIn(std::span<const Tensor> roots) const {
       current, [&](const Node &node) { return !(node.dependence & OnData) || isUnknown(node); });
   std::erase_if(order, [](const Tensor &tensor) { return rawNode(tensor)->op != Op::Data; });
   return order;
+}
+
+ir::Scan scanOf(const KeptScan &scan) {
+  return {scan.location, scan.loop, scan.isNested, scan.outputs, scan.results};
 }
 
 ir::Site siteOf(const Message &node) {

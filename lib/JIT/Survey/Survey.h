@@ -16,6 +16,8 @@ class Operation;
 
 namespace ppl::detail {
 
+struct KeptScan;
+
 struct Survey {
   struct Site : ir::Site {
     bool isLatent() const { return kind == Kind::Sample && !observed; }
@@ -29,21 +31,30 @@ struct Survey {
 
     /// Positions in Survey::scans, outermost first.
     std::vector<size_t> scans;
+    /// Of an observed site of a trace: `given`, in all the steps that the site stands for.
+    Tensor observations = {};
   };
 
   /// Every size has its number, although large tensors have no values.
   static Survey of(const Program &program, const Data &data);
   static Survey of(mlir::Operation *model, const Data &data);
-  /// Each step of a scan is a site of its own, under the plain name, and a scan has only a length.
-  /// A latent whose value is a placeholder is free.
+  /// A latent whose value is a placeholder is free. Unless the current ScanRecorder has kept the
+  /// scans, each step is a site of its own, under the plain name, and a scan has only a length.
   static Survey of(const Trace &trace, const Data &data);
 
   /// The lengths of the site's scans, and then its shape: that of one draw.
   std::vector<int64_t> drawShape(const Site &site) const;
+  /// Whether a scan is written out, with a site for each step.
+  bool hasSteps() const;
   /// The first site of this name, or null.
   const Site *find(std::string_view name) const;
   /// Tensors that together derive from all that the model computes.
   std::vector<Tensor> roots() const;
+  /// The next value of a carry, or the output that a result of a scan stacks. Undefined for any
+  /// other tensor.
+  Tensor definitionOf(const Tensor &placeholder) const;
+  /// The tensors that depend on latents and that a root derives from, also through those.
+  std::vector<Tensor> sourcesOf(const Tensor &root) const;
   /// The leaves of the entries whose elements some tensors derive from. The walk ends at latents.
   std::vector<Tensor> entriesIn(std::span<const Tensor> roots) const;
   /// Whether a node is the value of a latent site or of a param, whatever has computed it.
@@ -60,8 +71,9 @@ struct Survey {
 
 /// A sample or a param node of a trace as a statement, with its value as the result.
 ir::Site siteOf(const Message &node);
+ir::Scan scanOf(const KeptScan &scan);
 
-/// The numbers of a tensor that derives from data alone.
+/// The numbers of a tensor whose leaves all have some, as those of data do.
 Tensor numbersOf(const Tensor &tensor);
 
 /// The tensor under any casts and changes of shape.

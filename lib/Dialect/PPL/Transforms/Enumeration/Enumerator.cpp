@@ -32,7 +32,11 @@ public:
     all_.addTracks();
   }
 
-  const FactorGraph &graph() const { return all_.graph; }
+  Statements answer(Query query) {
+    Statements result = keep(statements_);
+    report(all_, query == Query::Pointwise ? factors_ : copies_, query, result);
+    return result;
+  }
 
   Statements run(Query query) {
     FactorGraph::Total total = all_.graph.total();
@@ -47,7 +51,7 @@ public:
                                        (copies_.size() > 1 ? ", ..." : ""),
                                .location = copies_.front().site->location,
                                .own = total.log});
-    report(all_, copies_, query, result);
+    report(all_, query == Query::Pointwise ? factors_ : copies_, query, result);
     return result;
   }
 
@@ -174,6 +178,7 @@ private:
         factor.table = multiply(factor.table, {{{copies_.back().variable}, each}, {}});
     }
     all_.graph.addFactor(std::move(factor));
+    factors_.push_back({&site, {}, path_, plates});
   }
 
   /// Names the axes of some terms by their plates.
@@ -241,7 +246,8 @@ private:
   Unfolding all_{statements_};
   std::unordered_map<const Site *, std::optional<Term>> terms_;
   std::vector<const Moment *> path_;
-  std::vector<SiteCopy> copies_;
+  /// One for each variable, and one for each factor of the graph.
+  std::vector<SiteCopy> copies_, factors_;
   Statements spreadChecks_;
 };
 
@@ -251,8 +257,8 @@ Statements enumerateStatements(Statements statements, Query query) {
   return Enumerator(std::move(statements)).run(query);
 }
 
-FactorGraph factorGraphOf(Statements statements) {
-  return Enumerator(std::move(statements)).graph();
+Statements queryStatements(Statements statements, Query query) {
+  return Enumerator(std::move(statements)).answer(query);
 }
 
 } // namespace ppl::ir

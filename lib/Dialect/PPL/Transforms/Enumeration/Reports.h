@@ -7,9 +7,10 @@
 
 namespace ppl::ir {
 
-/// An enumerated site in some of the steps of the scans round it.
+/// A site in some of the steps of the scans round it.
 struct SiteCopy {
   const Site *site;
+  /// Of an enumerated site.
   AxisId variable;
   /// Its moment in each of those scans, outermost first.
   std::vector<const Moment *> path;
@@ -17,7 +18,8 @@ struct SiteCopy {
   std::vector<std::optional<AxisId>> plates;
 };
 
-/// Appends the outputs, and the inputs that a draw needs. The copies are in the order of the steps.
+/// Appends the outputs, and the inputs that a draw needs. The copies are in the order of the steps:
+/// those of the enumerated sites or, for Query::Pointwise, one for each factor.
 void report(Unfolding &all, const std::vector<SiteCopy> &copies, Query query,
             Statements &statements);
 
