@@ -272,16 +272,23 @@ public:
 private:
   Tensor drawStandardised() const override {
     const Tensor factor = param(nameOf("factor"), [&] { return zeros({dimension(), rank_}); });
-    // The density of the sum is that of its two parts over that of the shared part given the sum.
-    // Unlike the usual formula, this keeps its digits when the factor is large.
+    // The density of the sum is that of its two parts over that of the shared part given the sum,
+    // whose precision is I + factor' factor.
     const Tensor own = auxiliary(Normal(zeros(dimension()), 1).toEvent());
     const Tensor shared = auxiliary(Normal(zeros(rank_), 1).toEvent(), "shared");
-    const Tensor root = cholesky(eye(rank_) + matmul(transpose(factor), factor));
-    const Tensor gap = shared - matmul(own, factor);
+    // Beside a long column, that product would lose the short ones to rounding. So the columns are
+    // first brought near to right angles by a rough root of it, which cancels from the density.
+    constexpr double rounding = 1e-13;
+    const Tensor fixed = detach(factor), ridge = 1 + rounding * sum(square(fixed));
+    const Tensor rough = cholesky(ridge * eye(rank_) + matmul(transpose(fixed), fixed));
+    const Tensor upper = solveTriangular(rough, eye(rank_));
+    const Tensor lower = solveTriangular(rough, transpose(factor));
+    const Tensor root = cholesky(matmul(upper, transpose(upper)) + matmul(lower, transpose(lower)));
+    const Tensor gap = matmul(upper, shared) - matmul(lower, own);
     ppl::factor(nameOf("overlap"), (sum(gap * choleskySolve(root, gap)) +
                                     static_cast<double>(rank_) * std::log(2 * std::numbers::pi)) /
                                            2 -
-                                       sum(log(diagonal(root))));
+                                       sum(log(diagonal(root) * diagonal(rough))));
     return own + matmul(factor, shared);
   }
   Tensor loadings(const ParamStore &store) const override { return store[nameOf("factor")]; }

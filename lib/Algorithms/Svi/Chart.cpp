@@ -2,6 +2,8 @@
 
 #include "Distributions/Supports/Constraints.h"
 
+#include <algorithm>
+
 namespace ppl::detail {
 
 using Eigen::ArrayXd;
@@ -39,6 +41,8 @@ Index Chart::mostColumns() const {
   return most;
 }
 
+bool Chart::hasFactor() const { return !std::ranges::all_of(links_, &Link::dividesColumns); }
+
 void Chart::rescale(const Link &link, const ArrayXd &factors, VectorXd &vector) {
   auto matrix = Rows::Map(vector.data() + link.matrix, link.rows, link.columns);
   matrix.colwise() *= factors;
@@ -66,8 +70,10 @@ void Chart::pullBack(const VectorXd &params, VectorXd &gradient) const {
 
 void Chart::clearHeld(VectorXd &vector) const {
   for (const Link &link : links_)
-    if (areMatricesHeld_)
+    if (held_ == Held::Matrices)
       vector.segment(link.matrix, link.rows * link.columns).setZero();
+    else if (held_ == Held::ScalesOfFactors && !link.dividesColumns)
+      vector.segment(link.scales, link.rows).setZero();
 }
 
 } // namespace ppl::detail

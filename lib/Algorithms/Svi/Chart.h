@@ -27,8 +27,12 @@ public:
 
   /// The most columns that such a matrix has, or 0 if there is none.
   Eigen::Index mostColumns() const;
-  /// While the matrices are held, their gradient is given as 0.
-  void holdMatrices(bool held) { areMatricesHeld_ = held; }
+  bool hasFactor() const;
+
+  /// The gradient of what is held is given as 0.
+  enum class Held : uint8_t { Nothing, Matrices, ScalesOfFactors };
+  Held held() const { return held_; }
+  void hold(Held held) { held_ = held; }
   /// Sets the coordinates that are held to 0.
   void clearHeld(Eigen::VectorXd &vector) const;
 
@@ -49,7 +53,7 @@ private:
 
   std::vector<Link> links_;
   Eigen::ArrayX<bool> isLogarithmic_;
-  bool areMatricesHeld_ = false;
+  Held held_ = Held::Nothing;
 };
 
 } // namespace ppl::detail

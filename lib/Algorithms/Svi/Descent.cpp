@@ -184,8 +184,14 @@ Verdict descend(const Fit &fit, bool endsEarly) {
   }
   if (descent.hasArrived() && !fit.log.stopped()) {
     fit.point = descent.mean();
-    // The points round the mean have a higher loss than it has.
-    verdict.loss = Terrain(fit.objective, fit.frame, fit.point, fit.log.done() / 16 + 1).loss;
+    // The points round the mean have a higher loss than it has. And if they went round a curved
+    // valley, their mean lies off it.
+    fit.frame.measure(fit.point, fit.log.done() / 128);
+    const Verdict atMean =
+        Terrain(fit.objective, fit.frame, fit.point, fit.log.done() / 8 + 1).verdict(fit.frame);
+    verdict = atMean.distance > verdict.distance
+                  ? atMean
+                  : Verdict{verdict.distance, verdict.param, atMean.loss};
   }
   return verdict;
 }

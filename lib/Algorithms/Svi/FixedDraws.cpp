@@ -3,7 +3,6 @@
 #include "Algorithms/Svi/QuasiNewton.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace ppl::detail {
 
@@ -43,6 +42,10 @@ public:
         return hasOverfitted() ? End::Overfitted : End::GaveUp;
       if (i % iterationsToMeasure == 0 && !isMeasuredHere)
         isMeasuredHere = measure();
+      // Where the optimum is a whole surface, as that of a low-rank guide is, fixed draws tilt it a
+      // little, and the search would slide along it for long.
+      if (i == iterationsToCheck && draws >= fewestLastDraws)
+        accuracy = std::max(accuracy, fit_.options.tolerance / 2);
       const double before = estimate_.loss;
       if (!isFlat(accuracy) && solver_.iterate(seeds_, estimate_)) {
         accept();
@@ -195,48 +198,68 @@ int64_t nextDraws(int64_t draws, double noise) {
   return std::min(std::max({static_cast<int64_t>(needed), 2 * draws, fewestLastDraws}), 16 * draws);
 }
 
-/// Holds the correlations of a joint guide, which would soak up the distance that is left, or the
-/// noise of too few draws.
+/// Frees the params of a joint guide one kind after another. Its correlations come late, since they
+/// would soak up the distance that is left, or the noise of too few draws. A low-rank factor then
+/// grows while the scales stay. Otherwise a column may take the place of one scale, which gains
+/// nothing, and is a local optimum in which it is lost to the correlations.
 class Hold {
 public:
-  Hold(const Fit &fit, bool isOn) : fit_(fit), isOn_(isOn) {
-    fit_.objective.chart().holdMatrices(isOn_);
+  using Held = Chart::Held;
+
+  Hold(const Fit &fit, bool hasNoise) : frame_(fit.frame), chart_(fit.objective.chart()) {
+    chart_.hold(hasNoise && chart_.mostColumns() > 0 ? Held::Matrices : Held::Nothing);
   }
   Hold(const Hold &) = delete;
   Hold &operator=(const Hold &) = delete;
-  ~Hold() { release(); }
+  ~Hold() { changeTo(Held::Nothing); }
 
-  bool isOn() const { return isOn_; }
-  void release() {
-    if (std::exchange(isOn_, false))
-      fit_.frame.forgetVisits();
-    fit_.objective.chart().holdMatrices(false);
+  bool isOn() const { return chart_.held() != Held::Nothing; }
+
+  /// Before a stage. Returns whether other params are free now.
+  bool advance(int64_t draws, bool hasSettled) {
+    if (draws >= fewestLastDraws && freeScales())
+      return true;
+    if (chart_.held() == Held::Matrices &&
+        (4 * draws >= fewestLastDraws || (hasSettled && draws >= 4 * chart_.mostColumns())))
+      return changeTo(chart_.hasFactor() ? Held::ScalesOfFactors : Held::Nothing);
+    return false;
   }
+  bool freeScales() { return chart_.held() == Held::ScalesOfFactors && changeTo(Held::Nothing); }
 
 private:
-  const Fit &fit_;
-  bool isOn_;
+  bool changeTo(Held held) {
+    if (held == chart_.held())
+      return false;
+    chart_.hold(held);
+    frame_.forgetVisits();
+    return true;
+  }
+
+  Frame &frame_;
+  Chart &chart_;
 };
 
 } // namespace
 
 Verdict solveOnFixedDraws(const Fit &fit, int64_t steps) {
   const double tolerance = fit.options.tolerance;
-  const int64_t lastStep = fit.log.done() + steps, columns = fit.objective.chart().mostColumns();
+  const int64_t lastStep = fit.log.done() + steps;
   const VectorXd start = fit.point;
   int64_t draws = isExact(fit) ? 1 : firstDraws;
   QuasiNewton solver(fit.objective, fit.frame);
-  Hold hold(fit, draws > 1 && columns > 0);
+  Hold hold(fit, /*hasNoise=*/draws > 1);
   leaveStart(fit, std::min<int64_t>(steps / 4, 500), /*hasNoise=*/draws > 1);
   Verdict verdict;
   for (bool hasSettled = false; draws > 0 && draws <= mostDraws;) {
-    if (hold.isOn() && (4 * draws >= fewestLastDraws || (hasSettled && draws >= 4 * columns))) {
-      hold.release();
+    if (hold.advance(draws, hasSettled))
       solver.forget();
-    }
     Stage stage(fit, solver, lastStep);
     const VectorXd before = fit.point;
     const Stage::End end = stage.run(draws, accuracyFor(draws, tolerance));
+    if (end == Stage::End::GaveUp && hold.freeScales()) {
+      solver.forget();
+      continue;
+    }
     if (end == Stage::End::GaveUp)
       return fit.point == before ? verdict : Verdict();
     if (end == Stage::End::Settled && stage.hasHitPole()) {

@@ -225,6 +225,12 @@ Terrain::Terrain(Objective &objective, const Frame &frame, const VectorXd &point
     slopes.setConstant(loss = NAN);
 }
 
+Verdict Terrain::verdict(const Frame &frame) const {
+  const double margin = std::sqrt(2 * std::log(10.0 * static_cast<double>(frame.size() + 1)));
+  const ArrayXd excess = slopes.abs() - margin * noise / std::sqrt(validDraws);
+  return Verdict::of((excess < 0).select(0, excess), frame, loss);
+}
+
 Verdict Verdict::of(const ArrayXd &distances, const Frame &frame, double loss) {
   if (distances.size() == 0)
     return {0, "", loss};

@@ -67,17 +67,6 @@ private:
   Eigen::MatrixXd valleys_;
 };
 
-/// What fresh draws show of the gradient at a point, along each direction of a frame.
-struct Terrain {
-  Terrain(Objective &objective, const Frame &frame, const Eigen::VectorXd &point, int64_t draws);
-
-  /// The mean of the valid draws, or NaN if there are none.
-  double loss = 0;
-  /// The mean slopes, and the standard deviations of those of one draw.
-  Eigen::ArrayXd slopes, noise;
-  double validDraws = 0;
-};
-
 /// How far a point is estimated to lie from an optimum.
 struct Verdict {
   /// From distances along each direction of a frame.
@@ -87,6 +76,20 @@ struct Verdict {
   double distance = INFINITY;
   std::string param;
   double loss = NAN;
+};
+
+/// What fresh draws show of the gradient at a point, along each direction of a frame.
+struct Terrain {
+  Terrain(Objective &objective, const Frame &frame, const Eigen::VectorXd &point, int64_t draws);
+
+  /// The part of the distance to the optimum that the draws show beyond their own noise.
+  Verdict verdict(const Frame &frame) const;
+
+  /// The mean of the valid draws, or NaN if there are none.
+  double loss = 0;
+  /// The mean slopes, and the standard deviations of those of one draw.
+  Eigen::ArrayXd slopes, noise;
+  double validDraws = 0;
 };
 
 } // namespace ppl::detail

@@ -63,16 +63,20 @@ double Objective::operator()(const VectorXd &point, uint64_t seed) {
   return allFinite(results_) && std::isfinite(gradient_.squaredNorm()) ? results_[0] : NAN;
 }
 
-bool Objective::isLower(const VectorXd &point, const VectorXd &other) {
+bool Objective::isLower(const VectorXd &point, const VectorXd &other, bool clearly) {
   constexpr int draws = 64;
-  double lead = 0;
+  double lead = 0, squares = 0;
   int moreValid = 0;
   for (uint64_t seed : spareSeeds(draws)) {
     const double here = (*this)(point, seed), there = (*this)(other, seed);
     moreValid += std::isnan(there) - std::isnan(here);
-    lead += std::isnan(there - here) ? 0 : there - here;
+    const double gap = std::isnan(there - here) ? 0 : there - here;
+    lead += gap;
+    squares += gap * gap;
   }
-  return std::abs(moreValid) > draws / 8 ? moreValid > 0 : lead > 0;
+  const double margin =
+      clearly ? draws + 4 * std::sqrt(std::max(squares - lead * lead / draws, 0.0)) : 0;
+  return std::abs(moreValid) > draws / 8 ? moreValid > 0 : lead > margin;
 }
 
 void Objective::update(VectorXd &point) const {

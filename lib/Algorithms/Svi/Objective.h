@@ -32,8 +32,8 @@ public:
   double operator()(const Eigen::VectorXd &point, uint64_t seed);
 
   /// Whether, on fresh draws, the loss is lower at one point than at another, or far more often
-  /// valid.
-  bool isLower(const Eigen::VectorXd &point, const Eigen::VectorXd &other);
+  /// valid. To be `clearly` lower, it must be so by a nat, beyond the noise of the draws.
+  bool isLower(const Eigen::VectorXd &point, const Eigen::VectorXd &other, bool clearly = false);
 
   // These are of the last draw.
   const Eigen::VectorXd &gradient() const { return gradient_; }

@@ -41,15 +41,10 @@ bool needsScores(const Model &guide, const Data &data, const ParamStore &store, 
   });
 }
 
-/// The part of the distance to the optimum that fresh draws show beyond their own noise.
 Verdict judge(const Fit &fit) {
   const int64_t draws = std::clamp<int64_t>(fit.log.done() / 8, 32, 4096);
   fit.frame.measure(fit.point, draws / 8);
-  const Terrain survey(fit.objective, fit.frame, fit.point, draws);
-  const double margin = std::sqrt(2 * std::log(10.0 * static_cast<double>(fit.frame.size() + 1)));
-  const Eigen::ArrayXd excess =
-      survey.slopes.abs() - margin * survey.noise / std::sqrt(survey.validDraws);
-  return Verdict::of((excess < 0).select(0, excess), fit.frame, survey.loss);
+  return Terrain(fit.objective, fit.frame, fit.point, draws).verdict(fit.frame);
 }
 
 void followAdam(const Fit &fit) {
@@ -69,12 +64,22 @@ Verdict chooseSteps(const Fit &fit, bool isSmooth, bool endsEarly) {
   if (endsEarly && solved.distance <= fit.options.tolerance)
     return solved;
   const Eigen::VectorXd solution = fit.point;
-  const Verdict descended = descend(fit, endsEarly);
+  Verdict descended;
+  try {
+    descended = descend(fit, endsEarly);
+  } catch (const StepLog::Stuck &) {
+    // If the descent has only strayed from a sound point, the run ends there, without converging.
+    if (!isSmooth || !endsEarly ||
+        std::isnan(Estimate::over(fit.objective.spareSeeds(64), fit.objective, solution).loss))
+      throw;
+  }
   if (!isSmooth || fit.log.stopped())
     return descended;
-  // The noise of single draws can undo a solution that lies in a narrow valley.
+  // The noise of single draws can undo a solution that lies in a narrow valley. It can even carry
+  // the params to where rounding rules the loss, and passes for the curvature of an optimum.
   const bool isNearer = std::min(solved.distance, descended.distance) < 1
-                            ? solved.distance < descended.distance
+                            ? solved.distance < descended.distance ||
+                                  fit.objective.isLower(solution, fit.point, /*clearly=*/true)
                             : fit.objective.isLower(solution, fit.point);
   if (!isNearer)
     return descended;

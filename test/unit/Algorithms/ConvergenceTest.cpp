@@ -136,6 +136,42 @@ TEST_F(Convergence, MinibatchesReachTheSameAnswer) {
   }
 }
 
+TEST_F(Convergence, ALowRankGuideIsRightWheneverItSaysSo) {
+  for (auto [offset, batch] : {std::pair(1e5, 0), {0.0, 20}}) {
+    int converged = 0;
+    for (uint64_t seed = 0; seed < 4; ++seed) {
+      const Tensor x = noise({100}), close = 0.999 * x + 0.045 * noise({100});
+      const Regression model(stack({ones(100), offset + x, batch > 0 ? close : noise({100})}, 1),
+                             tensor({3 - 2 * offset, 2.0, -1.0}), 1, batch);
+      const AutoLowRankMultivariateNormal guide(model, {}, {.seed = seed});
+      ParamStore store;
+      if (!svi(model, guide, {}, store, {.maxSteps = 400'000, .seed = seed}).converged)
+        continue;
+      ++converged;
+      expectLocation(guide.median(store)["beta"], model.centre, model.marginal);
+      expectScale(spreadOf(guide, store, "beta"), model.marginal);
+    }
+    EXPECT_GE(converged, 2);
+  }
+}
+
+TEST_F(Convergence, ALowRankGuideKeepsItsDensityBesideALongColumn) {
+  auto model = [] { sample("x", Normal(zeros(3), 1).toEvent()); };
+  const AutoLowRankMultivariateNormal guide(model, {}, {.rank = 2});
+  auto draw = [&](const Tensor &factor) {
+    ParamStore store;
+    auto scope = with(store, seed(1));
+    param("auto.factor", factor);
+    const Trace sites = trace(guide).getTrace(Data());
+    return std::pair(sites.logProbSum(), sites["x"].value - store["auto.loc"]);
+  };
+  // The columns are (1e9, 0, 0) and (0, 2, 0), turned by an angle that mixes them.
+  const auto [density, x] =
+      draw(matmul(tensor({{1e9, 0.0}, {0.0, 2.0}, {0.0, 0.0}}), tensor({{0.6, 0.8}, {-0.8, 0.6}})));
+  const Tensor spread = tensor({1e9, std::sqrt(5.0), 1.0});
+  EXPECT_NEAR(density.item(), sum(Normal(0, 0.1 * spread).logProb(x)).item(), 1e-5);
+}
+
 TEST_F(Convergence, LocalSitesAreFittedInMinibatches) {
   const Tensor y = 5e5 + 300 * noise({40});
   auto model = [&] {
