@@ -137,7 +137,7 @@ ScanStep ScanRecorder::keep(const Size &length, const std::vector<Tensor> &init,
   auto stacked = [&](const Tensor &output) {
     if (!unknown.contains(output))
       return scan.stacker->expanded(resolved(output));
-    const Shape shape = Shape{loop.length} + output.shape();
+    const Shape shape = Shape{length} + output.shape();
     scan.outputs.push_back(output);
     return unknowns_.emplace_back(
         scan.results.emplace_back(scan.isNested ? makeStepValue(output.dtype(), shape)

@@ -12,28 +12,23 @@ namespace ppl {
 
 using detail::PlateState;
 
-namespace {
-
-/// The elements of `value` at the plate's indices along an axis, unless it broadcasts there.
-Tensor selectIndices(const PlateState &plate, const Tensor &value, int64_t axis) {
+Tensor detail::selectIndices(const Plate &plate, const Tensor &value, int64_t axis, bool isWhole) {
   if (value.rank() < -axis || detail::isStaticOne(value.size(axis)))
     return value;
-  if (detail::differ(value.size(axis), plate.size)) {
+  if (detail::differ(value.size(axis), plate.size())) {
     // The conversion notes that this rests on a size of 1.
     if (static_cast<int64_t>(value.size(axis)) == 1)
       return value;
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("plate '{}' has full size {}, but the tensor to subsample has shape {} "
                             "and the plate falls on its axis {}; check eventDim",
-                            plate.name, plate.size.peek(), value.shape().str(), axis));
+                            plate.name(), plate.size().peek(), value.shape().str(), axis));
   }
-  if (plate.whole)
+  if (isWhole)
     return value;
   Shape shape(std::vector<int64_t>(value.rank(), 1));
-  return gather(value, axis, reshape(plate.indices, shape.with(axis, plate.subsampleSize)));
+  return gather(value, axis, reshape(plate.indices(), shape.with(axis, plate.subsampleSize())));
 }
-
-} // namespace
 
 void IndepMessenger::enter() {
   if (counter_ > 0)
@@ -72,7 +67,8 @@ void SubsampleMessenger::process(Message &message) {
 void SubsampleMessenger::postprocess(Message &message) {
   bool selects = message.type == MessageType::Param || message.type == MessageType::Subsample;
   if (selects && dim() && message.eventDim)
-    message.value = selectIndices(*plate().state_, message.value, *dim() - *message.eventDim);
+    message.value = detail::selectIndices(plate(), message.value, *dim() - *message.eventDim,
+                                          plate().state_->whole);
 }
 
 void PlateMessenger::process(Message &message) {

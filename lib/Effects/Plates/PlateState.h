@@ -28,4 +28,7 @@ struct PlateState {
   std::atomic<int64_t> counter = 0;
 };
 
+/// The elements of `value` at a plate's indices along an axis, unless it broadcasts there.
+Tensor selectIndices(const Plate &plate, const Tensor &value, int64_t axis, bool isWhole);
+
 } // namespace ppl::detail

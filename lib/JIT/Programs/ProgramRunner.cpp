@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Distributions/Families/SiteFamilies.h"
+#include "Effects/Plates/PlateState.h"
 #include "Effects/Stack.h"
 #include "JIT/Session.h"
 #include "Tensor/Graph/Interner.h"
@@ -19,7 +20,8 @@ using namespace detail;
 
 namespace {
 
-using FullSizes = std::map<std::string, Size>;
+/// The plates that have a site for their indices, by name.
+using Plates = std::map<std::string, Plate>;
 
 [[noreturn]] void rejectLowered(const std::string &what) {
   throw Error(ErrorKind::Unsupported, "a program that has " + what + " cannot run as a model");
@@ -33,14 +35,14 @@ Size sizeOf(const Argument &argument) {
 /// Does to one site's message what the plates and handlers did that the op has as operands.
 class Operands : public Messenger {
 public:
-  Operands(const ir::Site &site, const FullSizes &fullSizes) : site_(site), fullSizes_(fullSizes) {}
+  Operands(const ir::Site &site, const Plates &plates) : site_(site), plates_(plates) {}
 
   void process(Message &message) override {
     message.location = site_.location;
     for (const ir::PlateFrame &plate : site_.plates) {
-      auto full = fullSizes_.find(plate.name);
+      auto whole = plates_.find(plate.name);
       message.condIndepStack.push_back({plate.name, plate.dim, plate.size,
-                                        full == fullSizes_.end() ? plate.size : full->second,
+                                        whole == plates_.end() ? plate.size : whole->second.size(),
                                         plate.iteration.value_or(0), plate.location});
     }
     for (const Tensor &scale : site_.scales)
@@ -49,9 +51,18 @@ public:
       message.maskBy(mask);
   }
 
+  /// An automatic guide asks for its part of the coordinates while the site is on its way.
+  void postprocess(Message &message) override {
+    for (const ir::PlateFrame &plate : site_.plates)
+      if (auto whole = plates_.find(plate.name);
+          message.type == MessageType::Subsample && plate.dim && whole != plates_.end())
+        message.value = selectIndices(whole->second, message.value, *plate.dim - *message.eventDim,
+                                      Stack::current().wholePlates);
+  }
+
 private:
   const ir::Site &site_;
-  const FullSizes &fullSizes_;
+  const Plates &plates_;
 };
 
 class Runner : public ir::ModelVisitor {
@@ -89,7 +100,7 @@ public:
       rejectLowered("been rolled");
     if (site.subtracted)
       rejectLowered("been linked to a guide");
-    auto scope = with(Operands(site, fullSizes_));
+    auto scope = with(Operands(site, plates_));
     switch (site.kind) {
     case ir::Site::Kind::Param:
       return site.given.defined() ? site.given
@@ -134,8 +145,8 @@ private:
     PlateOptions options{.subsample = site.given};
     if (arguments.size() > 1)
       options.subsampleSize = sizeOf(arguments[1]);
-    fullSizes_[site.name] = sizeOf(arguments[0]);
-    const Plate chosen = plate(site.name, fullSizes_[site.name], options);
+    const Plate chosen = plate(site.name, sizeOf(arguments[0]), options);
+    plates_.insert_or_assign(site.name, chosen);
     if (Stack::current().wholePlates)
       minibatches_.push_back(
           {site.given.defined() ? site.given.size(0) : site.fn.eventShape()[0], chosen.size()});
@@ -143,7 +154,7 @@ private:
   }
 
   const Data &data_;
-  FullSizes fullSizes_;
+  Plates plates_;
   /// If plates are whole, the size of each subsample, and that of its plate.
   std::vector<std::pair<Tensor, Size>> minibatches_;
   int checks_ = 0;

@@ -395,9 +395,8 @@ TEST(ScanLosses, ExplainAFailureByTheNumbersThatFailed) {
   auto lowest = [&](const Data &data) { return min(trace(walk).getTrace(data).stacked("x")); };
   ParamStore store;
   const CompiledLoss plain = compileLoss(lowest, {}, store);
-  const CompiledLoss checked =
-      compileLoss([&](const Data &data) { return Normal(0, 2 + lowest(data)).logProb(0); }, {},
-                  store);
+  const CompiledLoss checked = compileLoss(
+      [&](const Data &data) { return Normal(0, 2 + lowest(data)).logProb(0); }, {}, store);
   int failures = 0;
   for (uint64_t seed = 0; seed < 12; ++seed) {
     const double scale = 2 + plain(store, seed).value;
@@ -459,6 +458,46 @@ TEST(ScanGuides, StartAtTheMedianOfEachStep) {
   svi(model, guide, series(), store, {.steps = 0});
   EXPECT_TRUE(within(guide.median(store)["x"], tensor({10, 20, 20, 30, 40, 50}), 0.3));
   EXPECT_EQ(writtenOut, 0);
+}
+
+TEST(ScanGuides, FitTheStepsOfAProgramInMinibatches) {
+  auto model = [](const Data &data) {
+    auto columns = with(plate("columns", 3, {.subsampleSize = 2}));
+    const Tensor y = subsample(data["panel"], 0);
+    scan(length,
+         [&](const Tensor &t) { observe("panel", Normal(sample("x", Normal(0, 1)), 1), y[t]); });
+  };
+  const Data data = series();
+  const Program program = lower(model, data);
+  const AutoDelta guide(program, data);
+  ParamStore store;
+  svi(program, guide, data, store);
+  EXPECT_TRUE(within(drawFromGuide(program, guide, data, store, {.draws = 1}).pooled("x"),
+                     data["panel"] / 2, 0.05));
+}
+
+TEST(ScanPredictions, FollowGroupsAndStatisticsThroughACarry) {
+  auto model = [](const Data &data) {
+    const Tensor effects = sample("effects", Normal(zeros({data["g_count"]}), 1).toEvent());
+    scan(data["g"].size(0), {effects, mean(data["x"])},
+         [&](const std::vector<Tensor> &before, const Tensor &t) {
+           observe("y", Normal(before[0][at(data["g"], t)], 1), data["y"][t]);
+           return std::vector{deterministic("faded", 0.5 * before[0]),
+                              deterministic("centre", before[1])};
+         });
+  };
+  const Data data = parseTable("g,x,y\nb,1,1\na,2,2\nb,6,0\n");
+  const AutoDelta guide(model, data);
+  ParamStore store;
+  writtenOut = 0;
+  svi(model, guide, data, store);
+  const Draws draws = drawFromGuide(model, guide, data, store, {.draws = 1});
+  const Draws next = predict(model, draws, parseTable("g,x\nc,10\na,20\n"));
+  EXPECT_EQ(writtenOut, 0);
+  EXPECT_EQ(next.labels("faded", 1), (std::vector<std::string>{"a", "b", "c"}));
+  EXPECT_TRUE(
+      within(slice(next.pooled("faded")[0][0], 0, 0, 2), draws.pooled("effects")[0] / 2, 1e-12));
+  EXPECT_TRUE(within(next.pooled("centre"), 3, 1e-12));
 }
 
 TEST(ScanPredictions, ExplainAFailureByTheStatesThatWereDrawn) {
