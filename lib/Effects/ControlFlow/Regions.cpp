@@ -1,7 +1,7 @@
 // The functions of a user that become the bodies of nodes: whileLoop and withGradient.
 
 #include "Distributions/Noise.h"
-#include "Effects/Stack.h"
+#include "Effects/ControlFlow/ScanRecorder.h"
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Graph/Recording.h"
 #include "Tensor/Regions/Recurrence.h"
@@ -23,7 +23,7 @@ using namespace detail;
 namespace {
 
 /// While alive, lets a function only compute. If it is traced, a scan in it is a tensor operation.
-class Computing : Messenger, NoiseSource, ModelRecorder {
+class Computing : StepBlindMessenger, NoiseSource, ModelRecorder {
 public:
   Computing(const char *function, bool isTraced)
       : function_(function), installation_(*this), outer_(Stack::current().recorder) {

@@ -176,12 +176,15 @@ Tensor ScanRecorder::overAllSteps(Tensor tensor) const {
 void ScanRecorder::stackChecks() const {
   for (Tensor &holds : undecidedChecks())
     holds = overAllSteps(holds);
+  // What is left is from the body of a whileLoop, where an invalid value gives NaN.
+  if (Recording *recording = Recording::current())
+    std::erase_if(recording->undecided, dependsOnStep);
 }
 
 void ScanRecorder::finish(const Data &results) {
+  stackChecks();
   if (kept_.empty() && runs_.empty())
     return;
-  stackChecks();
   std::vector<Tensor> roots = Recording::current()->undecided;
   for (const std::string &name : results.keys())
     roots.push_back(results.given(name));

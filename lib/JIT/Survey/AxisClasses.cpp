@@ -64,9 +64,16 @@ public:
         indices_[rawNode(scan.loop.index)] = steps;
       for (size_t i = 0; i < scan.results.size(); ++i)
         results_[rawNode(scan.results[i])] = {scan.outputs[i], steps};
+      for (const Carry &carry : scan.loop.carries)
+        carries_[rawNode(carry.previous)] = &carry;
     }
     for (const Survey::Site &site : survey.sites)
       visit(site);
+    // A carry has the axes of its first value, and those of its next one.
+    for (const ir::Scan &scan : survey.scans)
+      for (const Carry &carry : scan.loop.carries)
+        for (int64_t axis = 0; axis < carry.next.rank(); ++axis)
+          partition.join(follow(carry.previous).axes[axis], follow(carry.next).axes[axis]);
   }
 
   Partition partition;
@@ -163,6 +170,13 @@ private:
     if (const auto result = results_.find(&node); result != results_.end()) {
       facts.axes = follow(result->second.first).axes;
       facts.axes.insert(facts.axes.begin(), result->second.second);
+    } else if (const auto carry = carries_.find(&node); carry != carries_.end()) {
+      // It may hand on the label of the step before.
+      if (const Tensor &source = sourceOf(carry->second->next); rawNode(source)->op == Op::Data)
+        facts = follow(source);
+      facts.tensor = tensor;
+      facts.axes = follow(carry->second->init).axes;
+      withClasses(facts);
     } else if (node.op == Op::Data) {
       const auto [entry, isNew] = entries_.try_emplace(node.key);
       for (int64_t axis = 0; isNew && axis < node.shape.rank(); ++axis)
@@ -301,6 +315,7 @@ private:
   std::vector<AxisId> steps_;
   std::unordered_map<const Node *, AxisId> indices_;
   std::unordered_map<const Node *, std::pair<Tensor, AxisId>> results_;
+  std::unordered_map<const Node *, const Carry *> carries_;
 };
 
 std::vector<std::string> agreedLabels(const AxisClass &axis, const Data &data) {

@@ -121,7 +121,8 @@ Data Statistics::of(const Survey &survey) {
       roots.push_back(resolved(site.given));
   }
   for (const ir::Scan &scan : survey.scans) {
-    std::ranges::transform(scan.loop.carries, std::back_inserter(roots), &Carry::next);
+    for (const Carry &carry : scan.loop.carries)
+      roots.insert(roots.end(), {carry.init, carry.next});
     roots.insert(roots.end(), scan.outputs.begin(), scan.outputs.end());
   }
 
