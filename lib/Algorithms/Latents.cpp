@@ -16,7 +16,6 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <utility>
 
 namespace ppl::detail {
 
@@ -48,14 +47,7 @@ private:
 
 /// The median of an odd number of draws, along the first axis. NaN counts as the greatest.
 Tensor medianOf(const Tensor &draws) {
-  std::vector<Tensor> rows;
-  for (int64_t i = 0; i < draws.size(0).peek(); ++i)
-    rows.push_back(where(isNan(draws[i]), infinity, draws[i]));
-  // Each pass carries the greatest of the rest to the end.
-  for (size_t end = rows.size(); 2 * end > rows.size(); --end)
-    for (size_t i = 1; i < end; ++i)
-      rows[i] = maximum(rows[i], std::exchange(rows[i - 1], minimum(rows[i - 1], rows[i])));
-  return rows[rows.size() / 2];
+  return sort(where(isNan(draws), infinity, draws), 0)[draws.size(0).peek() / 2];
 }
 
 Tensor drawStart(const Message &site, const Transform &bijection, const Init &init) {
