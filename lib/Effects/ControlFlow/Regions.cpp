@@ -171,8 +171,17 @@ std::vector<Tensor> detail::whileLoop(const Size &maxSteps, const std::vector<Te
   const WhileStep step{init, condition, body};
   std::optional<std::vector<Tensor>> last =
       Recording::current() ? std::nullopt : runEagerly(maxSteps.peek(), step);
-  if (!last)
+  if (!last) {
     last = trace(maxSteps, step);
+  } else if (Stack::current().messengers.empty() && nodeOf(last->front()).dependence == OnData) {
+    // A model may capture the result, and bind may then give it data that needs other steps.
+    try {
+      last = trace(maxSteps, step);
+    } catch (const Error &error) {
+      if (error.kind() != ErrorKind::LatentBranch)
+        throw;
+    }
+  }
   return {last->begin() + 1, last->end()};
 }
 

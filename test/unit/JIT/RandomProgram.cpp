@@ -1,5 +1,6 @@
 #include "JIT/RandomProgram.h"
 
+#include "ppl/Effects/Effects.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -27,6 +28,42 @@ void require(bool condition) {
 
 int64_t countOf(const Sizes &sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());
+}
+
+using T = const Tensor &;
+using List = const std::vector<Tensor> &;
+
+/// Each element takes the number of steps that `counts` gives it.
+Tensor countDown(T x, T y, T counts) {
+  return whileLoop(
+      4, {x, counts}, [](List c) { return c[1] > 0; },
+      [&](List c) { return std::vector<Tensor>{sin(c[0] * y) + c[1], c[1] - 1}; })[0];
+}
+
+/// Two carries of different shapes that feed each other.
+Tensor coupled(T x, T y, int64_t steps) {
+  return scan(steps, {x * 1.0, 0.5}, [&](List c, T t) {
+    return std::vector<Tensor>{0.7 * sin(c[0] + y * c[1]), cos(t) + 0.2 * tanh(mean(c[0]))};
+  })[0];
+}
+
+Tensor ownProduct(T x, T y) {
+  return withGradient(
+      {x, y}, [](List a) { return sin(a[0]) * a[1]; },
+      [](List a, T, T g) { return std::vector<Tensor>{g * cos(a[0]) * a[1], g * sin(a[0])}; });
+}
+
+/// `compute` of its operands, as the body of a loop that carries them for one step.
+Tensor inALoop(const std::function<Tensor(List)> &compute, std::vector<Tensor> carry) {
+  carry.insert(carry.end(), {false, true});
+  return whileLoop(
+             1, carry, [](List c) { return c.back(); },
+             [&](std::vector<Tensor> c) {
+               c.end()[-2] = compute(c);
+               c.back() = false;
+               return c;
+             })
+      .end()[-2];
 }
 
 std::string nameOf(size_t step) { return "t" + std::to_string(step); }
@@ -156,9 +193,10 @@ private:
   size_t anyStep(size_t x) {
     using Kind = size_t (ProgramGenerator::*)(size_t);
     using G = ProgramGenerator;
-    return (this->*oneOf<Kind>({&G::unary, &G::unary, &G::binary, &G::binary, &G::binary,
-                                &G::masked, &G::shaping, &G::shaping, &G::indexing, &G::indexing,
-                                &G::reduction, &G::reduction, &G::product, &G::factorise}))(x);
+    return (
+        this->*oneOf<Kind>({&G::unary, &G::unary, &G::binary, &G::binary, &G::binary, &G::masked,
+                            &G::shaping, &G::shaping, &G::indexing, &G::indexing, &G::reduction,
+                            &G::reduction, &G::product, &G::factorise, &G::region}))(x);
   }
 
   size_t unary(size_t x) {
@@ -405,6 +443,32 @@ private:
     size_t right = chance(3) ? x : sized(chance(2) ? Sizes{size} : Sizes{size, oneOf(sizes_)});
     note({options.transpose, options.upper});
     return STEP(solveTriangular(v[0], v[1], options), factor, right);
+  }
+
+  size_t region(size_t x) {
+    switch (below(6)) {
+    case 0:
+      return STEP(countDown(v[0], v[1], v[2]), x, partner(x), indices(within(sizesOf(x)), 4));
+    case 1: {
+      require(countOf(sizesOf(x)) > 0);
+      const auto steps = oneOf<int64_t>({1, 3, 40});
+      note({steps});
+      return STEP(coupled(v[0], v[1], steps), x, partner(x));
+    }
+    case 2:
+      return STEP(ownProduct(v[0], v[1]), x, partner(x));
+    case 3:
+      return STEP(
+          cond(
+              v[2] > 0, [&] { return countDown(v[0], v[1], 2); }, [&] { return v[0] * 1.0; }),
+          x, partner(x), clearOfZero(real({})));
+    default: {
+      const RandomProgram::Step inner = program_.steps_[x];
+      require(inner.compute != nullptr);
+      return add("in a loop: " + inner.text, inner.operands,
+                 [compute = inner.compute](List v) { return inALoop(compute, v); });
+    }
+    }
   }
 
   RandomProgram &program_;

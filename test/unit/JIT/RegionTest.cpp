@@ -136,6 +136,31 @@ TEST(WhileLoop, RunsInScansAndUnderEnumeration) {
   }
 }
 
+TEST(WhileLoop, InEachStepOfALoopThatIsWrittenOut) {
+  for (const Solver &solve : solvers) {
+    const Model model = [&](const Data &data) {
+      Tensor rate = sample("rate", LogNormal(0, 1)), level = 1.0, hidden = 1.0;
+      for (int t = 0; t < 20; ++t) {
+        level = solve(level * rate + data["x"][t]);
+        hidden = solve(hidden + rate * data["x"][t]);
+        observe("y" + std::to_string(t), Normal(level, 1), data["y"][t]);
+      }
+      factor("f", hidden);
+    };
+    EXPECT_TRUE(compilesFaithfully(model, doseData(20)));
+  }
+}
+
+TEST(WhileLoop, ACapturedResultFollowsTheData) {
+  auto modelFor = [](const Data &data) -> Model {
+    const Tensor passed = whileLoop(
+        50, 0.0, [](T x) { return x < 20; }, [&](T x) { return x + data["step"]; });
+    return [=](const Data &) { factor("f", passed * sample("x", Normal(0, 1))); };
+  };
+  const Data first{{"step", 7.0}}, second{{"step", 1.5}};
+  EXPECT_TRUE(matchesEager(compile(modelFor(first), first).bind(second), modelFor(second), second));
+}
+
 TEST(WhileLoop, HoldsScansLoopsAndMatrices) {
   const Model model = [](const Data &data) {
     Tensor root = sample("root", Normal(zeros({8, 8}), 1).toEvent());

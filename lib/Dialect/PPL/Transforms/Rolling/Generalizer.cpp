@@ -63,7 +63,9 @@ size_t Generalizer::entryFor(const Column &column, int depth) {
     return entries_.size() - 1;
   }
 
-  for (size_t lag = 1; lag <= std::min(longestLag, column.size() / 2); ++lag) {
+  // A tuple is no tensor, so it can be neither carried nor stacked.
+  const bool isTuple = !rawNode(column[0])->results.empty();
+  for (size_t lag = 1; !isTuple && lag <= std::min(longestLag, column.size() / 2); ++lag) {
     std::optional<size_t> source = find(column, lag);
     if (!source || !isOutside_(column[0]))
       continue;
@@ -80,6 +82,8 @@ size_t Generalizer::entryFor(const Column &column, int depth) {
 
   size_t entry = declare(column);
   Tensor inStep = depth < deepestStep ? primitives(column, depth) : Tensor();
+  if (isTuple && !inStep.defined())
+    throw Mismatch();
   entries_[entry].inStep = inStep.defined() ? inStep : table(column);
   return entry;
 }
