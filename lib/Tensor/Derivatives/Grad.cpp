@@ -149,8 +149,8 @@ bool derivatives::passesDerivative(const Node &node, size_t operand) {
 }
 
 void derivatives::refuse(const Node &node) {
-  refuseMissingRule(node.op, "derivative; detach() what it is computed from or, if it is itself "
-                             "part of a derivative, take differences of that");
+  refuseMissingRule(node.op, "derivative. If a gradient has brought it in, there is no second "
+                             "derivative; if not, detach() what it is computed from");
 }
 
 Adjoints derivatives::ofOperands(const Backward &backward) {
