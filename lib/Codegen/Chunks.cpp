@@ -18,7 +18,7 @@ void runChunks(ppl::detail::ChunkFunction body, const double *prepared, double *
   };
   if (threads == 1)
     return work(0);
-  // It is never destroyed, since a thread may evaluate while the process exits.
+  // The team is never destroyed, since a thread may evaluate while the process exits.
   static const auto &team = *new ppl::detail::Team();
   team.run(std::min({count, team.size(), threads > 0 ? threads : count}), std::ref(work));
 }

@@ -23,7 +23,7 @@ namespace ppl::codegen {
 
 namespace {
 
-/// From the end, since lowering an op moves all that follows it in its block.
+/// Lowers scf ops from last to first, since lowering one moves all that follows it in its block.
 void lowerControlFlow(mlir::ModuleOp module) {
   mlir::RewritePatternSet patterns(module.getContext());
   mlir::populateSCFToControlFlowConversionPatterns(patterns);
@@ -36,7 +36,7 @@ void lowerControlFlow(mlir::ModuleOp module) {
       owners.push_back(op);
   });
   mlir::PatternRewriter rewriter(module.getContext());
-  // The conversion reports an op that is left.
+  // Failures are ignored here, since the conversion that follows reports any op that is left.
   for (mlir::Operation *op : llvm::reverse(owners))
     static_cast<void>(applicator.matchAndRewrite(op, rewriter));
 }

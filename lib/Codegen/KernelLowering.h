@@ -42,7 +42,7 @@ private:
     Position first;
     int64_t copies = 1;
     int64_t stride = 0;
-    /// The rest of what differs by lane. An index is a value of the kernel, or null for the lane.
+    /// Further terms that differ by lane. A null index stands for the number of the lane.
     llvm::SmallVector<Term> terms;
   };
 
@@ -61,7 +61,7 @@ private:
 
   LogProduct productIn(Value buffer);
 
-  /// A literal is read where it is first needed, since it would hold a register from there on.
+  /// The lowered value. A literal is loaded at its first use, so as not to hold a register early.
   Value valueOf(Value value);
   void lowerBlock(mlir::Block &block);
   void lowerInRow(mlir::Operation &op);
@@ -71,7 +71,7 @@ private:
   void iterate(loop::ForOp loop, int64_t constant, Value variable);
   Value chunkLength(loop::ForOp loop) { return table_->index(Role::Length, loop.getLength()); }
 
-  /// The iterations that a long loop runs here, and null for a short one.
+  /// The trip count of a long loop, within this chunk if it is chunked. Null for a short loop.
   Value countOf(loop::ForOp loop);
   mlir::func::FuncOp writeChunk(loop::ForOp loop);
   void lowerWithThreads(loop::ForOp loop);
@@ -83,7 +83,7 @@ private:
   void lower(loop::CallOp call);
   void callRuntime(llvm::StringRef routine, llvm::ArrayRef<Value> arguments);
 
-  // LowerAccesses.cpp
+  // Defined in LowerAccesses.cpp.
   Position advance(const Position &position, Value steps, const Term &term);
   Position advance(const Position &position, int64_t steps, const Term &term);
   LaneAddress resolve(const Address &address);
@@ -91,8 +91,8 @@ private:
   /// The constant part of a lane's distance from the first.
   static int64_t distanceTo(const LaneAddress &address, int64_t lane);
 
-  /// The same place, by an offset of zero that LLVM cannot see through. It would otherwise keep
-  /// what was read there before, and spill it.
+  /// Adds to a position a zero that LLVM cannot see through, to force a new load. LLVM would
+  /// otherwise keep the value that it read there before, and spill it.
   Position afresh(const Position &position);
   Position positionIn(const LaneAddress &address, int64_t lane, bool isStore);
 
@@ -110,7 +110,7 @@ private:
              Value mask = {});
   Value lastLiveLane(Value value);
 
-  /// A loop over the lanes, which finds their places and values on the stack.
+  /// Scatters the live lanes in a loop, passing their addresses and values through the stack.
   void scatterLiveLanes(const LaneAddress &address, Value value, std::optional<Combine> combine);
   void lower(loop::StoreOp store);
   Value lower(loop::FoldOp fold);
@@ -121,7 +121,7 @@ private:
   mlir::func::FuncOp function_;
   std::optional<NumberTable> table_;
   std::optional<Places> places_;
-  /// By value and row.
+  /// Keyed by the kernel's value and the row (see `abreast_`).
   llvm::DenseMap<std::pair<Value, int64_t>, Meaning> meanings_;
   llvm::DenseMap<Value, loop::LoadOp> firstReaders_;
   /// In the body of a loop with threads, its index.
@@ -131,13 +131,13 @@ private:
   loop::ForOp abreast_;
   int64_t rows_ = 1;
   int64_t row_ = 0;
-  // Of the loop with lanes round the present op, if there is one.
+  // The index and the lanes of the enclosing loop with lanes, if there is one.
   Value laneIndex_;
   int64_t lanes_ = 1;
   int64_t liveLanes_ = 1;
   /// How many iterations apart the lanes are, if they are spread.
   Value laneDistance_;
-  /// Null unless some lanes are past the end.
+  /// The mask of the live lanes, or null if no lane is past the end of the loop.
   Value mask_;
   /// In the last iteration of a long loop, the number of live lanes, in place of `liveLanes_`.
   Value liveCount_;

@@ -124,7 +124,7 @@ Value LaneBuilder::combine(Combine combine, Value a, Value b) {
   case Combine::Max:
     if (!real)
       return arith::MaxSIOp::create(*this, a, b);
-    // arith.maximumf takes twice the instructions, to tell the zeros apart.
+    // arith.maximumf would take twice the instructions, since it orders -0 and +0.
     return select(arith::CmpFOp::create(*this, arith::CmpFPredicate::UNO, a, a), a,
                   select(arith::CmpFOp::create(*this, arith::CmpFPredicate::OGT, a, b), a, b));
   default:
@@ -140,7 +140,7 @@ Value LaneBuilder::fold(Combine how, Value value) {
   return value;
 }
 
-/// As an eager cast: what does not fit is the least integer, where fptosi would give poison.
+/// Converts as an eager cast does: what does not fit becomes INT64_MIN, where fptosi gives poison.
 Value LaneBuilder::truncate(Value real) {
   int64_t lanes = lanesOf(real);
   Value below = arith::CmpFOp::create(*this, arith::CmpFPredicate::OLT, real,

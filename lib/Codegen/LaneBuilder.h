@@ -28,18 +28,18 @@ public:
   void setEntry(mlir::Block *entry);
   Value index(int64_t number);
   Value splat(mlir::TypedAttr element, int64_t lanes);
-  /// A vector of i64.
+  /// A constant vector of i64.
   Value integers(llvm::ArrayRef<int64_t> numbers);
   /// An index or an i64, or a vector of the latter, as a vector of i64.
   Value integers(Value value, int64_t lanes);
   /// True in the first `count` lanes.
   Value firstLanes(int64_t count, int64_t lanes);
-  /// The same for a count that is an index.
+  /// As above, for a count that is known only at run time.
   Value firstLanes(Value count, int64_t lanes);
   Value identity(Combine combine, mlir::Type element, int64_t lanes);
 
   Value broadcast(Value value, int64_t lanes);
-  /// `count` lanes from `first` on; of a scalar, itself.
+  /// Extracts `count` lanes from lane `first` on. A scalar is returned as it is.
   Value extract(Value value, int64_t first, int64_t count = 1);
   /// The lane at an index.
   Value extract(Value value, Value lane);
@@ -53,18 +53,18 @@ public:
 
   /// Moves a position by `stride` times an index or an i64.
   Position advance(Position position, Value steps, int64_t stride);
-  /// The same for a stride that is an index, or null for 1.
+  /// As above, for a stride that is known only at run time. A null stride means 1.
   Position advance(Position position, Value steps, Value stride);
   /// Consecutive elements. With a mask, the other lanes are not touched, and load as zero.
   Value load(const Position &position, mlir::Type element, int64_t lanes, Value mask = {});
   void store(const Position &position, Value value, Value mask = {});
   /// The elements at a vector of distances, in the lanes of a mask. The others are zero.
   Value gather(const Position &position, Value distances, mlir::Type element, Value mask);
-  /// Room on the stack.
+  /// Allocates `size` elements on the stack.
   Position slot(int64_t size);
-  /// As an integer.
+  /// The address of a position, as an i64.
   Value addressOf(const Position &position);
-  /// A pointer to an array on the stack that holds these.
+  /// Stores integers in an array on the stack, and returns a pointer to it.
   Value listOf(mlir::ValueRange integers);
 
   /// A loop of `count` iterations whose index goes up by `step`. A single one needs no loop, and
@@ -72,10 +72,10 @@ public:
   void repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body);
   /// A loop whose index goes up by `step` from zero to below `end`.
   void repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body);
-  /// The same in steps of 1, for as long as the integer at `flag` is not zero.
+  /// A loop from zero to below `end`, which stops early once the integer at `flag` is zero.
   void repeatWhile(Value end, const Position &flag, llvm::function_ref<void(Value)> body);
   void when(Value condition, llvm::function_ref<void()> body);
-  /// A branch that is taken if any lane is true, which few are.
+  /// A branch that is taken if any lane is true, and is marked as unlikely.
   void whenRarely(Value condition, llvm::function_ref<void()> body);
 
 private:

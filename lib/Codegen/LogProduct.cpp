@@ -9,9 +9,9 @@ namespace arith = mlir::arith;
 using loop::Combine;
 using mlir::Value;
 
-/// Far enough from the denormals, which are slow, that few products skip into them.
+/// The safe range of a product. It keeps far from denormals, which are slow, so few steps hit them.
 static constexpr double leastProduct = 0x1p-900, greatestProduct = 0x1p900;
-/// Nearer to -1, an excess would lose the digits of its product.
+/// The least value of product - 1 for log1p. Nearer to -1, it would lose the product's digits.
 static constexpr double leastExcess = -0.5;
 
 Value LogProduct::real(double number, int64_t lanes) {
@@ -35,7 +35,7 @@ Value LogProduct::plusLogarithm(Value x) {
 
 Value LogProduct::sum() { return plusLogarithm(load(product_)); }
 
-/// In a loop, so that the logarithm is expanded once.
+/// Adds the logs of the product and the factors to the total, in a loop so log is inlined once.
 void LogProduct::flush(Value product, Value factors) {
   int64_t count = lanes_ + LaneBuilder::lanesOf(factors);
   Position all = build_.slot(count);
@@ -66,7 +66,7 @@ void LogProduct::multiply(Value factors, bool mayBeNegative) {
     if (mayBeNegative || !isExcess)
       check(arith::CmpFPredicate::ULT, isExcess ? leastExcess : leastProduct);
   }
-  // A product that overflowed on the way is still infinite, or NaN.
+  // One check of the upper bound is enough, since an overflow on the way stays infinite or NaN.
   check(arith::CmpFPredicate::UGT, greatestProduct);
   build_.store(product_, product);
   build_.whenRarely(isUnsafe, [&] { flush(before, factors); });

@@ -15,8 +15,8 @@ public:
         lanes_(lanes) {}
 
   void clear();
-  /// Lanes beyond the product's go into those again. If no factor is negative, log1p's product only
-  /// grows, and needs fewer checks.
+  /// Multiplies each lane's product by its factors, which may span several vectors. If no factor is
+  /// negative, log1p's product only grows, and needs fewer checks.
   void multiply(mlir::Value factors, bool mayBeNegative);
   mlir::Value sum();
 

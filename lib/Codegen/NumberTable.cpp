@@ -15,7 +15,7 @@ using ppl::detail::longExtent;
 /// How far from a multiple of a length the code is expected to look, as in `y[n - 2]`.
 static constexpr int64_t nearby = 16;
 
-/// Those that formulas are written with, and that LLVM may make use of.
+/// Whether a number stays in the code: infinities, NaN and small halves, which LLVM can exploit.
 static bool isTrivial(double number) {
   return !std::isfinite(number) ||
          (std::abs(number) < nearby && std::trunc(2 * number) == 2 * number);

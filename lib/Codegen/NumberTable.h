@@ -15,7 +15,7 @@ constexpr llvm::StringLiteral numbersAttribute = "numbers";
 /// or a load, and never changes a result.
 class NumberTable {
 public:
-  /// Equal numbers share an entry only in one role, so that chance seldom changes the code.
+  /// Equal numbers share an entry only in the same role, so coincidences seldom change the code.
   enum class Role : uint8_t {
     Extent,
     Stride,
@@ -33,11 +33,11 @@ public:
   /// append to the same `numbers`.
   NumberTable(loop::KernelOp kernel, LaneBuilder &build, mlir::Value table, loop::Counts &numbers);
 
-  /// As an index, read before the outermost loop that is open. A variant is a role of its own.
+  /// Loads an entry as an index, ahead of all open loops. Each `variant` counts as another role.
   mlir::Value index(Role role, const loop::Count &number, unsigned variant = 0);
-  /// A scalar: a constant if it is trivial, and otherwise an entry.
+  /// A scalar literal: a constant in the code if it is trivial, and otherwise a table entry.
   mlir::Value literal(mlir::TypedAttr value);
-  /// The same for an i64 that may be open.
+  /// As literal(), for an i64 that may be open.
   mlir::Value integer(const loop::Count &number);
 
   /// Whether a stride or an offset could be a multiple of a long extent, or near one.

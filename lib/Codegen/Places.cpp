@@ -16,7 +16,7 @@ struct Place {
   loop::Count offset;
 };
 
-/// Nothing for a buffer in registers, and for any other op.
+/// The argument and offset at which a buffer lies. Nothing if it is in registers, or is no buffer.
 std::optional<Place> placeOf(mlir::Operation *op) {
   auto at = [&](Argument argument, std::optional<uint64_t> offset) -> std::optional<Place> {
     return offset ? std::optional(Place{argument, loop::readCount(op, "offset", *offset)})

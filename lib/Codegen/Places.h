@@ -11,7 +11,7 @@ enum Argument : uint8_t { Prepared, Scratch, Inputs, Outputs, Numbers };
 
 struct Buffer {
   Position start;
-  /// The copies of each element, which lie side by side.
+  /// How many copies of each element there are, one for each lane. They lie side by side.
   int64_t copies = 1;
 };
 

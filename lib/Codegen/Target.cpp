@@ -65,7 +65,7 @@ Target Target::portable(const std::string &name) {
     throw Error(ErrorKind::Unsupported, "models can be exported only on x86-64");
   const Features has = featuresOf(name);
   Target target = withWidth(has, 0);
-  // The processor's own name would bring features that the library cannot test for.
+  // The processor's own name would enable features that an exported library cannot test for.
   target.cpu = "x86-64";
   target.tuning = name == "native" ? llvm::sys::getHostCPUName().str() : name;
   for (const ppl::detail::CpuFeature &feature : testable)

@@ -10,8 +10,8 @@ namespace ppl::detail {
 /// dtype is the widest among the elements.
 class ArrayBuilder {
 public:
-  /// These return why the arrays are not rectangular, if the call shows that. The builder is of no
-  /// further use then.
+  /// The three calls below return a message if they show that the arrays are not rectangular. The
+  /// builder is then of no further use.
   using Fault = std::optional<std::string>;
 
   Fault open();
@@ -19,7 +19,7 @@ public:
   Fault add(DType dtype, Element element);
 
   DType dtype() const { return elements_.empty() ? DType::Int : dtype_; }
-  /// Every array must have been closed.
+  /// Builds the tensor. Every array must have been closed.
   Tensor build() const;
 
 private:

@@ -145,7 +145,7 @@ Data &Data::merge(const Data &other) {
     if (auto old = target.byKey.find(key);
         old == target.byKey.end() || !old->second.given.defined())
       target.keys.push_back(key);
-  // An entry that is an error to read stays so.
+  // An unreadable entry replaces a readable one too, and its key then leaves the list.
   for (const auto &[key, entry] : source->byKey) {
     if (!entry.given.defined())
       std::erase(target.keys, key);
@@ -158,7 +158,7 @@ Data &Data::merge(const Data &other) {
 
 const std::vector<std::string> &Data::labels(const Key &key) const {
   const detail::DataEntries::Entry &entry = lookUp(*this, key).second;
-  // IR has no words. A model that has seen them holds only for this very column.
+  // The IR cannot hold strings, so a model that reads the labels is valid only for this column.
   if (detail::Recording *recording = detail::Recording::current();
       recording && entries_->isInput && !entry.labels.empty())
     recording->assume(entry.keyed, key.location);

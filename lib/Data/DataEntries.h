@@ -22,7 +22,7 @@ struct DataEntries {
     std::vector<std::string> labels;
     /// Whether the user has stated the order of the labels, so that their indices are numbers.
     bool isOrdered = false;
-    /// Of a matrix that was made of columns, their names.
+    /// For a matrix that was made of a table's columns, their names.
     std::vector<std::string> columns;
   };
   using Keyed = std::pair<const std::string, Entry>;
@@ -34,7 +34,7 @@ struct DataEntries {
   /// The entry that a key names, or null.
   const Keyed *find(const std::string &key) const;
 
-  /// The error for a key that names none.
+  /// The error for a key that names no entry.
   Error missing(const std::string &key, Location location) const;
   /// Whether any entry has labels, or names for its columns.
   bool hasLabels() const;
@@ -43,16 +43,16 @@ struct DataEntries {
   void set(const std::string &key, const Tensor &value);
   /// set() for an entry of a file, which has no origin but its key.
   void setLoaded(const std::string &key, const Tensor &value);
-  /// Of an entry that exists under this very key.
+  /// Sets the labels of an entry, which must exist under exactly this key.
   void setLabels(const std::string &key, std::vector<std::string> labels, bool isOrdered);
   /// Adds a key that is an error to read.
   void addUnreadable(const std::string &key, std::string problem);
 
   std::vector<std::string> keys;
   std::unordered_map<std::string, Entry> byKey;
-  /// Those of `byKey` that are found in any case, as the columns of a table are.
+  /// The keys of `byKey` that match regardless of letter case, as the columns of a table do.
   std::set<std::string> anyCaseKeys;
-  /// The end of the error for an absent key, if the reading of a file may explain it.
+  /// Text to append to the error for a missing key, if how a file was read may explain it.
   std::string hint;
   /// Whether this is what a model is called with while it is recorded, or a copy of that.
   bool isInput = false;

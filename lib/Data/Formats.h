@@ -8,7 +8,7 @@ namespace ppl::detail {
 
 Data loadJson(const std::filesystem::path &path);
 
-/// loadTable() and parseTable() before finishTables().
+/// These do what loadTable() and parseTable() do, except for the final finishTables().
 Data readTable(const std::filesystem::path &path, const TableOptions &options);
 Data readTableText(std::string_view text, const TableOptions &options, const std::string &source);
 /// Checks that the columns which the options name exist, and adds the matrices.

@@ -14,7 +14,7 @@ public:
 
   /// Fills the buffer, unless the file ends first, and returns the part that it filled.
   std::string_view read(std::span<char> buffer);
-  /// For a library that reads by itself. Call check() if that fails.
+  /// The handle, for a library that does its own reading. Call check() if that reading fails.
   std::FILE *get() const { return file_.get(); }
   void check() const;
 

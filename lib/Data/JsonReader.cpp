@@ -53,7 +53,7 @@ private:
   int64_t &line_;
   bool inString_ = false;
   bool escaped_ = false;
-  /// The parser stops at it.
+  /// Whether a skipped plus was not that of +Inf. Peek() then shows it, so that the parser fails.
   bool strayPlus_ = false;
 };
 
@@ -128,7 +128,7 @@ private:
     ArrayBuilder array;
     std::string notNumeric;
     std::string fault;
-    /// The first integer beyond 64 bits, which is a fault unless a real makes the entry real.
+    /// The error for the first integer beyond 64 bits. It is dropped if the entry also has a real.
     std::string overflow;
     bool hasReal = false;
   };

@@ -15,9 +15,9 @@ public:
 
   /// The elements of an array, or the members of an object.
   const std::vector<JsonValue> &children() const;
-  /// The name of a member.
+  /// The name under which this value is a member of an object.
   const std::string &key() const { return key_; }
-  /// Null unless this is an object with such a member.
+  /// The member with this name, or null if there is none.
   const JsonValue *find(std::string_view key) const;
   const JsonValue &operator[](std::string_view key) const;
 

@@ -43,7 +43,7 @@ public:
     parseType();
     parseShape();
     const Shape shape(sizes_);
-    // Before any memory is taken for what a damaged header claims.
+    // Check the file's size first, so that a damaged header cannot cause a huge allocation.
     double needed = static_cast<double>(itemSize_);
     for (int64_t size : sizes_)
       needed *= static_cast<double>(size);
@@ -94,7 +94,7 @@ private:
     std::ranges::replace(header_, '"', '\'');
   }
 
-  /// The header from the value of a key on.
+  /// The rest of the header, starting at the value of `key`.
   std::string_view field(std::string_view key) const {
     std::string start = fmt::format("'{}':", key);
     size_t at = header_.find(start);
@@ -114,7 +114,7 @@ private:
     if (field("descr").starts_with('['))
       throw fault("the array is structured; save each field on its own, as array['name']");
     std::string_view type = between(field("descr"), '\'', '\'');
-    // Without < or >, the order is the machine's own.
+    // Without < or >, the byte order is the machine's own.
     const std::string_view code = type.substr(type.find_first_of("<>|=") == 0);
     constexpr std::array known = {"b1", "i1", "i2", "i4", "i8", "u1",
                                   "u2", "u4", "u8", "f2", "f4", "f8"};
@@ -132,7 +132,7 @@ private:
   void parseShape() {
     std::string_view order = field("fortran_order");
     fortran_ = order.starts_with("True");
-    // A fourth key might change what the bytes mean.
+    // Require exactly three keys, since an unknown one might change what the bytes mean.
     if ((!fortran_ && !order.starts_with("False")) || std::ranges::count(header_, ':') != 3)
       throw damaged();
     for (std::string_view rest = between(field("shape"), '(', ')'); !rest.empty();) {
@@ -194,7 +194,7 @@ private:
   std::filesystem::path path_;
   detail::InputFile file_;
   std::string buffer_;
-  /// Without spaces, and with single quotes.
+  /// The header's dictionary, with white space removed and all quotes made single.
   std::string header_;
   bool bigEndian_ = false;
   bool fortran_ = false;

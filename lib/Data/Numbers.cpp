@@ -10,7 +10,7 @@ namespace {
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
-/// from_chars takes no plus sign.
+/// Removes a leading plus sign, which from_chars does not accept.
 std::string_view withoutPlus(std::string_view text) {
   return text.substr(text.starts_with('+') && !text.starts_with("+-"));
 }
@@ -47,7 +47,7 @@ std::optional<double> parseReal(std::string_view text) {
   double number = 0;
   const char *first = text.data(), *last = first + text.size();
   auto [end, status] = std::from_chars(first, last, number);
-  // from_chars takes "nan(any text)" too.
+  // Refuse "nan(any text)" too, which from_chars accepts.
   if (end != last || status == std::errc::invalid_argument || text.ends_with(')'))
     return {};
   if (status == std::errc())

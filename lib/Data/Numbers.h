@@ -10,17 +10,17 @@ namespace ppl::detail {
 /// The real that the whole text spells, with an optional sign. That may be "nan", "inf" or
 /// "infinity" in any case. What is too small for a double is zero; what is too large has no value.
 std::optional<double> parseReal(std::string_view text);
-/// The same for digits with an optional sign, if they fit.
+/// The integer that the whole text spells, with an optional sign, if it fits in 64 bits.
 std::optional<int64_t> parseInteger(std::string_view text);
 
 /// A number as a spreadsheet may show it.
 struct Numeral {
   double real = 0;
-  /// If it has no decimal mark and no exponent, and fits.
+  /// The integer, if the text has no decimal mark and no exponent, and fits in 64 bits.
   std::optional<int64_t> integer;
-  /// Whether it has neither, and does not fit.
+  /// Whether the text is an integer that does not fit in 64 bits.
   bool overflows = false;
-  /// Whether its thousands are set apart.
+  /// Whether the text has thousands separators.
   bool grouped = false;
 };
 

@@ -34,7 +34,7 @@ std::error_code writeFile(const fs::path &path, int flags, std::string_view text
   }
   if (sync && !code && fsync(file) != 0)
     code = lastError();
-  // Some file systems report a full disk only now.
+  // Some file systems report a full disk only when the file is closed.
   if (close(file) != 0 && !code)
     code = lastError();
   return code;
@@ -46,7 +46,7 @@ bool isStream(const fs::path &path) {
   return fs::is_other(path, ignored);
 }
 
-/// The file that a path names, past any links, and where its new text waits until it is whole.
+/// The file that a path names after links are followed, and the temporary file to write first.
 std::pair<fs::path, fs::path> targetAndDraft(const fs::path &path) {
   std::error_code code;
   const fs::path target = fs::weakly_canonical(path, code);
@@ -111,7 +111,7 @@ void requireWritable(const fs::path &path, bool overwrite) {
     check(std::make_error_code(std::errc::is_a_directory), path);
   if (!overwrite && fs::exists(path, ignored))
     refuseToOverwrite(path);
-  // Only to try tells of a name that is too long, or of a link into a folder that is closed.
+  // Only creating a file reveals a name that is too long, or a link into an unwritable folder.
   const fs::path draft = targetAndDraft(path).second;
   check(writeFile(draft, O_CREAT, "", false), path);
   unlink(draft.c_str());

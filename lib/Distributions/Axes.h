@@ -30,7 +30,7 @@ Tensor sumOfLast(const Tensor &x, int64_t count);
 /// Puts a zero in front of the last axis, or behind it.
 Tensor prependZero(const Tensor &x);
 Tensor appendZero(const Tensor &x);
-/// The element before each of the last axis; zero for the first.
+/// Shifts the last axis by one place, so each element gets its predecessor and the first gets 0.
 Tensor predecessors(const Tensor &x);
 
 } // namespace ppl::detail

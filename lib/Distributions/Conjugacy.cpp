@@ -44,7 +44,7 @@ struct Core {
     }
   }
 
-  /// Undefined if there is none of this name.
+  /// The tensor argument of this name, or an undefined tensor if there is none.
   Tensor parameter(std::string_view name) const {
     for (const Argument &argument : description.arguments)
       if (const auto *tensor = std::get_if<Tensor>(&argument.value);
@@ -73,7 +73,7 @@ class Posterior {
 public:
   explicit Posterior(const ScoredValue &latent) : latent_(latent), prior_(latent) {}
 
-  /// Notes which of some tensors, and of what they come from, depend on the latent.
+  /// Returns whether any root depends on the latent, and records which tensors under them do.
   bool reaches(std::span<const Tensor> roots) {
     auto skip = [](const Node &node) { return !(node.dependence & OnLatent); };
     for (const Tensor &tensor : topologicalOrder(roots, skip))
@@ -84,7 +84,7 @@ public:
     return std::ranges::any_of(roots, [&](const Tensor &x) { return varies(x); });
   }
 
-  /// Returns false if the site, which depends on the latent, makes no pair with it.
+  /// Adds a dependent site to the statistics. Returns false if it is not conjugate to the latent.
   bool observe(const ScoredValue &site) {
     Core core(site);
     std::string pair = fmt::format("{}-{}", prior_.fn.name(), core.fn.name());
@@ -155,7 +155,7 @@ private:
     if (!inner ||
         std::ranges::count_if(node.operands, [&](const Tensor &y) { return varies(y); }) > 1)
       return std::nullopt;
-    // The same primitive on a slope or an offset, in the place of the operand that varies.
+    // Applies this node with a slope or an offset in place of the operand that varies.
     auto with = [&](const Tensor &part) {
       std::vector<Tensor> operands = node.operands;
       operands[at] = expand(part, node.operands[at].shape());

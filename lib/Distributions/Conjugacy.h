@@ -21,14 +21,14 @@ struct ScoredValue {
 };
 
 struct Conjugate {
-  /// In the latent's shape, with no gradient, since the sum above does not depend on it.
+  /// The posterior mean, in the latent's shape. Detached, since log p(y) does not depend on it.
   Tensor point;
   /// log p(point | y), in the latent's batch shape.
   Tensor logPosterior;
 };
 
-/// For each latent, whose value is a placeholder. Throws ErrorKind::NotConjugate, at the site at
-/// fault, unless each other site depends on at most one of them and makes a known pair with it.
+/// Gives a Conjugate for each latent, whose value is a placeholder. Throws NotConjugate at the site
+/// at fault, unless each other site depends on at most one latent and is conjugate to it.
 std::vector<Conjugate> conjugates(std::span<const ScoredValue> latents,
                                   std::span<const ScoredValue> others);
 

@@ -48,7 +48,7 @@ Tensor asNumber(const Tensor &value) {
 
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
-/// A function of a distribution over numbers, in its full shape, and NaN where `valid` is false.
+/// Applies a cdf-like function of a scalar distribution, in full shape and NaN unless `valid`.
 template <class Function>
 Tensor ofNumbers(const Distribution &distribution, const Operand &argument, const Tensor &valid,
                  const Function &function) {

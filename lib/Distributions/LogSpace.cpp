@@ -15,7 +15,7 @@ Tensor logDiffExp(const Tensor &a, const Tensor &b) {
 }
 
 Tensor logWeightedSum(const Tensor &weights, const Tensor &logs) {
-  // The slope behind a logarithm of -inf may be infinite.
+  // Block the gradient where a log is -inf, since the slope upstream of it may be infinite.
   const Tensor x = where(logs == -infinity, -infinity, logs);
   const Tensor top = max(where(weights == 0.0, -infinity, detach(x)), -1);
   const Tensor shift = where(isFinite(top), top, 0.0);

@@ -33,7 +33,7 @@ public:
   }
 
   bool has(std::string_view name) const { return find(name) != nullptr; }
-  /// Whether the first is given. Throws unless exactly one is.
+  /// Whether the argument `first` is given. Throws unless exactly one of the two is.
   bool hasRatherThan(std::string_view first, std::string_view second) const {
     if (has(first) == has(second))
       fail(fmt::format("give exactly one of '{}' and '{}'", first, second));
@@ -128,7 +128,7 @@ private:
   std::vector<std::string> names_;
 };
 
-/// A class whose constructor takes the named tensors, in this order.
+/// An entry for a class whose constructor takes the named tensors, in this order.
 template <class T, class Class, class... Names>
 Entry<T> constructor(Names... names) {
   return {{names...},
@@ -140,7 +140,7 @@ Entry<Distribution> family(Names... names) {
   return constructor<Distribution, Class>(names...);
 }
 
-/// The same, with either `probs` or `logits` after them.
+/// An entry for a family whose constructor takes the named tensors, then `probs` or `logits`.
 template <class Class, class... Names>
 Entry<Distribution> familyWithChance(Names... names) {
   return {{names..., "probs", "logits"}, [=](const Arguments &a) -> Distribution {
@@ -278,7 +278,7 @@ const Catalogue<Distribution> &distributions() {
   return table;
 }
 
-/// A function of the named tensors, in this order.
+/// An entry for a constraint that `function` makes from the named tensors, in this order.
 template <class Function, class... Names>
 Entry<Constraint> bounded(Function function, Names... names) {
   return {{names...}, [=](const Arguments &a) { return function(a.tensor(names)...); }};

@@ -14,7 +14,7 @@ Distribution makeDistribution(const Description &description);
 Constraint makeConstraint(const Description &description);
 Transform makeTransform(const Description &description);
 
-/// Every name that the function above knows, in alphabetical order.
+/// The names that each of the three functions above knows, in alphabetical order.
 const std::vector<std::string> &distributionNames();
 const std::vector<std::string> &constraintNames();
 const std::vector<std::string> &transformNames();

@@ -61,8 +61,8 @@ public:
     return all;
   }
 
-  /// One argument as a function of another, at a value whose last `eventRank` axes are its events.
-  /// The batch of the value may be wider than the one that was traced.
+  /// Evaluates the argument at `function` with `given` in place of the placeholder at `argument`.
+  /// The batch of `given`, all but its last `eventRank` axes, may be wider than the traced one.
   Tensor call(size_t function, size_t argument, const Tensor &given, int64_t eventRank) const {
     Tensor x = get<Tensor>(argument);
     Tensor result = get<Tensor>(function);

@@ -12,12 +12,12 @@ inline bool isTraced(std::string_view name) { return name.starts_with("traced.")
 /// Whether an argument of a traced description is a placeholder, of which others are functions.
 inline bool isFunctionArgument(std::string_view name) { return name == "x" || name == "y"; }
 
-/// One that acts alike, but for having no sampler, and is made of registered and traced parts.
+/// An equivalent distribution made of registered and traced parts. Traced parts cannot be sampled.
 Distribution traced(const Distribution &distribution);
-/// For values of this shape.
+/// An equivalent constraint, built in or traced, for values of this shape.
 Constraint traced(const Constraint &constraint, const Shape &shape);
 
-/// For the registry.
+/// These build the objects for traced descriptions, on behalf of the registry.
 Distribution makeTracedDistribution(const Description &description);
 Constraint makeTracedConstraint(const Description &description);
 Transform makeTracedTransform(const Description &description);

@@ -14,7 +14,7 @@ namespace ppl::detail {
 
 namespace {
 
-/// Each becomes two arguments: where it holds, under its statement, and the parameter.
+/// Each requirement becomes three arguments: where it holds, the parameter, and its ranks.
 void addRequirements(const std::vector<Requirement> &requirements, Description &description) {
   for (const Requirement &requirement : requirements) {
     description.arguments.push_back(
@@ -42,7 +42,7 @@ bool isBuiltIn(const Description &description, bool (*isRegistered)(std::string_
 
 Constraint traceConstraint(const Constraint &constraint, const Shape &shape, bool withBijection);
 
-/// `codomain` has been traced, for the image of this shape.
+/// Traces a transform on inputs of this shape. `codomain` is already traced, for their image.
 Transform traceTransform(const Transform &transform, const Shape &shape,
                          const Constraint &codomain) {
   Tensor x = makePlaceholder(DType::Real, shape);
@@ -74,7 +74,7 @@ Constraint traceConstraint(const Constraint &constraint, const Shape &shape, boo
     if (withBijection && !constraint.isDiscrete())
       bijection = bijectTo(constraint);
   } catch (const Error &error) {
-    // A set without one will do for an observed site.
+    // A constraint without a bijection is still usable for an observed site.
     if (error.kind() != ErrorKind::Unsupported)
       throw;
   }

@@ -23,8 +23,8 @@ AxisIds sorted(AxisIds axes) {
   return axes;
 }
 
-/// A function of the logarithms of some tables, and of their gates, which it is told are 1 where
-/// the logarithms are 0. The gate stays undefined if all are.
+/// Applies `function` to the tables' logs and then, with its flag set, to their gates. A missing
+/// gate is passed as ones, and the result has no gate if no table has one.
 template <class Function>
 GatedLog mapGated(const std::vector<GatedLog> &tables, Function function) {
   std::vector<Tensor> logs;
@@ -41,15 +41,15 @@ Tensor logsOf(const GatedLog &table) {
   return table.gate.defined() ? where(table.gate == 0, impossible, table.log) : table.log;
 }
 
-/// The part of an array with its steps last that belongs to a step.
+/// Selects one step from an array whose last axis has the steps, or has size 1 and serves all.
 Tensor atStep(const Tensor &x, const Tensor &step) {
   if (isStaticOne(x.size(-1)))
     return squeeze(x, -1);
   return squeeze(gather(x, -1, padAfter(step, 0, x.rank())), -1);
 }
 
-/// For each step, first, and each state, last: the weight of all the paths that end there, or that
-/// of the best.
+/// The forward pass. Returns, as [step, ..., state], the log weight of all paths that end in each
+/// state or, with `bestOnly`, that of the best.
 Tensor forward(const Tensor &emissions, const Tensor &transitions, bool bestOnly) {
   Loop loop{emissions.size(-1), makeStepIndex(), {}};
   Shape shape = emissions.shape().dropLast(1);
@@ -61,7 +61,7 @@ Tensor forward(const Tensor &emissions, const Tensor &transitions, bool bestOnly
   return StepStacker(loop).expanded(now);
 }
 
-/// The state at each step, first, going back from the last by the scores of forward().
+/// Traces a path back from the last step through the scores of forward(). Returns [step, ...].
 Tensor backward(const Tensor &scores, const Tensor &transitions) {
   Size steps = scores.size(0);
   Loop loop{steps, makeStepIndex(), {}, /*backwards=*/true};
@@ -106,7 +106,7 @@ DenseChain::DenseChain(FactorGraph &graph, const ChainFactors &chain,
   AxisId time = tracks_.front().time;
   Weights nodes{{{}, 0.0}, {}};
   Weights links = nodes;
-  // The digits of the state before a step and after it. The older ones just move along.
+  // The digits of the state before and after a step. The older digits only shift by one place.
   AxisIds before;
   AxisIds after;
   for (const Track &track : tracks_) {

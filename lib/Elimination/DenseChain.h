@@ -6,7 +6,7 @@ namespace ppl::detail {
 
 using Assignment = std::map<AxisId, Named>;
 
-/// Tracks of one plate of steps, with all the factors that hold them.
+/// The tracks that form one chain along a plate of steps, with the factors that depend on them.
 struct ChainFactors {
   /// The heads or the lasts of all tracks, in the order of the state's digits.
   AxisIds boundary(AxisIds Track::*end) const;
@@ -20,12 +20,12 @@ struct ChainFactors {
 /// is that of the heads, and there is another for each step.
 class DenseChain {
 public:
-  /// `ends` are the factors that hold heads and those that hold lasts. `plates` are those round the
-  /// chain. The graph gains variables.
+  /// `ends` are the products of the factors on the heads and of those on the lasts. `plates` are
+  /// those round the chain. Adds helper variables to the graph.
   DenseChain(FactorGraph &graph, const ChainFactors &chain, const std::array<Weights, 2> &ends,
              const AxisIds &plates);
 
-  /// The sum over all paths or the weight of the best, by the other variables and the plates.
+  /// The sum over all paths, and the best path's weight, as tables over the chain's other axes.
   Weights sum() const;
   Weights best() const;
   /// Adds the states along a path, given those of the other variables. See FactorGraph::assign().
@@ -42,9 +42,9 @@ private:
 
 /// Weight 1 where two variables agree, and 0 elsewhere.
 Weights agreement(const FactorGraph &graph, AxisId a, AxisId b);
-/// Fixes each variable of a tensor, but one if it is given, at its assigned state.
+/// Indexes a tensor at the assigned state of each of its variables, other than `except`.
 Named fixVariables(Named x, const Assignment &assignment, AxisId except = -1);
-/// Noise under which the greatest of some log weights is a draw. Zero if there is no noise.
+/// Gumbel noise, which turns the argmax of log weights into a draw. Zero if `noise` is null.
 Tensor gumbel(const FactorGraph::Noise &noise, const Shape &shape);
 
 } // namespace ppl::detail

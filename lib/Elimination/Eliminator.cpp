@@ -22,7 +22,7 @@ AxisIds endsOf(const ChainFactors &chain) {
   return unite(sortedSet(chain.boundary(&Track::heads)), sortedSet(chain.boundary(&Track::lasts)));
 }
 
-/// The variables that must wait for a chain.
+/// The variables that a chain touches, which cannot be eliminated until it is.
 AxisIds heldBy(const ChainFactors &chain) {
   AxisIds held = endsOf(chain);
   for (const Factor &factor : chain.steps)
@@ -74,7 +74,7 @@ void Eliminator::eliminateLevel(const AxisIds &plates, Level level) {
   for (const ChainFactors &chain : level.chains) {
     AxisIds held = heldBy(chain);
     AxisIds ends = endsOf(chain);
-    // What is no dearer than one step goes before the chain, which would be swept for each state.
+    // First sum out variables no costlier than a step, or the chain is swept for each state.
     int64_t bound = pool.costOf(unite(ends, pool.neighbours(ends)));
     while (std::optional<AxisId> variable = pool.next(bound))
       eliminateVariable(*variable, pool);
@@ -223,7 +223,7 @@ Factor Eliminator::join(std::vector<Factor> factors) {
     all = unite(all, factor.table.axes());
   }
   graph_.checkSize(all);
-  // The small tables are multiplied together before they are spread over the large.
+  // Multiply the tables with the fewest axes first, so that they are broadcast only once.
   std::multimap<size_t, Factor *> bySize;
   for (Factor &factor : factors)
     bySize.emplace(factor.table.axes().size(), &factor);

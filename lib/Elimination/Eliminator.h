@@ -15,20 +15,20 @@ class Eliminator {
 public:
   enum class Semiring : uint8_t { Sum, Max };
 
-  /// Does all the work of FactorGraph::total() or, given a first variable, of sumFrom().
+  /// Runs the whole elimination, for FactorGraph::total() or, given `first`, for sumFrom().
   Eliminator(FactorGraph graph, Semiring semiring, std::optional<AxisId> first = {});
   Eliminator(const Eliminator &) = delete;
   Eliminator &operator=(const Eliminator &) = delete;
   ~Eliminator() = default;
 
   const FactorGraph::Total &total() const { return total_; }
-  /// What sumFrom() gives.
+  /// The result of FactorGraph::sumFrom(): what is left over the variables that were not summed.
   const std::vector<Named> &remainder() const { return remainder_; }
   /// Goes back through the steps of the elimination. See FactorGraph::assign().
   Assignment assign(const FactorGraph::Noise &noise) const;
 
 private:
-  /// What is in one set of plates.
+  /// The factors and chains that lie in one set of plates.
   struct Level {
     std::vector<Factor> factors;
     std::vector<ChainFactors> chains;
@@ -38,7 +38,7 @@ private:
       return a.size() != b.size() ? a.size() > b.size() : a < b;
     }
   };
-  /// A variable, and the product of its factors when its turn came.
+  /// An eliminated variable, and the product of the factors that held it at that time.
   struct Summed {
     AxisId variable;
     Weights table;
@@ -48,7 +48,7 @@ private:
   AxisIds summedIn(const Weights &table) const;
   void eliminateLevel(const AxisIds &plates, Level level);
   void eliminateVariable(AxisId variable, FactorPool &pool);
-  /// Returns the variables that it has added.
+  /// Sweeps a chain into one factor. Returns the copies of heads that it added as variables.
   AxisIds eliminateChain(const ChainFactors &chain, const AxisIds &plates, FactorPool &pool);
   void gatherChains(const AxisIds &plates, FactorPool &pool);
   void multiplyAlongPlates(Factor factor);

@@ -117,7 +117,7 @@ FactorGraph FactorGraph::unscaled() const {
   return copy;
 }
 
-// The probability of a state is the slope of the log total by a log weight on that state.
+// A state's probability is the derivative of the log total with respect to a log weight on it.
 FactorGraph::Posterior FactorGraph::marginals(const AxisIds &variables) const {
   FactorGraph probed = unscaled();
   std::vector<Tensor> probes;

@@ -14,14 +14,14 @@ struct Variable {
   std::string site;
   Location location;
   Size states;
-  /// It has an independent copy for each element of these.
+  /// The plates that the variable is in. It has an independent copy for each of their elements.
   AxisIds plates;
 };
 
 struct Factor {
   std::string site;
   Location location;
-  /// There is a term for each element of these. They include the plates of the table's variables.
+  /// The plates in whose every element the factor has a term. They include those of its variables.
   AxisIds plates;
   Weights table;
   /// Multiplies the logarithm of the whole sum that the factor is part of. Undefined stands for 1.

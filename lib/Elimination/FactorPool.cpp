@@ -5,7 +5,7 @@
 namespace ppl::detail {
 
 int64_t FactorPool::costOf(const AxisIds &variables) const {
-  // In whole numbers, so that taking a factor away undoes adding it. An open size counts as 2.
+  // Integers, so that removing a factor exactly undoes adding it. An open size counts as 2.
   int64_t cost = 0;
   for (AxisId axis : variables)
     cost +=

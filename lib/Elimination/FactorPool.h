@@ -14,7 +14,7 @@ public:
   explicit FactorPool(const FactorGraph &graph) : graph_(graph) {}
 
   void add(Factor factor);
-  /// Removes the factors that hold any of the variables, or all that are left.
+  /// Removes and returns the factors that hold any of the variables. takeAll() takes every factor.
   std::vector<Factor> take(const AxisIds &variables);
   std::vector<Factor> takeAll();
 
@@ -24,13 +24,13 @@ public:
   std::optional<AxisId> next(int64_t bound = INT64_MAX);
   /// The variables that share a factor with any of these.
   AxisIds neighbours(const AxisIds &variables) const;
-  /// Grows with the logarithm of the number of joint states.
+  /// The log of the number of joint states of the variables, in units of 1/1024 bit.
   int64_t costOf(const AxisIds &variables) const;
 
 private:
   struct Vertex {
     std::set<size_t> factors;
-    /// With the number of factors shared. A variable is its own neighbour.
+    /// For each neighbour, the number of factors shared with it. A variable is its own neighbour.
     std::map<AxisId, int> neighbours;
     int64_t cost = 0;
     bool offered = false;

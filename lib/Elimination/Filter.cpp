@@ -13,8 +13,7 @@ Named add(const Named &a, const Named &b) {
   return zip(a, b, [](const Tensor &x, const Tensor &y) { return x + y; });
 }
 
-/// The log of a conditional weight. Where what it is conditional on cannot happen, it is never
-/// used.
+/// Divides weights that are kept as logs. A zero divisor counts as 1, as that case is never used.
 Named divide(const Named &a, const Named &b) {
   return zip(a, b, [](const Tensor &x, const Tensor &y) { return x - where(isFinite(y), y, 0.0); });
 }
@@ -231,7 +230,7 @@ private:
     return joint;
   }
 
-  /// The sums of a term over all its elements along some plates up to each one, or before it.
+  /// The running sums of a term over some plates, flattened, with or without the present element.
   Named runningSum(const Named &term, const AxisIds &plates, bool inclusive) const {
     AxisIds order = without(term.axes, plates);
     const Shape rest = graph_.shapeOf(order);
@@ -246,7 +245,7 @@ private:
   Named condition(const Named &term) {
     const Named belief = takeBeliefs(innermostOf(term));
     const AxisIds variables = innermostOf(belief);
-    // The elements along these plates share the variables, so each tells of the next.
+    // All elements along these plates share the variables, so each is conditioned on the earlier.
     const AxisIds shared = without(without(term.axes, variablesIn(term)), belief.axes);
     const Named total{without(term.axes, shared), sum(term.value, positionsOf(term, shared))};
     graph_.checkSize(unite(belief.axes, term.axes));

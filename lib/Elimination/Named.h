@@ -18,18 +18,18 @@ struct Named {
   /// Where an axis lies among those of the value.
   int64_t position(AxisId axis) const;
 
-  /// In increasing order. Each is an axis of the value, in full. Any further axes come after them.
+  /// The names of the value's first axes, sorted. Each has its full size, and unnamed ones follow.
   AxisIds axes;
   Tensor value;
 };
 
-// On sets of axes, in increasing order.
+// The union and the difference of two sorted sets of axes.
 AxisIds unite(const AxisIds &a, const AxisIds &b);
 AxisIds without(const AxisIds &a, const AxisIds &b);
 
 /// Gives names to the first axes of a tensor, which may come in any order.
 Named name(const Tensor &value, const AxisIds &axes);
-/// The value with these axes in front, in any order. Those that it lacks have size 1.
+/// x's value with its named axes in the order of `axes`. Axes that x lacks get size 1.
 Tensor align(const Named &x, const AxisIds &axes);
 /// An elementwise function of two tensors that have only named axes.
 Named zip(const Named &a, const Named &b,

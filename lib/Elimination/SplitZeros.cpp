@@ -13,7 +13,7 @@ namespace ppl::detail {
 
 namespace {
 
-/// A density is a few operations deep above its logarithms.
+/// How many operations deep the formula of a density is searched for logarithms.
 constexpr int deepestLogarithm = 12;
 
 bool isLiteral(const Node &node, double number) {
@@ -36,7 +36,7 @@ bool mayHaveSlopeAtZero(const Tensor &x, int depth = deepestLogarithm) {
   return node.op != Op::Exp && node.op != Op::Sigmoid && node.op != Op::Softplus;
 }
 
-/// x in `log(x)`, or 1 + x in `log1p(x)`, if that needs a gate.
+/// The argument x of `log(x)`, or 1 + x for `log1p(x)`, if it needs a gate. Otherwise undefined.
 Tensor probabilityIn(const Tensor &logarithm) {
   const Node *node = &nodeOf(logarithm);
   while (node->op == Op::Broadcast)
@@ -75,8 +75,8 @@ GatedLog split(const Tensor &x, int depth) {
     const GatedLog inner = part(0);
     return {inner.gate.defined() ? expand(inner.log, node.shape) : x, inner.gate};
   }
-  // A logarithm, perhaps times a count of trials. Beyond one trial the slope at zero is zero, and
-  // the logarithm loses nothing.
+  // What is left is a logarithm, perhaps times a count n. Only n = 1 needs a gate, since for larger
+  // n the slope of p^n at zero is zero.
   const bool isCounted = node.op == Op::MulOrZero;
   const Tensor p = probabilityIn(isCounted ? node.operands[1] : x);
   if (!p.defined())

@@ -17,13 +17,13 @@ Tensor guarded(const Tensor &logs) { return where(logs == impossible, impossible
 
 /// The logsumexp along an axis of size 2, with one exponential for the value and both slopes.
 Tensor logAddExp(const Tensor &logs, int64_t axis) {
-  // The least number stands in for -inf, so that two of them have a difference.
+  // The lowest double stands in for -inf, so that the difference of two such terms is not NaN.
   constexpr double least = std::numeric_limits<double>::lowest();
   Tensor x = where(logs < least, least, logs);
   Tensor a = select(x, axis, 0), b = select(x, axis, 1);
   Tensor isFirst = b < a;
   Tensor high = where(isFirst, a, b);
-  // Not by abs(), whose slope at a tie is zero.
+  // The gap is not computed by abs(), whose slope at a tie is zero.
   return high + where(high == least, impossible, 0.0) +
          softplus(where(isFirst, -1.0, 1.0) * (a - b));
 }
@@ -66,7 +66,7 @@ Weights sumOut(const Weights &table, AxisId axis, const Size &size, bool keepsGa
 
   Tensor gate = align(table.gate, logs.axes);
   Tensor top = max(where(gate == 0, impossible, detach(x)), at, keepDims);
-  // If every gate is shut, the slopes by them must still be in range.
+  // If every gate is zero, shift by the largest log anyway, so that their slopes stay in range.
   if (keepsGate)
     top = where(top == impossible, max(detach(x), at, keepDims), top);
   Tensor shift = where(isFinite(top), top, 0.0);
@@ -75,13 +75,13 @@ Weights sumOut(const Weights &table, AxisId axis, const Size &size, bool keepsGa
 
 Weights sumOutChances(const Weights &a, const Weights &b, AxisId axis, const Size &size,
                       bool keepsGate) {
-  // No chance is above 1, so each can be lifted to keep the product of two tiny ones in range.
+  // Probabilities are at most 1, so scaling them up is safe and keeps tiny products in range.
   constexpr double lift = 0x1p480, liftOfProduct = lift * lift;
   Named all{unite(unite(a.axes(), b.axes()), {axis}), {}};
   int64_t at = all.position(axis);
   Tensor products = (lift * align(a.chance, all.axes)) * (lift * align(b.chance, all.axes));
   Tensor lifted = sum(expand(products, products.shape().with(at, size)), at);
-  // A lift that came off after the logarithm would cost digits.
+  // Undo the scaling before the log where it cannot underflow, since doing so after loses digits.
   Tensor isTiny = lifted < lift && 0 < lifted;
   return fromTotal(without(all.axes, {axis}), lifted * where(isTiny, 1.0, 1 / liftOfProduct),
                    where(isTiny, -std::log(liftOfProduct), 0.0), keepsGate);

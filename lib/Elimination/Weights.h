@@ -20,18 +20,18 @@ struct Weights {
   Named chance{};
 };
 
-/// Takes the probabilities that may be exactly zero out of a log probability and into a gate, of
-/// the same shape. That is undefined if there are none.
+/// Moves the probabilities that may be exactly zero out of a log probability and into a gate of the
+/// same shape. The gate is undefined if there are none.
 GatedLog splitZeros(const Tensor &logProbability);
-/// The probability of a discrete value, if its logarithm is taken of a number that the model
-/// computed. Otherwise undefined: a family with logits reaches far below the range of doubles.
+/// exp(logProbability) without an exp, if the model computed the probability and took its log.
+/// Otherwise undefined, since a family with logits reaches far below the range of doubles.
 Tensor chanceIn(const Tensor &logProbability);
 
 Weights multiply(const Weights &a, const Weights &b);
-/// The sum along an axis of this size, and the greatest entry. Only a sum that goes into another
-/// needs to keep its gate.
+/// Sums a table along an axis of this size. The gate needs to be kept only if the result goes into
+/// another sum.
 Weights sumOut(const Weights &table, AxisId axis, const Size &size, bool keepsGate);
-/// The same for the product of two tables of chances, with no exponential.
+/// sumOut() of the product of two tables that have `chance`, computed without an exponential.
 Weights sumOutChances(const Weights &a, const Weights &b, AxisId axis, const Size &size,
                       bool keepsGate);
 Weights maxOut(const Weights &table, AxisId axis);

@@ -6,7 +6,7 @@
 
 namespace ppl::detail {
 
-/// The value is a number, or an Integer.
+/// Throws ErrorKind::BadUsage unless an option is valid. `value` is a number or an Integer.
 template <class T>
 void requireOption(bool valid, const char *name, T value, const char *range) {
   if (!valid)

@@ -35,7 +35,7 @@ std::vector<double> findStart(const Density &density, const Init &init, uint64_t
     throw Error(ErrorKind::BadUsage,
                 "the model has no continuous latent site, so there is nothing to infer; for sites "
                 "that are enumerated, use marginals or inferDiscrete");
-  // Values of which none can be read, as those of a failed search, must not pass for no values.
+  // If values were given but none is readable, as after a failed search, report why.
   if (const auto &entries = DataEntries::of(init.values).byKey;
       init.values.empty() && !entries.empty())
     throw Error(ErrorKind::BadData, entries.begin()->second.problem);
@@ -46,7 +46,7 @@ std::vector<double> findStart(const Density &density, const Init &init, uint64_t
   for (; tries < mostTries; ++tries) {
     try {
       std::vector<double> q = density.startingPoint(init, seeds());
-      // A start that does not depend on the seed will never do better.
+      // The same point again means that the start ignores the seed, so more tries cannot help.
       if (q == last)
         break;
       if (isFiniteAt(density, q))

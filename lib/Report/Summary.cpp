@@ -49,7 +49,7 @@ std::string elementName(const Draws &draws, const std::string &site,
 /// Sets the moments and the quantiles. Returns whether the values are finite and not all the same.
 bool describe(std::vector<double> &values, const std::vector<double> &probabilities,
               Summary::Row &row) {
-  // The wider exponent keeps the squares of any doubles from overflowing.
+  // long double's wider exponent keeps the squares of any doubles from overflowing.
   const auto count = static_cast<long double>(values.size());
   long double sum = 0, squares = 0;
   for (double value : values)
@@ -98,7 +98,7 @@ public:
   }
 
 private:
-  /// The first `length` draws of an element in each chain that has so many, or with 0 all draws.
+  /// Copies an element's first `length` draws from each chain that has so many. 0 copies them all.
   void gather(const Summary::Row &row, int64_t length, double *out) const {
     for (const Tensor &chain : sites_.at(row.site)) {
       const Node &node = *rawNode(chain);
@@ -134,7 +134,7 @@ private:
   EvenPart checked_;
   const std::vector<double> &probabilities_;
   NormalScores scores_;
-  /// Each in the chains that have draws.
+  /// For each site, its draws in each chain that has any.
   std::map<std::string, std::vector<Tensor>> sites_;
 };
 
@@ -179,7 +179,7 @@ Summary summary(const Draws &draws, const SummaryOptions &options) {
   const EvenPart checked = evenPart(draws);
   if (draws.size() > 0)
     result.rows = RowMaker(draws, names, checked, result.probabilities).rows();
-  // Choosing rows must not hide that the chains disagree on another site.
+  // Warnings come from all rows, so that choosing sites cannot hide a fault in another.
   result.warnings = findWarnings(draws, checked, result.rows);
   if (!options.sites.empty()) {
     const std::vector<Summary::Row> every = std::exchange(result.rows, {});

@@ -24,9 +24,9 @@ struct SummaryTable {
 
 /// "4 chains of 1000 draws".
 std::string describeChains(const Summary &summary);
-/// Up to `most` rows. The sites take turns, and each gives the one that mixes worst of its rest.
+/// Picks up to `most` rows. The sites take turns, each giving its worst-mixing row that is left.
 std::vector<const Summary::Row *> worstOfEachSite(const Summary &summary, size_t most);
-/// Whether one row is in more need of a look than another. Of two alike, the earlier is.
+/// Orders rows with the worst first: by high R-hat, a mean that is not finite, and then low ESS.
 bool mixesWorse(const Summary::Row *a, const Summary::Row *b);
 
 } // namespace ppl::detail

@@ -11,7 +11,7 @@ namespace ppl::detail {
 std::string printable(std::string_view text);
 /// Printable text that stays text in an element of HTML or SVG, and in a quoted attribute.
 std::string escapeHtml(std::string_view text);
-/// In code points of UTF-8.
+/// The width of UTF-8 text, counted in code points.
 size_t textWidth(std::string_view text);
 /// The text, with its middle left out if it is wider than `width`.
 std::string abbreviate(std::string_view text, size_t width);

@@ -19,7 +19,7 @@ using Warnings = std::vector<Summary::Warning>;
 
 /// The rows that have some fault, and the one that has it worst.
 struct Offenders {
-  /// Those whose score is above the limit.
+  /// Counts the rows whose score is above `limit`, and finds the highest.
   Offenders(const std::vector<Row> &rows, double limit, double (*score)(const Row &)) {
     for (const Row &row : rows)
       if (score(row) > limit && (count++ == 0 || score(row) > score(*worst)))
@@ -73,7 +73,7 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
 
   std::vector<std::string> sluggish;
   for (size_t i = 0; i < draws.chains().size(); ++i)
-    // Fewer draws give no estimate worth a warning.
+    // With fewer than 20 draws, E-BFMI is too noisy to warn about.
     if (const Draws::Chain &chain = draws.chains()[i];
         chain.size() >= 20 && chain.statistics.contains("energy__"))
       if (const double value = eBfmi(Draws({chain})["energy__"]).item(); value < leastEBfmi)
@@ -121,9 +121,8 @@ void checkMixing(const EvenPart &checked, const std::vector<Row> &rows, Warnings
                      least, few.str(fmt::format("{:.0f}", std::floor(-negatedEss(*few.worst)))))});
 }
 
-/// Of sites that were not kept, only the moments of each coordinate in each chain are left. They
-/// give Gelman and Rubin's first R-hat, which is noisier than that of the rows and so has more
-/// room.
+/// Checks the sites that were not kept, from each chain's moments of each coordinate. These give
+/// only Gelman and Rubin's original R-hat, which is noisier and so has a looser limit.
 void checkOmitted(const Draws &draws, Warnings &warnings) {
   constexpr double largestPlainRHat = 1.05;
   constexpr int64_t fewestDraws = 50;

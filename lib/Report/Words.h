@@ -15,7 +15,7 @@ inline std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t\r") + 1);
 }
 
-/// No writer of this format quotes a cell.
+/// Splits text at a separator and trims the parts. No writer of this format quotes a cell.
 inline std::vector<std::string_view> splitWords(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (size_t start = 0; start <= text.size();) {

@@ -10,7 +10,7 @@
 
 using namespace ppl;
 
-// exportLibrary generates these.
+// These symbols are defined by the code that exportLibrary generates.
 extern "C" const char ppl_image[];
 extern "C" const detail::EvalFunction ppl_code[];
 
@@ -90,7 +90,7 @@ bs_rng *bs_rng_construct(unsigned seed, char **error) {
 
 void bs_rng_destruct(bs_rng *rng) { delete rng; }
 
-// A model prints nothing.
+// The callback is ignored, since a model prints nothing.
 int bs_set_print_callback(void (*)(const char *, size_t), char **) { return 0; }
 
 const char *bs_name(const bs_model *model) { return model->name.c_str(); }

@@ -5,7 +5,7 @@
 
 namespace {
 
-/// R copies the text of a message, and so needs its address apart, to free it.
+/// Returns an error message to R. R copies the text, so it also gets the address, to free it.
 class Report {
 public:
   Report(char **text, void **address) : text_(text), address_(address) {}

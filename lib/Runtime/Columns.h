@@ -13,7 +13,7 @@ public:
   int size() const { return static_cast<int>(positions_.size()); }
   /// "mu,beta.1.1,beta.2.1" and so on.
   const std::string &names() const { return names_; }
-  /// Whether the two orders are one.
+  /// Whether the order of the columns is the same as that of the layout.
   bool isInOrder() const { return isInOrder_; }
 
   std::vector<double> read(const double *columns) const;

@@ -24,7 +24,7 @@ std::map<std::string, Sizes> declaredShapes(const Binder &binder) {
   return shapes;
 }
 
-/// An open length must equal another length or a number of the data, or else may be anything.
+/// The candidates for an open length: 0, and the sizes and the integer scalars of the data.
 Sizes lengthsIn(const Data &data, const std::map<std::string, Sizes> &declared) {
   Sizes lengths{0};
   for (const auto &[key, sizes] : declared) {

@@ -11,7 +11,7 @@ public:
   /// `binder` is to take the data, and `sample` knows the shapes that the model was exported with.
   EmptyArrays(const Data &data, const detail::Binder &binder, const detail::Binder &sample);
 
-  /// The data with another shape for those arrays, the likeliest first. There is at least one.
+  /// The data with the next candidate shapes, likeliest first. The first call always gives some.
   std::optional<Data> next();
 
 private:

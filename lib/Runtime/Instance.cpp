@@ -112,7 +112,7 @@ void Instance::initialize(const Start &start, Philox &engine, double *point) con
         packed = maps_.unconstrain(
             maps_.constrain(packed, data(), /*deterministic=*/false).merge(start.values), data());
     } catch (const Error &error) {
-      // A support may depend on the sites that were drawn.
+      // A given value may be outside a support that depends on the drawn sites, so try again.
       if (error.kind() != ErrorKind::BadObservation)
         throw;
       reason = error.what();

@@ -15,10 +15,10 @@ public:
   Instance(const detail::Image &image, const detail::EvalFunction *code, const Data &data);
 
   const Columns &coordinates() const { return coordinates_; }
-  /// Of the latent sites, and then perhaps of the deterministic ones.
+  /// The columns of the latent sites, followed by the deterministic ones if those are asked for.
   const Columns &values(bool deterministic) const { return deterministic ? values_ : latents_; }
 
-  /// Where the density is not finite, the gradient is NaN. It may take the place of the point.
+  /// Where the density is not finite, the gradient is NaN. `gradient` may overlap `point`.
   double logDensity(bool jacobian, const double *point, double *gradient) const;
 
   void constrain(bool deterministic, const double *point, double *values) const;
@@ -29,7 +29,7 @@ public:
     bool jacobian;
     double radius;
     int tries;
-    /// Of any of the latent sites. Other keys are ignored.
+    /// Starting values for any of the latent sites. Other keys are ignored.
     Data values;
   };
   /// Finds a point with a finite density and gradient, at which the coordinates of the sites that
@@ -51,7 +51,7 @@ private:
   const detail::EvalFunction *code_;
   Choice choice_;
   std::unique_ptr<detail::BoundKernel> withJacobian_;
-  /// Samplers never ask for this one, so it is bound on first use.
+  /// Samplers never ask for the kernel without the Jacobian, so it is bound on first use.
   mutable std::unique_ptr<detail::BoundKernel> withoutJacobian_;
   mutable std::mutex mutex_;
   detail::SiteMaps maps_;

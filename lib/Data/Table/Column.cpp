@@ -84,7 +84,7 @@ Column::Kind Column::classify(std::string_view cell) {
   size_t mark =
       std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; }) - cell.begin();
   bool hasMark = mark < cell.size();
-  // Only a mark before just three digits has two readings.
+  // A number is ambiguous only if exactly three digits follow its mark.
   if (options_.decimalMark != '.' && (!point || mark + 4 == cell.size()))
     comma = parseNumeral(cell, ',');
   if (point && comma)
@@ -129,7 +129,7 @@ CellFault Column::strayFault() const {
 }
 
 Column::Values Column::convert(DecimalMarks table, char usual) && {
-  // Whatever happens, the cells are freed on the way out.
+  // Move the cells into a local, so that they are freed on return or on a throw.
   const Column column = std::move(*this);
   if (!column.known_.empty())
     return column.toKnownLabels();
@@ -164,7 +164,7 @@ char Column::chooseMark(DecimalMarks table, char usual) const {
   char mark = usual;
   if (shown.point || shown.comma)
     mark = shown.point == shown.comma ? '\0' : shown.point ? '.' : ',';
-  // The other mark may be a slip of the hand, unless the column sets thousands apart elsewhere.
+  // Read a doubtful mark as a thousands separator only if the column clearly has such separators.
   for (auto [kind, own] : {std::pair(DoubtfulPoint, '.'), std::pair(DoubtfulComma, ',')})
     if (tallies_[kind].count > 0 && mark != own && !grouped_)
       throw fault(kind, fmt::format("is ambiguous: '{}' may be a decimal mark or separate "
@@ -235,7 +235,7 @@ Column::Values Column::toLabels() const {
   });
 
   if (!forced_) {
-    // One word for "not measured" may fill most of a column of numbers.
+    // If half the distinct labels are numbers, this is a numeric column with a word for missing.
     if (2 * std::ranges::count_if(labels, isNumber, &Label::text) >= std::ssize(labels))
       throw strayFault();
     auto twin = std::ranges::adjacent_find(labels, equalIgnoringCase, &Label::text);

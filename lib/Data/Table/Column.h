@@ -15,7 +15,7 @@ struct CellFault {
   std::string cause;
 };
 
-/// The decimal marks that numbers show beyond doubt: "0,5" does, and "1,500" does not.
+/// Which decimal marks appear unambiguously: "0,5" shows a comma, but "1,500" shows nothing.
 struct DecimalMarks {
   bool point = false;
   bool comma = false;
@@ -25,7 +25,7 @@ class Column {
 public:
   struct Values {
     Tensor tensor;
-    /// Of a column of labels.
+    /// For a column of labels, the label of each index.
     std::optional<std::vector<std::string>> labels;
     bool isOrdered = false;
   };
@@ -33,10 +33,10 @@ public:
   Column(const std::string &name, const TableOptions &options);
 
   void append(std::string_view cell);
-  /// After the last cell. Returns the marks that this column shows.
+  /// Classifies the cells, once all are appended. Returns the decimal marks that they show.
   DecimalMarks survey();
-  /// After survey(). `table` has the marks that any column shows, and `usual` is the mark to assume
-  /// if there are none, or 0. Throws a CellFault, and frees the cells in any case.
+  /// Converts the cells, after survey(). `table` has the marks that any column shows, and `usual`
+  /// is the mark to assume if there are none, or 0. Throws a CellFault, and always frees the cells.
   Values convert(DecimalMarks table, char usual) &&;
 
 private:
@@ -47,7 +47,7 @@ private:
     Plain,
     WithPoint,
     WithComma,
-    /// "1.234" and "1,234".
+    /// Numbers such as "1.234" and "1,234", whose mark may be decimal or separate thousands.
     DoubtfulPoint,
     DoubtfulComma,
     Amount,
@@ -63,7 +63,7 @@ private:
 
   template <class Visit>
   void forEachCell(Visit visit) const;
-  /// Writes a number for each cell. `numberOf` sees the first cell of each spelling.
+  /// Writes a number for each cell, calling `numberOf` once for each distinct spelling.
   template <class Number>
   void numberCells(Element *out, Number numberOf) const;
   Kind classify(std::string_view cell);
@@ -82,12 +82,12 @@ private:
   std::vector<std::string> known_;
   bool hasLevels_ = false;
   bool isOrdered_ = false;
-  /// Each cell, and a NUL after it.
+  /// The text of all cells, each followed by a NUL.
   std::string text_;
   int64_t size_ = 0;
   std::array<Tally, KindCount> tallies_;
-  /// Whether a cell sets its thousands apart beyond doubt, and whether one that is not doubtful is
-  /// no integer.
+  /// Of the unambiguous numbers: whether one with a '.' or ',' separates its thousands, and whether
+  /// one is not an integer.
   bool grouped_ = false;
   bool fractional_ = false;
 };

@@ -58,7 +58,7 @@ RowSplitter::RowSplitter(std::string source, char separator,
 }
 
 void RowSplitter::feed(std::string_view text) {
-  // UTF-16 and binary files are full of NULs.
+  // A NUL ends the parse with an error below, since it shows a UTF-16 or binary file.
   size_t nul = text.find('\0');
   text = text.substr(0, nul);
   auto parse = [&](std::string_view piece) {
@@ -68,7 +68,7 @@ void RowSplitter::feed(std::string_view text) {
   for (parse(text); !text.empty(); parse(text)) {
     if (csv_error(&parser_) != CSV_EPARSE)
       throw std::bad_alloc();
-    // To go on here would swallow the rows up to the next quote.
+    // A stray quote in a quoted cell is an error, or it would swallow rows up to the next quote.
     if (parser_.quoted)
       throw rowError(source_, row_.number,
                      fmt::format("cell {} begins with a quote, but does not end with one; write a "

@@ -17,9 +17,9 @@ struct Row {
   /// The number of cells that are not empty.
   size_t filled() const;
 
-  /// From 1, as a spreadsheet counts: with empty rows, and without line breaks inside a cell.
+  /// The row's number from 1, as in a spreadsheet: empty rows count, line breaks in a cell do not.
   int64_t number = 0;
-  /// Without the spaces round them. An empty line has none.
+  /// The cells, trimmed of surrounding spaces. An empty line has none.
   std::vector<std::string> cells;
 };
 
@@ -28,13 +28,13 @@ Error rowError(const std::string &source, int64_t row, std::string_view cause);
 
 class RowSplitter {
 public:
-  /// What `receive` throws ends the splitting.
+  /// Calls `receive` for each row. An exception that it throws ends the splitting.
   RowSplitter(std::string source, char separator, std::function<void(const Row &)> receive);
   RowSplitter(const RowSplitter &) = delete;
   RowSplitter &operator=(const RowSplitter &) = delete;
   ~RowSplitter() { csv_free(&parser_); }
 
-  /// The next piece of the text. These throw if it is not UTF-8, or if its quotes do not pair up.
+  /// feed() takes the next piece of text. Both throw if it is not UTF-8 or its quotes do not pair.
   void feed(std::string_view text);
   void finish();
 

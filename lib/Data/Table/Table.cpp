@@ -19,7 +19,7 @@ namespace detail {
 
 namespace {
 
-/// The layout is found in this much of a file.
+/// A file is read in pieces of this size, and its layout is found from the first.
 constexpr size_t pieceSize = size_t{1} << 22;
 
 class TableBuilder {
@@ -57,7 +57,7 @@ private:
     std::string name;
     size_t index;
     Column column;
-    /// A later column of the same name.
+    /// The position of a later column with the same name, if there is one.
     std::optional<size_t> twin;
   };
 
@@ -77,7 +77,7 @@ private:
 
   void addBody(const Row &row) {
     auto isEmpty = [](const std::string &cell) { return cell.empty(); };
-    // Writers of one column spell an empty cell "", to tell it from an empty row.
+    // Skip empty rows. In a table of one column, a lone "" is a missing cell and not an empty row.
     if (std::ranges::all_of(row.cells, isEmpty) && (width_ > 1 || row.cells.size() != 1)) {
       emptyRow_ = emptyRow_.value_or(row.number);
       return;
@@ -107,7 +107,7 @@ private:
   }
 
   void addEntry(DataEntries &entries, Named &named, DecimalMarks marks) const {
-    // A column with a fault may be one of labels, and its count then has the same fault.
+    // A faulty column may have held labels, so reading its NAME_count gives the same error.
     const std::string count = named.name + "_count";
     auto isCountFree = [&] {
       return std::ranges::none_of(
@@ -127,7 +127,7 @@ private:
       return refuse(*innerEmptyRow_, "in a table of one column, an empty row may be a missing "
                                      "value or none; write NA, or remove the row");
     try {
-      // Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+      // Assume no decimal mark with semicolons, which spreadsheets write where it is the comma.
       auto [tensor, labels, isOrdered] =
           std::move(named.column).convert(marks, layout_.separator == ';' ? '\0' : '.');
       entries.setLoaded(named.name, tensor);
@@ -146,13 +146,13 @@ private:
   const TableLayout &layout_;
   const TableOptions &options_;
   const std::string &source_;
-  /// The cells in the header, and the columns that it names.
+  /// The number of cells in the header, and the columns that it names.
   size_t width_ = 0;
   std::vector<Named> columns_;
   int64_t size_ = 0;
   /// For each difference between a row's number and its position, the first such position.
   std::map<int64_t, int64_t> offsets_;
-  /// The first empty row below the header, and the same once a full one has followed.
+  /// The first empty row below the header. The second is set to it once a row with cells follows.
   std::optional<int64_t> emptyRow_;
   std::optional<int64_t> innerEmptyRow_;
 };

@@ -50,7 +50,7 @@ public:
   bool divides() const {
     if (rows_.empty() || width_ < 2)
       return false;
-    // One column of text, with the separator in a few of its cells.
+    // Reject a table that is one column of text, with the separator in a few of its cells.
     if (header_ > 0 && rows_[0].cells.size() == 1 && fit().first < 2 && numeric_.empty())
       return false;
     auto isOneNumber = [&](const Row &row) {
@@ -64,7 +64,7 @@ public:
            2 * std::count_if(first, rows_.end(), isOneNumber) < rows_.end() - first;
   }
 
-  /// Greater for the separator that makes more of a table: by even rows, and then by numbers.
+  /// A score for the separator: first by rows of the usual width, then by cells that are numbers.
   std::pair<int64_t, int64_t> fit() const {
     std::pair<int64_t, int64_t> fit;
     for (const Row &row : std::span(rows_).subspan(header_)) {
@@ -101,7 +101,7 @@ private:
     std::map<size_t, int> widths;
     for (const Row &row : body())
       ++widths[row.cells.size()];
-    // Of two widths that are as common, the greater.
+    // Take the commonest width, and the greater one in a tie.
     width_ = std::max_element(widths.rbegin(), widths.rend(), [](const auto &a, const auto &b) {
                return a.second < b.second;
              })->first;
@@ -109,7 +109,7 @@ private:
       if (row.cells.size() <= width_)
         fullest_ = std::max(fullest_, row.filled());
 
-    // In a short table the header votes too, and must not win.
+    // A number outvotes a word, since in a short table the header is among the rows that vote.
     std::vector<int> votes(width_);
     for (const Row &row : body())
       for (size_t i = 0; i < std::min(width_, row.cells.size()); ++i)
@@ -136,7 +136,7 @@ private:
     return 2 * row.filled() <= fullest_ && !lacksOnlyIndex;
   }
 
-  /// Whether a cell of a row comes again in its column, as a label does and a name does not.
+  /// Whether a cell of a row recurs lower in its column, as labels do and column names do not.
   bool recurs(size_t position) const {
     const std::vector<std::string> &cells = rows_[position].cells;
     for (const Row &later : std::span(rows_).subspan(position + 1))
@@ -152,7 +152,7 @@ private:
     const Row &row = rows_[position], &next = rows_[position + 1];
     if (isSparse(row))
       return isSparse(next) || !isData(next) || isTitle(position + 1);
-    // A title with a separator in it is as wide as a header, but prose, and has a header below it.
+    // A title that contains the separator is as wide as a header, but is prose and lies above one.
     bool isProse = holdsValue(row) || std::ranges::any_of(row.cells, [](const std::string &cell) {
                      return cell.find(' ') != std::string::npos;
                    });
@@ -162,13 +162,13 @@ private:
     if (numeric_.empty())
       return isProse && (isApart || isNarrower) && !recurs(position + 1);
     auto namesNumbers = [&](const Row &below) {
-      // The first column may be an index.
+      // The first column may be an index, which has no name.
       size_t unnamed = below.cells.front().empty() && numeric_.front() == 0;
       return wordsAboveNumbers(below) >= std::max<size_t>(numeric_.size() - unnamed, 1);
     };
     auto below = std::find_if_not(rows_.begin() + static_cast<ptrdiff_t>(position) + 1,
                                   rows_.end() - 1, [&](const Row &r) { return isSparse(r); });
-    // Above one column of numbers, there is room for just one name.
+    // One column of numbers has just one name, so any text above that is a title.
     bool isSpare = fullest_ == 1 && position + 2 < rows_.size() && isData(rows_[position + 2]);
     return (isProse || isApart || isNarrower || isSpare) && namesNumbers(*below) &&
            !holdsValue(*below);
@@ -177,7 +177,7 @@ private:
   const TableOptions &options_;
   TableLayout layout_;
   std::vector<Row> rows_;
-  /// What ended the sample early. A wrong separator may be its cause.
+  /// The error that ended the sample early, if any. A wrong separator may be its cause.
   std::exception_ptr fault_;
   size_t header_ = 0;
   /// The usual number of cells, and the most that any row fills.
@@ -205,7 +205,7 @@ TableLayout findLayout(std::string_view head, bool isWhole, const TableOptions &
     layout.skippedBytes = mark.size();
   size_t lineEnd = std::min(head.find_first_of("\r\n"), head.size());
   layout.separator = declaredSeparator(head.substr(0, lineEnd).substr(layout.skippedBytes));
-  // Its line break stays, and counts as an empty row.
+  // Skip the "sep=" line but not its line break, so that it still counts as a row.
   if (layout.separator)
     layout.skippedBytes = lineEnd;
   if (options.separator)
@@ -214,7 +214,7 @@ TableLayout findLayout(std::string_view head, bool isWhole, const TableOptions &
 
   if (!layout.separator) {
     std::optional<std::pair<int64_t, int64_t>> best;
-    // Of two that fit as well, the one that text and numbers are less likely to hold.
+    // In a tie the earlier separator wins, as text and numbers are less likely to contain it.
     for (char separator : {'\t', ';', '|', ','}) {
       Sample sample(head, isWhole, {.separator = separator}, options, source);
       if (sample.divides() && best < sample.fit()) {

@@ -8,16 +8,16 @@
 namespace ppl::detail {
 
 struct TableLayout {
-  /// A NUL, which no text holds, if there is one column.
+  /// The cell separator. For a table of one column it is NUL, which no text contains.
   char separator = 0;
-  /// What a byte order mark and Excel's line "sep=;" take.
+  /// The length of any byte order mark and Excel's line "sep=;" at the start of the file.
   size_t skippedBytes = 0;
   int64_t headerRow = 0;
   /// Whether there is text above the header.
   bool hasTitle = false;
 };
 
-/// From the first bytes of a table, which are all of it if `isWhole`. Throws if there is no header.
+/// Finds the layout from a table's first bytes (all, if `isWhole`). Throws if it has no header.
 TableLayout findLayout(std::string_view head, bool isWhole, const TableOptions &options,
                        const std::string &source);
 

@@ -31,7 +31,7 @@ public:
       return -mulOrZero(successes, softplus(-value_)) - mulOrZero(failures, softplus(value_));
     return xlogy(successes, value_) + xlog1py(failures, -value_);
   }
-  /// The same for one trial, whose outcome is 0 or 1.
+  /// logSequence() for one trial, whose outcome is 0 or 1.
   Tensor logTrial(const Tensor &outcome) const {
     return isLogits_ ? -softplus((1.0 - 2.0 * outcome) * value_)
                      : logSequence(outcome, 1.0 - outcome);

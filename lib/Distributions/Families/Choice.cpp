@@ -43,7 +43,7 @@ std::optional<Constraint> chooseSupport(const Tensor &condition, const Constrain
   return integerInterval(bound(0), bound(1));
 }
 
-/// Abstract values are those of a built-in family with an open size, and do.
+/// Whether values are 0, 1, 2, ... Abstract ones come from a built-in family, and always are.
 bool countsFromZero(const Tensor &values) {
   return values.rank() == 1 && !describeFailure(values == arange(values.size(0)), values);
 }

@@ -126,7 +126,7 @@ public:
 private:
   const Tensor &scale() const { return parameter(0); }
   const Tensor &alpha() const { return parameter(1); }
-  // The ratio is accurate near the scale, and may overflow far from it.
+  // α log(x / scale). log1p is accurate near the scale, but its argument may overflow far from it.
   Tensor hazard(const Tensor &x) const {
     const Tensor excess = (x - scale()) / scale();
     return alpha() * where(excess < 1.0, log1p(excess), log(x) - log(scale()));
@@ -150,7 +150,7 @@ protected:
   const Tensor &concentration() const { return concentration_; }
   const Tensor &rate() const { return rate_; }
   Tensor logConstant() const { return concentration() * log(rate()) - lgamma(concentration()); }
-  /// Of Gamma(concentration, 1).
+  /// The log probability of a tail of Gamma(concentration, 1).
   Tensor logStandardTail(const Tensor &x, Tail tail) const {
     return call(tail == Tail::Lower ? Routine::LogGammaCdf : Routine::LogGammaSurvival,
                 {concentration(), x});

@@ -54,7 +54,7 @@ private:
     return eventDim;
   }
 
-  /// In its own dtype.
+  /// The point in its own dtype, whereas parameter(0) is cast to real.
   Tensor v_;
 };
 

@@ -35,7 +35,7 @@ public:
 
   Constraint support() const final { return integerInterval(0, n()); }
   bool hasEnumerateSupport() const final { return true; }
-  /// Up to the greatest total count of the batch.
+  /// The values from 0 up to the greatest total count in the batch.
   Tensor supportValues() const final {
     return asReal(arange(Size(max(where(nonnegativeInteger.check(n()), n(), 0.0))) + 1));
   }

@@ -40,7 +40,7 @@ struct StandardNormal : Symmetric<StandardNormal> {
   static Tensor logCdf(const Tensor &z) { return logNdtr(z); }
   static Tensor icdf(const Tensor &p) { return call(Routine::NormalQuantile, {log(p)}); }
   static Tensor central(const Tensor &z) { return erf(z / std::numbers::sqrt2); }
-  // 1 + p would lose a small p.
+  // Uses a series for small p, which 1 + p would round away.
   static Tensor centralQuantile(const Tensor &p) {
     const Tensor w = std::sqrt(pi / 2) * p, s = square(w);
     return where(p < 2e-3, w * (1.0 + s * (1.0 / 6 + s * (7.0 / 120))), icdf(0.5 + 0.5 * p));
@@ -126,7 +126,7 @@ public:
   Tensor logDensity(const Tensor &x) const override {
     return Standard::logKernel(x / scale()) - (log(scale()) + (Standard::logNormaliser - ln2));
   }
-  // Here and below, the lesser tail is the one that is accurate.
+  // logTail() and quantile() work from the smaller tail, since that one is accurate.
   Tensor logTail(const Tensor &x, Tail tail) const override {
     const Tensor z = x / scale();
     const Tensor below = Standard::central(z), logAbove = ln2 + Standard::logCdf(-z);

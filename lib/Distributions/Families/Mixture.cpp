@@ -55,7 +55,7 @@ public:
   DType dtype() const override { return components_.dtype(); }
   std::vector<Requirement> requirements() const override {
     std::vector<Requirement> inner = intoEvent(components_.family().requirements(), 1);
-    // The other components would hide one whose density is -inf.
+    // Compiled code must test these, since other components would hide one whose density is -inf.
     for (Requirement &requirement : inner)
       requirement.onlyNan = false;
     return concatenate(mixture_.family().requirements(), inner);
@@ -74,7 +74,7 @@ public:
   }
 
 private:
-  /// Where the components lie in a draw from all of them.
+  /// The axis of the components, in a draw from all of them.
   int64_t axis() const { return -1 - eventShape().rank(); }
   Constraint core() const { return coreOf(components_.support()); }
 

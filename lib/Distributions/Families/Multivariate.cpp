@@ -50,7 +50,7 @@ Parameter locParameter(const Tensor &loc) {
   return {"loc", domains::number, loc, std::min<int64_t>(loc.rank(), 1)};
 }
 
-/// The event shape of vectors, once `loc` is found to fit the parameter that gave it.
+/// Returns `event`, after checking that `loc` fits it. It came from the parameter `matrix`.
 Shape fitted(std::string_view family, const Tensor &loc, Shape event, std::string_view name,
              const Tensor &matrix) {
   if (loc.rank() > 0 && !isStaticOne(loc.size(-1)) && !compatible(loc.shape().last(1), event))

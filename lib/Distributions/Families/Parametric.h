@@ -58,7 +58,7 @@ public:
 
 protected:
   const Tensor &parameter(size_t position) const { return parameters_[position].value; }
-  /// That the parameter at this position meets an expectation about its whole event.
+  /// A requirement that the whole event of the parameter at `position` meets an expectation.
   Requirement require(size_t position, std::string_view expectation, Tensor holds) const;
 
 private:
@@ -82,7 +82,7 @@ std::shared_ptr<const Family> makeFamily(const Operand &first, const Rest &...re
 
 /// The least positive normal number. Draws that must be positive are kept at or above it.
 inline constexpr double tiny = std::numeric_limits<double>::min();
-/// These keep a draw that underflowed or overflowed where its density is finite.
+/// These clamp a draw that overflowed or underflowed to where its density is finite.
 Tensor finite(const Tensor &x);
 Tensor positiveAndFinite(const Tensor &x);
 

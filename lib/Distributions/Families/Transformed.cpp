@@ -65,7 +65,7 @@ private:
   /// The number of event axes along which the transform repeats.
   int64_t outerDims() const { return base().eventRank() - transform_.domainEventRank(); }
 
-  /// A function of the tail of the base that the transform takes to this one.
+  /// Calls `function` on the base's tail that maps to `tail`: the opposite one if it decreases.
   template <class Function>
   Tensor ofBaseTail(Tail tail, const Function &function) const {
     const Tensor increases = transform_.rule().increases();
@@ -79,7 +79,7 @@ private:
     const std::optional<Tensor> point = base().point();
     if (!point)
       return x;
-    // Rounding on the way there and back would miss a point mass.
+    // Use the base's point itself where y is its image, since a round trip could miss it.
     const Tensor hit = allOfLast(y == transform_.forward(*point), transform_.codomainEventRank());
     return where(withTrailingAxes(hit, transform_.domainEventRank()), *point, x);
   }

@@ -55,7 +55,7 @@ public:
     return concatenate({excuseAsMasked(base(), narrowed)},
                        base().family().valueRequirements(value));
   }
-  // Nothing makes the new support a subset of the old one.
+  // The new support need not be a subset of the base's, so the value may lie outside the latter.
   Tensor logDensity(const Tensor &value) const override {
     return logDensityAnywhere(base(), value);
   }
@@ -78,7 +78,7 @@ private:
            (part.batchShape().empty() || part.batchShape()[-1].peek() == 1);
   }
 
-  /// A draw from the base, whose numbers C++ may look at.
+  /// Draws from the base. Throws if the draw has no numbers yet, as while a model is compiled.
   Tensor proposal(const Shape &batch) const {
     Tensor x = Wrapper::draw(batch);
     if (!nodeOf(x).hasValue() || (Recording::current() && !isConstant(x)))

@@ -13,7 +13,7 @@ public:
             const Distribution &second = {});
 
 private:
-  /// Itself included.
+  /// The number of families in this one, itself included.
   int64_t parts_ = 1;
 };
 

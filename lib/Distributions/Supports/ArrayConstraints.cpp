@@ -32,7 +32,7 @@ Tensor isPositiveOrdered(const Tensor &x) { return all(isFinite(x) & (x > predec
 
 Tensor isLowerCholesky(const Tensor &x) {
   checkSquare(x);
-  // A factorisation that fails or overflows shows it on the diagonal.
+  // A Cholesky factor is triangular already, and a failure or an overflow shows on its diagonal.
   if (nodeOf(x).op == Op::Cholesky && dependsOnLatent(x))
     return all((diagonal(x) > 0.0) & isFinite(diagonal(x)), -1);
   return allOfLast(isFinite(x) & (triu(x, 1) == 0.0), 2) & all(diagonal(x) > 0.0, -1);

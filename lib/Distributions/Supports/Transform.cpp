@@ -173,7 +173,7 @@ private:
   Tensor upper_;
 };
 
-/// For each element, the map that suits those of its bounds that are finite.
+/// A bijection onto a range whose bounds may be infinite, with the map chosen for each element.
 class OntoAnyRange final : public OntoInterval {
 public:
   using OntoInterval::OntoInterval;

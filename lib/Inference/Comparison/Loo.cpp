@@ -21,7 +21,7 @@ using Eigen::Index;
 
 constexpr std::string_view suffix = "_log_lik";
 
-/// The draws of many numbers, which are read one at a time from where they lie.
+/// Presents draws as one column for each scalar element, which is copied out only on demand.
 class Columns {
 public:
   Columns(const Draws &draws, const std::vector<std::string> &sites) {
@@ -38,7 +38,7 @@ public:
     }
   }
 
-  /// From [chain, draw, ...].
+  /// Takes the draws from a tensor of shape [chain, draw, ...].
   explicit Columns(const Tensor &draws) : lengths_(draws.size(0).peek(), draws.size(1).peek()) {
     add("", {draws}, 2);
   }
@@ -46,7 +46,7 @@ public:
   Index size() const { return sites_.empty() ? 0 : sites_.back().first + sites_.back().width; }
   Index draws() const { return std::reduce(lengths_.begin(), lengths_.end()); }
 
-  /// Chain after chain.
+  /// All draws of one column, chain after chain.
   ArrayXd operator[](Index column) const {
     const Site &site = siteOf(column);
     ArrayXd values(draws());
@@ -71,7 +71,7 @@ public:
     return place.empty() ? name : fmt::format("{}[{}]", name, fmt::join(place, ","));
   }
 
-  /// Chains that differ in length are cut to the shortest.
+  /// The mean effective sample size per draw, over the columns. Chains are cut to the shortest.
   double relativeEfficiency(const Team &team) const {
     constexpr Index fewestDraws = 4;
     if (lengths_.size() < 2 || std::ranges::min(lengths_) < fewestDraws)
@@ -91,7 +91,7 @@ public:
 private:
   struct Site {
     std::string name;
-    /// Together they hold every draw, each as a row of `width` numbers.
+    /// The tensors that together hold every draw of the site, each as a row of `width` numbers.
     std::vector<Tensor> blocks;
     std::vector<int64_t> shape;
     Index first, width;
@@ -119,7 +119,7 @@ Score score(const ArrayXd &logLikelihoods, double reff, double kThreshold) {
   const auto draws = static_cast<double>(logLikelihoods.size());
   ArrayXd logWeights = -logLikelihoods;
   const double k = paretoSmooth(logWeights, reff);
-  // With no tail to judge by, the weights are sound unless a few draws carry them.
+  // If k is NaN, trust the weights when their effective size is at least a tenth of the draws.
   const bool isReliable =
       std::isnan(k) ? 1 / (2 * logWeights).exp().sum() >= draws / 10 : k <= kThreshold;
   return {logSumOfExps(logWeights + logLikelihoods), logSumOfExps(logLikelihoods) - std::log(draws),

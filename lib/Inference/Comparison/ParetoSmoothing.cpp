@@ -74,7 +74,7 @@ double paretoSmooth(ArrayXd &logWeights, double reff) {
   const GeneralizedPareto fit = fitTail(excesses);
   for (Index i = 0; i < length && std::isfinite(fit.shape); ++i) {
     const double level = (static_cast<double>(i) + 0.5) / static_cast<double>(length);
-    // No weight may pass the largest raw one.
+    // No smoothed weight may exceed the largest raw one, whose log is 0.
     logWeights[tail[i]] = std::min(std::log(cutoff + fit.quantile(level)), 0.0);
   }
   logWeights -= logSumOfExps(logWeights);

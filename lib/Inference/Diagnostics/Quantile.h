@@ -6,8 +6,8 @@
 
 namespace ppl::detail {
 
-/// Interpolates as NumPy does by default, to the last bit. It reorders the values, of which there
-/// must be some and none may be NaN.
+/// A quantile, interpolated as NumPy does by default, to the last bit. It reorders the values,
+/// which must not be empty or hold a NaN.
 inline double quantileOf(std::span<double> values, double level) {
   const double position = level * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<ptrdiff_t>(position);

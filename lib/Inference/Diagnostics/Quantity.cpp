@@ -73,7 +73,7 @@ double Quantity::mcseMean() {
   return std::sqrt(variance(chains_) / effectiveSize(splitChains(chains_)));
 }
 
-// By the delta method, from the error of the mean squared deviation.
+// The error of the sd follows by the delta method from that of the mean squared deviation.
 double Quantity::mcseSd() {
   const Series shifted = chains_ - chains_(0, 0);
   const Series squares = (shifted - shifted.mean()).square();

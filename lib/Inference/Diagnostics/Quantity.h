@@ -15,14 +15,14 @@ class NormalScores {
 public:
   NormalScores(Eigen::Index length, Eigen::Index chains);
 
-  /// The score of half this rank, which counts from 0. Ties share a mean, so a rank may be a half.
+  /// The score of the rank twiceTheRank / 2, counted from 0. Ties share a mean rank, hence halves.
   double operator[](size_t twiceTheRank) const {
     const size_t middle = lower_.size() - 1;
     return twiceTheRank <= middle ? lower_[twiceTheRank] : -lower_[2 * middle - twiceTheRank];
   }
 
 private:
-  /// Up to the median's.
+  /// The scores up to that of the median. The others follow by symmetry.
   std::vector<double> lower_;
 };
 
@@ -30,7 +30,7 @@ private:
 class Quantity {
 public:
   static constexpr Eigen::Index fewestDraws = 4;
-  /// The most that one takes for each draw, its chains included.
+  /// The most memory that a Quantity needs for each draw, including its chains.
   static constexpr int64_t bytesPerDraw = 48;
 
   Quantity(const Series &chains, const NormalScores &scores) : chains_(chains), scores_(scores) {}
@@ -42,7 +42,7 @@ public:
   double rHat() { return ranked().rHat; }
 
 private:
-  /// The two that share a sort.
+  /// The two diagnostics that are computed together, since they share one sort.
   struct Ranked {
     double essBulk, rHat;
   };

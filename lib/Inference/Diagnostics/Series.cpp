@@ -72,7 +72,7 @@ Series splitChains(const Series &chains) {
 }
 
 double variance(const Eigen::Ref<const Series> &values) {
-  // Shifted, a constant has a variance of exactly 0.
+  // Subtracting the first value makes the variance of a constant exactly 0.
   const auto shifted = values - values(0, 0);
   return (shifted - shifted.mean()).square().sum() / static_cast<double>(values.size() - 1);
 }
@@ -93,7 +93,7 @@ double effectiveSize(const Series &chains) {
   Autocovariance autocovariance(chains);
   auto correlation = [&](Index lag) { return 1 - (within - autocovariance(lag)) / overall; };
 
-  // Pairs of lags count while their sums are positive, and for no more than the pair before.
+  // Sum pairs of lags while their sums are positive, capping each at the pair before.
   double even = 1;
   double pair = even + correlation(1);
   double least = pair;

@@ -35,7 +35,7 @@ void Geometry::setInverseMetric(const Tensor &metric) {
       std::ranges::transform(variances, scale(), [](double x) { return std::sqrt(x); });
       return;
     }
-    // Rounding can spoil a matrix that is nearly singular, and a little more diagonal mends it.
+    // Rounding can make a nearly singular matrix indefinite, so try ever larger ridges.
     for (double ridge : {0.0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-5}) {
       const Eigen::LLT<MatrixXd> cholesky(given + MatrixXd((ridge * variances).asDiagonal()));
       if (const MatrixXd lower = cholesky.matrixL(); cholesky.info() == Eigen::Success)
@@ -56,7 +56,7 @@ Tensor Geometry::inverseMetric(bool asMatrix) const {
   return asMatrix ? scale * scale * eye(dimension_) : scale * scale;
 }
 
-// A step from the origin of the whitened space, under the identity, is then mapped back.
+// Steps from the origin in whitened space, under the identity metric, and maps the move back.
 double Geometry::denseLeap(const Leap &vectors) {
   const size_t size = vectors_.stride();
   const double *zeros = vectors_[1];

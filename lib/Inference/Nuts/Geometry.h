@@ -9,10 +9,10 @@ namespace ppl::detail {
 /// then standard normal, and neither the energy nor the U-turn checks need the metric.
 class Geometry {
 public:
-  /// The identity.
+  /// Starts with the identity metric.
   explicit Geometry(size_t dimension);
 
-  /// F while it is diagonal, to read or to change.
+  /// The diagonal of F, to read or to change while the metric is diagonal.
   double *scale() { return vectors_[0]; }
   /// Makes F a dense matrix, from its elements in column-major order.
   void setFactor(std::span<const double> factor);
@@ -22,7 +22,7 @@ public:
   /// F Fᵀ as a matrix, or only its diagonal.
   Tensor inverseMetric(bool asMatrix) const;
 
-  /// See detail::leap.
+  /// Makes a leapfrog step under this metric, and returns the kinetic energy. See detail::leap.
   double leap(const Leap &vectors) {
     return factor_ ? denseLeap(vectors) : detail::leap(vectors_.stride(), scale(), vectors);
   }
@@ -31,9 +31,9 @@ private:
   double denseLeap(const Leap &vectors);
 
   size_t dimension_;
-  /// The scale, zeros, and two for scratch.
+  /// Four vectors: the diagonal scale, zeros, and two for scratch.
   Vectors vectors_;
-  /// The columns of F, and then its rows.
+  /// For a dense metric, the columns of F and then its rows.
   std::optional<Vectors> factor_;
 };
 

@@ -9,13 +9,13 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// A variance of this share of a number's square, or less, may be rounding alone.
+/// A variance below this share of the squared mean may be only rounding error.
 constexpr double roundingVariance = 1e-28;
-/// As in setFourthRoots.
+/// The upper limit on a scale, the same as in setFourthRoots().
 constexpr double widestScale = 1e15;
 
-/// The sums of products of the deviations of scaled vectors, with a ridge that makes up for having
-/// few vectors and soon fades.
+/// The scatter matrix of the scaled, centred vectors, plus a ridge that makes up for having few
+/// vectors and fades as their number grows.
 MatrixXd scatter(const std::vector<double> &vectors, const VectorXd &scale) {
   const Eigen::Index count = std::ssize(vectors) / scale.size();
   MatrixXd x = scale.asDiagonal() * MatrixXd::Map(vectors.data(), scale.size(), count);
@@ -50,7 +50,7 @@ void Window::clear() {
 
 void Window::fitDiagonal(double *scale) const {
   setFourthRoots(moments_.stride(), moments_[1], moments_[3], scale);
-  // On a straight slope, as in the tail of a Laplace distribution, the gradient tells no scale.
+  // A constant gradient, as in a Laplace tail, gives no scale, so use the draws' spread alone.
   const auto count = static_cast<double>(size_);
   for (size_t i = 0; i < dimension_; ++i)
     if (const double slope = moments_[2][i], spread = moments_[1][i] / count;

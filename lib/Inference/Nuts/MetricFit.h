@@ -9,7 +9,7 @@ namespace ppl::detail {
 /// gives the exact covariance from very few draws.
 class Window {
 public:
-  /// Only a dense window keeps its draws.
+  /// Only a window for a dense metric stores its draws. Any other keeps just their moments.
   Window(size_t dimension, bool dense);
 
   int64_t size() const { return size_; }

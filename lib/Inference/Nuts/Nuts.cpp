@@ -10,7 +10,7 @@ using namespace detail;
 
 namespace {
 
-/// An exception of the caller's own type has no room for draws, so they wait here.
+/// The draws of a run that threw, kept for salvageDraws() since an exception cannot carry them.
 thread_local Draws salvaged;
 
 Draws complete(const Density &density, RunSettings settings, std::vector<Draws::Chain> earlier,

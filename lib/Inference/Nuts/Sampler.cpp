@@ -73,8 +73,8 @@ std::optional<Stretch> Sampler::grow(End &end, Transition &transition, double &w
   for (uint32_t leaf = 0; leaf < uint32_t{1} << transition.depth; ++leaf) {
     if (halted())
       return {};
-    // An odd leaf ends a tree of this height, and an even one begins some. No other leaf gets the
-    // same vector until those trees have been joined.
+    // An odd leaf ends a subtree of this height, and an even leaf starts subtrees. Its momentum
+    // goes into a vector that is not reused until those subtrees have been joined.
     const int height = std::countr_one(leaf);
     double *momentum = height > 0 ? levels_[height].last : levels_[std::popcount(leaf)].first;
     const double logWeight = advance(end, momentum);

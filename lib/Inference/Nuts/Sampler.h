@@ -51,13 +51,13 @@ public:
   /// Moves to the next draw, with the step size jittered so that no trajectory length resonates
   /// with the density. Gives nothing if it is halted first.
   std::optional<Transition> transition(double stepSize);
-  /// The Metropolis probability of one step with a new momentum. The point stays.
+  /// The Metropolis probability of one step with a new momentum. The chain does not move.
   double tryStep(double stepSize);
 
   bool halted() const { return halt_.requested(); }
   size_t dimension() const { return dimension_; }
   Geometry &geometry() { return geometry_; }
-  /// These two are padded, as Vectors are.
+  /// The position and the gradient are padded to whole blocks, as Vectors are.
   const double *position() const { return current_.position; }
   const double *gradient() const { return current_.gradient; }
   double logDensity() const { return current_.logDensity; }
@@ -81,7 +81,7 @@ private:
     double step = 0;
     int64_t distance = 0;
   };
-  /// Room for the stretches that wait for the other half of their tree.
+  /// Storage for one tree height: a finished subtree waits here until its other half is built.
   struct Level {
     double *first;
     double *last;

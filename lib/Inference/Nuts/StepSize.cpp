@@ -6,10 +6,10 @@
 namespace ppl::detail {
 namespace {
 
-/// Under a fitted metric, a longer step would pass a whole half of an oscillation.
+/// Under a fitted metric, a step longer than π would pass half a period of the oscillation.
 const double logLargest = std::log(std::numbers::pi);
 const double logSmallest = std::log(1e-100);
-/// Three times the usual. The sizes then scatter less, so their average meets the target closely.
+/// Three times the usual γ of 0.05. The sizes scatter less, so their average meets the target.
 constexpr double shrinkage = 0.15;
 constexpr double delay = 10;
 
@@ -37,7 +37,7 @@ void StepSize::update(double acceptance) {
   shortfall_ += target_ - acceptance;
   const double gain = std::sqrt(updates_) / (shrinkage * (updates_ + delay));
   logSize_ = logCentre_ - gain * shortfall_;
-  // At a limit the shortfall stops growing, or it would take as long to undo.
+  // Hold the shortfall when the size hits a limit, or it would take as long again to undo.
   if (logSize_ < logSmallest || logSize_ > logLargest) {
     logSize_ = std::clamp(logSize_, logSmallest, logLargest);
     shortfall_ = (logCentre_ - logSize_) / gain;

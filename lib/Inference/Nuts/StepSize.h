@@ -9,7 +9,7 @@ class StepSize {
 public:
   explicit StepSize(double target) : target_(target) {}
 
-  /// Where the next search begins.
+  /// Sets the size from which the next search() begins.
   void guess(double size) { logSize_ = std::log(size); }
   /// Starts afresh, from the size at which a single step is accepted as often as the target says.
   void search(Sampler &sampler);

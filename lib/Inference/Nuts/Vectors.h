@@ -34,7 +34,7 @@ private:
 struct Leap {
   const double *position;
   const double *gradient;
-  /// The momentum so far, which `kick` times the gradient brings level with the position.
+  /// The momentum so far. Adding `kick` times the gradient gives the momentum at `position`.
   const double *before;
   double kick;
   double step;
@@ -62,7 +62,7 @@ struct Stretch {
 /// Joins two adjacent stretches, and returns whether the whole has made a U-turn, or either one
 /// together with the nearest point of the other has. `sum` may be the sum of either.
 bool joinTurns(size_t size, const Stretch &earlier, const Stretch &later, double *sum);
-/// The same for two single points.
+/// joinTurns() for two single points.
 bool pairTurns(size_t size, const double *earlier, const double *later, double *sum);
 
 /// Welford's update of the means and the sums of squared deviations by the `count`th vector.

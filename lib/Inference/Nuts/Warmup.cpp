@@ -11,7 +11,7 @@ constexpr int64_t fewestDraws = 3;
 /// The step size needs this many iterations under the final metric.
 constexpr int64_t fewestFinalIterations = 10;
 
-/// A draw that is at or near the last one, because the step was too long, says nothing of scale.
+/// Whether a draw moved far enough to inform the metric. Too long a step keeps it near the last.
 bool informative(const Transition &transition) {
   return transition.distance > (transition.divergent ? 4 : 0);
 }
@@ -44,7 +44,7 @@ std::optional<Transition> Warmup::iterate() {
   if (!transition)
     return {};
   ++iteration_;
-  // On the way to the typical set the energy falls, which the symmetric statistic would punish.
+  // Early on the energy falls towards the typical set, which the symmetric statistic punishes.
   stepSize_.update(iteration_ > earlyEnd_ ? transition->symmetricAcceptance
                                           : transition->acceptance);
   if (iteration_ <= metricEnd_) {
@@ -71,7 +71,7 @@ void Warmup::adaptMetric(const Transition &transition) {
   if (older_.size() < std::max(fewestDraws, trusted_))
     return;
 
-  // A dense fit is dear, so it is made only now and then.
+  // A dense fit is expensive, so it is made only at a few iterations.
   if (dense_ && !early) {
     if (swap || iteration_ == metricEnd_ || newer_.size() == 2 * earlyWindow) {
       older_.fitDense(sampler_.geometry());

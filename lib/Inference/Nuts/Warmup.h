@@ -10,7 +10,7 @@ namespace ppl::detail {
 /// metric, and gives way when the newer one is long enough, so that early draws are forgotten.
 class Warmup {
 public:
-  /// `earlier` is what another fit settled on, to begin from, or null.
+  /// `earlier` is the adaptation of another fit to start from, or null.
   Warmup(Sampler &sampler, const RunSettings &run, const Adaptation *earlier);
 
   /// Makes one of the warm-up's iterations. Gives nothing if the sampler is halted.

@@ -7,7 +7,7 @@ namespace {
 
 /// A sink gets a batch at the end of a block, or after so many leapfrog steps.
 constexpr int64_t sinkSteps = 2048;
-/// Otherwise points wait until they take this much memory, so that sampling is seldom interrupted.
+/// Without a sink, points are batched up to these limits, so that sampling is seldom interrupted.
 constexpr int64_t mostCoordinates = int64_t{1} << 16;
 constexpr int64_t mostPoints = 1024;
 
@@ -26,7 +26,7 @@ ChainRecord::ChainRecord(const DrawMaker &maker, const ResumeOptions &options, D
       latest_(*state_.bookmark), batchSize_(maker.block()) {
   const RunSettings &run = *state_.run;
   const int64_t dimension = std::ssize(latest_.position);
-  // Summed-out sites are drawn point by point, and a stop should not wait for many.
+  // Keep batches small if summed-out sites are drawn: that is slow, and would delay a stop.
   if (!options.sink.drawn && !maker.drawsSummedOut())
     batchSize_ *=
         std::max<int64_t>(std::min(mostCoordinates / dimension, mostPoints) / batchSize_, 1);
@@ -49,7 +49,7 @@ ChainRecord::ChainRecord(const DrawMaker &maker, const ResumeOptions &options, D
                           DrawBuffer::reservable(run.draws, elements));
     buffers_.back().rows(0, state_.draws);
   });
-  // Nothing is left to fail, so each of the earlier tensors can go as soon as it is copied.
+  // All memory is allocated now, so each earlier tensor can be released as soon as it is copied.
   auto buffer = buffers_.begin();
   forEachName(maker.empty(), [&](auto part, const std::string &name) {
     buffer++->set(0, (chain.*part).given(name));
@@ -96,7 +96,7 @@ void ChainRecord::flush() {
     std::rethrow_exception(error);
 }
 
-/// Those of the points that wait, from `begin` to below `end`.
+/// Makes the draws of the pending points from `begin` to below `end`.
 void ChainRecord::makeDraws(int64_t begin, int64_t end) {
   const size_t dimension = latest_.position.size(), count = end - begin;
   Draws::Chain batch;
@@ -115,7 +115,7 @@ void ChainRecord::makeDraws(int64_t begin, int64_t end) {
     after->bookmark = latest_;
   batch.state = after;
 
-  // A draw is made once it is safe: in memory, or else with the sink.
+  // The state counts a draw only once it is safe: stored in memory, or else accepted by the sink.
   if (options_.retain) {
     store(batch);
     state_ = *after;

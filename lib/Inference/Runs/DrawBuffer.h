@@ -12,15 +12,15 @@ public:
   /// `shape` is that of one draw. Room for `reserved` draws takes no memory until it is used.
   DrawBuffer(DType dtype, Shape shape, int64_t reserved);
 
-  /// How many of the draws that are planned to reserve room for, if each has so many elements in
-  /// all sites together. A run that is meant to be stopped may plan more than would ever fit.
+  /// How many of the `planned` draws to reserve room for, if each has `elements` over all sites. It
+  /// is capped, since a run that is meant to be stopped may plan more than would ever fit.
   static int64_t reservable(int64_t planned, int64_t elements);
 
   /// Room for `count` draws from position `first` on, which lasts until the next call.
   Element *rows(int64_t first, int64_t count);
   /// Copies all the draws of a tensor, to position `first` and on.
   void set(int64_t first, const Tensor &draws);
-  /// The first `count` draws. The buffer is then spent.
+  /// Turns the first `count` draws into a tensor. The buffer cannot be used afterwards.
   Tensor take(int64_t count);
 
 private:

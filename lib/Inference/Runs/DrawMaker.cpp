@@ -86,15 +86,14 @@ Draws::Chain DrawMaker::make(int64_t first, std::span<const double> points,
                              std::span<const Transition> transitions, uint64_t seed) const {
   const int64_t count = std::ssize(transitions), place = first % block_;
   auto point = [&](int64_t row) { return points.subspan(row * dimension_, dimension_); };
-  // The places of other draws are filled with the nearest of these.
+  // Rows of the block that belong to other draws are filled with the nearest of the given points.
   const Data block =
       constrained(density_, makeConstant(DType::Real, {block_, dimension_}, [&](Element *out) {
                     for (int64_t row = 0; row < block_; ++row)
                       for (double x : point(std::clamp<int64_t>(row - place, 0, count - 1)))
                         out++->real = x;
                   }));
-  // Each iteration has a seed, so that thinning picks from the draws that there would be without
-  // it.
+  // Each iteration has its own seed, so a thinned run's draws are a subset of an unthinned run's.
   Philox seeds(seed, (first + 1) * thin_ - 1);
   const Data summedOut =
       drawSummedOutRows(density_, tensor(points, {count, dimension_}), seeds, summedOut_, thin_);

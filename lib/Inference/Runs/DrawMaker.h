@@ -12,7 +12,7 @@ namespace ppl::detail {
 /// has the same bits wherever a run is stopped and resumed.
 class DrawMaker {
 public:
-  /// Makes a draw at `point`, to learn the sites. Whatever is wrong with them shows here.
+  /// Makes one draw at `point`, to learn the sites and to raise any error in them early.
   DrawMaker(const Density &density, const FitRecord &record, const RunSettings &run,
             std::span<const double> point);
 
@@ -21,7 +21,7 @@ public:
   const Draws::Chain &empty() const { return empty_; }
   /// Whether any site that is kept is one that the density sums out.
   bool drawsSummedOut() const { return !summedOut_.empty(); }
-  /// The draws in a block.
+  /// The number of draws in a block.
   int64_t block() const { return block_; }
 
   /// The draws from number `first` on, which must lie in one block. `seed` is the chain's for the

@@ -34,7 +34,7 @@ Fingerprint Fingerprint::of(const Density &density, const FitRecord &record,
   std::vector<double> gradient(point.size());
   print.sums[0] = density.logDensity(point, gradient);
   add(1, gradient);
-  // The terms of these two may cancel, but seldom in both.
+  // The terms of the log density or of the gradient may cancel, but seldom both, so share a scale.
   print.sizes[0] = print.sizes[1] = std::abs(print.sums[0]) + print.sizes[1] + 1;
 
   std::string layout = std::to_string(point.size());
@@ -54,7 +54,7 @@ Fingerprint Fingerprint::of(const Density &density, const FitRecord &record,
 }
 
 std::optional<std::string> Fingerprint::differenceFrom(const Fingerprint &other) const {
-  // A site's value may itself be the small difference of large numbers.
+  // The sites' sum has a looser tolerance, as a value may be a small difference of large numbers.
   constexpr std::array rounding = {1e-12, 1e-12, 1e-10};
   if (layout != other.layout)
     return "its sites have other names, shapes or labels";

@@ -9,7 +9,7 @@ namespace ppl::detail {
 /// Tells one model with its data from another, by what it reads and what it computes at one point.
 /// It does not depend on the names of files, on data that is not read, or on the model's spelling.
 struct Fingerprint {
-  /// `sites` are those at the point.
+  /// `sites` are the values of the sites at `point`.
   static Fingerprint of(const Density &density, const FitRecord &record,
                         std::span<const double> point, const Data &sites);
 
@@ -21,11 +21,11 @@ struct Fingerprint {
   uint64_t layout = 0;
   /// A hash of the entries that the model read, as far as its record tells them.
   uint64_t data = 0;
-  /// Unconstrained.
+  /// The unconstrained point at which the fingerprint was taken.
   std::vector<double> point;
   /// The log density, and sums with fixed weights of the gradient and of the sites' values.
   std::array<double, 3> sums{};
-  /// What the rounding of each sum is relative to.
+  /// For each sum, the magnitude that its rounding tolerance is relative to.
   std::array<double, 3> sizes{};
 };
 

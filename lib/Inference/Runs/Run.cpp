@@ -121,7 +121,7 @@ void Run::requireSameDensity() {
   maker_.emplace(density_, record_, *run_, point);
   if (const auto difference = run_->fingerprint->differenceFrom(maker_->fingerprint()))
     refuseDensity(*difference);
-  // At a start far from the data, a huge likelihood can hide a change of the prior.
+  // Check each chain's last point too: at the start, a huge likelihood can hide a changed prior.
   std::vector<double> gradient(density_.dimension());
   for (const Draws::Chain &chain : chains_) {
     if (const std::optional<Bookmark> &last = chain.state->bookmark;
@@ -212,7 +212,7 @@ bool Run::warmUp(Sampler &sampler, Progress &progress) {
     found = warmup.result();
   }
   chain.warmupSeconds += secondsSince(start);
-  // A halt also cuts short a search for the step size, which the last iteration may have made.
+  // A halt may have cut short the last iteration's search for a step size, so discard the result.
   if (sampler.halted())
     return false;
 
@@ -228,7 +228,7 @@ bool Run::warmUp(Sampler &sampler, Progress &progress) {
 void Run::draw(Sampler &sampler, Progress &progress, uint64_t seed) {
   Draws::Chain &chain = chains_[progress.chain];
   const Clock::time_point start = Clock::now();
-  // Even straight after warm-up, so that the adaptation is all that a resumed chain needs of it.
+  // Set the metric from the adaptation even after warm-up, so that resuming gives the same draws.
   sampler.geometry().setInverseMetric(chain.adaptation->inverseMetric);
   progress.phase = Progress::Phase::Sampling;
   ChainRecord record(*maker_, options_, chain, seed);

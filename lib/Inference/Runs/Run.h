@@ -6,7 +6,7 @@
 
 namespace ppl::detail {
 
-/// One call of nuts() or of resume(). A new run is one whose chains have come nowhere yet.
+/// One call of nuts() or of resume(). A new run is treated as one whose chains have no draws yet.
 class Run {
 public:
   /// Finds every start and checks all that can be known before sampling. `earlier` is empty, or has
@@ -23,7 +23,7 @@ public:
 
 private:
   void findStarts();
-  /// Of a run that is resumed. It makes maker_.
+  /// For a resumed run, throws unless the density is the one that it began with. Creates maker_.
   void requireSameDensity();
   void runChain(int number);
   bool warmUp(Sampler &sampler, Progress &progress);

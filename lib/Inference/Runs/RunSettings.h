@@ -14,7 +14,7 @@ struct WarmStart {
   std::vector<double> position;
 };
 
-/// See NutsOptions.
+/// The options that decide a run's draws. See NutsOptions for their meanings.
 struct RunSettings {
   /// Throws if an option is out of range, or contradicts another.
   static RunSettings of(const NutsOptions &options);
@@ -28,7 +28,7 @@ struct RunSettings {
   bool isSameRun(const RunSettings &other) const;
 
   const Init &initOf(int chain) const { return inits[chain % inits.size()]; }
-  /// Null if there is no earlier fit.
+  /// What a chain takes from an earlier fit, or null if there is none.
   const WarmStart *warmStartOf(int chain) const {
     return warmStarts.empty() ? nullptr : &warmStarts[chain % warmStarts.size()];
   }
@@ -38,47 +38,47 @@ struct RunSettings {
   bool drawSummedOut = false;
   /// Absent until the run has seen its density.
   std::optional<Fingerprint> fingerprint;
-  /// One for all chains, or one for each.
+  /// One initialisation for all chains, or one for each.
   std::vector<Init> inits;
-  /// Sorted.
+  /// The names of the sites to keep, sorted. Empty keeps all.
   std::vector<std::string> keep;
   int maxTreeDepth = 0;
   Metric metric = Metric::Diagonal;
   uint64_t seed = 0;
   double targetAccept = 0;
   int64_t thin = 1;
-  /// The chains take them in turn.
+  /// Chain i uses the warm start i modulo their number.
   std::vector<WarmStart> warmStarts;
   int64_t warmup = 0;
 };
 
-/// Whether a start says no more than the default does.
+/// Whether an Init asks for nothing beyond the default.
 bool isDefault(const Init &init);
 
 /// A chain after warm-up and some draws. With its Adaptation, this decides all that follows.
 struct Bookmark {
   int64_t draws = 0;
   double logDensity = 0;
-  /// Unconstrained.
+  /// The chain's unconstrained point.
   std::vector<double> position;
   uint64_t randomPosition = 0;
-  /// Of each coordinate over the draws, the mean and the sum of squared deviations. They are kept
+  /// For each coordinate, the mean and the sum of squared deviations over the draws. They are kept
   /// only if sites are omitted, so that a summary can still tell whether the chains agree on those.
   std::vector<double> means, squares;
 };
 
 struct ChainState {
   std::shared_ptr<const RunSettings> run;
-  /// Its number in the run.
+  /// The chain's number in the run.
   int chain = 0;
-  /// Those that it has made, retained or not.
+  /// The number of draws that the chain has made, whether or not they were retained.
   int64_t draws = 0;
-  /// It may lag behind the draws, or be absent. The chain is then run again from there, or from its
-  /// start, and passes over the draws that it has.
+  /// The bookmark may lag behind the draws, or be absent. The chain is then run again from there,
+  /// or from its start, and skips the draws that it already has.
   std::optional<Bookmark> bookmark;
 };
 
-/// The run whose chains these are, all of them and in order, or null.
+/// The settings of the run, if these are all of its chains in order. Otherwise null.
 const RunSettings *runOf(const std::vector<Draws::Chain> &chains);
 
 /// resume(), for a caller that gives up the chains, so that they need not be in memory twice.

@@ -14,7 +14,7 @@ constexpr int csvVersion = 2;
 constexpr std::string_view paramsFile = "fitted-params.json";
 /// Ends the name of a file whose run has not ended well.
 constexpr std::string_view partialSuffix = ".partial";
-/// In the order of DType.
+/// The names of the element types, in the order of DType.
 constexpr std::array<std::string_view, 3> csvTypeNames = {"boolean", "integer", "real"};
 /// Other readers expect these columns first, so draws without statistics get them, as zeros.
 constexpr std::array<std::string_view, 2> placeholderColumns = {"lp__", "accept_stat__"};
@@ -30,13 +30,13 @@ struct CsvVariable {
 
   std::string name;
   DType dtype = DType::Real;
-  /// Of one draw.
+  /// The shape of one draw.
   std::vector<int64_t> shape;
   bool isStatistic = false;
 };
 
-/// Text as one word that means nothing to any reader of Stan CSV: a byte that might is written as
-/// %2C is for a comma, and the empty text as a lone %.
+/// Encodes text as one word that is safe in any reader of Stan CSV. Each byte other than a letter,
+/// a digit, '_', '-' or most UTF-8 becomes an escape such as %2C. Empty text becomes a lone %.
 std::string encodeWord(std::string_view text);
 std::string decodeWord(std::string_view word);
 

@@ -16,7 +16,7 @@ namespace ppl::detail {
 
 namespace {
 
-/// The variables of a file that does not declare them. The last column of each has its shape.
+/// Infers the variables of a file that declares none. A variable's last column gives its shape.
 std::vector<CsvVariable> inferVariables(const std::vector<std::string_view> &header) {
   std::vector<CsvVariable> variables;
   for (std::string_view column : header) {
@@ -47,7 +47,7 @@ public:
       throw Error(ErrorKind::BadData, fmt::format("cannot read {}: {}", path_.string(),
                                                   std::generic_category().message(errno)));
     std::string line;
-    // A last line without its end may have lost digits, so it is not read.
+    // A last line without a line break may have lost digits, so it is not read.
     while ((use_ != CsvRows::None || header_.empty()) && std::getline(file, line) && !file.eof()) {
       if (++line_ == 1 && line.starts_with("\xEF\xBB\xBF"))
         line.erase(0, 3);
@@ -90,7 +90,7 @@ private:
   bool says(const std::string &key, std::string_view value) const {
     return settings_.contains(key) && settings_.at(key) == value;
   }
-  /// The settings may say so of a model without parameters, for which CmdStan runs no sampler.
+  /// Judged by the columns, as the settings may claim HMC where a model has nothing to sample.
   bool isHamiltonian() const { return std::ranges::count(header_, "stepsize__") > 0; }
   int64_t setting(const std::string &key, int64_t otherwise) const {
     return settings_.contains(key) ? number<int64_t>(settings_.at(key), key) : otherwise;
@@ -107,7 +107,7 @@ private:
                                            : 0;
   }
 
-  /// At least as many as the file has, if its settings are true.
+  /// The rows to reserve room for: no fewer than the file has, if its settings are true.
   int64_t mostRows() const {
     std::error_code code;
     const auto bytes = static_cast<int64_t>(std::filesystem::file_size(path_, code));
@@ -116,7 +116,7 @@ private:
   }
 
   void readComment(std::string_view text) {
-    // As in Stan's own reader, the rows above this are warm-up, however the settings spell that.
+    // As in Stan's own reader, rows above this comment are warm-up, whatever the settings say.
     if (text == "Adaptation terminated" && !isOurs()) {
       rows_ = 0;
       skip_ = 0;
@@ -198,7 +198,7 @@ private:
       for (int64_t size : variable.shape)
         count *= size < 0 ? HUGE_VAL : static_cast<double>(size);
       bool fits = static_cast<double>(column) + count <= static_cast<double>(header.size());
-      // Format version 1 leaves brackets as they are, so the names are compared as they read.
+      // Format version 1 does not escape brackets, so the names are compared after decoding.
       if (fits && (isOurs() || !variable.shape.empty()))
         fits = std::ranges::equal(variable.columns(),
                                   std::span(header).subspan(column, static_cast<size_t>(count)), {},
@@ -253,7 +253,7 @@ private:
   void collect() {
     Draws::Chain &chain = result_.chain;
     const bool nuts = says("engine", "nuts");
-    // Those of CmdStan's other methods say nothing of how a chain mixes.
+    // The statistics of CmdStan's methods other than HMC say nothing of how a chain mixes.
     const bool keepStatistics =
         isOurs() || !settings_.contains("method") || says("algorithm", "hmc");
     for (size_t i = 0; i < numbers_.size(); ++i) {
@@ -295,7 +295,7 @@ private:
   const std::filesystem::path &path_;
   CsvRows use_;
   int64_t line_ = 0;
-  /// The first word after the first `key =` of the comments.
+  /// For each key, the first word after the first `key =` in the comments.
   std::map<std::string, std::string> settings_;
   bool inMetric_ = false, dense_ = false;
   std::vector<double> metric_;

@@ -22,19 +22,19 @@ struct CsvChain {
   std::vector<Labels> labels;
   FitRecord record;
   bool stopped = false;
-  /// Whether they were kept or not.
+  /// The number of rows of draws in the file, whether or not they were kept.
   int64_t rows = 0;
   /// Null unless the run can be resumed. The chain then has a state, and this number in the run.
   std::shared_ptr<const RunSettings> run;
   int number = 0;
-  /// By chain. Only a checkpoint has more than one.
+  /// The bookmarks, by the number of the chain. Only a checkpoint has more than one.
   std::map<int, Bookmark> bookmarks;
 };
 
 /// What to do with the rows. With None, reading ends at the names of the columns.
 enum class CsvRows : uint8_t { Keep, Count, None };
 
-/// Any other fault of the file is an ErrorKind::BadData that names the line.
+/// Reads a file, which may be cut short. Any other fault is a BadData error that names the line.
 CsvChain readCsvChain(const std::filesystem::path &path, CsvRows rows = CsvRows::Keep);
 
 } // namespace ppl::detail

@@ -44,7 +44,7 @@ void appendElement(fmt::memory_buffer &text, DType dtype, Element element) {
     text.append(std::string_view("nan"));
   else
     fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), element.real);
-  // R reads digits beyond its 32-bit integers into a type whose bits cmdstanr takes for a double's.
+  // Add ".0" beyond 32 bits, or R reads a 64-bit integer whose bits cmdstanr takes for a double.
   const double size = dtype == DType::Real ? element.real : static_cast<double>(element.integer);
   if (std::abs(size) >= 0x1p31 && std::all_of(text.begin() + start + 1, text.end(),
                                               [](char c) { return c >= '0' && c <= '9'; }))
@@ -90,7 +90,7 @@ std::string csvNotes(const Draws &draws) {
 
 std::string csvOpening(const CsvSettings &settings, const std::vector<CsvVariable> &variables,
                        std::string_view notes, const std::optional<Adaptation> &adaptation) {
-  // Stan counts the iterations, and not the draws that are left of them.
+  // Stan's num_samples counts iterations before thinning, not draws.
   std::string text = fmt::format("# pplc_version = {}\n# model = pplc\n# method = sample\n"
                                  "# num_samples = {}\n# num_warmup = {}\n# save_warmup = 0\n"
                                  "# thin = {}\n# algorithm = {}\n",
@@ -146,7 +146,7 @@ void csvRows(const Draws::Chain &chain, int64_t first,
 
 std::string csvClosing(std::string_view notes, const ChainState *state, bool stopped,
                        int64_t rows) {
-  // CmdStanPy takes the comments up to this one for the metric.
+  // CmdStanPy takes the comments before this one to be part of the metric.
   std::string text = fmt::format("# \n#  Elapsed Time: not recorded\n{}", notes);
   if (state && state->bookmark)
     text += bookmarkComment(state->chain, *state->bookmark);

@@ -11,7 +11,7 @@ namespace ppl::detail {
 struct CsvSettings {
   size_t chain = 0;
   size_t chains = 1;
-  /// As many as were asked for.
+  /// The number of draws that were asked for.
   int64_t draws = 0;
   /// 0 unless the draws come from NUTS.
   int maxTreeDepth = 0;

@@ -12,10 +12,10 @@ namespace fs = std::filesystem;
 using namespace detail;
 
 struct DrawWriter::State {
-  /// Only its own chain's thread touches one of these.
+  /// The files of one chain. Only that chain's thread touches them.
   struct Chain {
     std::optional<Adaptation> adaptation;
-    /// Those that this run has made, under their final names. The first holds the draws.
+    /// The files that this run has made, under their final names. The first holds the draws.
     std::vector<fs::path> files;
     int64_t rows = 0;
     CsvSettings settings;
@@ -31,7 +31,7 @@ struct DrawWriter::State {
     lock.emplace(folder);
   }
 
-  /// An earlier run keeps the final names until this one is whole.
+  /// A file's name while it is written. An earlier run keeps the final names until this is whole.
   fs::path whileWriting(fs::path file) const { return replacing ? file += partialSuffix : file; }
 
   void plan(const std::shared_ptr<const RunSettings> &run) {
@@ -40,7 +40,7 @@ struct DrawWriter::State {
       chains[i].settings = {i, chains.size(), run->draws, run->maxTreeDepth, run->warmup, run};
   }
 
-  /// For draws that come whole.
+  /// Plans the files for draws that are saved all at once, and not streamed.
   void plan(const Draws &draws) {
     const std::vector<Draws::Chain> &given = draws.chains();
     const bool isRun = runOf(given) != nullptr;
@@ -63,7 +63,7 @@ struct DrawWriter::State {
                               configJson(chain.settings)};
     for (size_t i = 0; i < chainEndings.size(); ++i) {
       const fs::path file = folder / (chainStem(chain.settings.chain) += chainEndings[i]);
-      // The file that has the earlier rows may be the very one that the copy replaces.
+      // Copy into a draft, since the file with the earlier rows may be the one being replaced.
       const bool copies = i == 0 && rows > 0;
       const fs::path made = copies ? fs::path(file) += draftSuffix : whileWriting(file);
       if (replacing || copies)
@@ -215,7 +215,7 @@ DrawWriter::~DrawWriter() {
   try {
     if (!state_->finished)
       state_->abandon();
-  } catch (const std::exception &) { // An older checkpoint serves too, and so does none.
+  } catch (const std::exception &) { // A missing or older checkpoint can be resumed too.
   }
 }
 
@@ -223,7 +223,7 @@ DrawSink DrawWriter::sink(const NutsOptions &options) {
   const auto run = std::make_shared<const RunSettings>(RunSettings::of(options));
   state_->claim();
   state_->plan(run);
-  // From here on, a run that is killed has left its settings.
+  // Write the checkpoint now, so that a run killed from here on leaves its settings.
   state_->checkpoint.emplace(state_->folder).begin(run, {});
   return state_->sink({});
 }
@@ -278,7 +278,7 @@ Draws resume(const Density &density, const fs::path &folder, DrawWriter &writer,
   ResumeOptions both = options;
   both.sink.adapted = inTurn(files.adapted, options.sink.adapted);
   both.sink.drawn = inTurn(files.drawn, options.sink.drawn);
-  // The caller may still refuse the run, and nothing should be written until then.
+  // The caller's callback runs first, since it may refuse the run before anything is written.
   if (options.sink.started)
     both.sink.started = inTurn(options.sink.started, files.started);
   else
@@ -289,7 +289,7 @@ Draws resume(const Density &density, const fs::path &folder, DrawWriter &writer,
 }
 
 Draws resume(const Density &density, const fs::path &folder, const ResumeOptions &options) {
-  // A writer would make the folder, if there were none.
+  // Check that there is a run here first, since the DrawWriter would create a missing folder.
   savedSettings(folder);
   DrawWriter writer(folder, {.overwrite = true});
   return resume(density, folder, writer, options);

@@ -35,8 +35,8 @@ Hashes hashesOf(const Draws::Chain &chain) {
   return hashes;
 }
 
-/// No energy comes twice by chance, so two chains that share most of the shorter's are one. Of
-/// fewer than four draws, no diagnostic takes notice.
+/// Finds two chains that share over half of the shorter's draws, which with their energies cannot
+/// agree by chance. Fewer than four shared draws do not count, as no diagnostic uses so few.
 Pair findSharedDraws(const std::vector<Draws::Chain> &chains) {
   std::vector<std::pair<uint64_t, size_t>> all;
   for (size_t chain = 0; chain < chains.size(); ++chain)
@@ -52,7 +52,7 @@ Pair findSharedDraws(const std::vector<Draws::Chain> &chains) {
   return {};
 }
 
-/// Other draws may be of a few whole numbers, which agree by chance unless they vary enough.
+/// Finds a chain that is a prefix of another. Chains of few distinct draws may agree by chance.
 Pair findSameStart(const std::vector<Draws::Chain> &chains) {
   constexpr size_t fewestDistinct = 8;
   std::vector<std::pair<Hashes, size_t>> all;
@@ -64,7 +64,7 @@ Pair findSameStart(const std::vector<Draws::Chain> &chains) {
     if (distinct.size() == fewestDistinct)
       all.emplace_back(std::move(hashes), chain);
   }
-  // In this order, a chain comes just before one that begins with it.
+  // After sorting, a chain comes just before any chain that it is a prefix of.
   std::ranges::sort(all);
   for (size_t i = 1; i < all.size(); ++i)
     if (const Hashes &shorter = all[i - 1].first;

@@ -4,8 +4,8 @@
 
 namespace ppl::detail {
 
-/// Throws an ErrorKind::BadData if two chains are one, as those of two runs with one seed are, even
-/// if one run is longer or thinned. `nameOf` gives the words for a chain.
+/// Throws ErrorKind::BadData if two chains are duplicates, as in two runs with one seed, even if
+/// one run is longer or thinned. `nameOf` names a chain for the message.
 void refuseRepeatedChains(const std::vector<Draws::Chain> &chains,
                           const std::function<std::string(size_t)> &nameOf);
 

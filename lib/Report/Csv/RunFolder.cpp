@@ -89,7 +89,7 @@ void Checkpoint::write() {
     if (state->bookmark)
       text += bookmarkComment(chain, *state->bookmark);
   replaceFile(path_, text);
-  // That of a huge model, or on a slow disk, may take a fiftieth of the time.
+  // Wait longer if writing is slow, so that checkpoints take at most a fiftieth of the time.
   due_ = start + std::max<Clock::duration>(std::chrono::seconds(1), 50 * (Clock::now() - start));
 }
 

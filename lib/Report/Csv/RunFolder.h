@@ -11,17 +11,17 @@
 
 namespace ppl::detail {
 
-/// Of the files of a chain, after "chain-1". The first holds the draws.
+/// What follows "chain-1" in the names of a chain's files. The first holds the draws.
 constexpr std::array<std::string_view, 2> chainEndings = {".csv", "_config.json"};
-/// Ends the name of a file that is being copied, and counts for nothing yet.
+/// Ends the name of a file that is still being copied, and that readers ignore.
 constexpr std::string_view draftSuffix = ".draft";
-/// Has the settings and the bookmarks of a run that has not ended.
+/// The file that holds the settings and the bookmarks of a run that has not ended.
 constexpr std::string_view checkpointName = "checkpoint.partial";
 
 /// The files that the chains of a run have left in a folder, with a further suffix.
 std::vector<std::filesystem::path> filesOfRun(const std::filesystem::path &folder,
                                               std::string_view suffix);
-/// Those that only a run which has not ended well leaves, the checkpoint among them.
+/// The files that only a run which has not ended well leaves, the checkpoint among them.
 std::vector<std::filesystem::path> leftoversOfRun(const std::filesystem::path &folder);
 /// Whether a run may write, replace or remove a file of this name in its folder.
 bool isFileOfRun(std::string_view name);
@@ -29,7 +29,7 @@ bool isFileOfRun(std::string_view name);
 /// Keeps other writers out of a folder, until it is destroyed or its process ends.
 class FolderLock {
 public:
-  /// If another has it, that is an ErrorKind::BadOutput.
+  /// Throws ErrorKind::BadOutput if another writer holds the lock.
   explicit FolderLock(const std::filesystem::path &folder);
   FolderLock(const FolderLock &) = delete;
   FolderLock &operator=(const FolderLock &) = delete;
@@ -50,9 +50,9 @@ public:
   /// Notes a chain whose rows have been written, and writes the file about once a second. Any
   /// number of threads may call it at once.
   void advance(const std::shared_ptr<const ChainState> &state);
-  /// Writes it now.
+  /// Writes the file now, without waiting until it is due.
   void write();
-  /// Puts back the one that was there before, if any was.
+  /// Restores the checkpoint that the folder had before, or removes the file if it had none.
   void withdraw() const;
 
 private:

@@ -15,7 +15,7 @@ namespace {
 constexpr std::array<std::string_view, 3> startNames = {"uniform", "prior", "median"};
 constexpr std::array<std::string_view, 2> metricNames = {"diagonal", "dense"};
 
-/// Their number, and then each.
+/// Writes a list as its length followed by its numbers.
 std::string list(std::span<const double> numbers) {
   return fmt::format("{}{}{}", numbers.size(), numbers.empty() ? "" : " ", fmt::join(numbers, " "));
 }

@@ -11,15 +11,15 @@ namespace ppl::detail {
 std::string runComments(const RunSettings &run);
 std::string bookmarkComment(int chain, const Bookmark &bookmark);
 
-/// Gathers what those two have written.
+/// Reads back the comments that runComments() and bookmarkComment() write.
 class RunReader {
 public:
-  /// Ignores other keys. Damage is an Error.
+  /// Reads one comment, ignoring keys that are not its own. Throws if the comment is damaged.
   void read(std::string_view key, std::span<const std::string_view> words);
 
-  /// Null until the last of its comments has been read.
+  /// The run's settings, or null until the last of their comments has been read.
   std::shared_ptr<const RunSettings> run;
-  /// By chain.
+  /// The bookmarks, by the number of the chain.
   std::map<int, Bookmark> bookmarks;
 
 private:

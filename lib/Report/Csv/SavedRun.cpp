@@ -21,7 +21,7 @@ bool isFile(const fs::path &path) {
   return fs::is_regular_file(path, ignored);
 }
 
-/// With no run, if there is none.
+/// Reads a folder's checkpoint. If there is none, the result's `run` is null.
 CsvChain readCheckpoint(const fs::path &folder) {
   const fs::path path = folder / checkpointName;
   return isFile(path) ? readCsvChain(path, CsvRows::None) : CsvChain{};
@@ -57,7 +57,7 @@ SavedRun SavedRun::read(const fs::path &folder, bool retain) {
   for (int number = 0; number < run->chains; ++number) {
     CsvChain read;
     fs::path &source = saved.files.emplace_back();
-    // A file that is being written begins with all the rows of the one that it is to replace.
+    // Prefer a partial file, since it begins with all the rows of the one that it is to replace.
     for (std::string_view suffix : {partialSuffix, std::string_view()}) {
       const fs::path file = folder / fmt::format("{}.csv{}", chainStem(number), suffix);
       const CsvChain opening = isFile(file) ? readCsvChain(file, CsvRows::None) : CsvChain{};
@@ -66,7 +66,7 @@ SavedRun SavedRun::read(const fs::path &folder, bool retain) {
         read = readCsvChain(file, retain ? CsvRows::Keep : CsvRows::Count);
         break;
       }
-      // Only the run of a checkpoint was ever allowed to replace another.
+      // Another run's file is an error, unless a checkpoint shows that it was being replaced.
       if (opening.run && suffix.empty() && !checkpoint.run)
         throw Error(ErrorKind::BadData,
                     fmt::format("{} is not chain {} of the run that the other files are from",

@@ -16,9 +16,9 @@ struct SavedRun {
   /// Without `retain`, the chains have their states but not their draws.
   static SavedRun read(const std::filesystem::path &folder, bool retain);
 
-  /// Every one of the run, with a state.
+  /// Every chain of the run, each with a state.
   std::vector<Draws::Chain> chains;
-  /// For each, the file that has its rows, if it has any.
+  /// For each chain, the file that has its rows, or an empty path if there is none.
   std::vector<std::filesystem::path> files;
 };
 

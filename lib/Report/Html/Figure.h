@@ -30,7 +30,7 @@ struct Point {
 
 struct Axis {
   Range range;
-  /// Plain text.
+  /// The axis's title, as plain text.
   std::string title = {};
   bool ticks = true;
   /// The least distance between ticks.

@@ -24,7 +24,7 @@ namespace {
 
 using Row = Summary::Row;
 
-// What bounds the size of a page.
+// These limits bound the size of a page.
 constexpr size_t tableRows = 200;
 constexpr size_t plottedRows = 20;
 constexpr size_t pairedRows = 4;
@@ -225,7 +225,7 @@ std::string pairsSection(const Draws &draws, const std::vector<const Row *> &row
     }
   if (chosen.size() < 2)
     return "";
-  // The element that best tells where the divergences are is set against the others.
+  // Put first the element that best locates the divergences, to plot it against the others.
   auto telling = std::ranges::max_element(chosen, {}, &Candidate::pull);
   std::rotate(chosen.begin(), telling, telling + 1);
   chosen.resize(std::min(chosen.size(), pairedRows));

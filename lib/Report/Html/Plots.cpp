@@ -26,7 +26,7 @@ std::vector<double> sortedFinite(std::span<const std::vector<double>> chains) {
   return all;
 }
 
-/// All of the numbers, less any far tails that would leave no room for the rest.
+/// The range of the numbers, less any far tails that would leave no room for the rest.
 Range bulkRange(const std::vector<double> &sorted) {
   if (sorted.empty())
     return {};
@@ -69,7 +69,7 @@ std::vector<Point> smoothDensity(const std::vector<double> &sorted, const Range 
       mass[std::min(static_cast<int>(at * bins), bins - 1)] += 1 / count;
   const double quartiles =
       range.fraction(sorted[sorted.size() * 3 / 4]) - range.fraction(sorted[sorted.size() / 4]);
-  // The cap keeps apart modes that lie far from each other.
+  // The bandwidth is capped so that widely separated modes stay distinct.
   const double width = std::clamp(bins * 0.9 * quartiles / 1.34 * std::pow(count, -0.2), 1.0, 4.0);
 
   std::vector<Point> points;
@@ -180,7 +180,7 @@ std::string densityPlot(const Series &series, std::string_view name) {
 
 std::string rankPlot(const Series &series, std::string_view name) {
   constexpr size_t bins = 20;
-  // The height of a bar with its fair share, where each chain has a height of 1.
+  // The height of a bar if the ranks are uniform. Each chain's row has a height of 1.
   constexpr double even = 0.45;
   const auto chains = plotted(series);
   const std::vector<double> all = sortedFinite(series);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The linear algebra of a Build, a tile at a time.
+// The dense linear algebra of one Build, computed a tile at a time.
 
 #include "Tensor/Dense/Builds.h"
 #include "Tensor/Dense/Tiles.h"
@@ -38,7 +38,7 @@ inline void multiply(const double *a, const double *b, double *out, int64_t rows
                      int64_t columns) {
   if (inner == 0)
     std::fill_n(out, rows * columns, 0.0);
-  // A block of a stays in the second cache, while each strip of b is in the first.
+  // A block of `a` stays in the L2 cache, while each strip of `b` stays in L1.
   constexpr int64_t blockDepth = 192, blockRows = 96;
   for (int64_t k = 0; k < inner; k += blockDepth)
     for (int64_t top = 0; top < rows; top += blockRows)
@@ -70,7 +70,7 @@ inline void solve(const double *lower, const double *b, double *out, int64_t siz
     });
 }
 
-/// The square on the diagonal of Lᵀ at row `first`, given the rows before.
+/// Computes the diagonal block of Lᵀ at row `first`, given the rows before. False if not definite.
 template <int Height>
 bool factoriseCorner(Strided lower, Target upper, int64_t first) {
   double known[Height][Height];
@@ -94,7 +94,7 @@ bool factoriseCorner(Strided lower, Target upper, int64_t first) {
   return true;
 }
 
-/// Works on Lᵀ, whose rows solve L Lᵀ = x as those of any other unknown would.
+/// Cholesky factorisation. It builds Lᵀ by solving L Lᵀ = x for it, with the triangular solver.
 inline bool factorise(const double *x, double *out, int64_t size) {
   Target upper{out, size};
   Strided lower{out, 1, size};
@@ -114,8 +114,8 @@ inline bool factorise(const double *x, double *out, int64_t size) {
   return definite;
 }
 
-/// From any row and column on, the inverse is that of the same part of L. So each strip is solved
-/// from the diagonal down, for a third of the work of solving against the identity.
+/// Inverts L Lᵀ. A trailing block of the inverse depends only on that block of L, so each strip is
+/// solved from the diagonal down, for a third of the work of solving against the identity.
 inline void invert(const double *lower, double *out, int64_t size) {
   Target inverse{out, size};
   forEachStrip(0, size, [&]<int Width>(int64_t j) {

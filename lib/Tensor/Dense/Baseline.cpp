@@ -1,4 +1,4 @@
-// See Tiles.h for this name, and CMakeLists.txt for the flags.
+// Tiles.h explains why Eigen is renamed. The compiler flags are in CMakeLists.txt.
 #define Eigen PplEigenBaseline
 #include "Tensor/Dense/ThisBuild.h"
 

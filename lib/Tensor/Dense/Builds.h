@@ -29,19 +29,19 @@ struct Sweep {
 struct Build {
   void (*multiply)(const double *a, const double *b, double *out, int64_t rows, int64_t inner,
                    int64_t columns);
-  /// Whether the matrix is positive definite. If not, `lower` is unspecified.
+  /// Returns whether the matrix is positive definite. If not, `lower` is unspecified.
   bool (*factorise)(const double *x, double *lower, int64_t size);
   void (*solve)(const double *lower, const double *b, double *out, int64_t size, int64_t columns,
                 bool transpose);
   /// The inverse of L Lᵀ.
   void (*invert)(const double *lower, double *out, int64_t size);
-  /// Whether linear space was exact to rounding. If not, the total and the slopes are unspecified.
+  /// Returns whether linear space was exact to rounding. If not, the results are unspecified.
   bool (*sweep)(const Sweep &chain, double &logTotal);
 };
 
 extern const Build baseline, avx2, avx512;
 
-/// Those that this processor can run, with the fastest last.
+/// The builds that this processor can run, with the fastest last.
 std::span<const Build *const> supportedBuilds();
 
 } // namespace ppl::detail::dense

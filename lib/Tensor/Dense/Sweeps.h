@@ -15,7 +15,7 @@ namespace {
 
 /// The weights of a step are rescaled once their sum is this far from 1, either way.
 inline constexpr double rescaleAt = 0x1p100;
-/// What underflows is below 2⁻⁹⁰⁰, and below 2⁻⁵⁰⁰ after a sum of this size is rescaled.
+/// The least sum trusted: what underflows is below 2⁻⁹⁰⁰, and below 2⁻⁵⁰⁰ once this is rescaled.
 inline constexpr double smallestExact = 0x1p-400;
 
 /// `Count` values in registers or, if the count is not known, in the work space.
@@ -75,7 +75,7 @@ private:
     if (!(total > 1 / rescaleAt && total < rescaleAt)) [[unlikely]] {
       if (!(total >= smallestExact && total < 1 / smallestExact))
         return false;
-      // No call, which would take the registers of the whole loop.
+      // The exponent is read from the bits, since a library call would spill the loop's registers.
       constexpr int bias = 1023, mantissaBits = 52;
       int64_t exponent = (__builtin_bit_cast(int64_t, total) >> mantissaBits) - bias;
       exponents += static_cast<double>(exponent);
@@ -92,7 +92,7 @@ private:
   [[gnu::always_inline]] void advance(Vector &weights, Vector &next, const Matrix &matrix,
                                       int64_t t) const {
     const int64_t n = states();
-    // Two states have time to spare, and use it to shorten the wait for the last step.
+    // With two states, fold the emissions into the matrix first, to shorten the dependency chain.
     constexpr bool early = K == 2;
     for (int64_t k = 0; Backwards && !early && k < n; ++k)
       weights[k] *= gated_(k, t);
@@ -201,7 +201,7 @@ private:
 
   const Sweep chain_;
   const int64_t steps_;
-  /// By state and step. The gated emissions lie where their slopes go.
+  /// Indexed by state and step. `gated_` has the gated emissions until their slopes replace them.
   const Target gated_, forward_, backward_;
 };
 

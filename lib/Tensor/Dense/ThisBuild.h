@@ -6,7 +6,7 @@
 namespace ppl::detail::dense {
 namespace {
 
-/// For the instruction set of the file that includes this.
+/// The kernels, as compiled for the instruction set of the file that includes this header.
 inline constexpr Build thisBuild{multiply, factorise, solve, invert, sweep};
 
 } // namespace

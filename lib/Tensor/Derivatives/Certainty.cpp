@@ -10,7 +10,7 @@ namespace ppl::detail {
 
 namespace {
 
-/// In elements, of a tensor that is computed for a proof.
+/// The most elements that a tensor may have if it is computed for a proof.
 constexpr int64_t largestComputed = int64_t{1} << 16;
 
 bool isConstant(const Node &node) { return node.dependence == OnNothing && node.hasValue(); }

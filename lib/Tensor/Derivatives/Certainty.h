@@ -11,11 +11,11 @@ namespace ppl::detail {
 /// each of those false.
 class Certainty {
 public:
-  /// For every element.
+  /// Whether the condition is proved true in every element.
   bool holds(const Tensor &condition);
 
 private:
-  /// What a condition or a count is at least. Other tensors have no such bound.
+  /// A lower bound on a condition or a count. Other tensors have no such bound.
   struct Floor {
     bool exists = false;
     /// Undefined if it is zero throughout.

@@ -11,7 +11,7 @@ namespace ppl::detail {
 
 namespace {
 
-/// Beyond this many, the conditions would cost more than the guard that they might save.
+/// With more clues a doubt becomes always(), as testing them would cost more than the guard.
 constexpr size_t mostClues = 64;
 
 template <class Test>
@@ -91,7 +91,7 @@ Doubt Doubt::anywhere() const {
   result.clues_.clear();
   for (const Clue &clue : clues_) {
     const Tensor &source = sourceOf(clue.tensor);
-    // A pass over an argument would run in every evaluation.
+    // Searching an input for zeros would cost a pass over it in every evaluation.
     if (dependsOnLatent(source) || dependsOnStep(source))
       return always();
     const bool isOfZero = clue.kind != Clue::Kind::AnyInfinite;

@@ -15,18 +15,18 @@ public:
   /// Never.
   Doubt() = default;
   static Doubt always();
-  /// Only if terms happen to cancel. That is heeded under a root, where distances end up.
+  /// True only if terms happen to cancel. This counts only under a root, as in a distance of zero.
   static Doubt faint();
-  /// Where a tensor that the gradient is not taken through is zero, and if it has an infinity.
+  /// True where x is zero, and true if x has an infinite element. No gradient passes through x.
   static Doubt whereZero(const Tensor &x);
   static Doubt ifInfinite(const Tensor &x);
 
   friend Doubt operator|(Doubt a, const Doubt &b);
-  /// Holds at least where both do.
+  /// An upper bound on the conjunction: it is the narrower of the two.
   friend Doubt operator&(const Doubt &a, const Doubt &b);
   bool operator==(const Doubt &) const = default;
 
-  /// The same for all elements, if for any. An operation that moves elements needs this.
+  /// True for all elements if it is true for any. An operation that moves elements needs this.
   Doubt anywhere() const;
   Doubt withoutFaint() const;
   /// A boolean that broadcasts to the elements; undefined for never.

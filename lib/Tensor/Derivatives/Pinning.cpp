@@ -20,7 +20,7 @@ uint64_t mix(uint64_t a, uint64_t b) {
   return product + b;
 }
 
-/// What tells the operation of a node from others.
+/// A hash of a node's operation, without its operands.
 uint64_t formulaOf(const Node &node) {
   return std::hash<Op>()(node.op) + (node.op == Op::Result ? node.attributes[0] : 0);
 }
@@ -31,16 +31,16 @@ const PinRule &pinRuleOf(const Node &node) {
   return node.op->kind == OpKind::Elementwise ? pins::anyFunction : pins::anyKernel;
 }
 
-/// Where a rule has given no usable number, from the adjoint of the result.
+/// True where `given`, which a reverse rule computed from `adjoint`, is infinite or nearly so.
 Tensor isSteep(const Tensor &result, const Adjoint &adjoint, const Adjoint &given) {
   const Op op = nodeOf(result).op;
-  // This is known before the adjoint is, so a loop need not wait for it.
+  // For sqrt the result alone decides, so a loop need not wait for the adjoint.
   if (op == Op::Sqrt)
     return result == 0;
   const Tensor steep = !(abs(given.value) < steepest);
   if (op->kind != OpKind::Elementwise)
     return steep;
-  // A fault that comes from further on, or that the value has too, is not this slope's to hide.
+  // Do not hide an infinity that came in with the adjoint, or a NaN that the value has too.
   return steep && abs(adjoint.value) < steepest && !isNan(result);
 }
 

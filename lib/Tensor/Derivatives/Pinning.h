@@ -18,22 +18,22 @@ namespace ppl::detail {
 
 /// What may pin the elements of a tensor.
 struct Pins {
-  /// Those of the i-th tensor that a gradient is taken by.
+  /// The pins of the i-th tensor that a gradient is taken with respect to.
   static Pins ofVariable(size_t i);
-  /// Those of a tensor that the gradient does not pass through.
+  /// The pins of a tensor that the gradient does not pass through.
   static Pins ofConstant(const Tensor &x);
   /// See Doubt::anywhere().
   Pins anywhere() const;
-  /// Those of the carry or of an input of a recurrence, as its body sees them.
+  /// The pins of a recurrence's carry or input, as its body sees them.
   Pins inBody(bool isCarry) const;
   bool operator==(const Pins &) const = default;
 
-  /// At any finite number, at zero, and at either infinity.
+  /// When an element may be pinned at any finite number, at zero, and at either infinity.
   Doubt finite, zero, infinite;
   bool isNonnegative = false;
-  /// Whether it is in the body of a recurrence, and derives from the carry.
+  /// Whether the tensor is in the body of a recurrence, and derives from the carry.
   bool isCarried = false;
-  /// A bit for each variable that it derives from.
+  /// A bit for each variable that the tensor derives from.
   uint64_t variables = 0;
   /// Equal for tensors that one formula computes from the same variables, with any data and views.
   uint64_t formula = 0;

@@ -6,7 +6,7 @@
 
 namespace ppl::loop {
 
-/// So that sums of typical values cannot overflow.
+/// Typical values of open counts are capped at this, so that their sums cannot overflow.
 static constexpr int64_t largestTypical = int64_t{1} << 40;
 
 Count::Count(int64_t guess, mlir::AffineExpr formula) {

@@ -5,8 +5,8 @@
 
 namespace ppl::loop {
 
-/// A number of an op that may follow the open lengths of the data. Such a number is never typically
-/// 0 or 1, so a pass may test for those. It may use any other typical value only to choose.
+/// An extent, offset or stride that may depend on the data's open lengths. An open one's typical
+/// value is never 0 or 1, so passes may test for those. Other values may only guide choices.
 struct Count {
   Count(int64_t number = 0) : typical(number) {}
   Count(int64_t guess, mlir::AffineExpr formula);
@@ -20,7 +20,7 @@ struct Count {
   friend bool operator==(const Count &, const Count &) = default;
 
   int64_t typical;
-  /// In a symbol for each length, or null if the typical value is exact.
+  /// The formula, with a symbol for each open length, or null if the typical value is exact.
   mlir::AffineExpr exact;
 };
 
@@ -30,12 +30,12 @@ llvm::SmallVector<int64_t> typicalOf(llvm::ArrayRef<Count> counts);
 
 mlir::AffineMapAttr formulasOf(mlir::MLIRContext *context, llvm::ArrayRef<Count> counts);
 
-/// The numbers that an op has under a name. If any is open, its attribute `open.NAME` has them all.
+/// Reads an op's counts. If any is open, the attribute `open.NAME` has the formulas of all.
 Counts readCounts(mlir::Operation *op, llvm::StringRef name, llvm::ArrayRef<int64_t> typical);
 inline Count readCount(mlir::Operation *op, llvm::StringRef name, uint64_t typical) {
   return readCounts(op, name, static_cast<int64_t>(typical)).front();
 }
-/// Sets or removes that attribute. The typical values are the caller's to set.
+/// Sets the attribute `open.NAME`, or removes it if no count is open. The caller sets the rest.
 void noteCounts(mlir::Operation *op, llvm::StringRef name, llvm::ArrayRef<Count> counts);
 
 } // namespace ppl::loop

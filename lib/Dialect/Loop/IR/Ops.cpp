@@ -51,7 +51,7 @@ static LogicalResult verifyAddress(Operation *op, const Address &address) {
     if ((isLogarithm(own) || isLogarithm(store.getCombine())) && own != store.getCombine())
       return op->emitOpError("must be by a logarithm exactly if its local is for that one");
   }
-  // Computed indices are the business of --ppl-guard.
+  // The bounds check covers only loop indices, since --ppl-guard checks computed ones.
   auto last = static_cast<double>(address.offset.typical);
   bool isOpen = address.isOpen() || exactSizeOf(address.buffer).isOpen();
   for (auto [count, index] : address.terms) {
@@ -115,7 +115,7 @@ ForOp ForOp::of(Value index) {
 }
 
 int64_t ForOp::getLength() {
-  // A multiple of any number of lanes.
+  // A chunk's length is rounded up to this, which is a multiple of every number of lanes.
   constexpr int64_t granule = 64;
   uint64_t length = getExtent();
   if (getChunked())

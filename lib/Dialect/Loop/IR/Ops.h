@@ -54,7 +54,7 @@ struct Address {
   void store(mlir::OpBuilder &builder, mlir::Location location, mlir::Value value,
              std::optional<Combine> combine) const;
 
-  /// Gives an access the formulas of what is open.
+  /// Records on an access op the formulas of the offset and strides, if any is open.
   void noteIn(mlir::Operation *op) const;
 
   mlir::Value buffer;
@@ -64,10 +64,10 @@ struct Address {
 
 mlir::Value createLocal(mlir::OpBuilder &builder, mlir::Location location, mlir::Type element,
                         const Count &size, std::optional<Combine> combine, int64_t lanes = 1);
-/// Its typical size.
+/// The typical number of elements in a buffer.
 int64_t sizeOf(mlir::Value buffer);
 Count exactSizeOf(mlir::Value buffer);
-/// Whether the code takes the size of a buffer, and what follows from it, at run time.
+/// Whether a buffer is long or open, so that the code reads its size and offsets at run time.
 bool isLong(mlir::Value buffer);
 
 /// Whether some access to a buffer has an open offset or stride.
@@ -82,10 +82,10 @@ inline bool isLogarithm(std::optional<Combine> combine) {
   return combine == Combine::Log || combine == Combine::Log1p;
 }
 
-/// Of a local that sums logarithms, and otherwise nothing.
+/// Log or Log1p for a local that sums logarithms, and nothing for any other buffer.
 std::optional<Combine> logarithmOf(mlir::Value buffer);
 
-/// The loop with threads round an op, or null. Each of its iterations has locals of its own.
+/// The threaded loop that encloses an op, or null. Each of its iterations has its own locals.
 ForOp threadedLoopRound(mlir::Operation *op);
 
 /// The outermost loop from `loop` on across which a store keeps combining into the same elements.

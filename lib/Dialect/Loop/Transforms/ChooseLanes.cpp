@@ -20,13 +20,13 @@ constexpr int64_t longestUnrolled = 8;
 constexpr int64_t mostUnrolledVectors = 4;
 constexpr int64_t mostAbreast = 4;
 constexpr int64_t fewestIterations = 8;
-// In instructions.
+// Limits on code size, in instructions.
 constexpr int64_t unrollBudget = 160;
 constexpr int64_t smallBody = 32;
 constexpr int64_t largeBody = 400;
-/// Lanes that are filled and emptied one by one gain nothing from a wider vector.
+/// Gathers and scatters move one lane at a time, so they gain nothing from more lanes than this.
 constexpr int64_t indexedLanes = 4;
-/// What it costs a step of a recurrence to wait for a vector on its way through memory.
+/// The cost that lanes add to each step of a recurrence, which waits for a vector through memory.
 constexpr double vectorLatency = 24;
 constexpr int64_t longestShortCarry = 4;
 
@@ -60,7 +60,7 @@ double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chos
   return with;
 }
 
-/// The same for each nest of a block that has no lanes yet.
+/// Chooses the loops that should have lanes in each nest of a block that has none yet.
 void chooseLoops(mlir::Block &block, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
   auto lacksLanes = [](ForOp loop) {
     return mlir::WalkResult(mlir::success(loop.getLanes() == 1));
@@ -77,7 +77,7 @@ bool hasRolledLoops(ForOp loop) {
                       [](ForOp inner) { return !inner.getUnrolled() || inner.getLanes() > 1; });
 }
 
-/// Inner loops first, as the walk goes.
+/// Marks a short, small loop as unrolled. Inner loops must be visited first, as walk() does.
 void unrollIfSmall(ForOp loop) {
   if (loop.getLanes() > 1)
     return;
@@ -94,7 +94,7 @@ int64_t registersFor(ForOp loop) {
   return size <= smallBody ? 4 : size <= largeBody ? 2 : 1;
 }
 
-/// Only in registers do iterations that run abreast have locals of their own.
+/// Whether all locals of a loop stay in registers, as iterations that run abreast require.
 bool hasOnlyScalarLocals(ForOp loop) {
   auto isUnindexed = [](mlir::Operation *user) {
     return user->getNumOperands() == (llvm::isa<StoreOp>(user) ? 2 : 1);
@@ -115,8 +115,8 @@ bool needsArrayOfSums(ForOp loop) {
   return loop.walk(isSingle).wasInterrupted();
 }
 
-/// For a loop round some that are to have lanes. Its iterations then share the loads and stores of
-/// what only those walk.
+/// Runs several iterations abreast of a loop that encloses loops with lanes. They then share the
+/// loads and stores that depend only on the inner loops.
 void runAbreastRoundLanes(ForOp loop, llvm::ArrayRef<ForOp> chosen) {
   if (!loop || loop.getSequential() || loop.getThreads() || codeSize(loop) > 2 * largeBody ||
       !hasOnlyScalarLocals(loop))
@@ -132,7 +132,7 @@ void runAbreastRoundLanes(ForOp loop, llvm::ArrayRef<ForOp> chosen) {
     loop.setAbreast(count);
 }
 
-/// The same for a small nest in each lane, such as a product with a matrix.
+/// Runs two iterations abreast of each small nest inside a loop with lanes, as in a matrix product.
 void runAbreastInLanes(ForOp loop) {
   if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getAbreast() > 1)
     return;
@@ -153,7 +153,7 @@ int64_t chooseLaneCount(ForOp loop, int64_t width) {
   return std::min<int64_t>(registers * width, llvm::PowerOf2Ceil(extent));
 }
 
-/// A sum of logarithms has one store and one load, so it needs no second local.
+/// Gives lanes to a sum of logarithms in place: with one store and one load, it needs no new local.
 void giveEachLaneAProduct(LocalOp logs, int64_t lanes) {
   logs.setLanes(lanes);
   for (mlir::Operation *user : llvm::to_vector(logs->getUsers()))
@@ -181,7 +181,7 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
   Address during{own, 0, {}};
   Address after = during;
   if (!shared.strideAlong(loop)) {
-    // The copies of a whole table.
+    // For a scatter, each lane gets a copy of the whole table.
     during = {own, shared.offset, shared.terms};
     after.terms = {{1, openLoop(size)}};
     shared = {shared.buffer, 0, after.terms};
@@ -205,12 +205,12 @@ void giveLanes(ForOp loop, int64_t width) {
   int64_t lanes = chooseLaneCount(loop, width);
   loop.setLanes(lanes);
   runAbreastInLanes(loop);
-  // A few vectors, written out, have constant addresses, so LLVM can keep them in registers.
+  // Unrolling a loop of few vectors makes its addresses constant, so LLVM can use registers.
   loop.setUnrolled(loop.getLength() > lanes && loop.getLength() <= mostUnrolledVectors * lanes &&
                    loop.getLength() < ppl::detail::longExtent && !loop.getChunked() &&
                    !loop.isOpen() && !hasRolledLoops(loop) && codeSize(loop) <= smallBody);
   loop.walk([&](LocalOp local) { local.setLanes(lanes); });
-  // A small body would wait on one register's chain of additions. A large one needs the registers.
+  // Small bodies use several accumulator registers to hide latency. Large ones cannot spare them.
   int64_t ownLanes = codeSize(loop) <= smallBody ? lanes : std::min(lanes, width);
   loop.walk([&](StoreOp store) {
     std::optional<int64_t> size = laneAccumulatorSize(store, loop);

@@ -25,7 +25,7 @@ using mlir::Value;
 
 constexpr int64_t chunkCount = 32;
 constexpr int64_t shortestChunked = 512;
-/// In instructions without lanes: some tens of microseconds, which it takes to wake a thread.
+/// The least work to chunk, in scalar instructions: the tens of microseconds that wake a thread.
 constexpr double leastWork = 8e6;
 /// The work that pays for clearing, copying and combining one element of a chunk's own sums.
 constexpr double workPerOwnElement = 400;
@@ -47,7 +47,7 @@ bool writeApart(llvm::ArrayRef<StoreOp> stores, ForOp loop) {
 
 using Sums = llvm::MapVector<Value, llvm::SmallVector<StoreOp>>;
 
-/// The buffers of which each chunk needs its own, or nothing if the loop must stay whole.
+/// The sums that each chunk needs a private copy of, or nothing if the loop must stay whole.
 std::optional<Sums> findSums(ForOp loop) {
   auto isStatic = [](LocalOp local) {
     return mlir::WalkResult(mlir::failure(exactSizeOf(local).isOpen()));

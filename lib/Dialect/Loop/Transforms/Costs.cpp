@@ -7,12 +7,12 @@ namespace ppl::loop {
 
 namespace {
 
-/// At eight lanes these accumulators fill 256 KiB and 32 KiB.
+/// The largest accumulator, and the largest that stays in cache: 256 KiB and 32 KiB at eight lanes.
 constexpr int64_t largestAccumulator = 4096;
 constexpr int64_t largestCachedAccumulator = 512;
-/// To clear an accumulator and to fold its lanes.
+/// The cost of clearing an accumulator and folding its lanes.
 constexpr double accumulatorOverhead = 8;
-/// The same for each element of an array of them, which goes through memory.
+/// That cost for each element of an array of accumulators, which goes through memory.
 constexpr double elementOverhead = 24;
 /// A table of sums is worth a copy for each lane if it has this many rows for each element.
 constexpr int64_t rowsPerTableElement = 16;

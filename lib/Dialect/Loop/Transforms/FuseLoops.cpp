@@ -30,7 +30,7 @@ std::optional<Combine> combineOf(const Array &array) {
                                      : Combine::Max;
 }
 
-/// Writes a program into the block of a kernel or, if it is the body of a sequential loop, of that.
+/// Writes steps into the block of a kernel, or into the body of a sequential loop.
 class StepWriter {
 public:
   StepWriter(const Steps &program, bool fuse, mlir::Block *block, const StepWriter *outer = nullptr)
@@ -49,7 +49,7 @@ public:
 private:
   /// Where an array lives.
   struct Place {
-    /// The loops round all its uses. It keeps only the elements of their present iteration.
+    /// How many loops enclose all uses of the array. It holds only one iteration's elements.
     size_t depth = 0;
     std::optional<int> firstUser;
     bool takenWhole = false;
@@ -81,7 +81,7 @@ private:
     return ir::toLocation(builder_.getContext(), step.location);
   }
 
-  /// Until the guard ends, ops go into the first `depth` of the open loops, before the others.
+  /// Inserts at loop depth `depth`, before the deeper open loops, until the guard is destroyed.
   [[nodiscard]] mlir::OpBuilder::InsertionGuard moveOutTo(size_t depth) {
     mlir::OpBuilder::InsertionGuard guard(builder_);
     if (depth < open_.size())
@@ -149,7 +149,7 @@ private:
     return place.value = createLocal(builder_, location, element, count, combineOf(array));
   }
 
-  /// Where an array that has its buffer starts.
+  /// The address of the first element of an array whose buffer already exists.
   Address startOf(int index) const {
     const Array &array = program_.arrays[index];
     if (array.home != Array::Home::Window)
@@ -243,7 +243,7 @@ private:
     StepWriter(*step.body, fuse_, loop.getBody(), this).writeOneStep();
   }
 
-  /// The carries change last, once nothing is left to read them.
+  /// Writes a sequential loop's body. The carries are updated last, after all reads of them.
   void writeOneStep() {
     for (auto [carry, next] : program_.updates) {
       places_[next].depth = 0;

@@ -24,7 +24,7 @@ using mlir::Value;
 
 constexpr int64_t fewestTerms = 48;
 
-/// How a value enters a sum.
+/// The path by which a value reaches a sum, and the constant by which it is scaled on the way.
 struct Summand {
   double scale = 1;
   /// The operands of selects that it passes through.
@@ -44,7 +44,7 @@ Value otherOperand(OpOperand &use) {
   return use.getOwner()->getOperand(1 - use.getOperandNumber());
 }
 
-/// The loops whose iterations all add to one element, if there are enough of them.
+/// The loop nest whose iterations all add to the store's element. Null if they are too few.
 ForOp nestOf(StoreOp store) {
   Address address = Address::of(store);
   auto loop = llvm::dyn_cast<ForOp>(store->getParentOp());
@@ -90,7 +90,7 @@ Value real(mlir::ImplicitLocOpBuilder &builder, double number) {
   return arith::ConstantOp::create(builder, builder.getF64FloatAttr(number));
 }
 
-/// Makes an operand on the way to a sum zero.
+/// Replaces an operand on the way to a sum by zero, and removes the ops that this makes idle.
 void drop(OpOperand &use) {
   mlir::Operation *op = use.getOwner();
   mlir::ImplicitLocOpBuilder builder(op->getLoc(), op);
@@ -132,7 +132,7 @@ void multiplyInto(Summand summand, Value factor, Combine logarithm) {
 
 bool isSoftplus(mlir::Operation *op) { return op->getName().getStringRef() == "ppl.softplus"; }
 
-/// A product of many 1 - p would leave its safe range at nearly every step.
+/// Whether a value is negated, as in log1p(-p). A product of 1 - p would keep leaving its range.
 bool isNegated(Value value) {
   auto isNegative = [](Value factor) { return finiteConstant(factor).value_or(0) < 0; };
   auto product = value.getDefiningOp<arith::MulFOp>();

@@ -24,7 +24,7 @@ void pack(LoadOp load, ForOp loop, Copies &copies) {
       !llvm::all_of(address.terms, isLoopIndex))
     return;
   const Count laneStride = *address.strideAlong(loop);
-  // Terms come outermost first, so this is a row that is read from end to end.
+  // Skip loads that are the same in all lanes, or that already read whole rows in order.
   if (laneStride == 0 || (laneStride == 1 && address.terms.back().index == loop.getIndex()))
     return;
 

@@ -34,7 +34,7 @@ void allocate(BufferOp buffer, Count &end, const Count &room) {
   end = end + room;
 }
 
-/// Each lane has a copy, and so has each chunk.
+/// The space for a local, with a copy for each lane and for each chunk.
 Count roomOf(LocalOp local) {
   const Count size = padded(exactSizeOf(local) * static_cast<int64_t>(local.getLanes()));
   ForOp chunks = threadedLoopRound(local);

@@ -12,8 +12,8 @@ namespace {
 
 constexpr int none = Access::none;
 
-/// The steps of one loop body, on their way into loops of the next level. They are numbered here by
-/// their position in that body.
+/// Groups the steps of one loop body into the loops of the next level. Within this class a step is
+/// numbered by its position in that body.
 class Level {
 public:
   /// Either steps that share a loop, each with its axis, or one step that needs none.
@@ -132,7 +132,7 @@ private:
     return std::ranges::max(work);
   }
 
-  /// The outermost axis, unless another lets clearly more work share one loop.
+  /// Picks the seed's outermost axis, unless another lets clearly more work share one loop.
   int chooseAxis(int seed, int family) {
     const std::vector<int> &axes = nodes_[seed].freeAxes;
     if (axes.size() == 1 || trialsLeft_ == 0)
@@ -206,10 +206,10 @@ private:
   const Steps &program_;
   std::vector<int> members_;
   std::vector<Node> nodes_;
-  /// By array.
+  /// For each array, the steps that access it and their accesses.
   std::unordered_map<int, std::vector<std::pair<int, const Access *>>> users_;
   std::vector<Family> families_;
-  /// A trial takes time linear in the level, so only the largest seeds get one.
+  /// Trying out a seed's axes takes time linear in the level, so only the largest seeds do it.
   int trialsLeft_ = 16;
   std::set<int> readyScalars_;
   std::set<std::pair<double, int>> readyFamilies_;

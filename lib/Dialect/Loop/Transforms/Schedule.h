@@ -8,7 +8,7 @@ namespace ppl::loop {
 struct Schedule {
   struct Item {
     bool isLoop;
-    /// Into `loops`, or into the steps.
+    /// The position in `loops` if `isLoop`, and otherwise in the program's steps.
     int index;
   };
   struct Loop {
@@ -21,9 +21,9 @@ struct Schedule {
     int axis;
   };
 
-  /// The first stands for the kernel itself.
+  /// All loops. The first stands for the body of the kernel itself.
   std::vector<Loop> loops;
-  /// For each step, outermost first.
+  /// For each step, the loops that enclose it, outermost first.
   std::vector<std::vector<Binding>> paths;
 };
 

@@ -11,7 +11,7 @@ using namespace ppl::detail;
 
 namespace {
 
-/// With a stride of 0 for each size of 1.
+/// Row-major strides, with a stride of 0 for each size of 1.
 Extents rowMajor(const Extents &sizes) {
   Extents strides(sizes.size());
   Extent stride = 1;
@@ -59,7 +59,7 @@ bool walksAlone(const Access &access, const Extents &extents, size_t walker, con
   if (access.strides[walker] != stride || extents[walker] != size || period == 0)
     return false;
   Extent reach = access.offset % period;
-  // No offset or step is negative, but a part of an open one may be.
+  // Offsets and strides are never negative, but the remainder of an open one may be.
   bool isPlain = reach == access.offset || reach.isNeverNegative();
   auto add = [&](const Extent &step, const Extent &count) {
     const Extent rest = step % period;

@@ -23,9 +23,9 @@ struct Access {
 
   int array = 0;
   Extent offset;
-  /// For each axis of the step.
+  /// The stride for each axis of the step's grid.
   Extents strides;
-  /// The stride by which the step's first read, an index below `indexSize`, moves the access.
+  /// For a gather or scatter, the stride and bound of the index, which is the step's first read.
   Extent indexStride;
   Extent indexSize;
   /// For each axis of the step, the axis of the array that it alone walks, from end to end.
@@ -33,7 +33,7 @@ struct Access {
 };
 
 struct Array {
-  /// A window is an array of the program round a sequential loop, as its body sees it.
+  /// A Window is the view that a sequential loop's body has of an array outside the loop.
   enum class Home : uint8_t { Local, Literal, Data, Input, Output, Window };
 
   Extent count() const;
@@ -41,13 +41,13 @@ struct Array {
 
   Home home = Home::Local;
   DType dtype = DType::Real;
-  /// Without the axes of size 1.
+  /// The array's sizes, without the axes of size 1.
   Extents sizes;
-  /// Of a literal or of data.
+  /// For a literal or data, the tensor that the array holds.
   Tensor leaf;
-  /// Of an input or an output.
+  /// For an input or an output, where it starts among the kernel's inputs or outputs.
   Extent offset;
-  /// Of a window: the array that it shows, and how far it moves with each step of the loop.
+  /// For a window, the outer array that it shows, and how far it moves with each step of the loop.
   int shown = 0;
   Extent stepStride;
   /// Sum, Prod or Max, if writes combine.
@@ -78,7 +78,7 @@ struct Step {
   Access write;
   /// In place of `write`, the whole arrays that a kernel or a loop writes.
   std::vector<Access> outputs;
-  /// Of a sequential loop.
+  /// The body, if the step is a sequential loop.
   std::shared_ptr<Steps> body;
   bool backwards = false;
   /// The array of one boolean that must be true for the loop to go on, if there is one.
@@ -101,16 +101,16 @@ public:
   /// The value of an extent that the code is tuned for.
   int64_t typicalOf(const Extent &extent) const;
 
-  /// Of each open length.
+  /// The typical value of each open length.
   Integers typicalLengths;
   std::vector<Array> arrays;
-  /// Writers come before readers.
+  /// The steps, in an order in which writers come before readers.
   std::vector<Step> steps;
   Extent inputSize;
   Extent outputSize;
   /// The array that holds the objective, if there is one.
   std::optional<int> result;
-  /// Of a body: the window on each carry, and the array that is copied there after each run.
+  /// For a loop body, the window on each carry and the array copied into it after each iteration.
   std::vector<std::pair<int, int>> updates;
 
 private:
@@ -152,12 +152,12 @@ private:
   /// `inputs` pairs each other tensor that the body reads with its view, steps first.
   Sequence &addSequence(const Tensor &tuple, const std::vector<ppl::detail::Carry> &carries,
                         const std::vector<std::pair<Tensor, View>> &inputs);
-  /// A window on the part of a view that belongs to one step, which its first axis counts.
+  /// Adds a window that shows the current step of `steps`, a view whose first axis has the steps.
   View addWindow(const Steps &outer, View steps);
-  /// A view with a first axis of steps, that shows the same in each.
+  /// Gives a view a first axis of steps, along which it does not vary.
   static View inEachStep(View view);
 
-  /// Adds a step that takes arrays whole, and then an array that it writes.
+  /// Adds a step that takes arrays whole. addOutput() then adds each array that it writes.
   int addWholeStep(Step step, const std::vector<View> &reads);
   void addOutput(int step, const View &view);
   View addArray(Array array, const Extents &sizes);

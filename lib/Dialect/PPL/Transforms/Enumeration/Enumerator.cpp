@@ -19,7 +19,7 @@ using namespace ppl::detail;
 
 namespace {
 
-/// Those of a param matter only to --ppl-lift, and may depend on a state.
+/// Drops a param's scales and masks, which matter only to --ppl-lift and may depend on a state.
 Site withoutWeights(Site param) {
   param.scales = param.masks = {};
   return param;
@@ -56,7 +56,7 @@ public:
   }
 
 private:
-  /// What a site that takes part gives to the sum, and what it leaves in its place.
+  /// A site's contribution to the sum over states, and in `rest` the statements that replace it.
   struct Term {
     GatedLog weight;
     Tensor chance;
@@ -71,7 +71,7 @@ private:
                                [&](const Tensor &tensor) { return dependsOnState(tensor); });
   }
 
-  /// Null if the site does not take part.
+  /// The site's term, or null unless the site is scored and is enumerated or reads a state.
   const Term *termOf(const Site &site) {
     auto [entry, isNew] = terms_.try_emplace(&site);
     bool isScored = site.kind == Site::Kind::Sample || site.kind == Site::Kind::Factor;
@@ -98,8 +98,7 @@ private:
     Tensor terms = expand(density.terms, termShape(site));
     Tensor mask = site.mask();
     if (site.isEnumerated()) {
-      // As in Pyro, a masked site keeps its term, which sums to 1. It must do so for any
-      // parameters.
+      // As in Pyro, a masked site keeps its term, which must sum to 1 even for invalid parameters.
       Tensor states = all_.supportOf(site).size(0);
       if (Tensor valid = conjunction(site.fn.requirements()); mask.defined() && valid.defined())
         terms = where(mask || valid, terms, -log(states));
@@ -114,7 +113,7 @@ private:
     return term;
   }
 
-  /// A latent site whose density has gone into the sum.
+  /// Replaces a latent site, whose density has moved into the sum, by one with a flat density.
   Site flatSite(const Site &site) {
     Constraint support = site.fn.support();
     Site flat{.name = site.name,
@@ -172,7 +171,7 @@ private:
       factor.scale = moment(term.scale).named.value;
     if (site.isEnumerated()) {
       copies_.push_back({&site, moment.variableOf(site), path_, plates});
-      // A site that its own term does not mention still has its states.
+      // If the site's term is the same in all its states, give it their axis so that each counts.
       Tensor each = zeros(all_.graph.shapeOf({copies_.back().variable}));
       if (!factor.table.log.has(copies_.back().variable))
         factor.table = multiply(factor.table, {{{copies_.back().variable}, each}, {}});
@@ -181,7 +180,7 @@ private:
     factors_.push_back({&site, {}, path_, plates});
   }
 
-  /// Names the axes of some terms by their plates.
+  /// Turns a site's terms into a table whose axes are named by its states and plates.
   Named tabulate(const Spread &terms, const std::vector<std::optional<AxisId>> &plates) {
     for (const TrackedAxis &own : terms.plates)
       if (plates[own.axis] != own.tag)
@@ -199,7 +198,7 @@ private:
     return name(reshape(terms.named.value, all_.graph.shapeOf(axes)), axes);
   }
 
-  /// A check must hold in every state. Its tensors gain their axes.
+  /// A check must hold in every state, so its tensors gain the axes of the states that they read.
   void addCheck(Check check, Moment &moment) {
     int64_t rank = std::max(check.holds.rank(), check.value.rank() - check.eventRank);
     Named holds = moment(padAfter(check.holds, 0, rank)).named;
@@ -211,7 +210,7 @@ private:
     spreadChecks_.emplace_back(std::move(check));
   }
 
-  /// The statements that depend on no state.
+  /// The statements that remain once all that depends on a state is removed.
   Statements keep(const Statements &statements) {
     Statements kept;
     for (const Statement &statement : statements) {

@@ -11,7 +11,7 @@ namespace ppl::ir {
 
 using namespace ppl::detail;
 
-/// One run of a scan, in one moment outside it.
+/// One execution of a scan, within one moment of the code that encloses it.
 struct Unfolding::Run {
   const ScanFacts &facts;
   Moment &parent;
@@ -177,7 +177,7 @@ Spread Moment::operator()(const Tensor &root) {
     return node.operands.empty() || (origin && origin->isTracked) ||
            (!dependsOnStep(tensor) && (run_ || !all_.flow.dependsOnState(tensor)));
   };
-  // As topologicalOrder(), but for the leaves, which are settled as they are met.
+  // A post-order walk like topologicalOrder(), except that each leaf is settled when it is met.
   std::vector<std::pair<Tensor, size_t>> path{{root, 0}};
   while (!path.empty()) {
     auto [tensor, next] = path.back();

@@ -42,7 +42,7 @@ public:
   std::vector<std::optional<AxisId>> platesOf(const Site &site, const Shape &shape);
   /// The values of an enumerated site, along a first axis.
   const Tensor &supportOf(const Site &site);
-  /// Tells the graph which variables are remembered, once all terms are in it.
+  /// Tells the graph which variables are carried between steps. Call it after adding all terms.
   void addTracks();
 
   StateFlow flow;
@@ -60,16 +60,16 @@ private:
 
 class Moment {
 public:
-  /// Stands for the axis of a step that is written out.
+  /// Takes the place of a plate's axis for a step that is written out.
   static constexpr AxisId oneStep = -1;
 
   enum class Kind : uint8_t {
     Outside,
-    /// The step of this number.
+    /// The written-out step with the moment's number.
     Step,
-    /// This many steps before each step of the plate.
+    /// The moment's number of steps before each step of the plate.
     Lag,
-    /// This many steps before the last.
+    /// The moment's number of steps before the last step.
     Last,
   };
 
@@ -78,12 +78,12 @@ public:
   Spread operator()(const Tensor &root);
   /// The variable of an enumerated site that is directly in this moment's scan.
   AxisId variableOf(const Site &site);
-  /// The moments that together are all steps of a scan that runs in this one, in order.
+  /// For a scan that runs in this moment, the moments that cover all its steps, in order.
   std::vector<Moment *> stepsOf(const Scan &scan);
 
   /// For each scan round the moment, outermost first, the plate of its steps or `oneStep`.
   const AxisIds &stepAxes() const { return stepAxes_; }
-  /// Those plates, and the given ones.
+  /// The plates among stepAxes(), followed by the given plates.
   AxisIds platesWith(const std::vector<std::optional<AxisId>> &plates) const;
 
 private:

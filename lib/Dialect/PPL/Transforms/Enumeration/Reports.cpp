@@ -16,7 +16,7 @@ namespace {
 
 using Part = std::pair<const SiteCopy *, Tensor>;
 
-/// Joins the parts of one site along the axes of their steps, from this one on.
+/// Concatenates the parts of one site along the step axes of its scans, from scan `depth` inwards.
 Tensor joinSteps(std::span<const Part> parts, size_t depth) {
   if (depth == parts.front().first->path.size())
     return parts.front().second;

@@ -12,7 +12,7 @@ struct SiteCopy {
   const Site *site;
   /// Of an enumerated site.
   AxisId variable;
-  /// Its moment in each of those scans, outermost first.
+  /// The moment in each enclosing scan, outermost first.
   std::vector<const Moment *> path;
   /// See Unfolding::platesOf().
   std::vector<std::optional<AxisId>> plates;

@@ -17,7 +17,7 @@ bool isWithin(const ScanFacts *inner, const ScanFacts &outer) {
   return inner != nullptr;
 }
 
-/// Replaces the placeholders that a function knows.
+/// Replaces each step-dependent placeholder by what `map` returns for it.
 class Substitution : public GraphRewriter {
 public:
   explicit Substitution(TensorMap map) : map_(std::move(map)) {}
@@ -106,7 +106,7 @@ bool StateFlow::dependsOnState(const Tensor &tensor) {
   return isDependent(tensor);
 }
 
-/// Looks through the scans inside.
+/// Finds which of a scan's own states and carries `root` depends on, looking through inner scans.
 StateFlow::Sources StateFlow::sourcesOf(const Tensor &root, const ScanFacts &facts) {
   Sources sources;
   std::unordered_set<const Node *> seen;
@@ -134,7 +134,7 @@ StateFlow::Sources StateFlow::sourcesOf(const Tensor &root, const ScanFacts &fac
 void StateFlow::findTracks(ScanFacts &facts) {
   const Scan &scan = *facts.scan;
   const std::vector<Carry> &carries = scan.loop.carries;
-  // For how many steps a value that leaves this one holds a state.
+  // For each carry, the number of steps whose states its next value depends on.
   std::vector<int64_t> memories(carries.size());
   auto memoryOf = [&](const Sources &sources) {
     int64_t memory = sources.hasOwnState;

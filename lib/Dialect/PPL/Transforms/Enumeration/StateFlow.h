@@ -25,7 +25,7 @@ struct Origin {
   Kind kind;
   /// The scan that has the placeholder in its body or, for a result, that makes it.
   const ScanFacts *owner;
-  /// Of a carry or a result.
+  /// For a carry or a result, its position among the scan's carries or results.
   size_t position = 0;
   bool isTracked = false;
   const Site *site = nullptr;
@@ -38,7 +38,7 @@ public:
   explicit StateFlow(Statements &statements);
 
   bool dependsOnState(const Tensor &tensor);
-  /// Null for any other tensor.
+  /// The origin of a placeholder of a scan or of a free site, or null for any other tensor.
   const Origin *originOf(const Tensor &placeholder) const;
   const ScanFacts &factsOf(const Scan &scan) const { return *originOf(scan.loop.index)->owner; }
 

@@ -97,7 +97,7 @@ private:
   std::vector<Site> others_;
   std::unordered_set<const core::Node *> dependent_;
   std::unordered_set<const core::Node *> seen_;
-  /// So that no address in those is reused.
+  /// Keeps the nodes in `dependent_` and `seen_` alive, so that their addresses are not reused.
   std::vector<Tensor> held_;
 };
 

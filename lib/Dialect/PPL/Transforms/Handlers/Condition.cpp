@@ -22,7 +22,7 @@ void conditionSites(ModelOp model, ValueSource values) {
       mlir::Value value = valueFor(site, valueTypeOf(site), values);
       if (!value)
         continue;
-      // The model was traced with a value of the distribution's shape, unless it had its own.
+      // The users of a free site were traced with the distribution's shape, so the value needs it.
       if (!site.getObserved() && !site.getReplayed())
         site.setExact(true);
       site.setTrusted(false);

@@ -104,7 +104,7 @@ llvm::SmallVector<mlir::Operation *> sitesOf(ModelOp model) {
   return sites;
 }
 
-/// One element along the first axis.
+/// Selects element `step` along the first axis of `stacked`.
 static mlir::Value atStep(mlir::ImplicitLocOpBuilder &builder, mlir::Value stacked,
                           mlir::Value step) {
   auto type = llvm::cast<mlir::RankedTensorType>(stacked.getType());

@@ -39,7 +39,7 @@ public:
 private:
   /// What is wrong with the options, in words that follow the pass's flag; empty if nothing is.
   virtual std::string findMisuse() const = 0;
-  /// May throw.
+  /// Rewrites one model. It may throw an Error, which becomes a diagnostic.
   virtual void apply(ModelOp model) = 0;
 };
 
@@ -57,7 +57,7 @@ void requireSites(ModelOp model, llvm::ArrayRef<std::string> names, llvm::String
 
 /// An entry of the data, declared at the start of the model unless it is already.
 mlir::Value declareData(ModelOp model, llvm::StringRef key, mlir::Type type);
-/// The same with an open rank.
+/// As above, for an entry whose rank is left open.
 mlir::Value declareData(ModelOp model, llvm::StringRef key, DType dtype);
 mlir::Value declareConstant(ModelOp model, const Tensor &value);
 

@@ -7,7 +7,7 @@ namespace ppl::ir {
 
 namespace {
 
-/// Is shown the guide, and then the model.
+/// Merges a guide and a model into one model. It must visit the guide first, and then the model.
 class GuideLinker : public Emitter {
 public:
   using Emitter::Emitter;
@@ -40,7 +40,7 @@ public:
     return Emitter::site(site);
   }
 
-  /// The values of the guide leave its scans, so that the model can read them anywhere.
+  /// Makes the guide's values outputs of its scans, so that the model can read them anywhere.
   std::vector<Tensor> exitScan(const Scan &old) override {
     Scan scan = old;
     for (auto &[name, drawn] : guide_)

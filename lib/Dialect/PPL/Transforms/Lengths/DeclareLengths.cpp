@@ -33,7 +33,7 @@ private:
   Lengths &lengths_;
 };
 
-/// Gives the free lengths, once the others are what they were solved to be.
+/// Emits the bind-time model: it outputs the free lengths, and checks the others against them.
 void writeLengths(const Lengths &lengths, Emitter &atBind) {
   core::Deferral defer;
   auto valueOf = [&](const Extent &extent) {

@@ -17,7 +17,7 @@ using namespace ppl::detail;
 
 namespace {
 
-/// A sample is often smaller than the data that follow it.
+/// Code is tuned for at least this length, since a sample is often smaller than later data.
 constexpr int64_t leastTypicalLength = 256;
 /// A size that takes more terms, or more factors in one, counts as a length of its own.
 constexpr size_t largestPolynomial = 8;
@@ -72,7 +72,7 @@ public:
     carries_.push_back(scan.loop.carries.size());
   }
 
-  /// The body of a recurrence has static sizes.
+  /// Fixes the lengths that size a recurrence's body, since a body must have static sizes.
   std::vector<Tensor> exitScan(const Scan &scan) override {
     carries_.pop_back();
     const bool isInRecurrence = std::ranges::any_of(carries_, [](size_t n) { return n > 0; });
@@ -141,7 +141,7 @@ private:
             ? fmt::format("the length of axis {} of '{}'", node.attributes[0], node.key)
         : node.op == Op::Data ? "'" + node.key + "'"
                               : "a size that is computed from the data" + here();
-    // An entry is declared once for each element type in which it is read.
+    // An entry is declared once for each element type that reads it, so its length may be known.
     const std::vector<Length> &known = lengths_.lengths_;
     if (auto same = std::ranges::find(known, name, &Length::name);
         same != known.end() && node.operands.empty())
@@ -191,7 +191,7 @@ private:
   /// These hold each tensor too, so that its address is not reused.
   std::unordered_map<const Node *, std::pair<Tensor, Extent>> extents_;
   std::unordered_map<const Node *, Tensor> innerResults_;
-  /// Of each scan that is open.
+  /// The number of carries of each scan that has been entered and not yet left.
   std::vector<size_t> carries_;
 };
 
@@ -243,7 +243,7 @@ void Lengths::cancel(Extent difference, const std::string &reason) {
   difference = solved(difference);
   if (difference.isStatic())
     return;
-  // k (q - n) is zero if q - n is.
+  // Divide out common factors that are not zero in the sample: k (q - n) is zero if q - n is.
   for (int symbol : Extent::Factors(difference.terms().begin()->first))
     if (const Extent factor = Extent::symbol(symbol);
         difference % factor == 0 && sampleOf(factor) != 0)

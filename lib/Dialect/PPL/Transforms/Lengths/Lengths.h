@@ -21,11 +21,11 @@ public:
   using Extent = ppl::detail::Extent;
 
   struct Length {
-    /// For messages.
+    /// How error messages refer to the length.
     std::string name;
     Tensor definition;
     int64_t sample = 0;
-    /// In terms of the lengths that are free. A free one is itself.
+    /// The length in terms of the free lengths. A free length's solution is its own symbol.
     Extent solution;
   };
   /// A size that must not be negative.
@@ -38,7 +38,7 @@ public:
   /// unless no other is longer.
   Lengths(mlir::Operation *model, const Data &sample, bool fixMinor, ModelVisitor &declarer);
 
-  /// By symbol.
+  /// All lengths, indexed by their symbols.
   const std::vector<Length> &all() const { return lengths_; }
   bool isFree(int symbol) const { return lengths_[symbol].solution == Extent::symbol(symbol); }
   /// The value of a length that code is tuned for.
@@ -60,7 +60,7 @@ private:
   int64_t sampleOf(const Extent &extent) const;
   bool isMinor(int symbol) const;
   void substitute(int symbol, const Extent &value);
-  /// Makes a polynomial zero, as it is for the sample. A reason is for fixing lengths.
+  /// Solves difference = 0 for one length. Failing that, fixes its lengths and notes `reason`.
   void cancel(Extent difference, const std::string &reason);
   void fix(const Extent &extent, const std::string &reason);
 

@@ -13,13 +13,13 @@ using Column = std::vector<Tensor>;
 /// That is what all steps share, an entry of a table, a carry, or a primitive of other columns.
 class Generalizer {
 public:
-  /// Thrown for a column that is none of those.
+  /// Thrown for a column that cannot be generalised in any of these ways.
   struct Mismatch {};
 
   struct Entry {
     Column column;
     Tensor inStep;
-    /// The first element of a carry comes from before the loop.
+    /// Whether the column is a carry, whose first element comes from before the loop.
     bool isCarry = false;
   };
 
@@ -27,23 +27,23 @@ public:
   /// of many tensors that depend on latents, each of which then stays written out.
   Generalizer(size_t steps, std::function<bool(const Tensor &)> isOutside, bool stacks);
 
-  /// For what the loop itself brings about. Later steps may use a column before it is defined.
+  /// Declares a column that the loop's statements produce. It may be used before it is defined.
   size_t declare(Column column);
   void define(size_t declared, const Tensor &inStep) { entries_[declared].inStep = inStep; }
   Tensor operator()(const Column &column) { return entries_[entryFor(column, 0)].inStep; }
 
   const Tensor &index() const { return loop_.index; }
-  /// With the carries that were found.
+  /// Returns the loop, with the carries that were found.
   ppl::detail::Loop finish();
   /// Every column that has been seen.
   const std::deque<Entry> &entries() const { return entries_; }
 
 private:
   size_t entryFor(const Column &column, int depth);
-  /// The entry whose column this is, `lag` steps late.
+  /// Finds the entry whose column starts with the elements that `column` has from `lag` onwards.
   std::optional<size_t> find(const Column &column, size_t lag) const;
   Tensor constants(const Column &column) const;
-  /// Undefined unless each element is the same primitive.
+  /// Generalises a column operand by operand. Undefined unless all elements are one primitive.
   Tensor primitives(const Column &column, int depth);
   Tensor table(const Column &column) const;
 

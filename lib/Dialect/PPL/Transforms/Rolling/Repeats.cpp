@@ -36,7 +36,7 @@ RepeatFinder::RepeatFinder(std::vector<Signature> signatures)
 }
 
 std::optional<Repeat> RepeatFinder::at(size_t position) const {
-  // The most times that one signature may come in a step.
+  // A repeat is found only if its first signature occurs at most this often in one step.
   constexpr int mostCandidates = 32;
   std::optional<Repeat> best;
   size_t again = next_[position];

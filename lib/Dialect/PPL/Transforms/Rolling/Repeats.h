@@ -13,9 +13,9 @@ namespace ppl::ir {
 /// Steps that are alike have equal signatures. Others almost never do.
 using Signature = size_t;
 
-/// What a tensor's primitive does, but for its operands and for where a slice starts.
+/// Hashes a node's type, primitive and attributes, but not its operands, such as a slice's start.
 Signature signatureOf(const ppl::detail::Node &node);
-/// The same for the primitives down to a depth.
+/// Hashes a tensor's node together with those of its operands, down to `depth` levels.
 Signature signatureOf(const Tensor &tensor, int depth);
 
 struct Repeat {
@@ -35,12 +35,12 @@ public:
   /// The longest repeat that starts within one period of a position and is worth a loop. It ends
   /// where the repetition does, since only the first step of a loop tends to differ.
   std::optional<Repeat> at(size_t position) const;
-  /// Stops it from being found again, or any multiple of its period.
+  /// Stops at() from finding this repeat again, or one there with a multiple of its period.
   void ban(const Repeat &repeat) { bannedUntil_[repeat.period] = repeat.end(); }
 
 private:
   std::vector<Signature> signatures_;
-  /// Where each signature comes next.
+  /// For each position, the next position with the same signature, or the length if there is none.
   std::vector<size_t> next_;
   std::map<size_t, size_t> bannedUntil_;
 };

@@ -29,7 +29,7 @@ Statements roll(Statements statements, bool rollsStatements, bool enumerates) {
   if (!changed || !enumerates || canBeSummed(rolled))
     return rolled;
 
-  // Elimination has more orders to choose from if the states stay written out.
+  // The rolled model cannot be summed, so roll it again but leave all that reads a state unrolled.
   Statements original = statements;
   StateFlow flow(original);
   auto isFixed = [&](const Tensor &tensor) { return !flow.dependsOnState(tensor); };

@@ -13,7 +13,7 @@ using namespace ppl::detail;
 
 namespace {
 
-/// The placeholder that a statement brings about, if there is one.
+/// The placeholder that an input or a free site defines. Undefined for any other statement.
 Tensor placeholderOf(const Statement &statement) {
   if (const auto *input = statement.as<Input>())
     return input->placeholder;
@@ -21,7 +21,7 @@ Tensor placeholderOf(const Statement &statement) {
   return site && site->isFree() ? site->result : Tensor();
 }
 
-/// The names of one statement in all steps. If it has some already, those are of a loop outside.
+/// The names of one statement in all steps. Step names that it has already are of an outer loop.
 template <class Named>
 StepNames namesOf(std::span<const Statement> run, size_t at, size_t period,
                   std::string Named::*name) {
@@ -45,7 +45,7 @@ public:
     RepeatFinder finder(signaturesOf(statements, mayRoll_));
     for (size_t next = 0; next < statements.size();) {
       std::optional<Repeat> repeat = finder.at(next);
-      // What the first steps read may be computed otherwise than what the others read.
+      // The first steps of a loop often differ from the rest, so retry without them if it fails.
       for (int tries = 3; repeat; repeat->begin += repeat->period, --repeat->steps) {
         if (tries-- == 0 || !repeat->isWorthALoop()) {
           finder.ban(*repeat);
@@ -95,7 +95,7 @@ private:
     Roller([](const Statement &) { return true; }, true).run(nest.body, after);
   }
 
-  /// A tensor in terms of the loops so far. It reads the values of sites, not their results.
+  /// Rewrites a tensor to use the loops rolled so far, and sites' values in place of results.
   Tensor current(const Tensor &root) {
     auto isDone = [&](const Node &node) { return rewritten_.contains(&node); };
     for (const Tensor &tensor : topologicalOrder({&root, 1}, isDone)) {
@@ -156,7 +156,7 @@ private:
     try {
       writeLoop(run, period, generalize);
     } catch (const Generalizer::Mismatch &) {
-      // A shorter run may yet be rolled, and what follows it must then be read again.
+      // Forget this attempt's rewrites: a shorter run may still roll, and would change them.
       for (const Node *node : journal_)
         rewritten_.erase(node);
       return false;
@@ -167,7 +167,7 @@ private:
           !dependsOnStep(entry.inStep))
         continue;
       Export *own = &exports_.emplace_back(Export{&nest.scan, entry.inStep, {}});
-      // Of enumerated states only the last step's can leave a loop, so the latest step is taken.
+      // For a tensor in several steps take the latest, as only the last states can leave a loop.
       for (size_t step = entry.isCarry; step < entry.column.size(); ++step)
         if (auto [place, isNew] = rolled_.try_emplace(rawNode(entry.column[step]), own, step);
             !isNew && place->second.second < step)
@@ -194,7 +194,7 @@ private:
       }
     }
 
-    // The inputs of all steps lie one after another, as the rows of one.
+    // The inputs of all steps become one input, with a row for each step.
     Tensor inputs = makePlaceholder(DType::Real, {steps, inputSize});
     Size taken = 0;
     Nest nest;

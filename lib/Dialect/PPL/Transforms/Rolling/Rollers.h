@@ -7,7 +7,7 @@ namespace ppl::ir {
 
 using StatementFilter = std::function<bool(const Statement &)>;
 
-/// One for each statement. That of a statement which may not roll is like no other.
+/// The signature of each statement. A statement that may not roll gets one that matches no other.
 std::vector<Signature> signaturesOf(const Statements &statements, const StatementFilter &mayRoll);
 
 /// Turns runs of statements that repeat into scans. Returns whether there were any.

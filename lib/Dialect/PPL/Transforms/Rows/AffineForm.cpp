@@ -10,10 +10,10 @@ using namespace patterns;
 
 namespace {
 
-/// It bounds both the depth of the recursion and its work on a graph that shares nodes.
+/// Bounds the depth of the search's recursion, and its work on a graph that shares nodes.
 constexpr int mostOperations = 256;
 
-/// Moves the factors into the parts, and negates them if asked.
+/// Multiplies `rowFactor` and `outer` into the intercept and products, negating them if asked.
 AffineForm distributed(AffineForm form, bool negate) {
   const Tensor outer = negate ? -form.outer : form.outer;
   if (literalOf(form.rowFactor) != 1) {

@@ -12,13 +12,13 @@ namespace ppl::ir {
 /// its indices. Factors stay outside for as long as they can, so that large parts still cancel
 /// before they are rounded.
 struct AffineForm {
-  /// Two vectors of one length.
+  /// The two vectors of a dot product, which have the same length.
   struct Product {
     Tensor data;
     Tensor coefficient;
   };
 
-  /// Nothing if x, a tensor of the function, has no such form.
+  /// The affine form of x, which is a tensor of `function`, or nothing if x has no such form.
   static std::optional<AffineForm> of(const Tensor &x, const RowFunction &function);
 
   Tensor rowFactor = 1.0;

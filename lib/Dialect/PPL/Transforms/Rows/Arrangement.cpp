@@ -14,12 +14,12 @@ using Columns = RowFunction::Columns;
 
 namespace {
 
-/// What it costs to keep a place's term out of the sum, and to begin and end a run.
+/// The cost of masking one place of the batch out of the sum, and of starting and ending a run.
 constexpr double placeWork = 2;
 constexpr double runWork = 8;
 /// Columns are worth grouping by if this share of a row's work depends on them alone.
 constexpr double leastShare = 0.1;
-/// An arrangement must save this much, since its cost is only estimated.
+/// An arrangement may cost at most this share of the plain list, since costs are only estimates.
 constexpr double margin = 0.85;
 
 /// Puts each row at its place in a batch of two axes.

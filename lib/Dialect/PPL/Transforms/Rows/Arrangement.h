@@ -11,18 +11,18 @@ namespace ppl::ir {
 ///  - Runs, [runs, length]: the rows of each run agree in some columns.
 ///  - A grid, [first index, second index], if two indices give each row a cell of its own.
 struct Arrangement {
-  /// The cheapest of these.
+  /// The cheapest of the three arrangements, by estimated work.
   static Arrangement choose(const RowFunction &function, const Rows &rows, Evidence &evidence);
 
   Shape batch;
-  /// As in Rows, with the batch's axes in front.
+  /// The columns and weights of Rows, with the batch's axes in place of the axis of rows.
   std::vector<Tensor> columns;
   std::vector<Tensor> weights;
   /// Which places hold a row, or undefined if all do. The others repeat some row.
   Tensor occupied;
-  /// In the unit of RowFunction::work(), for all rows.
+  /// The estimated cost of all rows, in the unit of RowFunction::work().
   double work = 0;
-  /// Empty for a list.
+  /// The arrangement in words, for the notes of the pass. Empty for a list.
   std::string description;
 };
 

@@ -14,11 +14,11 @@ using namespace patterns;
 namespace {
 
 constexpr size_t mostSummands = 32;
-/// A joint table may have this many entries, or twice as many as the larger of its two.
+/// A joint table may have this many entries, or twice as many as the larger table that it joins.
 constexpr int64_t smallTable = 64;
 constexpr int64_t fewestRowsOfEntry = 8;
 
-/// A vector that is table[index], for two vectors.
+/// A group effect: the vector table[index], where `table` and `index` are both vectors.
 struct Effect {
   Tensor table;
   Tensor index;

@@ -13,13 +13,13 @@ class Evidence : private ppl::detail::GraphRewriter {
 public:
   explicit Evidence(const Data &data) : data_(data) {}
 
-  /// Of a tensor that derives from data alone. Each is computed once.
+  /// The value of a tensor that derives from data alone. Each value is computed only once.
   Tensor valueOf(const Tensor &x) {
     ppl::detail::Deferral now(false);
     return (*this)(x);
   }
   int64_t look(const Tensor &scalar) { return valueOf(scalar).item<int64_t>(); }
-  /// The same, for an integer or a boolean that other data must give too.
+  /// As look(), but also records the assumption that other data gives the same integer or boolean.
   int64_t assume(const Tensor &scalar) {
     if (scalar.isTracked())
       assumptions.push_back({scalar, valueOf(scalar), ppl::detail::LocationScope::current()});

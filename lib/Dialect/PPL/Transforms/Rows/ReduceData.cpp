@@ -78,7 +78,7 @@ public:
   const auto &rewrites() const { return reducer_.rewrites; }
 
 private:
-  /// The number of elements that fail, with a mask that excuses some as that of a term.
+  /// Counts the elements that fail a check, writing `excused || holds` as a masked sum over rows.
   static Tensor failures(const Tensor &holds) {
     for (size_t i = 0; is(holds, Op::Or) && i < 2; ++i)
       if (!core::dependsOnLatent(operand(holds, i)))

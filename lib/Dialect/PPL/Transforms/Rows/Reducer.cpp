@@ -14,9 +14,9 @@ namespace ppl::ir {
 using namespace ppl::detail;
 using namespace patterns;
 
-/// Merged rows pay for a weight, and cannot share one logarithm. So at most this share may be left.
+/// Merging rows adds a weight and prevents a shared logarithm, so it may leave at most this share.
 static constexpr double mostDistinct = 0.7;
-/// Of the work before, what a rewrite may leave.
+/// A rearrangement is kept only if it leaves at most this share of the original work.
 static constexpr double mostWork = 0.9;
 
 std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) {
@@ -32,7 +32,7 @@ std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) 
     if (!attempt(together.front(), [&] { return rearrange(together); }))
       untouched.insert(untouched.end(), together.begin(), together.end());
 
-  // By itself, the sum of a term that is data but for a factor is work for bind.
+  // A term that is data times a scalar is summed separately, so that bind can compute its sum.
   std::vector<Tensor> inEachRow(owners, 0.0);
   for (size_t i = 0; i < untouched.size(); ++i) {
     Term term = untouched[i];
@@ -67,7 +67,7 @@ bool Reducer::attempt(const Term &first,
   try {
     done = rewrite();
   } catch (const Error &error) {
-    // Bind reports a fault of the data, in the terms of the model as it was written.
+    // Faulty data only cancels the rewrite. Bind then reports it against the model as written.
     if (error.kind() != ErrorKind::BadIndex && error.kind() != ErrorKind::BadParameter)
       throw;
   }
@@ -96,7 +96,7 @@ std::optional<std::string> Reducer::reduceSquares(const Term &term) {
 }
 
 std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
-  // Rows can be dropped only by a mask that all terms have. Any other stays with its term.
+  // Rows can be dropped only if all terms have the same mask. Otherwise each term applies its own.
   Tensor mask = terms.front().mask;
   if (!std::ranges::all_of(terms, [&](const Term &term) { return same(term.mask, mask); }))
     mask = {};

@@ -8,13 +8,13 @@ namespace ppl::ir {
 /// Adds up terms in the cheapest way that the data allows.
 class Reducer {
 public:
-  /// Without `shrink`, every row that counts is still visited.
+  /// Without `shrink`, equal rows are not merged and sums of squares are not factorised.
   Reducer(Evidence &evidence, bool shrink) : evidence_(evidence), shrink_(shrink) {}
 
   /// For each owner, the sum of its terms, or an undefined tensor if none has been rewritten.
   std::vector<Tensor> run(const std::vector<Term> &terms, size_t owners);
 
-  /// What has been done, in words, and where.
+  /// The location of each rewrite that was made, and its description.
   std::vector<std::pair<Location, std::string>> rewrites;
 
 private:

@@ -23,7 +23,7 @@ Shape without(const Tensor &x, int64_t axis) {
   return Shape(sizes);
 }
 
-/// Nothing if the operation mixes rows. An axis may have the size 1, and then serves all rows.
+/// Traces x's axis of rows back to its operands, where size 1 broadcasts. Nothing if x mixes rows.
 std::optional<OperandAxes> followRows(const Tensor &x, int64_t axis) {
   const Node &node = *rawNode(x);
   // The indices of a scatter would go unchecked, a body has its own shapes, and a user's function
@@ -33,7 +33,7 @@ std::optional<OperandAxes> followRows(const Tensor &x, int64_t axis) {
   OperandAxes axes;
   for (size_t i = 0; i < node.operands.size(); ++i)
     axes.push_back(axisBefore(node, i, axis));
-  // A kernel can lose an axis only if all its operands do.
+  // The axis of rows can be removed from a kernel only if all its operands have that axis.
   const auto count = std::ranges::count_if(axes, &std::optional<int64_t>::has_value);
   const bool keepsRowsApart = node.op->kind == OpKind::Kernel ? count == std::ssize(axes)
                                                               : count > 0 || is(x, Op::Broadcast);
@@ -67,12 +67,12 @@ std::optional<RowFunction> RowFunction::of(std::span<const Tensor> vectors) {
   return function;
 }
 
-/// Undefined if there is no function of one row.
+/// The value of `vector` in one row, or an undefined tensor if it is not a function of one row.
 Tensor RowFunction::find(const Tensor &vector) {
   for (std::vector<std::pair<Tensor, int64_t>> open{{vector, 0}}; !open.empty();) {
     const auto [x, axis] = open.back();
     const size_t depth = open.size();
-    // Views of one entry of the data are one column.
+    // Look through views of data too, so that all views of one array share a column.
     const bool opens =
         dependsOnLatent(x) || is(x, Op::Broadcast) || is(x, Op::Reshape) || is(x, Op::Transpose);
     const std::optional<OperandAxes> axes = opens ? followRows(x, axis) : std::nullopt;

@@ -11,22 +11,22 @@ namespace ppl::ir {
 /// be dropped, merged or laid out anew, and the functions batched again.
 class RowFunction {
 public:
-  /// A set of columns, by their positions.
+  /// A set of columns, with one bit for each.
   using Columns = uint64_t;
 
-  /// What the functions read of a row.
+  /// An array of data, of which the functions read one row.
   struct Column {
     Tensor placeholder;
     /// Derives from data alone, and has the rows on its first axis.
     Tensor values;
-    /// If it is one index in each row: the size of the axis that it picks from, or -1 for several.
+    /// For a column of indices, the size of the axis that they index (-1 if sizes differ); else 0.
     int64_t tableSize = 0;
   };
 
-  /// Nothing if a row depends on another, or has a latent of its own.
+  /// Returns nothing if a row depends on another row, or has a latent of its own.
   static std::optional<RowFunction> of(std::span<const Tensor> vectors);
 
-  /// A scalar for each vector.
+  /// For each vector given to of(), its scalar value in one row.
   const std::vector<Tensor> &results() const { return results_; }
   const std::vector<Column> &columns() const { return columns_; }
   /// Whether every index from the data is in range, as a scalar.
@@ -35,8 +35,8 @@ public:
   /// The columns on which a tensor of the functions depends.
   Columns columnsOf(const Tensor &x) const;
   Columns indexColumns() const;
-  /// What it costs, with gradients, to compute all that depends on no other columns than these. The
-  /// unit is an addition.
+  /// The cost for one row, with gradients, of every operation that depends only on these columns.
+  /// The unit is one addition.
   double work(Columns columns = ~Columns{0}) const;
 
   /// Tensors of the functions for a batch of rows. Each column that they use has the batch's axes
@@ -57,7 +57,7 @@ private:
   std::vector<Tensor> results_;
   std::vector<Column> columns_;
   Tensor indicesAreValid_ = true;
-  /// Of each tensor that differs by row: its columns, and its own work.
+  /// For each tensor that varies by row, the columns that it depends on and its operation's cost.
   std::unordered_map<const ppl::detail::Node *, std::pair<Columns, double>> costs_;
 };
 

@@ -9,12 +9,12 @@ namespace ppl::ir {
 /// the Simplifier's normal form.
 class RowRewriter : public ppl::detail::GraphRewriter {
 public:
-  /// What is done is added to `steps`, in words.
+  /// A description of each rewrite that is made is appended to `steps`.
   RowRewriter(Evidence &evidence, int64_t rows, std::vector<std::string> &steps)
       : evidence_(evidence), rows_(rows), steps_(steps) {}
 
 protected:
-  /// Undefined to leave the operation as it is.
+  /// Returns the node's replacement, or an undefined tensor to leave the operation as it is.
   virtual Tensor rewrite(const ppl::detail::Node &node, const std::vector<Tensor> &operands) = 0;
 
   Evidence &evidence_;

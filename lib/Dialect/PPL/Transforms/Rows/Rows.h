@@ -10,28 +10,28 @@ namespace ppl::ir {
 struct Rows {
   Rows(const RowFunction &function, int64_t count, std::vector<Tensor> weights);
 
-  /// Keeps the rows in which a vector is true. Returns false, and does nothing, if that is none.
+  /// Keeps the rows where `mask` is true. Returns false, and changes nothing, if there are none.
   bool keep(const Tensor &mask, Evidence &evidence);
   /// Keeps one row of each group, with the sum of the group's weights.
   void merge(const ppl::detail::RowGroups &groups, Evidence &evidence);
 
-  /// By some of the columns, of which there is at least one.
+  /// Groups the rows that agree in the chosen columns, of which there must be at least one.
   ppl::detail::RowGroups groupedBy(RowFunction::Columns chosen) const;
   /// A column of one number in each row, as a vector of integers.
   Tensor asIndex(size_t column) const;
 
   int64_t count;
-  /// Those of the function, each with these rows on its first axis.
+  /// The values of the function's columns, each with these rows on its first axis.
   std::vector<Tensor> columns;
-  /// A vector for each result, or an undefined tensor for ones.
+  /// For each result, a vector of row weights, or an undefined tensor if all weights are 1.
   std::vector<Tensor> weights;
 };
 
-/// A scalar.
+/// The number of groups, as a scalar tensor.
 Tensor countOf(const ppl::detail::RowGroups &groups);
 /// The first row of each of `count` groups.
 Tensor firstRows(const ppl::detail::RowGroups &groups, int64_t count);
-/// The sum of the rows of x that have each index below `count`.
+/// For each i below `count`, the sum of the rows of x whose index is i.
 Tensor sumBy(const Tensor &index, int64_t count, const Tensor &x);
 
 } // namespace ppl::ir

@@ -14,21 +14,21 @@ using namespace ppl::detail;
 
 namespace {
 
-/// Rows times columns squared: some seconds at bind.
+/// The limit on rows * columns^2, at which the factorisation takes some seconds at bind.
 constexpr double largestFactorisation = 1e10;
 
-/// Residuals are squared before they are scaled, which data beyond this would not survive.
+/// Residuals are squared before scaling, so data outside [1 / this, this] could over- or underflow.
 constexpr double widestRange = 1e100;
 
 /// The sets of rows that share their coefficients.
 struct Groups {
   int64_t count = 1;
   Tensor ofRow;
-  /// The keys of each, in the places of their columns.
+  /// The key columns with one row for each group, at the same positions as in Rows::columns.
   std::vector<Tensor> columns;
-  /// Which have rows, or undefined if all do.
+  /// Which groups have any rows, or undefined if all do.
   Tensor occupied;
-  /// What it costs to fetch one's coefficients.
+  /// The cost of fetching the coefficients of one group.
   double work = 0;
 };
 
@@ -38,7 +38,7 @@ Groups findGroups(const RowFunction &function, const Rows &rows, RowFunction::Co
                 .columns = std::vector<Tensor>(rows.columns.size())};
   if (keys == 0)
     return groups;
-  // With one index its table has the groups, in their order, and nothing is gathered.
+  // With a single index as key, each entry of its table is a group, so no gather is needed.
   const size_t first = std::countr_zero(keys);
   if (const RowFunction::Column &key = function.columns()[first];
       std::has_single_bit(keys) && key.tableSize > 0 && key.tableSize <= rows.count) {
@@ -68,7 +68,7 @@ int64_t widthOf(std::span<const AffineForm::Product> products) {
   return width;
 }
 
-/// Matrices [..., rows, columns] times the vector whose parts, [..., length], lie end to end.
+/// Multiplies matrices [..., rows, columns] by the concatenation of `parts`, each [..., length].
 Tensor times(const Tensor &matrix, std::span<const Tensor> parts) {
   Tensor total = 0.0;
   int64_t start = 0;
@@ -127,8 +127,8 @@ std::optional<SumOfSquares> sumSquares(const RowFunction &function, const Rows &
   if (!evidence.assume(all(size < widestRange && (size > 1 / widestRange || size == 0))))
     return std::nullopt;
 
-  // The first row of a group's factor is what the rounding of its means has left. It mends them,
-  // and for a column that has no coefficient to round it, such as the response, gives more digits.
+  // The first row of a group's factor holds the rounding error of its means, and corrects them.
+  // Columns with a fixed coefficient, such as the response, also keep the digits that this loses.
   const int64_t ownRows = groups.count * leading;
   const Tensor own = reshape(slice(factors, 0, 0, ownRows), {groups.count, leading, width});
   const Tensor first = slice(own, 1, 0, 1), rough = unsqueeze(means, 1);

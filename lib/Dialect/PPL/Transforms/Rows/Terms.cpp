@@ -44,7 +44,7 @@ void TermFinder::split(Term term, int depth, std::vector<Term> &terms) const {
     part.value = expand(value, rows);
     split(std::move(part), depth - 1, terms);
   };
-  // What another operation needs whole is cheaper left so.
+  // A tensor with other users is computed whole anyway, so splitting it would only add work.
   auto users = users_.find(rawNode(x));
   const bool isShared = users != users_.end() && users->second > 1;
   if (depth == 0 || isShared || !dependsOnLatent(x))

@@ -10,21 +10,21 @@ namespace ppl::ir {
 
 /// factor * sum(weight * value), over the rows in which the mask is true.
 struct Term {
-  /// The term of each row, without the sum.
+  /// The vector of each row's contribution to the term, with its factor, weight and mask.
   Tensor inEachRow() const;
   int64_t rows() const { return value.size(0).peek(); }
 
-  /// Which sum it is a part of.
+  /// The position of the sum that the term is part of.
   size_t owner = 0;
-  /// A scalar.
+  /// A scalar, which multiplies all rows.
   Tensor factor = 1.0;
-  /// Vectors. These two derive from data alone, and may be undefined.
+  /// Vectors over the rows. `weight` and `mask` derive from data alone, and may be undefined.
   Tensor weight;
   Tensor mask;
   Tensor value;
 };
 
-/// Takes graphs in the Simplifier's normal form.
+/// Finds the long sums in a graph in the Simplifier's normal form, and splits them into terms.
 class TermFinder {
 public:
   /// A shorter sum costs too little to be worth a look at the data.
@@ -32,7 +32,7 @@ public:
 
   explicit TermFinder(std::span<const Tensor> roots);
 
-  /// The sums of all elements of a tensor that depend on a latent and have enough rows.
+  /// The real sums to a single number that depend on a latent and have at least `fewestRows` rows.
   const std::vector<Tensor> &sums() const { return sums_; }
   /// Appends terms that add up to the sum of all elements of x. The longest axis has the rows.
   void split(const Tensor &x, size_t owner, std::vector<Term> &terms) const;
@@ -44,7 +44,7 @@ private:
   std::unordered_map<const ppl::detail::Node *, int> users_;
 };
 
-/// Groups the terms that share work on their rows, each group in their order.
+/// Partitions the terms into groups that share work on their rows, keeping their order in each.
 std::vector<std::vector<Term>> cluster(const std::vector<Term> &terms);
 
 } // namespace ppl::ir

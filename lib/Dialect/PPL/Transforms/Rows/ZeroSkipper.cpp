@@ -12,16 +12,16 @@ namespace ppl::ir {
 using namespace ppl::detail;
 using namespace patterns;
 
-/// A matrix has at least this many columns for each nonzero of its fullest row,
+/// A matrix is packed only if it has this many columns for each nonzero of its fullest row.
 static constexpr int64_t leastSparsity = 3;
-/// and, unless it is sparse enough to gather in every row, this many rows for each pattern.
+/// Unless a gather in every row pays, each pattern of nonzeros must average this many rows.
 static constexpr int64_t fewestRowsOfPattern = 16;
 
 std::optional<ZeroSkipper::Packed> ZeroSkipper::pack(const Tensor &matrix, int64_t rowAxis,
                                                      int64_t axis) {
   const int64_t columns = matrix.size(axis).peek();
   auto fullest = [&](const Tensor &x) { return max(sum(cast(x != 0, DType::Int), axis)); };
-  // One row gives most dense matrices away.
+  // Test the first row alone first, which rejects most dense matrices cheaply.
   if (evidence_.look(fullest(slice(matrix, rowAxis, 0, 1))) * leastSparsity > columns)
     return std::nullopt;
   const Tensor widest = fullest(matrix);

@@ -18,7 +18,7 @@ public:
   using RowRewriter::RowRewriter;
 
 private:
-  /// Both have the shape of the matrix, but for the number of columns.
+  /// Each row's nonzeros and their columns, both shaped as the matrix but with fewer columns.
   struct Packed {
     Tensor nonzeros;
     Tensor positions;

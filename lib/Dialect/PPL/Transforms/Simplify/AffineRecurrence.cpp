@@ -11,7 +11,7 @@ using namespace patterns;
 
 namespace {
 
-/// As many steps as a processor can issue while it waits for one.
+/// The steps in a block: as many as a processor can issue while it waits for one result.
 constexpr int64_t blockLength = 4;
 constexpr int64_t fewestSteps = 32;
 constexpr double largestFactor = 0x1p64;
@@ -24,7 +24,7 @@ struct Line {
 
 std::optional<Line> lineOf(const Node &node, const std::vector<Line> &x) {
   auto reads = [&](size_t i) { return x[i].factor.defined(); };
-  // The operands, with one part of each that reads the carry in its place.
+  // Applies the node with each operand that reads the carry replaced by its factor or its term.
   auto applyTo = [&](Tensor Line::*part) {
     std::vector<Tensor> operands;
     for (size_t i = 0; i < x.size(); ++i)
@@ -35,7 +35,7 @@ std::optional<Line> lineOf(const Node &node, const std::vector<Line> &x) {
     auto factor = [&](size_t i) { return reads(i) ? x[i].factor : 0.0; };
     return Line{reapply(node, {factor(0), factor(1)}), applyTo(&Line::term)};
   }
-  // A choice that dropped the carry would turn into 0 times a carry that may be NaN.
+  // Both arms of a `where` must read the carry, or dropping it would become 0 times a possible NaN.
   if ((node.op == Op::Mul && reads(0) != reads(1)) || (node.op == Op::Div && !reads(1)) ||
       (node.op == Op::Where && reads(1) && reads(2))) {
     Line line{applyTo(&Line::factor), applyTo(&Line::term)};

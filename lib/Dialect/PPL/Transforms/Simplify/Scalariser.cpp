@@ -13,10 +13,10 @@ using namespace patterns;
 namespace {
 
 constexpr int64_t fewestSteps = 32;
-// In elements for each step.
+// The most elements, in one step, of all carries together and of any one tensor.
 constexpr int64_t largestCarry = 24;
 constexpr int64_t largestTensor = 64;
-/// Beyond this many operations, what is left stays whole, for the sake of the time to compile.
+/// After this many scalar operations the remaining tensors stay whole, to bound the compile time.
 constexpr int64_t mostOperations = 10000;
 
 bool hasSteps(const Tensor &x) {
@@ -32,13 +32,13 @@ bool isSmall(const Tensor &x) {
          std::ranges::all_of(sizes, [](int64_t size) { return size < fewestSteps; });
 }
 
-/// The place of each element in the list of them. Views and gathers are run on these.
+/// A tensor of each element's row-major position. Views and gathers are run on it to track them.
 Tensor positionsIn(const Shape &shape) {
   Deferral now(false);
   return reshape(arange(peekCount(shape)), shape);
 }
 
-/// The positions of x through a view that leaves its steps alone.
+/// Applies a view to the positions of the elements of one step of x.
 Tensor viewOf(const Tensor &x, Op op, std::vector<Tensor> sizes, const Integers &attributes) {
   Deferral now(false);
   sizes.insert(sizes.begin(), positionsIn(stepShape(x)));
@@ -77,7 +77,7 @@ bool isCandidate(const Tensor &x) {
   bool mixesElements = results.size() > 1;
   for (const Tensor &inside : rawNode(x)->body->graph()) {
     const Op op = rawNode(inside)->op;
-    // A long function gains more from lanes.
+    // A costly function of several elements gains more from vector lanes than from scalar code.
     if (op->kind == OpKind::Elementwise && op->cost >= Op::Exp->cost &&
         peekCount(inside.shape()) > 2)
       return false;

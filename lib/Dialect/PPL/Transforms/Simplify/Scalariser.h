@@ -22,35 +22,34 @@ public:
 
 private:
   using Node = ppl::detail::Node;
-  /// In row-major order. Each is a scalar, or has the long first axis of its tensor.
+  /// A step's elements in row-major order. Each is a scalar, or a vector over the steps.
   using Elements = std::vector<Tensor>;
 
-  /// What has become of a tensor. Either form is made from the other when it is needed.
+  /// The rewritten tensor, whole or as elements. Either form is made from the other on demand.
   struct Entry {
     /// Held so that its address is not reused.
     Tensor old;
     Tensor whole;
     Elements elements;
-    /// Whether the elements came first.
+    /// Whether the tensor was taken apart, so that `whole` is built from `elements`.
     bool isApart = false;
-    /// Of a recurrence that has been taken apart.
+    /// For a recurrence that has been taken apart, the elements of each result.
     std::vector<Elements> results = {};
   };
 
   Tensor wholeOf(const Tensor &x);
   const Elements &elementsOf(const Tensor &x);
-  /// The elements of x at positions that broadcast to a step of `like`, and in their own order.
+  /// The elements of x at `positions`, which are broadcast to the shape of one step of `like`.
   Elements pick(const Tensor &x, const Tensor &positions, const Tensor &like);
   Elements spread(const Tensor &x, const Tensor &like);
-  /// The positions in its table that a gather or a scatter reaches. Undefined unless they are
-  /// known.
+  /// The positions in `table` that the gather or scatter x indexes. Undefined unless constant.
   Tensor reached(const Tensor &x, const Tensor &table);
 
-  // These give no elements for a tensor that must stay whole.
+  // These three compute the elements of x, and return none if x must stay whole.
   Elements takeApart(const Tensor &x);
   Elements reduction(const Tensor &x);
   Elements placement(const Tensor &x);
-  /// For each result of the tuple.
+  /// Takes a recurrence apart. Returns the elements of each result, or nothing if it cannot.
   std::vector<Elements> recurrence(const Tensor &x);
 
   std::unordered_map<const Node *, Entry> entries_;

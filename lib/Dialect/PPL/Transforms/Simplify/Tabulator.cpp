@@ -98,7 +98,7 @@ std::optional<Tabulator::Lookup> Tabulator::throughElementwise(const Tensor &ten
   return result;
 }
 
-/// Through a view or a reduction that leaves the rows whole.
+/// Applies a view or a reduction to a lookup's table. Nothing unless it keeps the axis of rows.
 std::optional<Tabulator::Lookup> Tabulator::throughStructure(const Tensor &tensor, Lookup x) {
   const Node &node = *rawNode(tensor);
   if (node.op->kind != OpKind::View && node.op->kind != OpKind::Reduction)
@@ -116,7 +116,7 @@ std::optional<Tabulator::Lookup> Tabulator::throughStructure(const Tensor &tenso
 }
 
 Tensor Tabulator::entryOfEachRow(const Lookup &lookup) const {
-  // By gathers and not by arithmetic, which would hide an index that is out of range.
+  // Each index goes through a gather, since arithmetic alone would hide one that is out of range.
   Tensor entry = 0;
   for (auto [size, position] : lookup.keys) {
     const auto &[index, location] = indices_[position];
@@ -143,7 +143,7 @@ Tensor Tabulator::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   if (operands.empty())
     return tensor;
   const Node &node = *rawNode(tensor);
-  // Only the sizes tell whether a table is the shorter.
+  // With open sizes there is no telling whether the table is shorter than the rows.
   if (isOpen(node.shape) ||
       std::ranges::any_of(node.operands, [](const Tensor &x) { return isOpen(x.shape()); }))
     return withOperands(tensor, std::move(operands));

@@ -21,24 +21,24 @@ public:
 private:
   using Integers = std::vector<int64_t>;
 
-  /// The size of a table along the axis that an index picks from, and which index that is.
+  /// The size of the table's axis that an index picks from, and that index's place in `indices_`.
   using Key = std::pair<int64_t, size_t>;
 
   /// A tensor whose rows, along one axis, depend on nothing but the keys of the row.
   struct Lookup {
     int64_t entries() const;
-    /// A shape with the given sizes in the place of the axis of rows.
+    /// The shape `sizes` with its axis of rows replaced by the sizes in `replacement`.
     Shape spliced(Integers sizes, const Integers &replacement) const;
     Shape tableShape(const Integers &sizes) const;
-    /// Where another axis lies in the table.
+    /// The axis of the table that corresponds to the tensor's axis `other`.
     int64_t moved(int64_t other) const;
-    /// The same for a list of axes, in which that of the rows stands for those of all keys.
+    /// Maps a list of axes to the table's. The axis of rows becomes the axes of all keys.
     Integers moved(const Integers &axes) const;
 
     int64_t axis = 0;
-    /// In increasing order.
+    /// The keys that the rows depend on, sorted.
     std::vector<Key> keys;
-    /// It has an axis for each key in the place of the rows.
+    /// The tensor for every combination of keys: it has an axis for each in place of the rows.
     Tensor table;
     /// What it costs to compute the tensor itself, in instructions.
     double work = 0;
@@ -57,9 +57,9 @@ private:
   Tensor sumByCounts(const Lookup &lookup, const Integers &axes, int64_t rank) const;
 
   bool counts_;
-  /// By the tensor before it was rebuilt.
+  /// The lookups found so far, keyed by the node as it was before it was rebuilt.
   std::unordered_map<const ppl::detail::Node *, Lookup> lookups_;
-  /// Each as a vector, with the line of its first gather.
+  /// Each index as a vector, with the location of the first gather that uses it.
   std::vector<std::pair<Tensor, Location>> indices_;
   std::unordered_map<const ppl::detail::Node *, size_t> indexPositions_;
 };
