@@ -45,9 +45,9 @@ constexpr Primitive table[] = {
              [](T g, Operands x, T y, size_t i) {
                return g * (i == 0 ? call(Routine::LogGammaSurvivalSlope, x) : -densityOverTail(x, y));
              }),
-    function({.name = "log_gamma_cdf_slope", .cost = slow},
+    function({.name = "log_gamma_cdf_slope_by_concentration", .cost = slow},
              [](double a, double x) { return special::logGammaTail(a, x, false).slope; }),
-    function({.name = "log_gamma_survival_slope", .cost = slow},
+    function({.name = "log_gamma_survival_slope_by_concentration", .cost = slow},
              [](double a, double x) { return special::logGammaTail(a, x, true).slope; }),
 
     // Its derivative is that of the distribution's quantile, and not that of the sampler's code.
@@ -79,8 +79,9 @@ constinit const Op Routine::LogScaledBessel = row(table, "log_scaled_bessel");
 constinit const Op Routine::LogScaledBesselSlope = row(table, "log_scaled_bessel_slope");
 constinit const Op Routine::LogGammaCdf = row(table, "log_gamma_cdf");
 constinit const Op Routine::LogGammaSurvival = row(table, "log_gamma_survival");
-constinit const Op Routine::LogGammaCdfSlope = row(table, "log_gamma_cdf_slope");
-constinit const Op Routine::LogGammaSurvivalSlope = row(table, "log_gamma_survival_slope");
+constinit const Op Routine::LogGammaCdfSlope = row(table, "log_gamma_cdf_slope_by_concentration");
+constinit const Op Routine::LogGammaSurvivalSlope =
+    row(table, "log_gamma_survival_slope_by_concentration");
 constinit const Op Routine::LogGammaDraw = row(table, "log_gamma_draw");
 constinit const Op Routine::LogGammaDrawSlope = row(table, "log_gamma_draw_slope");
 constinit const Op Routine::PoissonDraw = row(table, "poisson_draw");

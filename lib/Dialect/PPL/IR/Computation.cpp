@@ -161,11 +161,19 @@ YieldOp Computation::yieldOf(mlir::Block &body, size_t arguments, size_t carries
 Tensor Computation::kernel(KernelOp op) const {
   // In files of release 1.0, an elementwise function is a kernel "routine" with its number as the
   // option.
-  constexpr std::string_view routines[] = {
-      "atan",           "normal_quantile",      "log_scaled_bessel",   "log_scaled_bessel_slope",
-      "log_gamma_cdf",  "log_gamma_survival",   "log_gamma_cdf_slope", "log_gamma_survival_slope",
-      "log_gamma_draw", "log_gamma_draw_slope", "poisson_draw",        "binomial_draw",
-      "von_mises_draw"};
+  constexpr std::string_view routines[] = {"atan",
+                                           "normal_quantile",
+                                           "log_scaled_bessel",
+                                           "log_scaled_bessel_slope",
+                                           "log_gamma_cdf",
+                                           "log_gamma_survival",
+                                           "log_gamma_cdf_slope_by_concentration",
+                                           "log_gamma_survival_slope_by_concentration",
+                                           "log_gamma_draw",
+                                           "log_gamma_draw_slope",
+                                           "poisson_draw",
+                                           "binomial_draw",
+                                           "von_mises_draw"};
   std::string_view name = op.getCallee();
   std::vector<int64_t> options = op.getOptions().vec();
   const bool isRoutine = name == "routine" && options.size() == 1 &&
