@@ -108,9 +108,13 @@ Tensor Generalizer::constants(const Column &column) const {
 
 Tensor Generalizer::primitives(const Column &column, int depth) {
   const Node &first = *rawNode(column[0]);
-  auto isAlike = [&](const Tensor &x) { return isSameOperation(*rawNode(x), first); };
-  if (first.operands.empty() || (first.body && !first.body->foreign) || first.op == Op::Result ||
-      !std::ranges::all_of(column, isAlike))
+  auto isAlike = [&](const Tensor &x) {
+    const Node &node = *rawNode(x);
+    return isSameOperation(node, first) &&
+           (node.op != Op::Result ||
+            isSameOperation(*rawNode(node.operands[0]), *rawNode(first.operands[0])));
+  };
+  if (first.operands.empty() || !std::ranges::all_of(column, isAlike))
     return {};
   std::vector<Column> columns(first.operands.size());
   bool slides = false;
