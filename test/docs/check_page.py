@@ -88,7 +88,8 @@ def as_model(fragment: str, types: dict[str, str]) -> str:
 def check_ir(block: Block, folder: Folder) -> Iterator[str]:
     """The parser's errors tell the type of each value that a fragment uses and does not define."""
     whole = "ppl.model" in block.code
-    free = set(re.findall(r"%(\w+)", block.code)) - set(re.findall(r"%(\w+) [=<]", block.code))
+    defined = re.findall(r"%(\w+)(?::\d+)? (?:=|<|by)", block.code)
+    free = set(re.findall(r"%(\w+)", block.code)) - set(defined)
     types = dict.fromkeys(sorted(free), "tensor<?xf64>")
     for _ in range(len(free) + 1):
         output, status = folder.run(

@@ -41,7 +41,7 @@ Loss traceElbo(ElboOptions options = {});
 Loss traceMeanFieldElbo(ElboOptions options = {});
 
 /// What a score-function term subtracts from its cost, to lower its variance. For a site "z" it is
-/// kept in the param "z.baseline", with an element for each element of the site's plates.
+/// kept in the param "z.baseline", with an element for each element of its scans and plates.
 enum class Baseline : uint8_t {
   None,
   /// A decaying average of the costs so far, kept up through LossEstimate::updates.

@@ -62,8 +62,9 @@ private:
 /// every call, and one with rsample() passes gradients on.
 ///
 /// The function is run twice, with `store` as the current one and no other handlers. The first run
-/// is eager, and adds the params that the store lacks. The second is recorded, under the rules of
-/// compile(): C++ cannot branch on a param or a draw. It is kept, to explain a failure.
+/// has numbers, but for the steps of scans, and adds the params that the store lacks. The second is
+/// recorded, under the rules of compile(): C++ cannot branch on a param or a draw. It is kept, to
+/// explain a failure.
 template <std::invocable<const Data &> F>
 CompiledLoss compileLoss(F function, const Data &data, ParamStore &store,
                          LossOptions options = {}) {

@@ -4,6 +4,7 @@
 #include "Data/JsonWriter.h"
 #include "Data/OutputFile.h"
 #include "Distributions/Registry.h"
+#include "Effects/ControlFlow/StepNames.h"
 #include "Tensor/Graph/Node.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Tensor/Operations.h"
@@ -12,6 +13,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 namespace ppl {
@@ -21,7 +23,7 @@ using namespace detail;
 namespace {
 
 constexpr std::string_view format = "pplc-params";
-constexpr int64_t version = 1;
+constexpr int64_t version = 2;
 
 std::string tensorText(const Tensor &value) {
   return fmt::format(R"({{"shape": [{}], "values": {}}})", fmt::join(value.shape().peek(), ", "),
@@ -89,6 +91,44 @@ void readParam(const JsonValue &json, ParamStore &store) {
   store.setUnconstrained(name, saved);
 }
 
+/// In version 1 an automatic guide or a baseline has a param for each step of a scan, such as
+/// "auto.z[3].loc". This adds the one that holds all steps, "auto.z.loc". The others stay, since
+/// the sites of a C++ loop may have such names too.
+void addStackedSteps(ParamStore &store) {
+  // By site and suffix, the lengths of the scans, which the name of the last step tells.
+  std::map<std::pair<std::string, std::string>, std::vector<int64_t>> lasts;
+  for (const std::string &name : store.names())
+    for (const std::string suffix : {".loc", ".scale", ".baseline"}) {
+      const size_t open = name.rfind('[');
+      if (!name.ends_with("]" + suffix) || open == std::string::npos)
+        continue;
+      std::vector<int64_t> lengths;
+      std::istringstream steps(name.substr(open + 1));
+      for (int step = 0; steps >> step && step >= 0; steps.ignore())
+        lengths.push_back(int64_t{step} + 1);
+      if (!lengths.empty())
+        lasts[{name.substr(0, open), suffix}] = lengths;
+    }
+  for (const auto &[key, lengths] : lasts) {
+    const auto &[site, suffix] = key;
+    if (store.contains(site + suffix))
+      continue;
+    Constraint constraint = real;
+    Tensor steps;
+    try {
+      steps = stackSteps(site, lengths, [&](const std::string &step) {
+        constraint = store.constraint(step + suffix);
+        return store.unconstrained(step + suffix);
+      });
+    } catch (const Error &) {
+      // A step is missing or has another shape, so these are not the steps of a scan.
+      continue;
+    }
+    store.set(site + suffix, bijectTo(constraint).forward(zeros(steps.shape())), constraint);
+    store.setUnconstrained(site + suffix, steps);
+  }
+}
+
 } // namespace
 
 void ParamStore::save(const std::filesystem::path &path) const {
@@ -121,14 +161,17 @@ ParamStore ParamStore::load(const std::filesystem::path &path) {
     const JsonValue json = JsonValue::parse(text.view());
     if (!json.find("format") || json["format"].string() != format)
       throw Error(ErrorKind::BadData, "ParamStore::save did not write this file");
-    if (const int64_t stated = json["version"].integer(); stated != version)
+    const int64_t stated = json["version"].integer();
+    if (stated < 1 || stated > version)
       throw Error(
           ErrorKind::BadData,
-          fmt::format("the file has format version {}, but this pplc reads only version {}{}",
+          fmt::format("the file has format version {}, but this pplc reads versions 1 to {}{}",
                       stated, version, stated > version ? "; upgrade pplc" : ""));
     ParamStore store;
     for (const JsonValue &param : json["params"].children())
       readParam(param, store);
+    if (stated == 1)
+      addStackedSteps(store);
     return store;
   } catch (const Error &error) {
     throw Error(ErrorKind::BadData,

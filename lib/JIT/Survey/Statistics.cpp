@@ -98,6 +98,11 @@ std::string Statistics::signature(const Tensor &tensor) {
   else
     for (int64_t attribute : node.attributes)
       hash = mix(hash, attribute);
+  // A sum over the body, since C++ and IR may order it differently.
+  if (node.body)
+    for (const Tensor &inner : node.body->graph())
+      if (const Node &own = *rawNode(inner); own.dtype == DType::Real && !showsElements(own))
+        hash += literalOf(inner) ? operandHash(inner) : hashOf(0, own.op->name);
   for (const Tensor &operand : node.operands)
     hash = mix(hash, operandHash(operand));
   hashes_.insert_or_assign(&node, std::pair(tensor, isView ? operandHash(node.operands[0]) : hash));

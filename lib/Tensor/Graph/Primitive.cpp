@@ -8,11 +8,11 @@
 
 namespace ppl::detail {
 
-static constexpr Primitive leaves[] = {{"constant"}, {"data"},     {"data_size"},
+static constexpr Primitive leaves[] = {{"constant"}, {"data"},     {"data size"},
                                        {"recipe"},   {"variable"}, {"placeholder"}};
 
 constinit const Op Op::Constant = row(leaves, "constant"), Op::Data = row(leaves, "data"),
-                   Op::DataSize = row(leaves, "data_size"), Op::Recipe = row(leaves, "recipe"),
+                   Op::DataSize = row(leaves, "data size"), Op::Recipe = row(leaves, "recipe"),
                    Op::Variable = row(leaves, "variable"),
                    Op::Placeholder = row(leaves, "placeholder");
 

@@ -113,7 +113,7 @@ using ExampleInput = const std::function<Tensor(const Shape &)> &;
 struct Primitive {
   bool has(Trait trait) const { return traits & trait; }
 
-  /// In snake case. IR files may hold it.
+  /// It must never change: IR files hold it, and so do the signatures in the record of a fit.
   std::string_view name;
   OpKind kind = OpKind::Leaf;
   uint8_t traits = 0;

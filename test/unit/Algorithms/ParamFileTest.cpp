@@ -48,6 +48,21 @@ TEST_F(ParamFile, KeepsEveryBit) {
   EXPECT_TRUE(ParamStore::load(path).empty());
 }
 
+TEST(ParamVersions, AGuideOnAScanKeepsItsFit) {
+  const Model walk = [](const Data &) {
+    scan(3, 0.0,
+         [](const Tensor &before, const Tensor &) { return sample("z", Normal(before, 1)); });
+  };
+  const AutoNormal guide(walk);
+  for (const char *file : {"steps-1.json", "steps-2.json"}) {
+    const ParamStore store =
+        ParamStore::load(PPL_SOURCE_DIR "/test/releases/2/Inputs/" + std::string(file));
+    EXPECT_TRUE(near(guide.median(store)["z"], tensor({1, 2, 3}))) << file;
+    const Draws draws = drawFromGuide(walk, guide, {}, store, {.draws = 2000});
+    EXPECT_TRUE(near(stddev(draws["z"], {0, 1}), tensor({0.25, 0.5, 0.75}), 0.05)) << file;
+  }
+}
+
 TEST_F(ParamFile, RefusesWhatIsDamaged) {
   auto withValue = [&](const std::string &constraint, const std::string &value) {
     return loadText(R"({"format": "pplc-params", "version": 1, "params": [{"name": "x",
@@ -59,7 +74,7 @@ TEST_F(ParamFile, RefusesWhatIsDamaged) {
   EXPECT_FAILS(loadText(R"({"format": "pplc-params", "ver)"), BadData, "malformed");
   EXPECT_FAILS(loadText(std::string(100000, '[')), BadData, "nested more than 256 deep");
   EXPECT_FAILS(loadText(R"({"x": 1})"), BadData, "did not write");
-  EXPECT_FAILS(loadText(R"({"format": "pplc-params", "version": 2})"), BadData, "version 2");
+  EXPECT_FAILS(loadText(R"({"format": "pplc-params", "version": 3})"), BadData, "version 3");
   EXPECT_FAILS(withValue("real", R"({"shape": [2], "values": [1]})"), BadData, "[2]");
   EXPECT_FAILS(withValue("real", R"({"shape": [], "values": ["1"]})"), BadData, "not a number");
   EXPECT_FAILS(withValue("real", R"({"shape": [], "values": [NaN]})"), BadData, "not finite");

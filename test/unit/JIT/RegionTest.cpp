@@ -153,8 +153,8 @@ TEST(WhileLoop, InEachStepOfALoopThatIsWrittenOut) {
 
 TEST(WhileLoop, ACapturedResultFollowsTheData) {
   auto modelFor = [](const Data &data) -> Model {
-    const Tensor passed = whileLoop(
-        50, 0.0, [](T x) { return x < 20; }, [&](T x) { return x + data["step"]; });
+    const Tensor passed =
+        whileLoop(50, 0.0, [](T x) { return x < 20; }, [&](T x) { return x + data["step"]; });
     return [=](const Data &) { factor("f", passed * sample("x", Normal(0, 1))); };
   };
   const Data first{{"step", 7.0}}, second{{"step", 1.5}};
@@ -308,6 +308,22 @@ TEST(Cond, WithACostlyBranchIsBatched) {
     });
   };
   EXPECT_TRUE(compilesFaithfully(model, doseData(4)));
+}
+
+TEST(Regions, StatisticsThatDifferOnlyInABodyAreKeptApart) {
+  auto passed = [](T level, double step) {
+    return whileLoop(99, 0.0, [&](T x) { return x < level; }, [&](T x) { return x + step; });
+  };
+  const Model model = [&](const Data &data) {
+    const Tensor level = mean(data["x"]), offset = passed(level, 3) - passed(level, 7);
+    Tensor slope = sample("slope", Normal(0, 1));
+    auto rows = with(plate("rows", data["x"].size(0)));
+    observe("y", Normal(slope * deterministic("shifted", data["x"] + offset), 1), data["y"]);
+  };
+  const Data data{{"x", tensor({9, 10, 11})}, {"y", tensor({1, 2, 3})}};
+  const Draws draws = nuts(compile(model, data), {.chains = 1, .draws = 5});
+  EXPECT_TRUE(
+      near(predict(model, draws, {{"x", tensor({20, 30})}})["shifted"][0][0], tensor({18, 28})));
 }
 
 TEST(Regions, WorkInAWholeJob) {
