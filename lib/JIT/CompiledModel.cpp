@@ -113,11 +113,20 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   return code;
 }
 
-void requireSize(size_t dimension, std::span<const double> numbers, std::string_view what) {
+// The errors are out of line, since the gradient of a small model takes only nanoseconds.
+[[noreturn, gnu::noinline]] void rejectSize(size_t dimension, size_t size, const char *what) {
+  throw Error(
+      ErrorKind::ShapeMismatch,
+      fmt::format("the model has {} coordinates, but the {} has {}", dimension, what, size));
+}
+
+[[noreturn, gnu::noinline]] void rejectOverlap() {
+  throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
+}
+
+void requireSize(size_t dimension, std::span<const double> numbers, const char *what) {
   if (numbers.size() != dimension)
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("the model has {} coordinates, but the {} has {}", dimension, what,
-                            numbers.size()));
+    rejectSize(dimension, numbers.size(), what);
 }
 
 } // namespace
@@ -221,7 +230,7 @@ double CompiledModel::logDensity(std::span<const double> q, std::span<double> gr
   requireSize(size, q, "point");
   requireSize(size, gradient, "gradient");
   if (before(q.data(), gradient.data() + size) && before(gradient.data(), q.data() + size))
-    throw Error(ErrorKind::BadUsage, "the point and its gradient overlap in memory");
+    rejectOverlap();
   return (*state_->kernel)(q.data(), gradient.data());
 }
 
