@@ -170,7 +170,8 @@ private:
   /// A tensor as the last step of a loop, or undefined if it is none.
   Tensor rollChain(const Tensor &last) {
     const Facts &facts = facts_.at(rawNode(last));
-    if (!rawNode(last)->results.empty() || facts.depth < fewestSteps || counts_.at(facts.signature) < fewestSteps)
+    if (!rawNode(last)->results.empty() || facts.depth < fewestSteps ||
+        counts_.at(facts.signature) < fewestSteps)
       return {};
     std::vector<Tensor> chain;
     for (Tensor link = last;
