@@ -42,8 +42,8 @@ loop.kernel @fold_of_an_input inputs 1 outputs 0 {
 loop.kernel @backwards inputs 3 outputs 0 {
   %input = loop.input at 0 : memref<3xf64>
   loop.for %i < 3 {
-    // expected-error @below {{cannot have a negative stride}}
-    %x = loop.load %input[2 + -1 * %i] : memref<3xf64>
+    // expected-error @below {{reaches before the start of its buffer}}
+    %x = loop.load %input[1 + -1 * %i] : memref<3xf64>
   }
   %zero = arith.constant 0.0 : f64
   loop.return %zero
@@ -100,10 +100,11 @@ loop.kernel @backwards_in_no_order inputs 0 outputs 1 {
 
 // -----
 
-loop.kernel @sequential_in_no_order inputs 0 outputs 1 {
+loop.kernel @while_in_no_order inputs 0 outputs 1 {
+  %goes = loop.local : memref<1xi64>
   loop.for %i < 8 {
     // expected-error @below {{cannot be in a loop that is not sequential}}
-    loop.for %t < 8 sequential {
+    loop.for %t < 8 sequential while %goes {
     }
   }
   %zero = arith.constant 0.0 : f64

@@ -52,20 +52,20 @@ static LogicalResult verifyAddress(Operation *op, const Address &address) {
       return op->emitOpError("must be by a logarithm exactly if its local is for that one");
   }
   // The bounds check covers only loop indices, since --ppl-guard checks computed ones.
-  auto last = static_cast<double>(address.offset.typical);
+  auto first = static_cast<double>(address.offset.typical), last = first;
   bool isOpen = address.isOpen() || exactSizeOf(address.buffer).isOpen();
   for (auto [count, index] : address.terms) {
     const int64_t stride = count.typical;
-    if (stride < 0)
-      return op->emitOpError("cannot have a negative stride");
     if (ForOp loop = ForOp::of(index); loop && loop.getExtent() > 0) {
       isOpen |= loop.isOpen();
       uint64_t steps = loop.getExtent() - 1;
       // A packed load's index moves by whole blocks.
       steps -= op->hasAttr("packed") ? steps % loop.getLanes() : 0;
-      last += static_cast<double>(stride) * static_cast<double>(steps);
+      (stride < 0 ? first : last) += static_cast<double>(stride) * static_cast<double>(steps);
     }
   }
+  if (!isOpen && first < 0)
+    return op->emitOpError("reaches before the start of its buffer");
   if (!isOpen && last >= static_cast<double>(sizeOf(address.buffer)))
     return op->emitOpError("reaches past the end of its buffer");
   return success();
@@ -174,8 +174,9 @@ void ForOp::print(OpAsmPrinter &printer) {
 }
 
 static LogicalResult verifyRunsInOrder(Operation *op) {
-  if (auto outer = dyn_cast<ForOp>(op->getParentOp()); outer && !outer.getSequential())
-    return op->emitOpError("cannot be in a loop that is not sequential");
+  for (auto outer = op->getParentOfType<ForOp>(); outer; outer = outer->getParentOfType<ForOp>())
+    if (!outer.getSequential())
+      return op->emitOpError("cannot be in a loop that is not sequential");
   return success();
 }
 
@@ -236,7 +237,7 @@ LogicalResult ForOp::verify() {
                          getCondition().getType() != MemRefType::get({1}, getIndex().getType())))
     return emitOpError("must be sequential, run forwards and read one integer to have a condition");
   if (getSequential())
-    return verifyRunsInOrder(*this);
+    return getCondition() ? verifyRunsInOrder(*this) : success();
   if (getBackwards())
     return emitOpError("must be sequential to run backwards");
   for (auto outer = (*this)->getParentOfType<ForOp>(); outer;

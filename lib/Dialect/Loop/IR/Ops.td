@@ -97,9 +97,10 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
   let summary = "A loop from zero to below an extent";
   let description = [{
     With `lanes`, that many iterations run at once as a vector. No loop inside it has lanes too.
-    An iteration of a `sequential` loop may read what an earlier one wrote, so neither it nor a loop
-    round it has lanes. With `backwards`, it starts at its last index. With `while`, it ends early
-    if the first element of that buffer is zero when an iteration is to begin.
+    An iteration of a `sequential` loop may read what an earlier one wrote, so it has no lanes,
+    although a loop round it may. With `backwards`, it starts at its last index. With `while`, it
+    ends early if the first element of that buffer is zero when an iteration is to begin. Such a
+    loop, like a call, may only be in sequential ones.
 
     Lanes that are `spread` take iterations far apart, so that runs of one index in sorted data do
     not wait for each other's stores. With `abreast`, that many iterations go through the body op by op, and share its inner loops.

@@ -32,9 +32,9 @@ constexpr int64_t longestShortCarry = 4;
 
 /// Whether a loop writes a short carry, which lanes would move from registers to memory.
 bool writesShortCarry(ForOp loop) {
-  return llvm::any_of(loop.getOps<StoreOp>(), [](StoreOp store) {
+  return llvm::any_of(loop.getOps<StoreOp>(), [&](StoreOp store) {
     auto local = Address::of(store).buffer.getDefiningOp<LocalOp>();
-    return local && sizeOf(local) <= longestShortCarry &&
+    return local && !loop.defines(local) && sizeOf(local) <= longestShortCarry &&
            llvm::any_of(local->getUsers(), [&](mlir::Operation *user) {
              auto steps = llvm::dyn_cast<ForOp>(user->getParentOp()->getParentOp());
              return llvm::isa<StoreOp>(user) && steps && steps.getSequential() &&
@@ -53,7 +53,7 @@ double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chos
   double with = vectorCost(loop, std::min<int64_t>(width, llvm::PowerOf2Ceil(loop.getExtent())));
   if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getSequential())
     with += vectorLatency;
-  if (with >= without || writesShortCarry(loop))
+  if (with >= without || loop.getSequential() || writesShortCarry(loop))
     return without;
   chosen.truncate(before);
   chosen.push_back(loop);
