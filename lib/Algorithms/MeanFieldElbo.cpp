@@ -32,7 +32,8 @@ void checkMeanField(const Particle &particle) {
     // Sites that share a scan in only one of the two come in another order, step by step.
     if (site && previous &&
         sharedScans(*site, *previous) != sharedScans(own, particle.guide[previous->name]))
-      ScanRecorder::current()->requireSteps();
+      ScanRecorder::current()->requireSteps(
+          "the model and the guide do not have their sites in the same scans");
     previous = site ? site : previous;
   }
 }

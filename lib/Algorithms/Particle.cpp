@@ -44,7 +44,8 @@ void checkGuideSite(const Message &own, const Message *site) {
     refuse(own, ErrorKind::BadUsage,
            "the guide draws the site, but it is not latent in the model; take it out of the guide");
   if (isLooped(own) != isLooped(*site))
-    ScanRecorder::current()->requireSteps();
+    ScanRecorder::current()->requireSteps("only one of the model and the guide has the site '" +
+                                          own.name + "' in a scan");
   const Distribution &p = site->fn, &q = own.fn;
   if (!compatible(p.eventShape(), q.eventShape()) || !compatible(p.batchShape(), q.batchShape()))
     refuse(own, ErrorKind::ShapeMismatch,

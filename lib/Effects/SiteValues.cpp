@@ -43,7 +43,7 @@ void requireSameSteps(const Trace &trace, const Message &site) {
     if (const Message *node = trace.find(std::string(name));
         node && detail::isLooped(*node) &&
         (name != site.name || node->steps.size() != site.steps.size()))
-      recorder->requireSteps();
+      recorder->requireSteps("a single step of the site '" + node->name + "' is asked for by name");
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "Effects/Stack.h"
 
-#include "Effects/PerThread.h"
 #include "Effects/Site.h"
 #include "Tensor/Limits.h"
+#include "Tensor/PerThread.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Effects/Scope.h"
 

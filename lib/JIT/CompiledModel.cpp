@@ -12,6 +12,7 @@
 #include "JIT/Stopwatch.h"
 #include "JIT/Survey/Record.h"
 #include "JIT/Survey/Strict.h"
+#include "Tensor/Remarks.h"
 #include "ppl/Distributions/Transform.h"
 #include "ppl/JIT/AxisLabels.h"
 
@@ -88,6 +89,7 @@ struct Code {
   /// Null if no site is enumerated.
   std::unique_ptr<DiscreteQueries> queries;
   std::unique_ptr<HessianCode> hessian = std::make_unique<HessianCode>();
+  std::vector<Remark> remarks = {};
 };
 
 std::shared_ptr<const Code> generate(Session &session, const Program &program, const Data &data,
@@ -97,6 +99,7 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
                 "threads must be 0 or more, but it is " + std::to_string(options.threads));
   const PipelineOptions pipeline = pipelineFor(data, options);
 
+  const Remarks remarks;
   mlir::Operation *model = session.onlyModel();
   if (options.strict) {
     const Survey survey = Survey::of(model, data);
@@ -110,6 +113,8 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   if (ir::hasEnumeratedSites(model))
     code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
   code->executable = std::make_unique<Executable>(session, pipeline, Stage::Rolled);
+  code->remarks = remarks.all();
+  remarks.passOn();
   return code;
 }
 
@@ -149,6 +154,7 @@ struct CompiledModel::State {
       report.codeSeconds = code->executable->codeSeconds();
       report.passSeconds = watch.lap() - report.traceSeconds - report.codeSeconds;
     }
+    report.remarks = code->remarks;
     kernel = code->executable->bind(data);
     dimension = code->maps.layout().dimension();
     report.bindSeconds = watch.lap();

@@ -5,6 +5,7 @@
 #include "Dialect/PPL/IR/Ops.h"
 #include "JIT/Programs/Nesting.h"
 #include "Tensor/Limits.h"
+#include "Tensor/Remarks.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -57,7 +58,10 @@ static void runPasses(Session &session, mlir::PassManager &passes) {
     }
   };
   passes.addInstrumentation(std::make_unique<RequireRoom>());
+  // A handler of remarks may throw, which it must not do through MLIR.
+  const Remarks remarks;
   session.check(passes.run(session.module()));
+  remarks.passOn();
 }
 
 /// `--a="x=1" --b` as `a{x=1},b`. The pass manager's own syntax stays as it is.

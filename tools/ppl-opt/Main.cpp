@@ -1,11 +1,15 @@
 // mlir-opt, with pplc's dialects and passes, and the exit statuses of ppl-run.
 
 #include "Data/OutputFile.h"
+#include "Dialect/PPL/IR/Conversions.h"
 #include "JIT/Pipeline.h"
 #include "JIT/Programs/Nesting.h"
 #include "LlvmFlags.h"
+#include "Tensor/Remarks.h"
 
 #include "mlir/IR/BuiltinDialect.h"
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/ADT/StringExtras.h"
@@ -43,7 +47,28 @@ std::vector<std::filesystem::path> filesOfPasses(llvm::ArrayRef<char *> argument
   return files;
 }
 
-int run(llvm::StringRef inputPath, llvm::StringRef outputPath, mlir::DialectRegistry &registry) {
+/// Emits the remarks of each pass on the module as MLIR's diagnostics.
+class RemarkEmitter final : public mlir::PassInstrumentation {
+  void runBeforePass(mlir::Pass *, mlir::Operation *op) override {
+    if (!op->getParentOp())
+      remarks_.emplace();
+  }
+  void runAfterPass(mlir::Pass *, mlir::Operation *op) override {
+    if (op->getParentOp())
+      return;
+    for (const ppl::Remark &remark : remarks_->all())
+      mlir::emitRemark(ppl::ir::toLocation(op->getContext(), remark.location), remark.text);
+    remarks_.reset();
+  }
+  void runAfterPassFailed(mlir::Pass *pass, mlir::Operation *op) override {
+    runAfterPass(pass, op);
+  }
+
+  std::optional<ppl::detail::Remarks> remarks_;
+};
+
+int run(llvm::StringRef inputPath, llvm::StringRef outputPath, bool showsRemarks,
+        mlir::DialectRegistry &registry) {
   const auto flags = mlir::MlirOptMainConfig::createFromCLOptions();
   bool readsNothing = flags.shouldShowDialects() || flags.shouldListPasses();
   std::string problem;
@@ -67,6 +92,8 @@ int run(llvm::StringRef inputPath, llvm::StringRef outputPath, mlir::DialectRegi
     mlir::LogicalResult result = flags.setupPassPipeline(passes);
     if (mlir::failed(result))
       failure = badUsage;
+    if (showsRemarks)
+      passes.addInstrumentation(std::make_unique<RemarkEmitter>());
     return result;
   });
   if (mlir::failed(mlir::MlirOptMain(output->os(), std::move(input), registry, config)))
@@ -100,6 +127,7 @@ The exit status is 1 for a bad model or bad data, and 2 for bad usage.
   cl::opt<std::string> input(cl::Positional, cl::desc("<model.mlir>"), cl::init("-"));
   cl::opt<std::string> output("o", cl::desc("The file to write"), cl::value_desc("path"),
                               cl::init("-"));
+  cl::opt<bool> remarks("show-remarks", cl::desc("Say where a pass falls back to a slower form"));
   std::string overview =
       mlir::registerCLIOptions("Rewrites and compiles probabilistic models\n", registry);
   if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
@@ -113,5 +141,5 @@ The exit status is 1 for a bad model or bad data, and 2 for bad usage.
     llvm::errs() << "ppl-opt: error: " << error.what() << "\n";
     return badUsage;
   }
-  return run(input, output, registry);
+  return run(input, output, remarks, registry);
 }

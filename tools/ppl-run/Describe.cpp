@@ -197,6 +197,8 @@ std::string describeCode(const Inputs &inputs, const Outline &outline) {
                     1e3 * report.bindSeconds, 1e6 * secondsPerGradient(model));
     for (const std::string &rewrite : profile.rewrites)
       text += fmt::format("rewrite: {}\n", printable(rewrite));
+    for (const Remark &remark : report.remarks)
+      text += fmt::format("remark: {}\n", printable(remark.str()));
     return text + workTable(profile, outline);
   } catch (const Error &error) {
     return fmt::format("\nnot compiled: {}\n", error.what());

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "ppl/Tensor/Remark.h"
+
 #include <cstdint>
+#include <vector>
 
 namespace ppl {
 
@@ -24,6 +27,8 @@ struct CompileReport {
   double codeSeconds = 0;
   /// The passes from sites to vector loops.
   double passSeconds = 0;
+  /// Where the code is slower than it might be, and why. They hold for reused code too.
+  std::vector<Remark> remarks = {};
   /// Running the C++ model, and lowering its trace.
   double traceSeconds = 0;
 };

@@ -65,7 +65,7 @@ void checkAbsent(const Survey &survey, NewRows &rows, const std::set<std::string
       handedOn.insert(handedOn.end(), {carry.init, carry.next});
     for (const Tensor &tensor : handedOn)
       if (!rows.absentIn(tensor).empty())
-        ScanRecorder::current()->requireSteps();
+        ScanRecorder::current()->requireSteps("a scan hands on a value that the data lacks");
   }
   std::set<std::string> read;
   for (const Survey::Site &site : survey.sites) {

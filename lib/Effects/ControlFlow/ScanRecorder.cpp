@@ -5,6 +5,7 @@
 #include "Effects/ControlFlow/Dependents.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Tensor/Graph/Recording.h"
+#include "Tensor/Remarks.h"
 #include "ppl/Effects/Handlers.h"
 #include "ppl/Effects/ParamStore.h"
 #include "ppl/Tensor/Operations.h"
@@ -69,14 +70,14 @@ size_t ScanRecorder::positionOf(const Tensor &step) const {
   return owner->second;
 }
 
-void ScanRecorder::requireSteps() {
-  needsSteps_ = true;
-  throw Error(ErrorKind::Unsupported, "each step of the scan is needed by itself");
+void ScanRecorder::requireSteps(const std::string &cause) {
+  refusal_.emplace(ErrorKind::Unsupported, cause);
+  throw Error(*refusal_);
 }
 
 void ScanRecorder::requireStepBlindHandlers() {
   if (!std::ranges::all_of(Stack::current().messengers, isStepBlind))
-    requireSteps();
+    requireSteps("a Messenger of your own is installed round them; install it in the body");
 }
 
 ScanStep ScanRecorder::scan(const Size &length, const std::vector<Tensor> &init,
@@ -193,13 +194,13 @@ void ScanRecorder::finish(const Data &results) {
     ofOneRun.add(run);
   for (const Tensor &root : roots)
     if (dependsOnStep(root) || ofOneRun.contains(root))
-      requireSteps();
+      requireSteps("a tensor of a step leaves its scan by way of a C++ variable; use the carry");
 
   std::vector<Tensor> ofData = Recording::current()->undecided;
   std::erase_if(ofData, dependsOnLatent);
   for (const Tensor &holds : evaluate(ofData, valueOf))
     if (!all(holds).item<bool>())
-      requireSteps();
+      requireSteps("a check of the data fails in some step");
 }
 
 Data ScanRecorder::meanOfBatch(int64_t count, const std::function<Data()> &run) {
@@ -223,21 +224,31 @@ Data ScanRecorder::meanOfBatch(int64_t count, const std::function<Data()> &run) 
 }
 
 ScanMode keepingScans(const std::function<void(ScanRecorder &)> &run, ScanMode first) {
+  std::optional<Error> refusal;
+  Location firstScan;
   {
     ScanRecorder recorder(first);
     try {
       run(recorder);
       // The function may have caught what requireSteps() threw, or what cut a body short.
       auto hasEnded = [](const KeptScan &scan) { return scan.stacker != nullptr; };
-      if (!recorder.needsSteps_ && std::ranges::all_of(recorder.kept_, hasEnded))
+      if (!recorder.refusal_ && std::ranges::all_of(recorder.kept_, hasEnded))
         return first;
-    } catch (const Error &) {
+      refusal = recorder.refusal_;
+    } catch (const Error &error) {
       if (recorder.kept_.empty() && recorder.runs_.empty())
         throw;
+      refusal = error;
     }
+    if (!recorder.kept_.empty())
+      firstScan = recorder.kept_.front().location;
   }
   ScanRecorder recorder(ScanMode::Unrolled);
   run(recorder);
+  remark(refusal && refusal->location().known() ? refusal->location() : firstScan,
+         "scans and particles are written out, so the time to start grows with their number: " +
+             (refusal ? refusal->cause().substr(0, refusal->cause().find('\n'))
+                      : "an exception has cut the body of a scan short"));
   return ScanMode::Unrolled;
 }
 
@@ -269,7 +280,7 @@ Tensor overSteps(const Message &site, Tensor tensor) {
     const KeptScan &scan = recorder.kept()[recorder.positionOf(*step)];
     // In the body, the steps so far are not to be had.
     if (!scan.stacker)
-      ScanRecorder::current()->requireSteps();
+      ScanRecorder::current()->requireSteps("the body of a scan reads a site of its earlier steps");
     tensor = scan.stacker->expanded(resolved(tensor));
   }
   return tensor;

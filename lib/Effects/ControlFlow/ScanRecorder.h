@@ -73,7 +73,7 @@ public:
   void finish(const Data &results);
 
   /// Gives up this run, for one that is unrolled. See keepingScans().
-  [[noreturn]] void requireSteps();
+  [[noreturn]] void requireSteps(const std::string &cause);
 
 private:
   friend ScanMode keepingScans(const std::function<void(ScanRecorder &)> &, ScanMode);
@@ -96,13 +96,14 @@ private:
   /// The placeholder for the number of the run, in each meanOfRuns().
   std::vector<Tensor> runs_;
   bool hidesAll_ = false;
-  bool needsSteps_ = false;
+  /// What requireSteps() has thrown.
+  std::optional<Error> refusal_;
 };
 
 /// Calls `run` under a ScanRecorder. If that throws an Error after a scan has stayed a loop, it
 /// calls it again with scans unrolled: then C++ can look at the step, and a handler or a loss at
-/// each site by its name, and a true fault is reported as it would be eagerly. Returns the mode of
-/// the call that has finished.
+/// each site by its name, and a true fault is reported as it would be eagerly. A remark gives the
+/// cause, if the second call finishes. Returns the mode of the call that has.
 ScanMode keepingScans(const std::function<void(ScanRecorder &)> &run,
                       ScanMode first = ScanMode::Loop);
 

@@ -1,8 +1,8 @@
 #include "ppl/Effects/Validation.h"
 
-#include "Effects/PerThread.h"
 #include "Effects/ScoreWarning.h"
 #include "Tensor/Graph/Recording.h"
+#include "Tensor/PerThread.h"
 
 #include <cmath>
 #include <iostream>

@@ -1,9 +1,9 @@
 #include "ppl/Effects/ParamStore.h"
 
 #include "Effects/Params/ParamStandIns.h"
-#include "Effects/PerThread.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Graph/Recording.h"
+#include "Tensor/PerThread.h"
 #include "ppl/Distributions/Transform.h"
 #include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Grad.h"

@@ -53,7 +53,8 @@ Error duplicate(const Message &first, const Message &second) {
 void Trace::Nodes::requireEachStep() const {
   if (hidesSteps && !detail::LoopedSitesShown::isActive())
     if (detail::ScanRecorder *recorder = detail::ScanRecorder::current())
-      recorder->requireSteps();
+      recorder->requireSteps(
+          "the nodes of a trace are read one by one; use logProbSum() or stacked()");
 }
 
 std::span<const Message> Trace::nodes() const {

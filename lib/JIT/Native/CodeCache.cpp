@@ -1,9 +1,13 @@
 #include "JIT/Native/CodeCache.h"
 
+#include "Dialect/PPL/IR/Conversions.h"
 #include "JIT/Native/Digest.h"
 #include "JIT/Native/DiskCache.h"
 #include "JIT/Session.h"
+#include "Tensor/Remarks.h"
 
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 
 #include <link.h>
@@ -61,10 +65,37 @@ std::string identifyBuild() {
   return ids.own.empty() ? "" : ids.own + ids.others;
 }
 
+/// The user's line that gave most of the module's ops.
+Location longestLine(mlir::ModuleOp module) {
+  llvm::MapVector<mlir::Location, size_t> counts;
+  module.walk([&](mlir::Operation *op) { ++counts[op->getLoc()]; });
+  counts.remove_if([](const auto &line) { return !ir::fromLocation(line.first).known(); });
+  const auto *most = llvm::max_element(counts, llvm::less_second());
+  return counts.empty() ? Location() : ir::fromLocation(most->first);
+}
+
+/// What is cached: a line for each remark that LLVM's side has made, a zero byte, and the object
+/// file. Models at other locations share it, so the remarks are kept without theirs.
+std::string compileEntry(Session &session, const PipelineOptions &options) {
+  const Remarks remarks;
+  session.run(options, Stage::Sizeless, Stage::LLVM);
+  const std::string object = compileObject(session, options.target);
+  return llvm::join(llvm::map_range(remarks.all(), std::mem_fn(&Remark::text)), "\n") + '\0' +
+         object;
+}
+
+struct LoadedEntry {
+  explicit LoadedEntry(llvm::StringRef entry)
+      : remarks(entry.split('\0').first), code(entry.split('\0').second.str()) {}
+
+  std::string remarks;
+  NativeCode code;
+};
+
 /// The code in this process. It lives while something uses it, or while it is among the latest.
 class SharedCode {
 public:
-  using Code = std::shared_ptr<const NativeCode>;
+  using Code = std::shared_ptr<const LoadedEntry>;
 
   Code find(const std::string &key) {
     std::scoped_lock lock(mutex_);
@@ -93,7 +124,7 @@ private:
   }
 
   std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const NativeCode>> live_;
+  std::map<std::string, std::weak_ptr<const LoadedEntry>> live_;
   std::deque<Code> latest_;
 };
 
@@ -114,20 +145,22 @@ FoundCode findOrCompile(Session &session, const PipelineOptions &options) {
   DiskCache disk(build.empty() ? std::filesystem::path() : options.cacheFolder);
   // Code that was made for one folder has not been written to another.
   std::string sharedKey = key + disk.folder().native();
-  if (SharedCode::Code code = shared.find(sharedKey))
-    return {code, CodeOrigin::Shared};
-
-  std::optional<std::string> object = disk.load(key);
-  CodeOrigin origin = object ? CodeOrigin::Loaded : CodeOrigin::Compiled;
-  if (!object) {
-    session.run(options, Stage::Sizeless, Stage::LLVM);
-    object = compileObject(session, target);
+  SharedCode::Code loaded = shared.find(sharedKey);
+  CodeOrigin origin = CodeOrigin::Shared;
+  if (!loaded) {
+    std::optional<std::string> entry = disk.load(key);
+    origin = entry ? CodeOrigin::Loaded : CodeOrigin::Compiled;
+    if (!entry)
+      entry = compileEntry(session, options);
+    loaded = std::make_shared<const LoadedEntry>(*entry);
+    if (origin == CodeOrigin::Compiled)
+      disk.store(key, *entry);
+    shared.add(sharedKey, loaded);
   }
-  auto code = std::make_shared<const NativeCode>(*object);
-  if (origin == CodeOrigin::Compiled)
-    disk.store(key, *object);
-  shared.add(sharedKey, code);
-  return {code, origin};
+  for (const llvm::StringRef text : llvm::split(loaded->remarks, '\n'))
+    if (!text.empty())
+      remark(longestLine(session.module()), text.str());
+  return {{loaded, &loaded->code}, origin};
 }
 
 } // namespace ppl::detail

@@ -2,6 +2,7 @@
 
 #include "Codegen/Chunks.h"
 #include "JIT/Session.h"
+#include "Tensor/Remarks.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -131,8 +132,13 @@ std::string compileObject(Session &session, const codegen::Target &target,
   if (module->getInstructionCount() > longestOptimised)
     optimise(*module, *take(description.createTargetMachine()), plainOptimisations);
   bool isLong = module->getInstructionCount() > longestOptimised;
-  if (isLong)
+  if (isLong) {
     description.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+    remark({}, "the code is too long to optimise, at more than " +
+                   std::to_string(longestOptimised) +
+                   " instructions, and runs several times slower; use a plate or a scan for what "
+                   "repeats");
+  }
   std::unique_ptr<llvm::TargetMachine> machine = take(description.createTargetMachine());
   if (!isLong)
     optimise(*module, *machine, optimisations);
