@@ -5,7 +5,7 @@
 #include "Distributions/Supports/Constraints.h"
 #include "JIT/DiscreteQueries.h"
 #include "JIT/Entries.h"
-#include "JIT/Executable.h"
+#include "JIT/GradientKernel.h"
 #include "JIT/Programs/Lifting.h"
 #include "JIT/Programs/Lowering.h"
 #include "JIT/Starts.h"
@@ -50,36 +50,6 @@ PipelineOptions pipelineFor(const Data &data, const CompileOptions &options) {
           .cacheFolder = options.cacheFolder};
 }
 
-/// Code for the products with a model's Hessian, compiled when it is first asked for.
-class HessianCode {
-public:
-  /// The rewrites of the data may rest on other facts than those for the gradient did, so data that
-  /// fits the one code may not fit the other.
-  std::shared_ptr<const Executable> fitting(const Program &program, const Data &data,
-                                            const CompileOptions &options) {
-    std::scoped_lock lock(mutex_);
-    if (refusal_)
-      throw Error(*refusal_);
-    if (latest_ && latest_->fits(data))
-      return latest_;
-    PipelineOptions pipeline = pipelineFor(data, options);
-    pipeline.hessian = true;
-    try {
-      Session session(program);
-      return latest_ = std::make_shared<Executable>(session, pipeline, Stage::Model);
-    } catch (const Error &error) {
-      if (error.kind() == ErrorKind::Unsupported)
-        refusal_ = error;
-      throw;
-    }
-  }
-
-private:
-  std::mutex mutex_;
-  std::shared_ptr<const Executable> latest_;
-  std::optional<Error> refusal_;
-};
-
 struct Code {
   /// The model with open sizes, and the form of the data that it was made for.
   Program program;
@@ -88,7 +58,9 @@ struct Code {
   std::unique_ptr<Executable> executable;
   /// Null if no site is enumerated.
   std::unique_ptr<DiscreteQueries> queries;
-  std::unique_ptr<HessianCode> hessian = std::make_unique<HessianCode>();
+  /// Null if `executable` gives the careful gradient itself.
+  std::unique_ptr<LazyCode> careful;
+  std::unique_ptr<LazyCode> hessian;
   std::vector<Remark> remarks = {};
 };
 
@@ -97,7 +69,7 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   if (options.threads < 0)
     throw Error(ErrorKind::BadUsage,
                 "threads must be 0 or more, but it is " + std::to_string(options.threads));
-  const PipelineOptions pipeline = pipelineFor(data, options);
+  PipelineOptions pipeline = pipelineFor(data, options);
 
   const Remarks remarks;
   mlir::Operation *model = session.onlyModel();
@@ -112,6 +84,14 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   session.run(pipeline, Stage::Unconstrained, Stage::Rolled);
   if (ir::hasEnumeratedSites(model))
     code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
+
+  PipelineOptions second = pipeline;
+  second.hessian = true;
+  code->hessian = std::make_unique<LazyCode>(program, Stage::Model, second);
+  if (suitsPlainCode(session)) {
+    code->careful = std::make_unique<LazyCode>(program, Stage::Model, pipeline);
+    pipeline.plain = true;
+  }
   code->executable = std::make_unique<Executable>(session, pipeline, Stage::Rolled);
   code->remarks = remarks.all();
   remarks.passOn();
@@ -155,9 +135,12 @@ struct CompiledModel::State {
       report.passSeconds = watch.lap() - report.traceSeconds - report.codeSeconds;
     }
     report.remarks = code->remarks;
-    kernel = code->executable->bind(data);
     dimension = code->maps.layout().dimension();
-    report.bindSeconds = watch.lap();
+    const double compiling = report.passSeconds + report.codeSeconds;
+    kernel.emplace(*code->executable, code->careful.get(), data,
+                   GradientKernel::Signature{.variables = dimension}, &report);
+    hessian.emplace(*code->hessian, data);
+    report.bindSeconds = watch.lap() - (report.passSeconds + report.codeSeconds - compiling);
   }
 
   void compile(const Program &program) {
@@ -199,26 +182,12 @@ struct CompiledModel::State {
     return code->queries ? queries.ask(*code->queries, data, query, q, seed) : Data();
   }
 
-  const BoundKernel &boundHessian() const {
-    std::scoped_lock lock(hessian.mutex);
-    if (!hessian.kernel) {
-      Recording::Pause pause;
-      hessian.executable = code->hessian->fitting(code->program, data, source->options);
-      hessian.kernel = hessian.executable->bind(data);
-    }
-    return *hessian.kernel;
-  }
-
   std::shared_ptr<Source> source;
   Data data;
   std::shared_ptr<const Code> code;
-  std::unique_ptr<BoundKernel> kernel;
+  std::optional<GradientKernel> kernel;
+  std::optional<LazyKernel> hessian;
   mutable BoundQueries queries;
-  mutable struct {
-    std::mutex mutex;
-    std::shared_ptr<const Executable> executable;
-    std::unique_ptr<BoundKernel> kernel;
-  } hessian;
   CompileReport report;
   size_t dimension = 0;
 };
@@ -252,7 +221,7 @@ double CompiledModel::hessianProduct(std::span<const double> q, std::span<const 
   requireSize(dimension(), product, "product");
   std::vector<double> inputs(2 * dimension());
   std::ranges::copy(direction, std::ranges::copy(q, inputs.begin()).out);
-  return state_->boundHessian()(inputs.data(), product.data());
+  return state_->hessian->get()(inputs.data(), product.data());
 }
 
 Data CompiledModel::constrain(std::span<const double> q) const {

@@ -78,7 +78,8 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
                                         {llvm::to_vector(options.dataFiles), options.reduceData}));
     if (!options.wrt || !options.wrt->empty())
       passes.addPass(ir::createDifferentiate(
-          {llvm::to_vector(options.wrt.value_or(std::vector<std::string>())), options.hessian}));
+          {llvm::to_vector(options.wrt.value_or(std::vector<std::string>())), options.hessian,
+           options.plain}));
     passes.addPass(ir::createGuard({.report = options.isFunction}));
     passes.addPass(ir::createSimplify(
         {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
@@ -114,6 +115,8 @@ struct CompileFlags : mlir::PassPipelineOptions<CompileFlags> {
                        llvm::cl::init(false)};
   Option<ir::OpenLengths> open{*this, "open", llvm::cl::desc("The sizes to leave open"),
                                llvm::cl::init(ir::OpenLengths::None), ir::openLengthsValues()};
+  Option<bool> plain{*this, "plain", llvm::cl::desc("Off, give the careful gradient"),
+                     llvm::cl::init(true)};
   Option<bool> reduceData{*this, "reduce-data", llvm::cl::desc("Let rewrites shrink the data"),
                           llvm::cl::init(true)};
   Option<Stage> until{
@@ -132,6 +135,7 @@ void buildCompilePipeline(mlir::OpPassManager &passes, const CompileFlags &flags
   PipelineOptions options{.dataFiles = {flags.data.begin(), flags.data.end()},
                           .lengths = flags.open,
                           .hessian = flags.hessian,
+                          .plain = flags.plain,
                           .fuse = flags.fuse,
                           .reduceData = flags.reduceData,
                           .target = codegen::Target::host()};

@@ -47,6 +47,8 @@ struct PipelineOptions {
   std::optional<std::vector<std::string>> wrt;
   /// Gives the Hessian times a direction in place of the gradient. See --ppl-differentiate.
   bool hessian = false;
+  /// Gives a gradient that may be NaN where the careful one is not. See GradientKernel.
+  bool plain = false;
   /// For a function that was recorded without sites: its arithmetic is rolled into loops, and a
   /// last output counts the invalid indices.
   bool isFunction = false;

@@ -6,6 +6,7 @@
 #include "Distributions/Supports/Constraints.h"
 #include "Tensor/Graph/Node.h"
 #include "ppl/Distributions/Families.h"
+#include "ppl/Tensor/Grad.h"
 
 #include <fmt/format.h>
 
@@ -65,9 +66,11 @@ public:
   Tensor unnormalised() const { return isLogits_ ? softmax(value_) : value_; }
 
   Tensor logTrial(const Tensor &k) const {
-    if (isLogits_)
-      return pick(value_, k) - logsumexp(value_, -1);
-    return log(pick(value_, k)) - log(sum(value_, -1));
+    if (!isLogits_)
+      return log(pick(value_, k)) - log(sum(value_, -1));
+    // The greatest logit must be finite, so this needs none of the guards of logsumexp().
+    const Tensor top = detach(max(value_, -1));
+    return pick(value_, k) - (log(sum(exp(value_ - unsqueeze(top, -1)), -1)) + top);
   }
   /// The log probability of a given sequence of trials, with 0 log 0 = 0.
   Tensor logSequence(const Tensor &total, const Tensor &counts) const {

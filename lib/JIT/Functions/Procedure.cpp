@@ -1,9 +1,9 @@
 #include "JIT/Functions/Procedure.h"
 
 #include "Bridge/Emitter.h"
-#include "JIT/Executable.h"
 #include "JIT/Functions/ArgumentRewriter.h"
 #include "JIT/Functions/RecordedRun.h"
+#include "JIT/GradientKernel.h"
 #include "JIT/Session.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -156,15 +156,28 @@ Procedure::Procedure(Body body, const Data &data, const ProcedureOptions &option
                      .value = rewrite(condition)});
     emitter.moveInto(ir::createModel(session.module(), "procedure"));
   }
-  executable_ = std::make_unique<Executable>(
-      session,
-      PipelineOptions{.data = entries,
-                      .wrt = wrt,
-                      .isFunction = true,
-                      .fuse = options.fuse,
-                      .target = codegen::Target::host(options.vectorWidth)},
-      Stage::Function);
-  kernel_ = executable_->bind(entries);
+  compile(session, entries, wrt);
+}
+
+void Procedure::compile(Session &session, const Data &entries,
+                        const std::vector<std::string> &wrt) {
+  PipelineOptions pipeline{.data = entries,
+                           .wrt = wrt,
+                           .isFunction = true,
+                           .fuse = options_.fuse,
+                           .target = codegen::Target::host(options_.vectorWidth)};
+  GradientKernel::Signature signature;
+  if (!wrt.empty() && suitsPlainCode(session)) {
+    careful_ = std::make_unique<LazyCode>(session.save(), Stage::Function, pipeline);
+    pipeline.plain = true;
+    signature = {.variables = arguments_.dimension(),
+                 .otherInputs = std::vector<Element>(noise_.size()),
+                 .outputsBeforeGradient = results_.dimension() + settledCount_,
+                 .outputsAfterGradient = 1};
+    noise_.fill(0, signature.otherInputs.data());
+  }
+  executable_ = std::make_unique<Executable>(session, pipeline, Stage::Function);
+  kernel_ = std::make_unique<GradientKernel>(*executable_, careful_.get(), entries, signature);
 }
 
 Procedure::~Procedure() = default;

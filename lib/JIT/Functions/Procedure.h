@@ -9,8 +9,10 @@
 
 namespace ppl::detail {
 
-class BoundKernel;
 class Executable;
+class GradientKernel;
+class LazyCode;
+class Session;
 
 struct ProcedureOptions {
   Recording::Captured captured = Recording::Captured::MustAgree;
@@ -80,6 +82,8 @@ private:
     size_t noiseCount;
   };
 
+  /// Of the session's module, which is at Stage::Function.
+  void compile(Session &session, const Data &entries, const std::vector<std::string> &wrt);
   void runEagerly(std::span<const double> arguments, uint64_t seed, const double *settled) const;
 
   Body body_;
@@ -93,7 +97,8 @@ private:
   size_t settledCount_ = 0;
   NoisePlan noise_;
   std::unique_ptr<Executable> executable_;
-  std::unique_ptr<BoundKernel> kernel_;
+  std::unique_ptr<LazyCode> careful_;
+  std::unique_ptr<GradientKernel> kernel_;
   mutable std::mutex bodyMutex_;
 };
 

@@ -3,6 +3,7 @@
 #include "ppl/Tensor/Grad.h"
 
 #include "Tensor/Derivatives/Adjoint.h"
+#include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Graph/Recording.h"
 #include "Tensor/Graph/Walks.h"
 #include "Tensor/Regions/Body.h"
@@ -204,14 +205,16 @@ Adjoints derivatives::pullBack(const std::vector<Tensor> &ys, const Adjoints &ad
     std::optional<Adjoint> total = own->second.finish();
     if (auto found = wanted.find(&node); found != wanted.end())
       found->second = total;
-    const Adjoints totals = total ? Adjoints{total} : std::move(own->second.ofResults);
+    const Adjoints totals =
+        total ? Adjoints{Plain::forRuleOf(node, *total)} : std::move(own->second.ofResults);
     if (!totals.empty())
       sendBack(*next, totals, active, pinning);
   }
 
   Adjoints results;
   for (const Tensor &x : xs)
-    results.push_back(wanted[&nodeOf(x)]);
+    if (std::optional<Adjoint> &result = results.emplace_back(wanted[&nodeOf(x)]))
+      result = Plain::finished(*result);
   return results;
 }
 

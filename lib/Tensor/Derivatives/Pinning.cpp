@@ -1,6 +1,7 @@
 #include "Tensor/Derivatives/Pinning.h"
 
 #include "Tensor/Derivatives/PinRules.h"
+#include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -125,7 +126,7 @@ Adjoint Pinning::derivative(const Tensor &result, const Adjoint &adjoint, size_t
   const Node &node = nodeOf(result);
   const auto steepness = pinRuleOf(node).steepness;
   Adjoint own = node.op->reverse(result, adjoint, operand);
-  if (!steepness || isKnownToBeModerate(own.value))
+  if (!steepness || !derivatives::Plain::guards(node, operand) || isKnownToBeModerate(own.value))
     return own;
   const Tensor mayBePinned = steepness(result, operand, isAbsorbed, *this).condition();
   if (!mayBePinned.defined())

@@ -1,5 +1,6 @@
 // Arithmetic, comparisons, logic and casts.
 
+#include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Numerics/Checked.h"
 #include "Tensor/Primitives/Rules.h"
 
@@ -71,6 +72,8 @@ Adjoint reverseMulOrZero(const Tensor &result, const Adjoint &adjoint, size_t op
     return {adjoint.value * b, adjoint.live};
   // A second derivative by `a` passes through its zeros, as long as b is harmless there.
   bool varies = nodeOf(a).dependence & (OnVariable | OnLatent);
+  if (varies && derivatives::Plain::isOn())
+    return {adjoint.value * a, adjoint.live};
   return derivatives::restrictTo(adjoint, adjoint.value * a,
                                  varies ? a != 0 || isFinite(b) : a != 0);
 }

@@ -9,6 +9,7 @@
 
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Derivatives/Certainty.h"
+#include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -110,7 +111,7 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
   for (size_t i = 0; i < step.carries; ++i)
     if (step.next[i].dtype() == DType::Real) {
       given[i] = given[i].value_or(Adjoint{zeros(node.results[i].shape()), false, true});
-      allLive &= !given[i]->live.defined() || Certainty().holds(given[i]->live);
+      allLive &= Plain::isOn() || !given[i]->live.defined() || Certainty().holds(given[i]->live);
     }
 
   // The slope of a diagonal body is known before the loop, which is left with a product and a sum.
@@ -133,9 +134,11 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
   // What the last step hands on is no result, so it is never live.
   const Tensor isHandedOn = loop.index != Tensor(loop.backwards ? loop.length - 1 : Size(0));
   for (std::optional<Adjoint> &adjoint : own)
-    if (allLive && adjoint)
+    if (allLive && adjoint && !Plain::isOn())
       adjoint = restrictTo(*adjoint, adjoint->value, isHandedOn);
-  if (slope) {
+  if (slope && Plain::isOn()) {
+    own[0] = {slope->value * later[0]->value};
+  } else if (slope) {
     const Tensor live = restrictTo(*slope, {}, allLive ? isHandedOn : later[0]->live).live;
     // A slope that is the same in all steps stays one number. If it is not finite, a single live
     // step spoils the sum anyway.

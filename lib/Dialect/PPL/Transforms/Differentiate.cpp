@@ -10,6 +10,7 @@
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Derivatives/Adjoint.h"
+#include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Regions/Body.h"
 #include "ppl/Tensor/Grad.h"
 #include "ppl/Tensor/Shaping.h"
@@ -46,8 +47,8 @@ class Reattacher : public core::GraphRewriter {
 
 class Differentiator : public FunctionEmitter {
 public:
-  Differentiator(mlir::MLIRContext *context, std::vector<std::string> wrt, bool hessian)
-      : FunctionEmitter(context), wrt_(std::move(wrt)), hessian_(hessian) {}
+  Differentiator(mlir::MLIRContext *context, std::vector<std::string> wrt, bool hessian, bool plain)
+      : FunctionEmitter(context), wrt_(std::move(wrt)), hessian_(hessian), plain_(plain) {}
 
   Tensor input(const std::string &name, const Tensor &placeholder) override {
     if (placeholder.dtype() == DType::Real && (wrt_.empty() || llvm::is_contained(wrt_, name))) {
@@ -68,7 +69,7 @@ public:
     for (const std::string &name : wrt_)
       if (!llvm::is_contained(names_, name))
         throw Error(ErrorKind::MissingKey, "the model has no real input '" + name + "'");
-    std::vector<Tensor> gradients = grad(objective_, inputs_);
+    std::vector<Tensor> gradients = gradientsOfObjective();
     if (hessian_)
       gradients = alongNewInputs(std::move(gradients));
     for (size_t i = 0; i < names_.size(); ++i)
@@ -76,6 +77,11 @@ public:
   }
 
 private:
+  std::vector<Tensor> gradientsOfObjective() const {
+    const core::derivatives::Plain scope(plain_ && !hessian_);
+    return grad(objective_, inputs_);
+  }
+
   /// The forward derivatives of some tensors, as the inputs move in directions that are inputs too.
   std::vector<Tensor> alongNewInputs(std::vector<Tensor> values) {
     std::vector<Tensor> directions;
@@ -93,7 +99,7 @@ private:
   }
 
   std::vector<std::string> wrt_;
-  bool hessian_;
+  bool hessian_, plain_;
   std::vector<std::string> names_;
   std::vector<Tensor> inputs_;
   Tensor objective_;
@@ -110,8 +116,9 @@ struct DifferentiatePass : impl::DifferentiateBase<DifferentiatePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (mlir::failed(rewriteModels<Differentiator>(
-            getOperation(), std::vector<std::string>(wrt.begin(), wrt.end()), hessian.getValue())))
+    if (mlir::failed(rewriteModels<Differentiator>(getOperation(),
+                                                   std::vector<std::string>(wrt.begin(), wrt.end()),
+                                                   hessian.getValue(), plain.getValue())))
       signalPassFailure();
   }
 };

@@ -272,10 +272,14 @@ def Differentiate : PPL_Pass<"differentiate"> {
     With `hessian`, each of those inputs gets a further one, `NAME.direction`, after all the others. The outputs
     are then the forward derivative of the gradient in that direction. It passes through `ppl.detach`, so it is
     what differences of the gradient would give.
+
+    With `plain`, an element that a mask, an index or the end of a loop leaves unused gets an adjoint of zero, and
+    no further care. The gradient is then NaN if a slope there is not finite, and otherwise the same.
   }];
   let options = [
     ListOption<"wrt", "wrt", "std::string", "The inputs; by default, every real one">,
-    Option<"hessian", "hessian", "bool", "false", "Give the Hessian times a direction in place of the gradient">
+    Option<"hessian", "hessian", "bool", "false", "Give the Hessian times a direction in place of the gradient">,
+    Option<"plain", "plain", "bool", "false", "Keep no masks of the elements that count">
   ];
 }
 
