@@ -3,6 +3,7 @@
 #include "Bridge/ValueEmitter.h"
 #include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/IR/Ops.h"
+#include "Tensor/Regions/Carries.h"
 #include "Tensor/Regions/While.h"
 #include "Tensor/Regions/WithGradient.h"
 
@@ -114,7 +115,10 @@ private:
     ValueEmitter inner(op.getContext(), &body, values_.recording_);
     for (const Tensor &parameter : node_.body->parameters)
       inner.bind(parameter, body.addArgument(inner.typeOf(parameter), location_));
-    YieldOp::create(inner.builder_, location_, inner.emit(node_.body->results), mlir::ValueRange());
+    const llvm::SmallVector<Value> results = inner.emit(node_.body->results);
+    const size_t carries = core::carryCount(node_);
+    YieldOp::create(inner.builder_, location_, llvm::ArrayRef(results).take_front(carries),
+                    llvm::ArrayRef(results).drop_front(carries));
     return op.getResult(0);
   }
 

@@ -76,16 +76,20 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
       passes.addPass(options.data ? ir::createReduceData(*options.data, options.reduceData)
                                   : ir::createReduceData(
                                         {llvm::to_vector(options.dataFiles), options.reduceData}));
+    if (options.fuse)
+      passes.addPass(ir::createShareSteps());
     if (!options.wrt || !options.wrt->empty())
       passes.addPass(ir::createDifferentiate(
           {llvm::to_vector(options.wrt.value_or(std::vector<std::string>())), options.hessian,
            options.plain}));
     passes.addPass(ir::createGuard({.report = options.isFunction}));
+    if (options.fuse)
+      passes.addPass(ir::createShareSteps());
     passes.addPass(ir::createSimplify(
         {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
     addFoldData(passes, options);
     passes.addPass(ir::createSplitData());
-    passes.addPass(loop::createFuseLoops({.fuse = options.fuse}));
+    passes.addPass(loop::createFuseLoops({.fuse = options.fuse, .width = options.target.width}));
     if (options.fuse) {
       passes.addPass(loop::createChunkLoops({.threads = options.threads}));
       passes.addPass(loop::createMultiplyLogs());

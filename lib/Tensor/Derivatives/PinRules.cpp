@@ -1,6 +1,6 @@
 #include "Tensor/Derivatives/PinRules.h"
 
-#include "Tensor/Regions/Body.h"
+#include "Tensor/Regions/Carries.h"
 
 #include <algorithm>
 
@@ -154,7 +154,7 @@ Pins ofAnything(const Node &node, Pinning &pinning) {
 Pins ofLoop(const Node &node, Pinning &pinning) {
   const Body &body = *node.body;
   auto isRealCarry = [&](size_t i) {
-    return i < body.results.size() && body.parameters[i].dtype() == DType::Real;
+    return i < carryCount(node) && body.parameters[i].dtype() == DType::Real;
   };
   Pins carry{.isNonnegative = true};
   Pinning::Leaves leaves;
@@ -174,9 +174,15 @@ Pins ofLoop(const Node &node, Pinning &pinning) {
       if (isRealCarry(i))
         wider = either(wider, inside.of(body.results[i]).anywhere());
     wider.formula = reinterpret_cast<uintptr_t>(&node);
-    if (wider == carry)
-      return carry;
-    carry = std::move(wider);
+    if (wider != carry) {
+      carry = std::move(wider);
+      continue;
+    }
+    for (const Tensor &output : std::span(body.results).subspan(carryCount(node)))
+      if (output.dtype() == DType::Real)
+        wider = either(wider, inside.of(output).anywhere());
+    wider.formula = carry.formula;
+    return wider;
   }
 }
 

@@ -1,7 +1,7 @@
 #include "Tensor/Graph/AxisFlow.h"
 
 #include "Tensor/Graph/Primitive.h"
-#include "Tensor/Regions/Body.h"
+#include "Tensor/Regions/Carries.h"
 
 #include <algorithm>
 
@@ -37,23 +37,24 @@ TrackedAxes realigned(const TrackedAxes &axes, const Tensor &from, const Tensor 
 TrackedAxes throughLoop(const Node &node, const std::vector<TrackedAxes> &operands,
                         const OnMixing &onMixing) {
   const Body &body = *node.body;
-  const size_t carries = body.results.size();
+  const size_t carries = carryCount(node);
   std::vector<TrackedAxes> parameters;
   for (size_t i = Body::firstOperand; i < operands.size(); ++i)
     parameters.push_back(
         realigned(operands[i], node.operands[i], body.parameters[parameters.size()], onMixing));
+  std::vector<TrackedAxes> next;
   for (bool grows = true; std::exchange(grows, false);) {
-    const std::vector<TrackedAxes> next = followAxes(body, parameters, onMixing);
+    next = followAxes(body, parameters, onMixing);
     for (size_t i = 0; i < carries; ++i)
       for (const TrackedAxis &own : next[i])
         grows |= add(parameters[i], own, onMixing);
   }
-  // The results follow the carries. Any further ones are a count, and then follow them again.
+  // The results follow those of the body. Any further ones are a count, and then follow them again.
+  std::copy_n(parameters.begin(), carries, next.begin());
   TrackedAxes all;
   for (size_t i = 0; i < node.results.size(); ++i)
-    if (const size_t carry = i % (carries + 1); carry < carries)
-      for (TrackedAxis own :
-           realigned(parameters[carry], body.parameters[carry], node.results[i], onMixing))
+    if (const size_t at = i % (next.size() + 1); at < next.size())
+      for (TrackedAxis own : realigned(next[at], body.results[at], node.results[i], onMixing))
         all.push_back({own.tag, own.axis, own.origin, i});
   return all;
 }

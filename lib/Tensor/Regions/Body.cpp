@@ -107,9 +107,8 @@ std::vector<Tensor> runStep(const Node &loop, std::span<const Tensor> arguments)
   Deferral now(false);
   std::vector<Tensor> next = (*loop.body)(arguments);
   for (size_t i = 0; i < next.size(); ++i)
-    if (arguments[i].dtype() != next[i].dtype())
-      next[i] = arguments[i].dtype() == DType::Int ? asIntegers(next[i], loop.location)
-                                                   : cast(next[i], arguments[i].dtype());
+    if (const DType dtype = loop.body->results[i].dtype(); dtype != next[i].dtype())
+      next[i] = dtype == DType::Int ? asIntegers(next[i], loop.location) : cast(next[i], dtype);
   return next;
 }
 

@@ -1,6 +1,7 @@
 #include "Tensor/Regions/Recurrence.h"
 
 #include "Tensor/Primitives/Rules.h"
+#include "Tensor/Regions/Carries.h"
 
 #include <algorithm>
 #include <map>
@@ -49,8 +50,10 @@ public:
       : operands{loop.length}, stack_(stack) {
     std::vector<Tensor> next;
     for (const Carry &carry : carries) {
-      inside_.insert(rawNode(carry.previous));
       next.push_back(resolved(carry.next));
+      if (!carry.previous.defined())
+        continue;
+      inside_.insert(rawNode(carry.previous));
       const Tensor &init = operands.emplace_back(withStaticSizes(carry.init));
       replace(carry.previous,
               body.parameters.emplace_back(makeStepValue(init.dtype(), init.shape())));
@@ -105,21 +108,24 @@ void inferRecurrence(Node &node) {
   };
   for (size_t i = 0; i < body.parameters.size(); ++i) {
     const Tensor &given = node.operands[Body::firstOperand + i], &parameter = body.parameters[i];
-    if (i < body.results.size()) {
+    if (i < carryCount(node)) {
       require(parameter, given.dtype(), given.shape(), "the carry");
       require(body.results[i], given.dtype(), given.shape(), "the next carry");
-      addResult(node, given.dtype(), Shape{length} + given.shape());
     } else {
       const bool isShared = given.rank() > 0 && isStaticOne(given.size(0));
       require(given, parameter.dtype(), Shape{isShared ? Size(1) : length} + parameter.shape(),
               "an input");
     }
   }
+  for (size_t i = 0; i < body.results.size(); ++i) {
+    const Tensor &step = i < carryCount(node) ? node.operands[Body::firstOperand + i] : body.results[i];
+    addResult(node, step.dtype(), Shape{length} + step.shape());
+  }
 }
 
 void evaluateRecurrence(Node &node) {
   Deferral now(false);
-  const size_t carries = node.results.size();
+  const size_t carries = carryCount(node);
   const int64_t length = Size(node.operands[0]).peek();
   std::vector<Tensor> given, stacks;
   for (const Tensor &x : std::span(node.operands).subspan(Body::firstOperand))
@@ -131,15 +137,20 @@ void evaluateRecurrence(Node &node) {
   std::vector<Tensor> arguments = given;
   for (int64_t done = 0; done < length; ++done) {
     const int64_t step = node.attributes[0] ? length - 1 - done : done;
-    for (size_t i = 0; i < carries; ++i) {
-      const Node &carry = nodeOf(arguments[i]);
-      std::copy_n(carry.elements, carry.count, rows[i] + step * carry.count);
-    }
-    if (done + 1 == length)
+    auto store = [&](size_t i, const Tensor &value) {
+      const Node &own = nodeOf(value);
+      std::copy_n(own.elements, own.count, rows[i] + step * own.count);
+    };
+    for (size_t i = 0; i < carries; ++i)
+      store(i, arguments[i]);
+    if (done + 1 == length && carries == rows.size())
       break;
     for (size_t i = carries; i < given.size(); ++i)
       arguments[i] = given[i][given[i].size(0).peek() == 1 ? 0 : step];
-    std::ranges::move(runStep(node, arguments), arguments.begin());
+    const std::vector<Tensor> next = runStep(node, arguments);
+    std::copy_n(next.begin(), carries, arguments.begin());
+    for (size_t i = carries; i < rows.size(); ++i)
+      store(i, next[i]);
   }
   setResults(node, std::move(stacks));
 }
@@ -152,7 +163,7 @@ Tensor batchRecurrence(Batch batch) {
   Batcher inBody(batch.shape);
   for (size_t i = 0; i < old.parameters.size(); ++i) {
     const size_t at = Body::firstOperand + i;
-    const bool isCarry = i < old.results.size();
+    const bool isCarry = i < carryCount(batch.node);
     Tensor &x = batch.operands[at];
     if (isCarry || batch.isBatched(at))
       x = isCarry ? withStaticSizes(batch.inFull(at)) : withStaticSizes(rotateAxes(x, lead, 1), 1);
@@ -160,7 +171,7 @@ Tensor batchRecurrence(Batch batch) {
                                           x.dtype(), x.shape().last(x.rank() - !isCarry))));
   }
   for (const Tensor &next : old.results)
-    body.results.push_back(expand(inBody(next), body.parameters[body.results.size()].shape()));
+    body.results.push_back(withStaticSizes(inBody.expanded(next)));
   std::vector<Tensor> results = resultsOf(
       apply(Op::Recurrence, batch.operands, batch.node.attributes, std::make_shared<Body>(body)));
   for (Tensor &result : results)
@@ -179,7 +190,7 @@ Tensor exampleRecurrence(ExampleInput x) {
 
 // clang-format off
 constexpr Primitive table[] = {
-    {.name = "recurrence", .kind = OpKind::Region, .attributes = 1, .takes = Takes::Anything,
+    {.name = "recurrence", .kind = OpKind::Region, .attributes = 2, .takes = Takes::Anything,
      .role = roleInLoop, .infer = inferRecurrence, .evaluate = evaluateRecurrence,
      .reverseAll = derivatives::reverseRecurrence, .forward = derivatives::forwardRecurrence,
      .pins = &pins::loop, .batch = batchRecurrence, .example = exampleRecurrence},
@@ -229,22 +240,28 @@ void StepStacker::shift(const Loop &loop, const Carry &carry) {
 
 Tensor makeRecurrence(const Loop &loop, const std::vector<Carry> &carries, Batcher &stack) {
   BodyBuilder builder(loop, carries, stack);
-  return apply(Op::Recurrence, std::move(builder.operands), {loop.backwards},
+  const int64_t outputs =
+      std::ranges::count_if(carries, [](const Carry &carry) { return !carry.previous.defined(); });
+  return apply(Op::Recurrence, std::move(builder.operands), {loop.backwards, outputs},
                std::make_shared<Body>(std::move(builder.body)));
 }
 
-Tensor inEveryStep(const Tensor &recurrence, const Tensor &ofBody) {
+Batcher stepsOf(const Tensor &recurrence) {
   const Node &node = nodeOf(recurrence);
   Batcher stack({node.operands[0]});
   for (size_t i = 0; i < node.body->parameters.size(); ++i) {
     Tensor steps = node.operands[Body::firstOperand + i];
-    if (i < node.results.size())
+    if (i < carryCount(node))
       steps = resultOf(recurrence, i);
     else if (isStaticOne(steps.size(0)))
       steps = squeeze(steps, 0);
     stack.replace(node.body->parameters[i], steps);
   }
-  return stack.expanded(ofBody);
+  return stack;
+}
+
+Tensor inEveryStep(const Tensor &recurrence, const Tensor &ofBody) {
+  return stepsOf(recurrence).expanded(ofBody);
 }
 
 } // namespace ppl::detail

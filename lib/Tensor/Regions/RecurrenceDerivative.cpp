@@ -10,6 +10,7 @@
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Derivatives/Certainty.h"
 #include "Tensor/Derivatives/Plain.h"
+#include "Tensor/Regions/Carries.h"
 #include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -28,7 +29,7 @@ Tensor atStep(const Tensor &stacked, const Tensor &index) {
 /// One step of a recurrence again, on the values that it had.
 struct Replay {
   Replay(const Tensor &recurrence, bool backwards, Pinning &pinning)
-      : node(nodeOf(recurrence)), carries(node.results.size()),
+      : node(nodeOf(recurrence)), carries(carryCount(node)),
         loop{node.operands[0], makeStepIndex(), {}, backwards} {
     for (size_t i = 0; i < node.body->parameters.size(); ++i)
       arguments.push_back(makeAlias(i < carries ? resultOf(recurrence, i)[loop.index]
@@ -46,6 +47,7 @@ struct Replay {
   Loop loop;
   /// For each parameter a node of its own, to differentiate by.
   std::vector<Tensor> arguments;
+  /// The next carries, and then the outputs.
   std::vector<Tensor> next;
   Surroundings surroundings;
 };
@@ -91,6 +93,7 @@ Tensor derivatives::forwardRecurrence(const Tensor &recurrence, std::span<const 
     }
   StepStacker stack(step.loop);
   inStep.resize(step.carries);
+  inStep.insert(inStep.end(), next.begin() + std::ptrdiff_t(step.carries), next.end());
   for (Tensor &tangent : inStep)
     tangent = tangent.defined() ? stack.expanded(tangent) : tangent;
   return makeTuple(std::move(inStep));
@@ -107,7 +110,7 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
 
   // If every real carry is live in every step, no predicate need go through the body.
   Adjoints given = backward.adjoints;
-  bool allLive = true;
+  bool allLive = Plain::isOn() || step.carries == step.next.size();
   for (size_t i = 0; i < step.carries; ++i)
     if (step.next[i].dtype() == DType::Real) {
       given[i] = given[i].value_or(Adjoint{zeros(node.results[i].shape()), false, true});
@@ -121,8 +124,17 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
   const bool isSlopeLive = slope && !slope->live.defined();
   const bool carriesLiveness = !allLive && !isSlopeLive;
 
-  // The adjoints of the carries that the step hands on.
-  Adjoints later(step.carries);
+  auto givenInStep = [&](size_t i) {
+    Adjoint own{given[i]->value[loop.index], {}, given[i]->clean};
+    if (!allLive && given[i]->live.defined())
+      own.live = expand(given[i]->live, node.results[i].shape())[loop.index];
+    return own;
+  };
+  // The adjoints of the carries that the step hands on, and of its outputs.
+  Adjoints later(step.next.size());
+  for (size_t i = step.carries; i < later.size(); ++i)
+    if (given[i])
+      later[i] = givenInStep(i);
   for (size_t i = 0; i < step.carries; ++i)
     if (const Shape &shape = step.next[i].shape(); given[i]) {
       later[i] = Adjoint{makeStepValue(DType::Real, shape), {}, true};
@@ -151,9 +163,7 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
     if (!given[i])
       continue;
     const Shape &shape = step.next[i].shape();
-    Adjoint total{given[i]->value[loop.index], {}, given[i]->clean};
-    if (!allLive && given[i]->live.defined())
-      total.live = expand(given[i]->live, node.results[i].shape())[loop.index];
+    const Adjoint total = givenInStep(i);
     own[i] = own[i] ? add(total, *own[i]) : total;
     loop.carries.push_back({later[i]->value, zeros(shape), own[i]->selected()});
     if (carriesLiveness)

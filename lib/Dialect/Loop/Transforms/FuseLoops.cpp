@@ -30,11 +30,11 @@ std::optional<Combine> combineOf(const Array &array) {
                                      : Combine::Max;
 }
 
-/// Writes steps into the block of a kernel, or into the body of a sequential loop.
+/// Writes steps into the block of a kernel.
 class StepWriter {
 public:
-  StepWriter(const Steps &program, bool fuse, mlir::Block *block, const StepWriter *outer = nullptr)
-      : program_(program), fuse_(fuse), schedule_(scheduleSteps(program, fuse)), outer_(outer),
+  StepWriter(const Steps &program, const ScheduleOptions &options, mlir::Block *block)
+      : program_(program), schedule_(scheduleSteps(program, options)),
         owner_(block->getParentOp()), builder_(mlir::OpBuilder::atBlockEnd(block)),
         places_(program.arrays.size()) {
     findScopes();
@@ -127,7 +127,7 @@ private:
   Value bufferOf(const Access &access, int step) {
     const Array &array = program_.arrays[access.array];
     Place &place = places_[access.array];
-    if (place.value || array.home == Array::Home::Window)
+    if (place.value)
       return place.value;
     auto guard = moveOutTo(place.depth);
     mlir::Location location = locate(program_.steps[step]);
@@ -149,17 +149,6 @@ private:
     return place.value = createLocal(builder_, location, element, count, combineOf(array));
   }
 
-  /// The address of the first element of an array whose buffer already exists.
-  Address startOf(int index) const {
-    const Array &array = program_.arrays[index];
-    if (array.home != Array::Home::Window)
-      return {places_[index].value, 0, {}};
-    Address start = outer_->startOf(array.shown);
-    if (array.stepStride != 0)
-      start.terms.push_back({countOf(array.stepStride), llvm::cast<ForOp>(owner_).getIndex()});
-    return start;
-  }
-
   /// The address in what the array keeps, which lacks the axes that the loops round it walk.
   Address addressOf(const Access &access, int step, Value index) {
     const Array &array = program_.arrays[access.array];
@@ -175,9 +164,7 @@ private:
       return countOf(shorter);
     };
 
-    bufferOf(access, step);
-    Address address = startOf(access.array);
-    address.offset = compact(access.offset);
+    Address address{bufferOf(access, step), compact(access.offset), {}};
     for (size_t i = depth; i < path.size(); ++i)
       if (const Extent &stride = access.strides[path[i].axis]; stride != 0)
         address.terms.push_back({compact(stride), open_[i].getIndex()});
@@ -196,6 +183,9 @@ private:
 
     const Path &path = schedule_.paths[step];
     size_t depth = access.indexStride != 0 ? path.size() : 0;
+    // A carry changes in the loop that updates it.
+    if (!array.writers.empty())
+      depth = std::max(depth, commonDepth(path, schedule_.paths[array.writers.back()]));
     for (size_t i = depth; i < path.size(); ++i)
       if (access.strides[path[i].axis] != 0)
         depth = i + 1;
@@ -230,50 +220,16 @@ private:
                "sizes", sizes);
   }
 
-  void writeLoop(int i) {
-    const Step &step = program_.steps[i];
-    for (const Access &access : llvm::concat<const Access>(step.reads, step.outputs))
-      if (program_.arrays[access.array].home != Array::Home::Literal)
-        bufferOf(access, i);
-    auto loop = ForOp::create(builder_, locate(step), countOf(step.sizes[0]));
-    loop.setSequential(true);
-    loop.setBackwards(step.backwards);
-    if (step.condition)
-      loop.getConditionMutable().assign(places_[*step.condition].value);
-    StepWriter(*step.body, fuse_, loop.getBody(), this).writeOneStep();
-  }
-
-  /// Writes a sequential loop's body. The carries are updated last, after all reads of them.
-  void writeOneStep() {
-    for (auto [carry, next] : program_.updates) {
-      places_[next].depth = 0;
-      places_[next].takenWhole = true;
-    }
-    writeBody(0);
-    const mlir::Location location = owner_->getLoc();
-    for (auto [carry, next] : program_.updates) {
-      const mlir::OpBuilder::InsertionGuard guard(builder_);
-      Address from = startOf(next), to = startOf(carry);
-      if (const Extent count = program_.arrays[next].count(); count != 1) {
-        auto loop = ForOp::create(builder_, location, countOf(count));
-        builder_.setInsertionPointToEnd(loop.getBody());
-        from.terms = to.terms = {{1, loop.getIndex()}};
-      }
-      to.store(builder_, location, from.load(builder_, location), std::nullopt);
-    }
-  }
-
   void writeStep(int i) {
     const Step &step = program_.steps[i];
-    if (step.body)
-      return writeLoop(i);
     if (step.takesArraysWhole())
       return writeCall(i);
     mlir::Location location = locate(step);
+    const bool isIndexed = step.write.indexSize != 0 || step.reads.back().indexSize != 0;
     llvm::SmallVector<Value> operands;
-    for (const Access &access : step.reads)
+    // The other reads of a plain copy only place it after their writers.
+    for (const Access &access : llvm::ArrayRef(step.reads).take_back(step.op || isIndexed ? step.reads.size() : 1))
       operands.push_back(read(access, i, operands.empty() ? Value() : operands.front()));
-    bool isIndexed = step.write.indexSize != 0 || step.reads.back().indexSize != 0;
     if (isIndexed && ir::dtypeOf(operands.front().getType()) != DType::Int)
       throw Error(ErrorKind::BadProgram, "an index is not an integer; run --ppl-guard first",
                   step.location);
@@ -291,14 +247,25 @@ private:
     addressOf(step.write, i, operands.front()).store(builder_, location, value, combineOf(array));
   }
 
+  ForOp createLoop(const Schedule::Loop &planned) {
+    if (planned.sequence == Access::none)
+      return ForOp::create(builder_, owner_->getLoc(), countOf(planned.extent));
+    const Sequence &sequence = program_.sequences[planned.sequence];
+    auto loop = ForOp::create(builder_, ir::toLocation(builder_.getContext(), sequence.location), countOf(sequence.length));
+    loop.setSequential(true);
+    loop.setBackwards(sequence.backwards);
+    if (sequence.condition)
+      loop.getConditionMutable().assign(places_[*sequence.condition].value);
+    return loop;
+  }
+
   void writeBody(int loop) {
     for (Schedule::Item item : schedule_.loops[loop].body) {
       if (!item.isLoop) {
         writeStep(item.index);
         continue;
       }
-      open_.push_back(
-          ForOp::create(builder_, owner_->getLoc(), countOf(schedule_.loops[item.index].extent)));
+      open_.push_back(createLoop(schedule_.loops[item.index]));
       builder_.setInsertionPointToEnd(open_.back().getBody());
       writeBody(item.index);
       builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
@@ -306,9 +273,7 @@ private:
   }
 
   const Steps &program_;
-  bool fuse_;
   Schedule schedule_;
-  const StepWriter *outer_;
   mlir::Operation *owner_;
   mlir::OpBuilder builder_;
   std::vector<Place> places_;
@@ -331,7 +296,7 @@ struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {
           builder, model->getLoc(), mlir::SymbolTable::getSymbolName(model),
           program.typicalOf(program.inputSize), program.typicalOf(program.outputSize),
           mlir::IntegerAttr(), mlir::IntegerAttr());
-      StepWriter(program, fuse, &kernel.getBodyRegion().emplaceBlock()).writeKernel();
+      StepWriter(program, {fuse, width}, &kernel.getBodyRegion().emplaceBlock()).writeKernel();
       model->erase();
     };
     if (mlir::failed(ir::forEachModel(getOperation(), replace)))

@@ -1,7 +1,9 @@
-// A loop of the tensor graph as one step, whose body has steps of its own. Each carry is an array
-// outside the loop. The body sees it, and all else that it reads, through windows.
+// A loop of the tensor graph as a sequence. Its body is lowered once, to ordinary steps and arrays
+// that have a further first axis, of its iterations. The schedule later drops that axis from each
+// array that no other loop reads.
 
 #include "Dialect/Loop/Transforms/Steps.h"
+#include "Tensor/Regions/Carries.h"
 #include "Tensor/Regions/While.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -9,99 +11,192 @@ namespace ppl::loop {
 
 using namespace ppl::detail;
 
-Steps::View Steps::inEachStep(View view) {
-  view.sizes.insert(view.sizes.begin(), 1);
-  view.strides.insert(view.strides.begin(), 0);
-  return view;
-}
+namespace {
 
-Steps::View Steps::addWindow(const Steps &outer, View steps) {
-  const Array &shown = outer.arrays[steps.array];
-  Array window{.home = Array::Home::Window,
-               .dtype = shown.dtype,
-               .shown = steps.array,
-               .stepStride = steps.sizes[0] != 1 ? steps.strides[0] : 0};
-  steps.array = addArray(shown.home == Array::Home::Literal ? shown : window, shown.sizes).array;
-  steps.sizes.erase(steps.sizes.begin());
-  steps.strides.erase(steps.strides.begin());
-  return steps;
-}
+/// A carry that is a window on past values: each step drops some elements at one end of an axis,
+/// and adds as many at the other.
+struct Shift {
+  int64_t axis;
+  /// The operand of the next value that holds the elements which stay.
+  size_t part;
+  /// By how many places those move towards the start.
+  int64_t distance;
+};
 
-Steps::Sequence &Steps::addSequence(const Tensor &tuple, const std::vector<Carry> &carries,
-                                    const std::vector<std::pair<Tensor, View>> &inputs) {
-  const Node &node = nodeOf(tuple);
-  auto body = std::make_shared<Steps>();
-  body->typicalLengths = typicalLengths;
-  std::vector<View> reads;
-  auto show = [&](const Tensor &inside, const View &all) {
-    reads.push_back(all);
-    body->views_.try_emplace(rawNode(inside), inside, body->addWindow(*this, all));
-  };
-  Sequence sequence{};
-  for (const Carry &carry : carries) {
-    const View array = copy(viewOf(carry.init), node.location);
-    sequence.carries.emplace_back(carry.previous, array);
-    show(carry.previous, inEachStep(array));
+std::optional<Shift> shiftOf(const Carry &carry) {
+  const Node &next = nodeOf(carry.next);
+  if (next.op != Op::Assemble || isOpen(next.shape) || !Steps::tiles(next))
+    return std::nullopt;
+  const int64_t axis = next.attributes[0];
+  for (size_t i = 1; i < next.operands.size(); i += 2) {
+    const Node &part = nodeOf(next.operands[i]);
+    if (part.op != Op::Slice || part.attributes[0] != axis ||
+        rawNode(part.operands[0]) != rawNode(carry.previous))
+      continue;
+    const int64_t distance = Size(part.operands[1]).peek() - Size(next.operands[i + 1]).peek();
+    if (distance != 0 && part.shape[axis].peek() + std::abs(distance) == next.shape[axis].peek())
+      return Shift{axis, i, distance};
   }
-  for (const auto &[inside, all] : inputs)
-    show(inside, all);
-  for (const Carry &carry : carries)
-    if (rawNode(carry.next) != rawNode(carry.previous) && product(extentsOf(carry.next)) != 0)
-      body->updates.emplace_back(body->viewOf(carry.previous).array,
-                                 body->copy(body->viewOf(carry.next), node.location).array);
-  sequence.step = addWholeStep(
-      {.sizes = {Extent(Size(node.operands[0]))}, .location = node.location, .body = body}, reads);
-  for (const auto &[previous, array] : sequence.carries)
-    addOutput(sequence.step, array);
-  return sequences_[&node] = std::move(sequence);
+  return std::nullopt;
+}
+
+} // namespace
+
+Steps::View Steps::inIteration(View all) const {
+  all.base.strides.resize(open_.size());
+  all.base.strides.push_back(all.sizes[0] != 1 ? all.strides[0] : 0);
+  all.sizes.erase(all.sizes.begin());
+  all.strides.erase(all.strides.begin());
+  return all;
+}
+
+Steps::View Steps::inAllIterations(View one, const Extent &length) const {
+  one.base.strides.resize(open_.size() + 1);
+  one.sizes.insert(one.sizes.begin(), length);
+  one.strides.insert(one.strides.begin(), one.base.strides.back());
+  one.base.strides.pop_back();
+  return one;
+}
+
+// The window of step t starts at `distance * t` in one long array, so the elements that stay are in
+// place already.
+Steps::View Steps::addDelayLine(const View &first, int64_t axis, int64_t distance,
+                                const Sequence &sequence) {
+  Extents sizes = first.sizes;
+  const Extent travel = sequence.length * std::abs(distance);
+  sizes[axis] += travel;
+  View window = addArray({.dtype = arrays[first.base.array].dtype}, sizes);
+  const Extent move = window.strides[axis] * distance;
+  window.sizes = first.sizes;
+  window.offset = distance < 0 ? travel * window.strides[axis] : 0;
+  addStep({.location = LocationScope::current()}, first.sizes, {first}, window);
+  if (sequence.backwards)
+    window.offset += move * (sequence.length - 1);
+  window.base.strides.push_back(sequence.backwards ? move * -1 : move);
+  return window;
+}
+
+Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &carries,
+                                  std::span<const Tensor> outputs, Views inputs) {
+  const Location location = LocationScope::current();
+  const int id = static_cast<int>(sequences.size());
+  sequence.extent = sequence.length == 0 || (sequence.length != 1 && !sequence.condition)
+                        ? sequence.length
+                        : 2;
+  Results results;
+  std::vector<std::optional<Shift>> shifts;
+  std::vector<View> homes;
+  for (const Carry &carry : carries) {
+    const std::optional<Shift> shift =
+        shifts.emplace_back(sequence.condition ? std::nullopt : shiftOf(carry));
+    const View first = viewOf(carry.init);
+    homes.push_back(shift ? addDelayLine(first, shift->axis, shift->distance, sequence)
+                          : copy(first, location));
+  }
+  if (sequence.condition)
+    sequence.condition = homes.back().base.array;
+  sequences.push_back(sequence);
+
+  // An iteration works on a copy of each carry, so that only this copy must precede its update.
+  open_.push_back(id);
+  std::swap(views_, inputs);
+  std::vector<View> values;
+  for (size_t i = 0; i < carries.size(); ++i) {
+    values.push_back(shifts[i] ? homes[i] : copy(homes[i], location));
+    views_.try_emplace(rawNode(carries[i].previous), carries[i].previous, values[i]);
+    if (shifts[i]) {
+      View next = homes[i];
+      next.offset += next.strides[shifts[i]->axis] * shifts[i]->distance;
+      windows_.insert_or_assign(rawNode(carries[i].next), std::pair(next, shifts[i]->part));
+    }
+  }
+  for (size_t i = 0; i < carries.size(); ++i)
+    if (const View next = viewOf(carries[i].next); !shifts[i])
+      addStep({.location = location}, next.sizes, {values[i], next}, homes[i]);
+  for (const Tensor &output : outputs)
+    values.push_back(viewOf(output));
+  std::swap(views_, inputs);
+  open_.pop_back();
+
+  // What the body computes is copied out, so that its own arrays hold only one iteration.
+  for (const View &value : values) {
+    if (arrays[value.base.array].sequence != id) {
+      results.stacked.push_back(inAllIterations(value, sequence.length));
+      continue;
+    }
+    Extents sizes = value.sizes;
+    sizes.insert(sizes.begin(), sequence.length);
+    const View all = addArray({.dtype = arrays[value.base.array].dtype}, sizes);
+    const View row = inIteration(all);
+    open_.push_back(id);
+    addStep({.location = location}, value.sizes, {value}, row);
+    open_.pop_back();
+    results.stacked.push_back(all);
+  }
+  for (size_t i = 0; i < carries.size(); ++i)
+    if (!shifts[i])
+      results.last.emplace(rawNode(carries[i].next), homes[i]);
+    else
+      windows_.erase(rawNode(carries[i].next));
+  results.homes = std::move(homes);
+  return results;
 }
 
 Steps::View Steps::lowerRecurrence(const Tensor &tuple) {
   const Node &node = nodeOf(tuple);
   const Body &body = *node.body;
+  const size_t count = carryCount(node);
   std::vector<Carry> carries;
-  std::vector<std::pair<Tensor, View>> inputs;
+  Views inputs;
   for (size_t i = 0; i < body.parameters.size(); ++i)
-    if (const Tensor &given = node.operands[Body::firstOperand + i]; i < body.results.size())
+    if (const Tensor &given = node.operands[Body::firstOperand + i]; i < count)
       carries.push_back({body.parameters[i], given, body.results[i]});
     else
-      inputs.emplace_back(body.parameters[i], viewOf(given));
-  const int step = addSequence(tuple, carries, inputs).step;
-  steps[step].backwards = node.attributes[0] != 0;
+      inputs.try_emplace(rawNode(body.parameters[i]), body.parameters[i],
+                         inIteration(viewOf(given)));
+  results_[&node] =
+      addSequence({.length = Extent(Size(node.operands[0])), .backwards = node.attributes[0] != 0},
+                  carries, std::span(body.results).subspan(count), std::move(inputs));
   return {};
 }
 
 Steps::View Steps::lowerWhile(const Tensor &tuple) {
   const Node &node = nodeOf(tuple);
   WhileLoop loop = WhileLoop::of(node, node.operands);
-  std::vector<std::pair<Tensor, View>> inputs;
+  Views inputs;
   for (const Tensor &x : std::span(node.operands).subspan(Body::firstOperand + loop.carries.size()))
-    inputs.emplace_back(x, inEachStep(viewOf(x)));
+    inputs.try_emplace(rawNode(x), x, viewOf(x));
   // Two more carries: the number of steps, and whether to go on.
   const Tensor count = loop.add(0);
   loop.carries.back().next = count + 1;
   loop.add(any(loop.carries[0].init));
   loop.carries.back().next = any(loop.carries[0].next);
-  const Sequence &sequence = addSequence(tuple, loop.carries, inputs);
-  steps[sequence.step].condition = sequence.carries.back().second.array;
+  results_[&node] = addSequence({.length = Extent(Size(node.operands[0])), .condition = 0},
+                                loop.carries, {}, std::move(inputs));
   return {};
 }
 
 Steps::View Steps::lowerResult(const Tensor &tensor) {
   const Node &loop = nodeOf(nodeOf(tensor).operands[0]);
-  const Sequence &sequence = sequences_.at(&loop);
-  size_t position = nodeOf(tensor).attributes[0];
-  if (const size_t lasts = loop.body->results.size() + 1; loop.op == Op::While) {
-    if (position < lasts)
-      return sequence.carries[position].second;
-    position -= lasts;
-  }
-  const View all = addArray({.dtype = tensor.dtype()}, extentsOf(tensor));
-  Steps &body = *steps[sequence.step].body;
-  const View now = body.viewOf(sequence.carries[position].first);
-  body.addStep({.location = loop.location}, now.sizes, {now}, body.addWindow(*this, all));
-  addOutput(sequence.step, all);
-  return all;
+  const Results &results = results_.at(&loop);
+  const size_t position = nodeOf(tensor).attributes[0];
+  if (loop.op != Op::While)
+    return results.stacked[position];
+  const size_t lasts = loop.body->results.size() + 1;
+  return position < lasts ? results.homes[position] : results.stacked[position - lasts];
+}
+
+std::optional<Steps::View> Steps::lastCarryIn(const Node &slice) const {
+  const Node &result = nodeOf(slice.operands[0]);
+  if (result.op != Op::Result || slice.attributes[0] != 0 || !isStaticOne(slice.shape[0]))
+    return std::nullopt;
+  const Node &loop = nodeOf(result.operands[0]);
+  if (loop.op != Op::Recurrence || std::cmp_less(result.attributes[0], carryCount(loop)) ||
+      Extent(Size(slice.operands[1])) != (loop.attributes[0] ? 0 : Extent(result.shape[0]) - 1))
+    return std::nullopt;
+  const auto &last = results_.at(&loop).last;
+  const auto found = last.find(rawNode(loop.body->results[result.attributes[0]]));
+  return found == last.end() ? std::nullopt : std::optional(inAllIterations(found->second, 1));
 }
 
 } // namespace ppl::loop

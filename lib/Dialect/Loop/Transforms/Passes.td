@@ -6,9 +6,15 @@ def FuseLoops : Pass<"ppl-fuse-loops", "::mlir::ModuleOp"> {
     Operations that walk the same axis, as seen through their operands, share a loop unless one
     reads a finished reduction over that axis or another iteration's element. Only values that cross
     from one loop to another get buffers.
+
+    A recurrence goes inside the loop over an axis along which it is independent, such as a plate.
+    The work before and after it joins its sequential loop, if that leaves the work its lanes.
   }];
   let dependentDialects = ["::ppl::loop::LoopDialect"];
-  let options = [Option<"fuse", "fuse", "bool", "true", "Off, each operation has loops of its own">];
+  let options = [
+    Option<"fuse", "fuse", "bool", "true", "Off, each operation has loops of its own">,
+    Option<"width", "width", "int64_t", "8", "Doubles in a vector register">
+  ];
 }
 
 def ChunkLoops : Pass<"ppl-chunk-loops", "::mlir::ModuleOp"> {

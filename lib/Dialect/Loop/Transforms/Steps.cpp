@@ -59,12 +59,13 @@ bool walksAlone(const Access &access, const Extents &extents, size_t walker, con
   if (access.strides[walker] != stride || extents[walker] != size || period == 0)
     return false;
   Extent reach = access.offset % period;
-  // Offsets and strides are never negative, but the remainder of an open one may be.
+  // An offset is never negative, but the remainder of an open one may be.
   bool isPlain = reach == access.offset || reach.isNeverNegative();
   auto add = [&](const Extent &step, const Extent &count) {
     const Extent rest = step % period;
     isPlain &= rest == 0 || rest == step;
-    reach += rest * (count - 1);
+    if (!rest.isStatic() || rest.constant() > 0)
+      reach += rest * (count - 1);
   };
   for (size_t other = 0; other < extents.size(); ++other)
     if (other != walker)
@@ -124,7 +125,43 @@ void Steps::output(const std::string &, const Tensor &value) {
 }
 
 void Steps::objective(const Tensor &value) {
-  result = copy(viewOf(value), LocationScope::current()).array;
+  result = copy(viewOf(value), LocationScope::current()).base.array;
+}
+
+void Steps::finish() {
+  std::vector<bool> isUsed(arrays.size()), isLive(steps.size());
+  std::vector<int> pending;
+  auto use = [&](int array) {
+    if (!isUsed[array])
+      pending.push_back(array);
+    isUsed[array] = true;
+  };
+  for (int array = 0; array < std::ssize(arrays); ++array)
+    if (array == result || arrays[array].home == Array::Home::Output)
+      use(array);
+  while (!pending.empty()) {
+    const int array = pending.back();
+    pending.pop_back();
+    for (int writer : arrays[array].writers) {
+      isLive[writer] = true;
+      for (const Access &read : steps[writer].reads)
+        use(read.array);
+      for (int sequence : steps[writer].sequences)
+        if (const std::optional<int> condition = sequences[sequence].condition)
+          use(*condition);
+    }
+  }
+  for (Array &array : arrays)
+    array.writers.clear();
+  for (size_t i = 0; Step & step : std::exchange(steps, {}))
+    if (isLive[i++])
+      append(std::move(step));
+}
+
+void Steps::append(Step step) {
+  for (const Access &write : step.writes())
+    arrays[write.array].writers.push_back(static_cast<int>(steps.size()));
+  steps.push_back(std::move(step));
 }
 
 Steps::View Steps::viewOf(const Tensor &tensor) {
@@ -136,59 +173,66 @@ Steps::View Steps::viewOf(const Tensor &tensor) {
   return views_.at(rawNode(tensor)).second;
 }
 
+Extents Steps::openExtents() const {
+  Extents extents;
+  for (int sequence : open_)
+    extents.push_back(sequences[sequence].extent);
+  return extents;
+}
+
 Steps::View Steps::addArray(Array array, const Extents &sizes) {
-  array.sizes = sizes;
+  View view{{static_cast<int>(arrays.size())}, 0, sizes, rowMajor(sizes)};
+  if (array.home == Array::Home::Local && !open_.empty()) {
+    array.sequence = open_.back();
+    array.sizes = openExtents();
+    for (const Extent &stride : rowMajor(array.sizes))
+      view.base.strides.push_back(stride * product(sizes));
+  }
+  array.sizes.insert(array.sizes.end(), sizes.begin(), sizes.end());
   std::erase(array.sizes, 1);
   arrays.push_back(std::move(array));
-  return {static_cast<int>(arrays.size()) - 1, 0, sizes, rowMajor(sizes)};
+  return view;
 }
 
 Steps::View Steps::copy(const View &x, Location location) {
-  View target = addArray({.dtype = arrays[x.array].dtype}, x.sizes);
+  View target = addArray({.dtype = arrays[x.base.array].dtype}, x.sizes);
   addStep({.location = location}, x.sizes, {x}, target);
   return target;
+}
+
+void Steps::place(Access &access, const View &view, const Extents &grid,
+                  const Extents &extents) const {
+  access.array = view.base.array;
+  access.offset = view.offset;
+  access.strides = view.base.strides;
+  access.strides.resize(open_.size());
+  const size_t missing = grid.size() - std::min(grid.size(), view.sizes.size());
+  for (size_t axis = 0; axis < grid.size(); ++axis) {
+    const bool repeats = axis < missing || view.sizes[axis - missing] == 1;
+    if (!repeats && view.sizes[axis - missing] != grid[axis])
+      throw Error(ErrorKind::BadProgram,
+                  "two open sizes may differ; run --ppl-declare-lengths first");
+    if (grid[axis] != 1)
+      access.strides.push_back(repeats ? 0 : view.strides[axis - missing]);
+  }
+  findWalks(access, arrays[access.array], extents);
 }
 
 /// Views are aligned with the last axes of the grid. The step's last read and its write may already
 /// have an index stride.
 void Steps::addStep(Step step, const Extents &grid, const std::vector<View> &reads,
                     const View &write) {
-  if (product(grid) == 0)
-    return;
-  step.extents = grid;
+  step.sequences = open_;
+  step.extents = openExtents();
+  step.extents.insert(step.extents.end(), grid.begin(), grid.end());
   std::erase(step.extents, 1);
-  auto place = [&](Access &access, const View &view) {
-    access.array = view.array;
-    access.offset = view.offset;
-    size_t missing = grid.size() - std::min(grid.size(), view.sizes.size());
-    for (size_t axis = 0; axis < grid.size(); ++axis) {
-      const bool repeats = axis < missing || view.sizes[axis - missing] == 1;
-      if (!repeats && view.sizes[axis - missing] != grid[axis])
-        throw Error(ErrorKind::BadProgram,
-                    "two open sizes may differ; run --ppl-declare-lengths first");
-      if (grid[axis] != 1)
-        access.strides.push_back(repeats ? 0 : view.strides[axis - missing]);
-    }
-    findWalks(access, arrays[view.array], step.extents);
-  };
+  if (product(step.extents) == 0)
+    return;
   step.reads.insert(step.reads.begin(), reads.size() - step.reads.size(), Access());
   for (size_t i = 0; i < reads.size(); ++i)
-    place(step.reads[i], reads[i]);
-  place(step.write, write);
-  arrays[write.array].writers.push_back(static_cast<int>(steps.size()));
-  steps.push_back(std::move(step));
-}
-
-int Steps::addWholeStep(Step step, const std::vector<View> &reads) {
-  for (const View &view : reads)
-    step.reads.push_back({.array = view.array});
-  steps.push_back(std::move(step));
-  return static_cast<int>(steps.size()) - 1;
-}
-
-void Steps::addOutput(int step, const View &view) {
-  steps[step].outputs.push_back({.array = view.array});
-  arrays[view.array].writers.push_back(step);
+    place(step.reads[i], reads[i], grid, step.extents);
+  place(step.write, write, grid, step.extents);
+  append(std::move(step));
 }
 
 Steps::View Steps::lower(const Tensor &tensor) {
@@ -233,15 +277,15 @@ Steps::View Steps::lowerBroadcast(const Tensor &tensor) {
   for (size_t i = 1; i <= x.sizes.size(); ++i)
     if (x.sizes[x.sizes.size() - i] == 1)
       x.strides[sizes.size() - i] = 0;
-  return {x.array, x.offset, sizes, x.strides};
+  return {x.base, x.offset, sizes, x.strides};
 }
 
 Steps::View Steps::lowerReshape(const Tensor &tensor) {
   const Extents sizes = extentsOf(tensor);
   const View x = operandView(nodeOf(tensor), 0);
   if (auto strides = restride(x.sizes, x.strides, sizes); strides && product(sizes) != 0)
-    return {x.array, x.offset, sizes, *strides};
-  return {copy(x, nodeOf(tensor).location).array, 0, sizes, rowMajor(sizes)};
+    return {x.base, x.offset, sizes, *strides};
+  return {copy(x, nodeOf(tensor).location).base, 0, sizes, rowMajor(sizes)};
 }
 
 Steps::View Steps::lowerTranspose(const Tensor &tensor) {
@@ -249,31 +293,46 @@ Steps::View Steps::lowerTranspose(const Tensor &tensor) {
   Extents strides;
   for (int64_t from : nodeOf(tensor).attributes)
     strides.push_back(x.strides[from]);
-  return {x.array, x.offset, extentsOf(tensor), strides};
+  return {x.base, x.offset, extentsOf(tensor), strides};
 }
 
 Steps::View Steps::lowerSlice(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
+  if (const std::optional<View> carry = lastCarryIn(node))
+    return *carry;
   const View x = operandView(node, 0);
   const Extent start(Size(node.operands[1]));
-  return {x.array, x.offset + start * x.strides[node.attributes[0]], extentsOf(tensor), x.strides};
+  return {x.base, x.offset + start * x.strides[node.attributes[0]], extentsOf(tensor), x.strides};
+}
+
+bool Steps::tiles(const Node &assemble) {
+  const int64_t axis = assemble.attributes[0];
+  Extent covered;
+  for (size_t i = 1; i < assemble.operands.size(); i += 2)
+    covered = covered == Extent(Size(assemble.operands[i + 1]))
+                  ? covered + Extent(assemble.operands[i].size(axis))
+                  : -1;
+  return covered == Extent(assemble.shape[axis]);
 }
 
 Steps::View Steps::lowerAssemble(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
   const int64_t axis = node.attributes[0];
-  auto startOf = [&](size_t part) { return Extent(Size(node.operands[part + 1])); };
-  Extent covered;
-  for (size_t i = 1; i < node.operands.size(); i += 2)
-    covered = covered == startOf(i) ? covered + operandView(node, i).sizes[axis] : -1;
-  const bool tiles = covered == Extent(node.shape[axis]);
-  const View target =
-      addArray({.dtype = node.dtype, .combine = tiles ? std::nullopt : std::optional(Op::Sum)},
-               extentsOf(tensor));
+  const auto window = windows_.find(&node);
+  const auto [target, inPlace] =
+      window != windows_.end()
+          ? window->second
+          : std::pair(addArray({.dtype = node.dtype,
+                                .combine = tiles(node) ? std::nullopt : std::optional(Op::Sum)},
+                               extentsOf(tensor)),
+                      size_t{0});
   for (size_t i = 1; i < node.operands.size(); i += 2) {
+    if (i == inPlace)
+      continue;
     const View part = operandView(node, i);
+    const Extent start = Extent(Size(node.operands[i + 1])) * target.strides[axis];
     addStep({.location = node.location}, part.sizes, {part},
-            {target.array, startOf(i) * target.strides[axis], part.sizes, target.strides});
+            {target.base, target.offset + start, part.sizes, target.strides});
   }
   return target;
 }
@@ -311,7 +370,7 @@ Steps::View Steps::lowerReduction(const Tensor &tensor) {
   for (int64_t reduced : node.attributes)
     kept[reduced] = 1;
   const View target = addArray({.dtype = node.dtype, .combine = node.op}, extentsOf(tensor));
-  addStep({.location = node.location}, x.sizes, {x}, {target.array, 0, kept, rowMajor(kept)});
+  addStep({.location = node.location}, x.sizes, {x}, {target.base, 0, kept, rowMajor(kept)});
   return target;
 }
 
@@ -329,23 +388,28 @@ Steps::View Steps::lowerElementwise(const Tensor &tensor) {
 Steps::View Steps::lowerKernel(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
   const ArrayKernel::Call call = node.op->kernel.describe(node);
-  std::vector<View> reads;
+  Step step{.op = node.op,
+            .sizes = call.sizes,
+            .location = node.location,
+            .sequences = open_,
+            .extents = openExtents()};
   for (const Tensor &operand : node.operands) {
-    View view = viewOf(operand);
-    const Array &array = arrays[view.array];
-    bool whole = array.home != Array::Home::Literal && array.home != Array::Home::Window &&
-                 array.count() == product(view.sizes) &&
-                 restride(view.sizes, view.strides, {array.count()}) == rowMajor({array.count()});
-    reads.push_back(whole ? view : copy(view, node.location));
+    const View view = viewOf(operand);
+    const Array &array = arrays[view.base.array];
+    const Extent count = product(view.sizes);
+    const bool isWhole = array.home != Array::Home::Literal &&
+                         array.sequence == (open_.empty() ? Access::none : open_.back()) &&
+                         array.count() == count * product(step.extents) &&
+                         restride(view.sizes, view.strides, {count}) == rowMajor({count});
+    place(step.reads.emplace_back(), isWhole ? view : copy(view, node.location), {}, step.extents);
   }
   const View target = addArray({.dtype = node.dtype}, extentsOf(tensor));
-  if (product(target.sizes) == 0)
+  if (product(target.sizes) * product(step.extents) == 0)
     return target;
-  const int step =
-      addWholeStep({.op = node.op, .sizes = call.sizes, .location = node.location}, reads);
-  addOutput(step, target);
+  place(step.outputs.emplace_back(), target, {}, step.extents);
   if (call.work != 0)
-    addOutput(step, addArray({}, {call.work}));
+    place(step.outputs.emplace_back(), addArray({}, {call.work}), {}, step.extents);
+  append(std::move(step));
   return target;
 }
 

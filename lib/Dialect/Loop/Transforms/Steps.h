@@ -33,8 +33,7 @@ struct Access {
 };
 
 struct Array {
-  /// A Window is the view that a sequential loop's body has of an array outside the loop.
-  enum class Home : uint8_t { Local, Literal, Data, Input, Output, Window };
+  enum class Home : uint8_t { Local, Literal, Data, Input, Output };
 
   Extent count() const;
   Extent stride(int axis) const;
@@ -47,20 +46,31 @@ struct Array {
   Tensor leaf;
   /// For an input or an output, where it starts among the kernel's inputs or outputs.
   Extent offset;
-  /// For a window, the outer array that it shows, and how far it moves with each step of the loop.
-  int shown = 0;
-  Extent stepStride;
+  /// The innermost sequence in whose body it is. It then has a first axis for each that is open.
+  int sequence = Access::none;
   /// Sum, Prod or Max, if writes combine.
   std::optional<Op> combine;
   std::vector<int> writers;
 };
 
-class Steps;
+/// A loop whose iterations must run in order.
+struct Sequence {
+  /// Whether its loop can hold no other work.
+  bool standsAlone() const { return condition || extent != length; }
+
+  /// The most iterations.
+  Extent length;
+  bool backwards = false;
+  /// The array of one boolean that must be true for the loop to go on, if there is one.
+  std::optional<int> condition = {};
+  /// The size of its axis in grids and arrays. That is the length, unless this is 1, for which there
+  /// would be no axis, or only a limit, which may be huge.
+  Extent extent = {};
+  Location location = ppl::detail::LocationScope::current();
+};
 
 struct Step {
-  bool takesArraysWhole() const {
-    return body || (op && (*op)->kind == ppl::detail::OpKind::Kernel);
-  }
+  bool takesArraysWhole() const { return op && (*op)->kind == ppl::detail::OpKind::Kernel; }
   std::span<const Access> writes() const {
     return takesArraysWhole() ? std::span(outputs) : std::span(&write, 1);
   }
@@ -69,20 +79,18 @@ struct Step {
   std::optional<Op> op;
   /// The attributes of an elementwise primitive.
   Integers attributes;
-  /// A kernel's sizes, or the most steps of a loop.
+  /// A kernel's sizes.
   Extents sizes;
   Location location;
-  /// The grid, without axes of size 1. A kernel or a loop has none.
+  /// The sequences in whose bodies it is, outermost first.
+  std::vector<int> sequences;
+  /// The grid, without axes of size 1. It starts with an axis for each of those sequences, and that
+  /// of a kernel has no others.
   Extents extents;
   std::vector<Access> reads;
   Access write;
-  /// In place of `write`, the whole arrays that a kernel or a loop writes.
+  /// In place of `write`, the whole arrays that a kernel writes.
   std::vector<Access> outputs;
-  /// The body, if the step is a sequential loop.
-  std::shared_ptr<Steps> body;
-  bool backwards = false;
-  /// The array of one boolean that must be true for the loop to go on, if there is one.
-  std::optional<int> condition;
 };
 
 /// Collects the steps of a model whose sizes are static or declared, and whose data-only work is
@@ -97,6 +105,11 @@ public:
   void assume(const ir::Assumption &) override;
   void output(const std::string &name, const Tensor &value) override;
   void objective(const Tensor &value) override;
+  /// Drops the steps whose results are not used.
+  void finish() override;
+
+  /// Whether the parts of an Op::Assemble fill it, in order.
+  static bool tiles(const ppl::detail::Node &assemble);
 
   /// The value of an extent that the code is tuned for.
   int64_t typicalOf(const Extent &extent) const;
@@ -110,21 +123,28 @@ public:
   Extent outputSize;
   /// The array that holds the objective, if there is one.
   std::optional<int> result;
-  /// For a loop body, the window on each carry and the array copied into it after each iteration.
-  std::vector<std::pair<int, int>> updates;
+  std::vector<Sequence> sequences;
 
 private:
   /// A tensor as a strided window on an array.
   struct View {
-    int array = 0;
+    struct Base {
+      int array = 0;
+      /// How far the window moves with an iteration of each open sequence. Missing ones are zero.
+      Extents strides = {};
+    };
+
+    Base base;
     Extent offset;
     Extents sizes;
     Extents strides;
   };
+  using Node = ppl::detail::Node;
+  /// Holds each tensor too, so that its address is not reused.
+  using Views = std::unordered_map<const Node *, std::pair<Tensor, View>>;
 
   View viewOf(const Tensor &tensor);
   View lower(const Tensor &tensor);
-  using Node = ppl::detail::Node;
   View operandView(const Node &node, size_t i) { return viewOf(node.operands[i]); }
   View lowerLeaf(const Tensor &tensor);
   View lowerBroadcast(const Tensor &tensor);
@@ -139,34 +159,46 @@ private:
   View lowerKernel(const Tensor &tensor);
 
   // LoopSteps.cpp
-  /// A sequential loop that has been lowered. The values of a carry in all steps are stored only
-  /// once an Op::Result asks for them.
-  struct Sequence {
-    int step;
-    /// For each carry, its placeholder and the array that holds it.
-    std::vector<std::pair<Tensor, View>> carries;
+  /// What a sequence leaves behind.
+  struct Results {
+    /// For each carry and then each output, its value in all iterations.
+    std::vector<View> stacked;
+    /// For each carry, where it is kept.
+    std::vector<View> homes;
+    /// By the next value of a carry, what that was in the last iteration.
+    std::unordered_map<const Node *, View> last;
   };
   View lowerRecurrence(const Tensor &tuple);
   View lowerWhile(const Tensor &tuple);
   View lowerResult(const Tensor &tensor);
-  /// `inputs` pairs each other tensor that the body reads with its view, steps first.
-  Sequence &addSequence(const Tensor &tuple, const std::vector<ppl::detail::Carry> &carries,
-                        const std::vector<std::pair<Tensor, View>> &inputs);
-  /// Adds a window that shows the current step of `steps`, a view whose first axis has the steps.
-  View addWindow(const Steps &outer, View steps);
-  /// Gives a view a first axis of steps, along which it does not vary.
-  static View inEachStep(View view);
+  /// The carry that a slice of an output is, if it takes the next value of the last iteration.
+  std::optional<View> lastCarryIn(const Node &slice) const;
+  /// `inputs` has all else that the body reads. If the sequence has a condition, the last carry
+  /// becomes that.
+  Results addSequence(Sequence sequence, const std::vector<ppl::detail::Carry> &carries,
+                      std::span<const Tensor> outputs, Views inputs);
+  /// Adds the array for a carry that shifts along an axis, and returns its view in an iteration.
+  View addDelayLine(const View &first, int64_t axis, int64_t distance, const Sequence &sequence);
+  /// Convert between a view with a first axis of iterations and what the body of that sequence sees.
+  /// The sequence must not be open.
+  View inIteration(View all) const;
+  View inAllIterations(View one, const Extent &length) const;
 
-  /// Adds a step that takes arrays whole. addOutput() then adds each array that it writes.
-  int addWholeStep(Step step, const std::vector<View> &reads);
-  void addOutput(int step, const View &view);
+  /// The sizes of the axes of the open sequences.
+  Extents openExtents() const;
+  /// Completes an access from a view that is aligned with the last axes of `grid`.
+  void place(Access &access, const View &view, const Extents &grid, const Extents &extents) const;
   View addArray(Array array, const Extents &sizes);
   View copy(const View &x, Location location);
+  void append(Step step);
   void addStep(Step step, const Extents &grid, const std::vector<View> &reads, const View &write);
 
-  /// Holds each tensor too, so that its address is not reused.
-  std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, View>> views_;
-  std::unordered_map<const Node *, Sequence> sequences_;
+  /// Those of the body that is being lowered.
+  Views views_;
+  std::vector<int> open_;
+  std::unordered_map<const Node *, Results> results_;
+  /// By the next value of a carry that shifts: its place, and its operand that is there already.
+  std::unordered_map<const Node *, std::pair<View, size_t>> windows_;
 };
 
 } // namespace ppl::loop

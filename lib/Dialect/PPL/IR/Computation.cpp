@@ -216,11 +216,13 @@ std::vector<Tensor> Computation::runRegion(mlir::Operation *op,
 
 std::vector<Tensor> Computation::recurrence(RecurrenceOp op) {
   std::vector<Tensor> operands = tensors(op.getArguments());
-  const size_t carries = op.getNumResults();
+  auto yield = op.getBody()->empty() ? YieldOp() : llvm::dyn_cast<YieldOp>(op.getBody()->back());
+  const size_t outputs = std::min<size_t>(yield ? yield.getOutputs().size() : 0, op.getNumResults());
+  const size_t carries = op.getNumResults() - outputs;
   if (carries == 0 || operands.size() < carries ||
       llvm::cast<mlir::RankedTensorType>(op.getType(0)).getRank() == 0)
     reject("a recurrence needs a carry, and a result with an axis of steps");
-  yieldOf(*op.getBody(), operands.size(), carries, 0);
+  yieldOf(*op.getBody(), operands.size(), carries, outputs);
   auto body = std::make_shared<core::Body>();
   for (Value argument : op.getBody()->getArguments()) {
     auto type = llvm::dyn_cast<mlir::RankedTensorType>(argument.getType());
@@ -228,12 +230,12 @@ std::vector<Tensor> Computation::recurrence(RecurrenceOp op) {
       reject("sizes in a recurrence must be static; run --ppl-specialize with the data first");
     body->parameters.push_back(core::makeStepValue(dtypeOf(type), Shape(sizesOf(type))));
   }
-  body->results = runRegion(op, body->parameters, carries, 0);
+  body->results = runRegion(op, body->parameters, carries, outputs);
   operands.insert(
       operands.begin(),
       checkedSizes(llvm::cast<mlir::RankedTensorType>(op.getType(0)).getShape().take_front(),
                    op.getSizes())[0]);
-  return core::resultsOf(core::apply(core::Op::Recurrence, operands, {op.getBackwards()}, body));
+  return core::resultsOf(core::apply(core::Op::Recurrence, operands, {op.getBackwards(), int64_t(outputs)}, body));
 }
 
 std::vector<Tensor> Computation::whileLoop(WhileOp op) {

@@ -1,5 +1,6 @@
 // The bodies of loops, whose arguments are declared where their values are given.
 
+#include "Dialect/PPL/IR/Ops.h"
 #include "Dialect/PPL/IR/Syntax.h"
 
 #include "mlir/IR/Builders.h"
@@ -59,7 +60,7 @@ ParseResult parseRecurrenceBody(OpAsmParser &parser, UnresolvedOperands &operand
   SmallVector<OpAsmParser::Argument> arguments;
   if (parseBindings(parser, arguments, operands, types))
     return failure();
-  // The results tell how many of these are carries, but come after the body. So the arguments that
+  // The yield tells how many of these are carries, but comes at the end. So the arguments that
   // have no axis of steps are marked off by `over`, unless there is just one.
   size_t carries = 1;
   if (succeeded(parser.parseOptionalKeyword("over"))) {
@@ -73,10 +74,12 @@ ParseResult parseRecurrenceBody(OpAsmParser &parser, UnresolvedOperands &operand
   return parser.parseRegion(region, arguments, /*enableNameShadowing=*/true);
 }
 
-void printRecurrenceBody(OpAsmPrinter &printer, Operation *op, ValueRange operands, TypeRange,
+void printRecurrenceBody(OpAsmPrinter &printer, Operation *, ValueRange operands, TypeRange,
                          Region &region) {
-  const size_t carries = op->getNumResults() > 1 ? op->getNumResults() : 0;
-  if (carries > 0) {
+  size_t carries = cast<YieldOp>(region.front().back()).getNext().size();
+  if (carries == 1) {
+    carries = 0;
+  } else {
     printBindings(printer, region.getArguments(), operands.take_front(carries));
     printer << "over ";
   }

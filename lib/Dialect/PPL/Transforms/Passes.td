@@ -241,6 +241,14 @@ def Simplify : PPL_Pass<"simplify"> {
   ];
 }
 
+def ShareSteps : PPL_Pass<"share-steps"> {
+  let summary = "Make the values of a step that are computed again outside its loop outputs of it";
+  let description = [{
+    Each is then computed once, and differentiated once. One that costs less to compute than to
+    store stays outside.
+  }];
+}
+
 def FoldData : PPL_Pass<"fold-data"> {
   let summary = "Remove the selects that the data does not need";
   let description = [{

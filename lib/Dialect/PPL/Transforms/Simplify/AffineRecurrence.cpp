@@ -112,7 +112,7 @@ Tensor AffineRecurrence::blocks() const {
     carries[place(step)] = sofar.factor * last + sofar.term;
   }
   body.results = {stack(carries)};
-  return apply(Op::Recurrence, std::move(operands), {backwards}, std::make_shared<Body>(body));
+  return apply(Op::Recurrence, std::move(operands), {backwards, 0}, std::make_shared<Body>(body));
 }
 
 Tensor AffineRecurrence::stepsOf(const Tensor &blocks) const {

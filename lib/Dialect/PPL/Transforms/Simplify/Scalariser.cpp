@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Regions/Carries.h"
 #include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -68,8 +69,9 @@ void combine(Op op, Tensor &total, const Tensor &term) {
 bool isCandidate(const Tensor &x) {
   if (!is(x, Op::Recurrence) || !dependsOnLatent(x))
     return false;
-  const std::vector<Tensor> &results = rawNode(x)->results;
-  if (!hasSteps(results[0]) || !std::ranges::all_of(results, isSmall))
+  const auto results = std::span(rawNode(x)->results).first(carryCount(*rawNode(x)));
+  if (!hasSteps(results[0]) || !std::ranges::all_of(rawNode(x)->results, isSmall) ||
+      hasIndependentAxis(*rawNode(x)))
     return false;
   int64_t count = 0;
   for (const Tensor &result : results)
@@ -274,7 +276,7 @@ std::vector<Scalariser::Elements> Scalariser::recurrence(const Tensor &x) {
   for (size_t i = 0; i < old.parameters.size(); ++i) {
     Elements &own = define(old.parameters[i]);
     for (const Tensor &element : elementsOf(operand(x, Body::firstOperand + i))) {
-      const bool needsSteps = i >= old.results.size() && element.rank() == 0;
+      const bool needsSteps = i >= carryCount(node) && element.rank() == 0;
       operands.push_back(needsSteps ? unsqueeze(element, 0) : element);
       own.push_back(body.parameters.emplace_back(makeStepValue(element.dtype(), {})));
     }
@@ -286,11 +288,15 @@ std::vector<Scalariser::Elements> Scalariser::recurrence(const Tensor &x) {
       return {};
     define(next) = std::move(elements);
   }
-  for (const Tensor &next : old.results)
-    std::ranges::copy(inside.elementsOf(next), std::back_inserter(body.results));
+  int64_t outputs = 0;
+  for (size_t i = 0; i < old.results.size(); ++i) {
+    const Elements &next = inside.elementsOf(old.results[i]);
+    std::ranges::copy(next, std::back_inserter(body.results));
+    outputs += i < carryCount(node) ? 0 : std::ssize(next);
+  }
   operations_ += inside.operations_;
   const Elements all = resultsOf(
-      apply(Op::Recurrence, std::move(operands), node.attributes, std::make_shared<Body>(body)));
+      apply(Op::Recurrence, std::move(operands), {node.attributes[0], outputs}, std::make_shared<Body>(body)));
   std::vector<Elements> results;
   for (auto first = all.begin(); const Tensor &next : old.results) {
     results.emplace_back(first, first + peekCount(next.shape()));

@@ -105,7 +105,7 @@ bool Simplifier::isWorthAReciprocal(const Tensor &a, const Tensor &b) {
       dependsOnLatent(b) && b.rank() > 0 &&
       (literalOf(a) || !same(dividends_.try_emplace(rawNode(b), a).first->second, a));
   // Quotients of integers stay exact, for the sake of floor(i / n).
-  return options_.reciprocals && (hoists || shares) && !is(a, Op::Cast) &&
+  return options_.reciprocals && (hoists || shares || (leavesLoop(b) && !leavesLoop(a))) && !is(a, Op::Cast) &&
          std::isnormal(1 / literalOf(b).value_or(1));
 }
 

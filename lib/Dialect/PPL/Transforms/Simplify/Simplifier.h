@@ -66,6 +66,8 @@ public:
 private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override;
   Tensor intern(const Tensor &x);
+  /// Whether this is the body of a recurrence, and no carry feeds x.
+  bool leavesLoop(const Tensor &x);
 
   Options options_;
   ppl::detail::Interner interner_;
@@ -75,6 +77,8 @@ private:
   /// The rules whose right sides are being built.
   std::vector<const Rule *> active_;
   std::unordered_map<const ppl::detail::Node *, Tensor> squares_;
+  /// In the body of a recurrence, whether a carry feeds each tensor.
+  std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, bool>> carried_;
   /// As they were before rewriting.
   std::unordered_map<const ppl::detail::Node *, Tensor> sharedDivisors_;
   /// For each divisor, the first tensor that it has divided.

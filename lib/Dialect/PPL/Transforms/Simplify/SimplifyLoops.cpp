@@ -3,6 +3,7 @@
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Simplify/AffineRecurrence.h"
 #include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
+#include "Tensor/Regions/Carries.h"
 #include "Tensor/Regions/Recurrence.h"
 #include "Tensor/Regions/While.h"
 #include "ppl/Tensor/Operations.h"
@@ -53,6 +54,16 @@ private:
 
 } // namespace
 
+bool Simplifier::leavesLoop(const Tensor &x) {
+  if (carried_.empty())
+    return false;
+  auto isCarried = [&](const Tensor &y) { return carried_.at(rawNode(y)).second; };
+  for (const Tensor &y :
+       topologicalOrder({&x, 1}, [&](const Node &node) { return carried_.contains(&node); }))
+    carried_.try_emplace(rawNode(y), y, std::ranges::any_of(rawNode(y)->operands, isCarried));
+  return !isCarried(x);
+}
+
 Tensor Simplifier::whileLoop(const Node &node) {
   WhileLoop loop = WhileLoop::of(node, node.operands);
   for (Carry &carry : loop.carries)
@@ -64,18 +75,24 @@ Tensor Simplifier::whileLoop(const Node &node) {
 
 Tensor Simplifier::recurrence(const Node &node) {
   const Body &old = *node.body;
-  const size_t count = old.results.size();
+  const size_t count = carryCount(node);
   const std::span<const Tensor> given = std::span(node.operands).subspan(Body::firstOperand);
   const Loop loop{.length = node.operands[0], .backwards = node.attributes[0] != 0};
   if (isStaticOne(loop.length)) {
-    std::vector<Tensor> results;
-    for (size_t i = 0; i < count; ++i)
-      results.push_back((*this)(reshape(given[i], node.results[i].shape())));
+    std::vector<Tensor> arguments;
+    for (size_t i = 0; i < given.size(); ++i)
+      arguments.push_back(reshape(given[i], old.parameters[i].shape()));
+    std::vector<Tensor> results = old(arguments);
+    std::copy_n(arguments.begin(), count, results.begin());
+    for (size_t i = 0; i < results.size(); ++i)
+      results[i] = (*this)(reshape(results[i], node.results[i].shape()));
     return makeTuple(std::move(results));
   }
 
   // The body sees what each input is a broadcast of, and sees equal inputs as one.
   Simplifier inside(options_);
+  for (const Tensor &carry : std::span(old.parameters).first(count))
+    inside.carried_.emplace(rawNode(carry), std::pair(carry, true));
   Batcher stack({loop.length});
   std::map<std::pair<const Node *, int64_t>, Tensor> placeholders;
   for (size_t i = count; i < given.size(); ++i) {
@@ -110,10 +127,11 @@ Tensor Simplifier::recurrence(const Node &node) {
   };
 
   std::vector<Carry> carries;
-  for (size_t i = 0; i < count; ++i)
-    carries.push_back({old.parameters[i], given[i], inside(old.results[i])});
+  for (size_t i = 0; i < old.results.size(); ++i)
+    carries.push_back(i < count ? Carry{old.parameters[i], given[i], inside(old.results[i])}
+                                : Carry{.next = inside(old.results[i])});
   const auto &[previous, init, next] = carries[0];
-  if (count > 1 || !is(next, Op::Sqrt))
+  if (carries.size() > 1 || !is(next, Op::Sqrt))
     return recur(carries);
   // s' = sqrt(f(s²)) runs as h' = f(h), unless a negative f has a NaN to hand on.
   Squarer squarer(previous);
