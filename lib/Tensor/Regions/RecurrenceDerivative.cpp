@@ -15,6 +15,7 @@
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace ppl::detail {
 
@@ -68,6 +69,37 @@ bool isDiagonal(const Body &body) {
 Tensor isLiveLater(const Node &recurrence, const Adjoint &adjoint) {
   const Tensor counts = liveCounts(adjoint);
   return apply(Op::Cumsum, {counts}, {0, recurrence.attributes[0] == 0}) > counts;
+}
+
+/// The sum of an adjoint of a step over all steps. A term that is a sum itself, such as over a plate,
+/// becomes one sum with it, so that no total is kept for each step.
+Tensor sumOverSteps(StepStacker &stack, const Tensor &whole) {
+  std::vector<Tensor> totals;
+  Tensor rest = zeros(whole.shape());
+  std::unordered_set<const Node *> opened;
+  for (std::vector<Tensor> pending{whole}; !pending.empty();) {
+    const Tensor x = std::move(pending.back());
+    pending.pop_back();
+    const Node &node = nodeOf(x);
+    auto isWhole = [&](const Tensor &y) { return identical(y.shape(), x.shape()); };
+    if (node.op == Op::Reshape) {
+      pending.push_back(node.operands[0]);
+    } else if (node.op == Op::Add && std::ranges::all_of(node.operands, isWhole) &&
+               opened.insert(&node).second) {
+      pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+    } else if (node.op == Op::Sum) {
+      std::vector<int64_t> axes{0};
+      for (int64_t axis : node.attributes)
+        axes.push_back(axis + 1);
+      totals.push_back(apply(Op::Sum, {stack.expanded(node.operands[0])}, axes));
+    } else {
+      rest += reshape(x, whole.shape());
+    }
+  }
+  Tensor total = sum(stack.expanded(totals.empty() ? whole : rest), 0);
+  for (const Tensor &own : totals)
+    total += reshape(own, whole.shape());
+  return unsqueeze(total, 0);
 }
 
 } // namespace
@@ -182,6 +214,10 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
       return i < step.carries ? select(steps, 0, loop.backwards ? 0 : -1) : steps;
     };
     const auto &[value, live, clean] = *own[i];
+    if (i >= step.carries && !live.defined() && isStaticOne(step.operandFor(i).size(0))) {
+      adjoints[Body::firstOperand + i] = {sumOverSteps(stack, value), {}, clean};
+      continue;
+    }
     adjoints[Body::firstOperand + i] = {stacked(value), live.defined() ? stacked(live) : live,
                                         clean};
   }

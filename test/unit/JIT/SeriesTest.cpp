@@ -80,6 +80,8 @@ private:
     const Tensors first{sample("level", flat({series_})),
                         turned(sin(sample("states", flat({series_, states_}))))};
     auto [last, path] = scan(steps_, first, [&](const Tensors &now, const Tensor &t) {
+      // An eager scan runs its body once for each step, and each must choose alike.
+      random_.seed(~seed_);
       const Tensor read = pick({0, 1}) ? matmul(turned(now[1]), weights)
                                        : select(now[1], axis_, pick({0, -1}));
       const Tensor mean = tanh(rate * now[0] + read / (1 + scale));

@@ -173,6 +173,17 @@ private:
     return address;
   }
 
+  /// The element at an address, if the block that is being written has loaded or stored it.
+  Value &knownAt(const Address &address) {
+    auto number = [](const void *pointer) { return reinterpret_cast<intptr_t>(pointer); };
+    Integers key{number(builder_.getBlock()), number(address.buffer.getAsOpaquePointer()),
+                 address.offset.typical, number(address.offset.exact.getAsOpaquePointer())};
+    for (const auto &[stride, own] : address.terms)
+      key.insert(key.end(), {stride.typical, number(stride.exact.getAsOpaquePointer()),
+                             number(own.getAsOpaquePointer())});
+    return elements_[key];
+  }
+
   /// Loads an element once, in the outermost loop in which it is fixed and finished.
   Value read(const Access &access, int step, Value index) {
     const Array &array = program_.arrays[access.array];
@@ -191,13 +202,7 @@ private:
         depth = i + 1;
     Address address = addressOf(access, step, index);
     auto guard = moveOutTo(depth);
-    auto number = [](const void *pointer) { return reinterpret_cast<intptr_t>(pointer); };
-    Integers key{number(builder_.getBlock()), access.array, address.offset.typical,
-                 number(address.offset.exact.getAsOpaquePointer())};
-    for (const auto &[stride, own] : address.terms)
-      key.insert(key.end(), {stride.typical, number(stride.exact.getAsOpaquePointer()),
-                             number(own.getAsOpaquePointer())});
-    Value &value = loads_[key];
+    Value &value = knownAt(address);
     if (value)
       return value;
     mlir::Location location = locate(program_.steps[step]);
@@ -241,10 +246,13 @@ private:
       return;
     }
     const Array &array = program_.arrays[step.write.array];
+    const Address address = addressOf(step.write, i, operands.front());
+    if (!array.combine)
+      knownAt(address) = value;
     if (array.dtype == DType::Bool)
       value = ir::createElementwise(builder_, location, Op::Cast,
                                     Integers{static_cast<int64_t>(DType::Int)}, value);
-    addressOf(step.write, i, operands.front()).store(builder_, location, value, combineOf(array));
+    address.store(builder_, location, value, combineOf(array));
   }
 
   ForOp createLoop(const Schedule::Loop &planned) {
@@ -279,7 +287,7 @@ private:
   std::vector<Place> places_;
   llvm::SmallVector<ForOp> open_;
   llvm::DenseMap<mlir::Attribute, Value> constants_;
-  std::map<Integers, Value> loads_;
+  std::map<Integers, Value> elements_;
 };
 
 struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {

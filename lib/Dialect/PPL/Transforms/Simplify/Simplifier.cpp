@@ -16,10 +16,12 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
     return interner_.ofTop(tensor);
   if (is(tensor, Op::Div) && sharedDivisors_.contains(rawNode(unbroadcast(operand(tensor, 1)))))
     dividends_.insert_or_assign(rawNode(unbroadcast(operands[1])), literal(1.0));
-  // The rules see no broadcast in arithmetic, and equal sizes as one node.
+  // The rules see no broadcast in arithmetic, and equal sizes as one node. An operand also loses
+  // the axes of size 1 in front that only prepare a broadcast.
+  const bool hasFirstAxis = tensor.rank() > 0 && !isStaticOne(tensor.size(0));
   for (size_t i = 0; i < operands.size(); ++i)
     if (isA(tensor, OpKind::Elementwise))
-      operands[i] = Tensor(unbroadcast(operands[i]));
+      operands[i] = hasFirstAxis ? withoutLeadingOnes(unbroadcast(operands[i])) : Tensor(unbroadcast(operands[i]));
     else if (isA(tensor, OpKind::View) && i > 0 && !literalOf(operands[i]))
       operands[i] = (*this)(Extent(Size(operands[i])).size());
 
@@ -29,6 +31,13 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
     if (!result.defined())
       result = rewrite(table(), x);
   return broadcast(result.defined() ? result : intern(x), tensor.shape());
+}
+
+Tensor Simplifier::withoutLeadingOnes(const Tensor &x) {
+  if (!is(x, Op::Reshape))
+    return x;
+  const auto ones = std::ranges::find_if_not(x.shape(), isStaticOne) - x.shape().begin();
+  return ones == 0 ? x : unbroadcast((*this)(reshape(operand(x), x.shape().last(x.rank() - ones))));
 }
 
 Tensor Simplifier::rewrite(std::span<const Rule> rules, const Tensor &x) {

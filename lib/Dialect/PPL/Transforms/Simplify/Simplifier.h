@@ -66,6 +66,7 @@ public:
 private:
   Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override;
   Tensor intern(const Tensor &x);
+  Tensor withoutLeadingOnes(const Tensor &x);
   /// Whether this is the body of a recurrence, and no carry feeds x.
   bool leavesLoop(const Tensor &x);
 
