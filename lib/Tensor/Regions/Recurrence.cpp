@@ -118,7 +118,8 @@ void inferRecurrence(Node &node) {
     }
   }
   for (size_t i = 0; i < body.results.size(); ++i) {
-    const Tensor &step = i < carryCount(node) ? node.operands[Body::firstOperand + i] : body.results[i];
+    const Tensor &step =
+        i < carryCount(node) ? node.operands[Body::firstOperand + i] : body.results[i];
     addResult(node, step.dtype(), Shape{length} + step.shape());
   }
 }

@@ -71,8 +71,8 @@ Tensor isLiveLater(const Node &recurrence, const Adjoint &adjoint) {
   return apply(Op::Cumsum, {counts}, {0, recurrence.attributes[0] == 0}) > counts;
 }
 
-/// The sum of an adjoint of a step over all steps. A term that is a sum itself, such as over a plate,
-/// becomes one sum with it, so that no total is kept for each step.
+/// The sum of an adjoint of a step over all steps. A term that is a sum itself, such as over a
+/// plate, becomes one sum with it, so that no total is kept for each step.
 Tensor sumOverSteps(StepStacker &stack, const Tensor &whole) {
   std::vector<Tensor> totals;
   Tensor rest = zeros(whole.shape());

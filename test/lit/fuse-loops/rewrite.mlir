@@ -55,15 +55,15 @@ ppl.model @gather_is_a_computed_index {
   ppl.objective %total : tensor<f64>
 }
 
-// The carry is recorded, and overwritten last.
+// The carry is read once, before it is overwritten.
 // CHECK-LABEL: @recurrence_is_a_sequential_loop
 // CHECK:       %[[CARRY:.+]] = loop.local : memref<1xf64>
 // CHECK:       loop.for %[[T:.+]] < 9 sequential backwards
 // CHECK:       %[[NOW:.+]] = loop.load %[[CARRY]][0]
 // CHECK:       loop.load %{{.+}}[0 + 1 * %[[T]]]
 // CHECK:       arith.mulf %[[NOW]]
-// CHECK:       loop.store %[[NOW]], %{{.+}}[0 + 1 * %[[T]]]
 // CHECK:       loop.store %{{.+}}, %[[CARRY]][0]
+// CHECK:       loop.store %[[NOW]], %{{.+}}[0 + 1 * %[[T]]]
 // CHECK-NEXT:  }
 // CHECK:       loop.for
 ppl.model @recurrence_is_a_sequential_loop {

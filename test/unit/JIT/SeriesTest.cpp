@@ -82,8 +82,8 @@ private:
     auto [last, path] = scan(steps_, first, [&](const Tensors &now, const Tensor &t) {
       // An eager scan runs its body once for each step, and each must choose alike.
       random_.seed(~seed_);
-      const Tensor read = pick({0, 1}) ? matmul(turned(now[1]), weights)
-                                       : select(now[1], axis_, pick({0, -1}));
+      const Tensor read =
+          pick({0, 1}) ? matmul(turned(now[1]), weights) : select(now[1], axis_, pick({0, -1}));
       const Tensor mean = tanh(rate * now[0] + read / (1 + scale));
       const Tensor level = mean * rate + effect(data, t, now[0], shocks);
       if (const Tensor y = data["gappy"][t]; pick({0, 1}))

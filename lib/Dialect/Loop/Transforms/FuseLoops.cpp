@@ -34,9 +34,8 @@ std::optional<Combine> combineOf(const Array &array) {
 class StepWriter {
 public:
   StepWriter(const Steps &program, const ScheduleOptions &options, mlir::Block *block)
-      : program_(program), schedule_(scheduleSteps(program, options)),
-        owner_(block->getParentOp()), builder_(mlir::OpBuilder::atBlockEnd(block)),
-        places_(program.arrays.size()) {
+      : program_(program), schedule_(scheduleSteps(program, options)), owner_(block->getParentOp()),
+        builder_(mlir::OpBuilder::atBlockEnd(block)), places_(program.arrays.size()) {
     findScopes();
   }
 
@@ -121,7 +120,8 @@ private:
   bool needsBuffer(const Access &access, int step) const {
     const Array &array = program_.arrays[access.array];
     return array.home != Array::Home::Local || array.combine || array.writers.size() != 1 ||
-           places_[access.array].takenWhole || product(keptSizes(access, step)) != 1;
+           places_[access.array].takenWhole || product(keptSizes(access, step)) != 1 ||
+           schedule_.paths[array.writers[0]].size() != places_[access.array].depth;
   }
 
   Value bufferOf(const Access &access, int step) {
@@ -230,11 +230,10 @@ private:
     if (step.takesArraysWhole())
       return writeCall(i);
     mlir::Location location = locate(step);
-    const bool isIndexed = step.write.indexSize != 0 || step.reads.back().indexSize != 0;
     llvm::SmallVector<Value> operands;
-    // The other reads of a plain copy only place it after their writers.
-    for (const Access &access : llvm::ArrayRef(step.reads).take_back(step.op || isIndexed ? step.reads.size() : 1))
+    for (const Access &access : llvm::drop_begin(step.reads, step.updatesCarry))
       operands.push_back(read(access, i, operands.empty() ? Value() : operands.front()));
+    bool isIndexed = step.write.indexSize != 0 || step.reads.back().indexSize != 0;
     if (isIndexed && ir::dtypeOf(operands.front().getType()) != DType::Int)
       throw Error(ErrorKind::BadProgram, "an index is not an integer; run --ppl-guard first",
                   step.location);
@@ -247,7 +246,8 @@ private:
     }
     const Array &array = program_.arrays[step.write.array];
     const Address address = addressOf(step.write, i, operands.front());
-    if (!array.combine)
+    // The first value of a carry does not last.
+    if (!array.combine && step.sequences == program_.steps[array.writers.back()].sequences)
       knownAt(address) = value;
     if (array.dtype == DType::Bool)
       value = ir::createElementwise(builder_, location, Op::Cast,
@@ -259,7 +259,8 @@ private:
     if (planned.sequence == Access::none)
       return ForOp::create(builder_, owner_->getLoc(), countOf(planned.extent));
     const Sequence &sequence = program_.sequences[planned.sequence];
-    auto loop = ForOp::create(builder_, ir::toLocation(builder_.getContext(), sequence.location), countOf(sequence.length));
+    auto loop = ForOp::create(builder_, ir::toLocation(builder_.getContext(), sequence.location),
+                              countOf(sequence.length));
     loop.setSequential(true);
     loop.setBackwards(sequence.backwards);
     if (sequence.condition)

@@ -80,9 +80,8 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
                                   std::span<const Tensor> outputs, Views inputs) {
   const Location location = LocationScope::current();
   const int id = static_cast<int>(sequences.size());
-  sequence.extent = sequence.length == 0 || (sequence.length != 1 && !sequence.condition)
-                        ? sequence.length
-                        : 2;
+  sequence.extent =
+      sequence.length == 0 || (sequence.length != 1 && !sequence.condition) ? sequence.length : 2;
   Results results;
   std::vector<std::optional<Shift>> shifts;
   std::vector<View> homes;
@@ -112,7 +111,8 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
   }
   for (size_t i = 0; i < carries.size(); ++i)
     if (const View next = viewOf(carries[i].next); !shifts[i])
-      addStep({.location = location}, next.sizes, {values[i], next}, homes[i]);
+      addStep({.location = location, .updatesCarry = true}, next.sizes, {values[i], next},
+              homes[i]);
   for (const Tensor &output : outputs)
     values.push_back(viewOf(output));
   std::swap(views_, inputs);

@@ -147,7 +147,8 @@ private:
     for (int i = 0; i < std::ssize(nodes_); ++i) {
       const bool inside = nodes_[i].family == family;
       if (const Sequence *order = inside ? orderOf(i) : nullptr) {
-        turn = stages[i] = std::max(stages[i], turn + (last && last->backwards != order->backwards));
+        turn = stages[i] =
+            std::max(stages[i], turn + (last && last->backwards != order->backwards));
         last = order;
       }
       for (const Edge &edge : nodes_[i].readers)

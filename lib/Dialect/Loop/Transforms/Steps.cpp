@@ -153,7 +153,7 @@ void Steps::finish() {
   }
   for (Array &array : arrays)
     array.writers.clear();
-  for (size_t i = 0; Step & step : std::exchange(steps, {}))
+  for (size_t i = 0; Step &step : std::exchange(steps, {}))
     if (isLive[i++])
       append(std::move(step));
 }

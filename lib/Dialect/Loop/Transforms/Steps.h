@@ -63,8 +63,8 @@ struct Sequence {
   bool backwards = false;
   /// The array of one boolean that must be true for the loop to go on, if there is one.
   std::optional<int> condition = {};
-  /// The size of its axis in grids and arrays. That is the length, unless this is 1, for which there
-  /// would be no axis, or only a limit, which may be huge.
+  /// The size of its axis in grids and arrays. That is the length, unless this is 1, for which
+  /// there would be no axis, or only a limit, which may be huge.
   Extent extent = {};
   Location location = ppl::detail::LocationScope::current();
 };
@@ -91,6 +91,8 @@ struct Step {
   Access write;
   /// In place of `write`, the whole arrays that a kernel writes.
   std::vector<Access> outputs;
+  /// Its first read is then of the iteration's copy of that carry, only so that it runs later.
+  bool updatesCarry = false;
 };
 
 /// Collects the steps of a model whose sizes are static or declared, and whose data-only work is
@@ -179,8 +181,8 @@ private:
                       std::span<const Tensor> outputs, Views inputs);
   /// Adds the array for a carry that shifts along an axis, and returns its view in an iteration.
   View addDelayLine(const View &first, int64_t axis, int64_t distance, const Sequence &sequence);
-  /// Convert between a view with a first axis of iterations and what the body of that sequence sees.
-  /// The sequence must not be open.
+  /// Convert between a view with a first axis of iterations and what the body of that sequence
+  /// sees. The sequence must not be open.
   View inIteration(View all) const;
   View inAllIterations(View one, const Extent &length) const;
 

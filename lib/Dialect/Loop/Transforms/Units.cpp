@@ -48,7 +48,8 @@ std::optional<std::vector<int>> followAxis(const Steps &program, const std::vect
       return;
     const int walked = access.walks[from];
     for (auto [user, use] : array.mapped()) {
-      const auto axis = static_cast<int>(std::ranges::find(use->walks, walked) - use->walks.begin());
+      const auto axis =
+          static_cast<int>(std::ranges::find(use->walks, walked) - use->walks.begin());
       mixes |= walked == none || axis == std::ssize(use->walks) ||
                axis < std::ssize(program.steps[steps[user]].sequences) ||
                (axes[user] != none && axes[user] != axis);

@@ -217,7 +217,8 @@ std::vector<Tensor> Computation::runRegion(mlir::Operation *op,
 std::vector<Tensor> Computation::recurrence(RecurrenceOp op) {
   std::vector<Tensor> operands = tensors(op.getArguments());
   auto yield = op.getBody()->empty() ? YieldOp() : llvm::dyn_cast<YieldOp>(op.getBody()->back());
-  const size_t outputs = std::min<size_t>(yield ? yield.getOutputs().size() : 0, op.getNumResults());
+  const size_t outputs =
+      std::min<size_t>(yield ? yield.getOutputs().size() : 0, op.getNumResults());
   const size_t carries = op.getNumResults() - outputs;
   if (carries == 0 || operands.size() < carries ||
       llvm::cast<mlir::RankedTensorType>(op.getType(0)).getRank() == 0)
@@ -235,7 +236,8 @@ std::vector<Tensor> Computation::recurrence(RecurrenceOp op) {
       operands.begin(),
       checkedSizes(llvm::cast<mlir::RankedTensorType>(op.getType(0)).getShape().take_front(),
                    op.getSizes())[0]);
-  return core::resultsOf(core::apply(core::Op::Recurrence, operands, {op.getBackwards(), int64_t(outputs)}, body));
+  return core::resultsOf(
+      core::apply(core::Op::Recurrence, operands, {op.getBackwards(), int64_t(outputs)}, body));
 }
 
 std::vector<Tensor> Computation::whileLoop(WhileOp op) {

@@ -30,7 +30,8 @@ bool Bounds::keepsSign(const Tensor &recurrence) const {
   Bounds inside;
   for (size_t i = 0; i < body.parameters.size(); ++i) {
     const Interval given = known_.at(rawNode(operand(recurrence, Body::firstOperand + i))).second;
-    const bool isRealCarry = i < carryCount(*rawNode(recurrence)) && body.results[i].dtype() == DType::Real;
+    const bool isRealCarry =
+        i < carryCount(*rawNode(recurrence)) && body.results[i].dtype() == DType::Real;
     if (isRealCarry && given.low < 0)
       return false;
     inside.assume(body.parameters[i], isRealCarry ? Interval{.low = 0} : given);

@@ -295,8 +295,9 @@ std::vector<Scalariser::Elements> Scalariser::recurrence(const Tensor &x) {
     outputs += i < carryCount(node) ? 0 : std::ssize(next);
   }
   operations_ += inside.operations_;
-  const Elements all = resultsOf(
-      apply(Op::Recurrence, std::move(operands), {node.attributes[0], outputs}, std::make_shared<Body>(body)));
+  const Elements all =
+      resultsOf(apply(Op::Recurrence, std::move(operands), {node.attributes[0], outputs},
+                      std::make_shared<Body>(body)));
   std::vector<Elements> results;
   for (auto first = all.begin(); const Tensor &next : old.results) {
     results.emplace_back(first, first + peekCount(next.shape()));

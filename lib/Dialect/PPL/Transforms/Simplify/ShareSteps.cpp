@@ -141,8 +141,8 @@ private:
   size_t addOutput(const Copy &copy) {
     std::vector<Tensor> &results = bodies_.at(rawNode(copy.recurrence)).results;
     const auto outputs = results.begin() + std::ptrdiff_t(carryCount(*rawNode(copy.recurrence)));
-    const size_t position = std::ranges::find(outputs, results.end(), rawNode(copy.inside), rawNode) -
-                            results.begin();
+    const size_t position =
+        std::ranges::find(outputs, results.end(), rawNode(copy.inside), rawNode) - results.begin();
     if (position == results.size())
       results.push_back(copy.inside);
     return position;

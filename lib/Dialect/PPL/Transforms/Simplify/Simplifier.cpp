@@ -21,7 +21,8 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
   const bool hasFirstAxis = tensor.rank() > 0 && !isStaticOne(tensor.size(0));
   for (size_t i = 0; i < operands.size(); ++i)
     if (isA(tensor, OpKind::Elementwise))
-      operands[i] = hasFirstAxis ? withoutLeadingOnes(unbroadcast(operands[i])) : Tensor(unbroadcast(operands[i]));
+      operands[i] = hasFirstAxis ? withoutLeadingOnes(unbroadcast(operands[i]))
+                                 : Tensor(unbroadcast(operands[i]));
     else if (isA(tensor, OpKind::View) && i > 0 && !literalOf(operands[i]))
       operands[i] = (*this)(Extent(Size(operands[i])).size());
 
@@ -114,8 +115,8 @@ bool Simplifier::isWorthAReciprocal(const Tensor &a, const Tensor &b) {
       dependsOnLatent(b) && b.rank() > 0 &&
       (literalOf(a) || !same(dividends_.try_emplace(rawNode(b), a).first->second, a));
   // Quotients of integers stay exact, for the sake of floor(i / n).
-  return options_.reciprocals && (hoists || shares || (leavesLoop(b) && !leavesLoop(a))) && !is(a, Op::Cast) &&
-         std::isnormal(1 / literalOf(b).value_or(1));
+  return options_.reciprocals && (hoists || shares || (leavesLoop(b) && !leavesLoop(a))) &&
+         !is(a, Op::Cast) && std::isnormal(1 / literalOf(b).value_or(1));
 }
 
 } // namespace ppl::ir
