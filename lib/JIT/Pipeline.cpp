@@ -76,7 +76,8 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
       passes.addPass(options.data ? ir::createReduceData(*options.data, options.reduceData)
                                   : ir::createReduceData(
                                         {llvm::to_vector(options.dataFiles), options.reduceData}));
-    if (options.fuse)
+    // The careful derivative of a recurrence with outputs has to carry masks.
+    if (options.fuse && options.plain)
       passes.addPass(ir::createShareSteps());
     if (!options.wrt || !options.wrt->empty())
       passes.addPass(ir::createDifferentiate(
