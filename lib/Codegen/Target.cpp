@@ -1,6 +1,7 @@
 #include "Codegen/Target.h"
 
 #include "Model/Processor.h"
+#include "Tensor/Avx512Switch.h"
 #include "Tensor/Failure.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -48,7 +49,12 @@ Target Target::host(int width) {
   if (width != 0 && width != 1 && width != 2 && width != 4 && width != 8)
     throw Error(ErrorKind::BadUsage,
                 "the vector width must be 0, 1, 2, 4 or 8, but it is " + std::to_string(width));
-  static const Features has = llvm::sys::getHostCPUFeatures();
+  static const Features has = [] {
+    Features features = llvm::sys::getHostCPUFeatures();
+    if (!ppl::detail::mayUseAvx512())
+      features["avx512f"] = false;
+    return features;
+  }();
   Target target = withWidth(has, width);
   target.cpu = llvm::sys::getHostCPUName();
   for (const auto &[name, present] : has) {

@@ -1,5 +1,7 @@
 #include "Tensor/Dense/Builds.h"
 
+#include "Tensor/Avx512Switch.h"
+
 namespace ppl::detail::dense {
 
 static size_t countSupported() {
@@ -8,7 +10,7 @@ static size_t countSupported() {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                 __builtin_cpu_supports("avx512vl");
-    return wide ? 3 : 2;
+    return wide && mayUseAvx512() ? 3 : 2;
   }
 #endif
   return 1;
