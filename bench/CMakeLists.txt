@@ -1,5 +1,6 @@
-add_library(ppl-bench-models STATIC Models.cpp models/Curves.cpp models/Hierarchies.cpp
-  models/Mixtures.cpp models/Regressions.cpp models/Series.cpp models/Untuned.cpp)
+add_library(ppl-bench-models STATIC Models.cpp models/Curves.cpp models/Everyday.cpp
+  models/Fields.cpp models/Hierarchies.cpp models/Mixtures.cpp models/Regressions.cpp
+  models/Series.cpp models/Untuned.cpp)
 target_link_libraries(ppl-bench-models PUBLIC pplc::pplc)
 # The models are only traced, so they are not worth optimising.
 target_compile_options(ppl-bench-models PRIVATE -O0)
@@ -7,6 +8,8 @@ ppl_enable_warnings(ppl-bench-models)
 
 add_executable(ppl-bench Gradient.cpp Main.cpp Sample.cpp)
 target_link_libraries(ppl-bench PRIVATE ppl-bench-models ppl-rapidjson-document CLI11::CLI11 fmt::fmt)
+# The counts of work have no public interface.
+target_include_directories(ppl-bench PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 # The arguments are only parsed, so they are not worth optimising.
 set_source_files_properties(Main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 ppl_enable_warnings(ppl-bench)
@@ -14,6 +17,12 @@ ppl_enable_warnings(ppl-bench)
 add_executable(ppl-bench-chains Chains.cpp)
 target_link_libraries(ppl-bench-chains PRIVATE pplc::pplc)
 ppl_enable_warnings(ppl-bench-chains)
+
+add_executable(ppl-bench-cliffs cliffs/Cases.cpp cliffs/Main.cpp)
+target_include_directories(ppl-bench-cliffs PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(ppl-bench-cliffs PRIVATE pplc::pplc fmt::fmt)
+target_compile_options(ppl-bench-cliffs PRIVATE -O0)
+ppl_enable_warnings(ppl-bench-cliffs)
 
 add_executable(ppl-bench-sites EagerSites.cpp)
 target_link_libraries(ppl-bench-sites PRIVATE pplc::pplc)

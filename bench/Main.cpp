@@ -1,10 +1,13 @@
-// ppl-bench times the gradients of the benchmark models and NUTS on them, and prints their IR.
+// ppl-bench times the gradients of the benchmark models and NUTS on them, counts their work, and
+// prints their IR.
 
 #include "Gradient.h"
+#include "JIT/Programs/Profile.h"
 #include "Sample.h"
 #include "ppl/JIT/Program.h"
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include <fstream>
 #include <iostream>
@@ -18,6 +21,13 @@ static void save(const std::string &path, const std::string &text) {
     throw Error(ErrorKind::BadOutput, "cannot write " + path);
 }
 
+/// For AVX2, whatever this machine has.
+static std::string countWork(ModelFunction model, const Data &data) {
+  const auto profile = detail::Profile::of(lower(model, data), data, "x86-64-v3");
+  return fmt::format(R"({{"instructions": {:.0f}, "traffic": {:.0f}, "memory": {:.0f}}})",
+                     profile.instructions, profile.traffic, profile.memory);
+}
+
 int main(int argc, char **argv) {
   std::string model, dataPath, pointsPath, outputPath;
   double seconds = 0;
@@ -28,8 +38,9 @@ int main(int argc, char **argv) {
   app.require_subcommand(1);
   CLI::App *gradient = app.add_subcommand("gradient", "Time the log density with its gradient");
   CLI::App *sample = app.add_subcommand("sample", "Time four chains of NUTS on one thread");
+  CLI::App *count = app.add_subcommand("count", "Count the work of a gradient, with no clock");
   CLI::App *ir = app.add_subcommand("ir", "Print a model in the ppl dialect");
-  for (CLI::App *command : {gradient, sample, ir}) {
+  for (CLI::App *command : {gradient, sample, count, ir}) {
     command->add_option("MODEL", model)->required()->check(CLI::IsMember(&models()));
     command->add_option("DATA", dataPath, "A JSON object of numbers and arrays")->required();
   }
@@ -51,6 +62,8 @@ int main(int argc, char **argv) {
     const CompileOptions options{.cacheFolder = "", .reduceData = !keepRows};
     if (ir->parsed())
       std::cout << toMlir(models().at(model), data);
+    else if (count->parsed())
+      std::cout << countWork(models().at(model), data) << '\n';
     else if (sample->parsed())
       save(outputPath, benchmarkSampler(models().at(model), data, seed, options));
     else

@@ -5,8 +5,8 @@ namespace ppl::bench {
 const ModelTable &models() {
   static const ModelTable table = [] {
     ModelTable all;
-    for (ModelTable kind :
-         {curves(), hierarchies(), mixtures(), regressions(), series(), untuned()})
+    for (ModelTable kind : {curves(), everyday(), fields(), hierarchies(), mixtures(),
+                            regressions(), series(), untuned()})
       all.merge(kind);
     return all;
   }();

@@ -14,6 +14,8 @@ const ModelTable &models();
 
 /// The models of each file in models/.
 ModelTable curves();
+ModelTable everyday();
+ModelTable fields();
 ModelTable hierarchies();
 ModelTable mixtures();
 ModelTable regressions();

@@ -6,6 +6,7 @@ import argparse
 import json
 import math
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -25,15 +26,9 @@ from engines import (
     install_rivals,
     known_engines,
 )
-from protocol import SUITE, write_json
+from protocol import AVX2_ENVIRONMENT, SUITE, is_held_to_avx2, write_json
 from report import Report, Result, Row
-from synthetic_untuned import UNTUNED
 
-GROUPS = {
-    "untuned": [maker.__name__ for maker in UNTUNED],
-    "core": [maker.__name__ for maker in synthetic.CORE],
-    "further": [maker.__name__ for maker in synthetic.FURTHER],
-}
 # Every sampler converges on these, and in a short time.
 SAMPLED = ["eight_schools", "wells", "irt_2pl", "gauss_mix", "hmm", "garch11", "gp", "negbin"]
 
@@ -122,12 +117,8 @@ def make_parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(prog="bench/run.sh", description=__doc__)
     add = parser.add_argument
-    add(
-        "--models",
-        type=names,
-        metavar="A,B",
-        help="models, or the groups untuned, core and further",
-    )
+    groups = ", ".join(synthetic.GROUPS)
+    add("--models", type=names, metavar="A,B", help=f"models, or the groups {groups}")
     add(
         "--engines",
         type=names,
@@ -136,6 +127,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="default: %(default)s; there are also stanli and, with --sample, nutpie",
     )
     add("--data", type=Path, metavar="DIR", help="use DIR/MODEL.json where there is one")
+    add("--avx2", action="store_true", help="hold every engine to AVX2, as if without AVX-512")
     add("--sample", action="store_true", help="compare runs of NUTS, not gradients")
     add("--seed", type=int, default=1, help="for --sample")
     add("--seconds", type=float, default=0.3, help="of timing for each engine, model and round")
@@ -158,8 +150,8 @@ def make_parser() -> argparse.ArgumentParser:
 def parse_arguments() -> tuple[argparse.Namespace, dict[str, Engine]]:
     parser = make_parser()
     args = parser.parse_args()
-    asked = args.models or (SAMPLED if args.sample else GROUPS)
-    args.models = [model for name in asked for model in GROUPS.get(name, [name])]
+    asked = args.models or (SAMPLED if args.sample else synthetic.GROUPS)
+    args.models = [model for name in asked for model in synthetic.NAMES.get(name, [name])]
     args.bin, mode = args.bin.resolve(), "sample" if args.sample else "gradient"
     known = {name: e for name, e in known_engines(args.bin).items() if mode in e.modes}
     for kind, names, allowed in (
@@ -170,6 +162,10 @@ def parse_arguments() -> tuple[argparse.Namespace, dict[str, Engine]]:
             parser.error(f"unknown {kind} {unknown[0]}; choose from {', '.join(allowed)}")
     engines = {name: engine for name, engine in known.items() if name in args.engines}
 
+    if args.avx2 and "stanli" in engines:
+        parser.error("--avx2 cannot hold stanli, which comes compiled")
+    if args.avx2 and "numpyro" in engines and "XLA_FLAGS" in os.environ:
+        parser.error("--avx2 sets NumPyro's flags, so XLA_FLAGS must be unset")
     if args.rounds is None:
         args.rounds = 1 if args.sample else 3
     if args.rounds < 1 or args.seconds <= 0:
@@ -189,8 +185,33 @@ def parse_arguments() -> tuple[argparse.Namespace, dict[str, Engine]]:
     return args, engines
 
 
+def processor(cpu: int) -> str:
+    """A core's name, and its widest vectors."""
+    blocks = Path("/proc/cpuinfo").read_text().split("\n\n")
+    cores = [dict(re.findall(r"(?m)^(.+?)\t*: (.*)$", block)) for block in blocks]
+    core = next((core for core in cores if core.get("processor") == str(cpu)), {})
+    flags = core.get("flags", "").split()
+    vectors = "with AVX2" if "avx2" in flags else "with no AVX2"
+    if "avx512dq" in flags:
+        vectors = "with every engine held to AVX2" if is_held_to_avx2() else "with AVX-512"
+    return f"{core.get('model name', 'an unknown processor')}, {vectors}"
+
+
+def markdown(report: Report, cpu: int) -> str:
+    """A table for each group of models, or one for a selection from several."""
+    parts = {name: report.only(models) for name, models in synthetic.NAMES.items()}
+    parts = {name: part for name, part in parts.items() if part.rows}
+    if len(parts) > 1 and all(len(p.rows) == len(synthetic.NAMES[n]) for n, p in parts.items()):
+        tables = [f"Group `{name}`:\n\n{part.markdown()}" for name, part in parts.items()]
+    else:
+        tables = [report.markdown()]
+    return "\n".join([*tables, f"On one core of {processor(cpu)}.\n"])
+
+
 def main() -> int:
     args, engines = parse_arguments()
+    if args.avx2:
+        os.environ.update(AVX2_ENVIRONMENT)
     if args.has_peers:
         install_peers()
     if {"stanli", "nutpie"} & set(engines):
@@ -201,9 +222,10 @@ def main() -> int:
         print(f"[{position}/{len(args.models)}] {model}", file=sys.stderr)
         report.rows.append(measure(args, engines, model))
 
-    print(report.markdown(), *report.failures(), sep="\n")
+    text = markdown(report, args.cpu)
+    print(text, *report.failures(), sep="\n")
     if args.markdown:
-        args.markdown.write_text(report.markdown(), encoding="utf-8")
+        args.markdown.write_text(text, encoding="utf-8")
     if args.svg:
         args.svg.write_text(chart.svg(report), encoding="utf-8")
     if args.json:

@@ -18,15 +18,23 @@ from jax.flatten_util import ravel_pytree
 from numpyro.infer import NUTS
 from numpyro.infer.util import constrain_fn, log_density, potential_energy
 
+import numpyro_everyday_models
+import numpyro_fields_models
 import numpyro_models
 import numpyro_untuned_models
-from protocol import CHAINS, DRAWS, WARMUP, Json, ns_per_gradient, read_json, serve
+from protocol import CHAINS, DRAWS, WARMUP, Json, is_held_to_avx2, ns_per_gradient, read_json, serve
+
+MODULES = (numpyro_models, numpyro_untuned_models, numpyro_fields_models, numpyro_everyday_models)
 
 # Full-width vectors, and whole loops compiled to one kernel instead of interpreted op by op.
+VECTORS = (
+    "--xla_cpu_max_isa=AVX2 --xla_cpu_prefer_vector_width=256"
+    if is_held_to_avx2()
+    else "--xla_cpu_prefer_vector_width=512"
+)
 os.environ.setdefault(
     "XLA_FLAGS",
-    "--xla_cpu_prefer_vector_width=512 --xla_backend_extra_options="
-    "xla_cpu_small_while_loop_byte_threshold=100000000",
+    f"{VECTORS} --xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000",
 )
 numpyro.enable_x64()
 numpyro.enable_validation(False)
@@ -39,7 +47,7 @@ def load(model: str, data: Path) -> Callable[[], None]:
         name: np.array(value) if isinstance(value, list) else value
         for name, value in read_json(data).items()
     }
-    module = numpyro_models if hasattr(numpyro_models, model) else numpyro_untuned_models
+    module = next(module for module in MODULES if hasattr(module, model))
     return partial(getattr(module, model), **fields)
 
 

@@ -19,7 +19,14 @@ PEERS = Path(os.environ.get("PPLC_PEERS") or CACHE_HOME / "pplc-peers").resolve(
 RIVALS = Path(os.environ.get("PPLC_RIVALS") or CACHE_HOME / "pplc-rivals").resolve()
 CACHE = Path(os.environ.get("PPLC_BENCH_CACHE") or CACHE_HOME / "pplc-bench").resolve()
 
+# What --avx2 adds to the environment. The peers' drivers follow pplc's own switch.
+AVX2_ENVIRONMENT = {"PPL_AVX512": "off"}
+
 CHAINS, WARMUP, DRAWS = 4, 1000, 1000
+
+
+def is_held_to_avx2() -> bool:
+    return AVX2_ENVIRONMENT.items() <= os.environ.items()
 
 
 def read_json(path: Path | str) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engines import Engine
 
@@ -29,6 +29,9 @@ class Report:
     engines: dict[str, Engine]
     is_sampling: bool
     rows: list[Row] = field(default_factory=list)
+
+    def only(self, models: list[str]) -> Report:
+        return replace(self, rows=[row for row in self.rows if row.model in models])
 
     def rated(self) -> list[str]:
         """The forms of pplc that have a peer to be compared with."""

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from protocol import CACHE, PEERS, SUITE, digest
+from protocol import CACHE, PEERS, SUITE, digest, is_held_to_avx2
 
 CMDSTAN = PEERS / "bin" / "cmdstan"
 MATH = CMDSTAN / "stan" / "lib" / "stan_math"
@@ -48,6 +48,7 @@ INCLUDES = [
 ]
 FLAGS = [
     *COMMON_FLAGS.split(),
+    *(["-mno-avx512f"] if is_held_to_avx2() else []),
     *(CLANG_OPTIMS if IS_CLANG else GCC_OPTIMS).split(),
     *(f"-I{folder}" for folder in INCLUDES),
     "-idirafter",

@@ -12,6 +12,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from synthetic_everyday import EVERYDAY
+from synthetic_fields import FIELDS
 from synthetic_source import Data, Source, dot, times
 from synthetic_untuned import UNTUNED
 
@@ -44,8 +46,8 @@ def wells() -> Data:
     return {"N": n, "K": 5, "X": x, "y": y}
 
 
-def logistic_large() -> Data:
-    draw, n, k = Source(3), 200_000, 32
+def logistic_large(n: int = 200_000) -> Data:
+    draw, k = Source(3), 32
     beta = draw.normals(k, 0.3)
     x = draw.design(n, k)
     return {"N": n, "K": k, "X": x, "y": [draw.bernoulli(v - 0.5) for v in times(x, beta)]}
@@ -295,9 +297,15 @@ CORE = (
     *(garch11, gp, lda, horseshoe, hier_2pl, bym2, negbin, logistic_large),
 )
 FURTHER = (stoch_vol, kalman, ordinal, multinomial, survival, spline, factorisation, neural_net)
-MAKERS: dict[str, Callable[[], Data]] = {
-    maker.__name__: maker for maker in UNTUNED + CORE + FURTHER
+GROUPS: dict[str, tuple[Callable[[], Data], ...]] = {
+    "everyday": EVERYDAY,
+    "fields": FIELDS,
+    "untuned": UNTUNED,
+    "further": FURTHER,
+    "core": CORE,
 }
+NAMES = {name: [maker.__name__ for maker in group] for name, group in GROUPS.items()}
+MAKERS = {maker.__name__: maker for group in GROUPS.values() for maker in group}
 
 if __name__ == "__main__":
     name, out = sys.argv[1:]

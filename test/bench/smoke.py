@@ -14,7 +14,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 BENCH = Path(__file__).resolve().parents[2] / "bench"
-# For each untuned model, NumPyro's log density and gradient at a point near the priors' medians.
+# For each model that Pyro lacks, NumPyro's log density and gradient at a point near the priors' medians.
 ANSWERS = Path(__file__).resolve().parent / "answers"
 BIN = Path(sys.argv[1])
 sys.path.insert(0, str(BENCH / "suite"))
@@ -49,7 +49,7 @@ class Command(unittest.TestCase):
             self.assertEqual(list(row["results"]), ["pplc", "unreduced"])
 
     def test_untuned_models_give_the_answers_of_numpyro(self) -> None:
-        for maker in synthetic.UNTUNED:
+        for maker in synthetic.UNTUNED + synthetic.FIELDS + synthetic.EVERYDAY:
             name, data = maker.__name__, self.folder / "data.json"
             with self.subTest(name):
                 data.write_text(json.dumps(maker()))
@@ -66,6 +66,13 @@ class Command(unittest.TestCase):
         self.assertRegex(done.stdout, r"`eight_schools` \| given \| \d")
         self.assertRegex(done.stdout, r"`garch11` \| synthetic \| \d")
         self.assertIn("FAILED gp, pplc:", done.stdout)
+
+    def test_says_whether_it_held_the_engines_to_avx2(self) -> None:
+        done = self.run_suite("--models", "eight_schools", "--avx2")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stdout, r"On one core of .* AVX2\.")
+        done = self.run_suite("--avx2", "--engines", "pplc,stanli")
+        self.assertIn("cannot hold stanli", done.stderr)
 
     def test_refuses_an_unknown_model(self) -> None:
         done = self.run_suite("--models", "well")
