@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Externals.h"
 #include "JIT/Session.h"
 #include "Tensor/Random/Philox.h"
+#include "Tensor/Remarks.h"
 
 #include <bit>
 
@@ -34,6 +35,14 @@ GradientKernel::GradientKernel(const Executable &first, LazyCode *careful, const
   own_.reset();
   first_ = &careful_->get(report);
   isPlain_ = false;
+
+  const Remarks remarks;
+  remark({}, "the gradient keeps masks of the elements that count, which slows loops most: an "
+             "element that is masked, not picked, or at a zero in the data has a slope that is not "
+             "finite; put ordinary numbers in the place of what is masked");
+  if (report)
+    llvm::append_range(report->remarks, remarks.all());
+  remarks.passOn();
 }
 
 bool GradientKernel::hasFiniteGradient(const double *outputs) const {

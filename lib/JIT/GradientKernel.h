@@ -24,8 +24,8 @@ public:
     size_t outputsAfterGradient = 0;
   };
 
-  /// Both codes must outlive this. `careful` is null if `first` is careful itself. If that has to
-  /// be compiled now, it is added to the report.
+  /// Both codes must outlive this. `careful` is null if `first` is careful itself. The report
+  /// learns if that is taken at once, and what it took to compile.
   GradientKernel(const Executable &first, LazyCode *careful, const Data &data,
                  const Signature &signature, CompileReport *report = nullptr);
 
@@ -33,9 +33,6 @@ public:
     const double objective = (*first_)(inputs, outputs);
     return isPlain_ && isSpoiled(objective, outputs) ? careful_->get()(inputs, outputs) : objective;
   }
-
-  /// Whether the plain code was given up, as it would have been in vain.
-  bool hasLeftPlain() const { return careful_ && !isPlain_; }
 
 private:
   bool hasFiniteGradient(const double *outputs) const;

@@ -3,6 +3,7 @@
 #include "Tensor/Derivatives/PinRules.h"
 #include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Graph/Walks.h"
+#include "Tensor/Primitives/Functions.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
@@ -35,9 +36,11 @@ const PinRule &pinRuleOf(const Node &node) {
 /// True where `given`, which a reverse rule computed from `adjoint`, is infinite or nearly so.
 Tensor isSteep(const Tensor &result, const Adjoint &adjoint, const Adjoint &given) {
   const Op op = nodeOf(result).op;
-  // For sqrt the result alone decides, so a loop need not wait for the adjoint.
+  // For these the values alone decide, so a loop need not wait for the adjoint.
   if (op == Op::Sqrt)
     return result == 0;
+  if (op == smoothPow && derivatives::Plain::isOn())
+    return nodeOf(result).operands[0] == 0 && nodeOf(result).operands[1] < 1;
   const Tensor steep = !(abs(given.value) < steepest);
   if (op->kind != OpKind::Elementwise)
     return steep;

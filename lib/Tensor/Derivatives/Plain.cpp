@@ -1,5 +1,7 @@
 #include "Tensor/Derivatives/Plain.h"
 
+#include "Tensor/Primitives/Functions.h"
+
 #include <utility>
 
 namespace ppl::detail::derivatives {
@@ -12,7 +14,7 @@ Plain::~Plain() { isPlain = outer_; }
 bool Plain::isOn() { return isPlain; }
 
 bool Plain::guards(const Node &node, size_t operand) {
-  return !isPlain || (operand == 0 && (node.op == Op::Sqrt || node.op == Op::Pow));
+  return !isPlain || (operand == 0 && (node.op == Op::Sqrt || node.op == smoothPow));
 }
 
 Adjoint Plain::forRuleOf(const Node &node, const Adjoint &adjoint) {

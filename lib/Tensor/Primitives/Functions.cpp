@@ -1,5 +1,7 @@
 // The elementary and special functions of reals.
 
+#include "Tensor/Primitives/Functions.h"
+
 #include "Tensor/Numerics/SpecialFunctions.h"
 #include "Tensor/Primitives/Rules.h"
 
@@ -14,6 +16,23 @@ namespace {
 
 Tensor erfSlope(T x) { return 2 * std::numbers::inv_sqrtpi * exp(-square(x)); }
 
+Tensor expandPower(const Node &, const std::vector<Tensor> &operands, bool isFinal) {
+  if (!isFinal)
+    return {};
+  const Tensor &x = operands[0], &y = operands[1];
+  const Tensor logarithm = log(abs(x));
+  const Tensor ofMinusOne = where(y == floor(y), 1.0 - 2.0 * (y - 2.0 * floor(0.5 * y)), NAN);
+  return where(x < 0.0, ofMinusOne, 1.0) * exp(where(y == 0.0, 0.0, mulOrZero(logarithm, y)));
+}
+
+Tensor chainOfPower(T g, const std::vector<Tensor> &operands, T power, size_t which) {
+  const Tensor &x = operands[0], &y = operands[1];
+  if (which == 1)
+    return g * mulOrZero(power, log(abs(x)));
+  const Tensor atZero = where(y > 1.0 || y == 0.0, 0.0, where(y == 1.0, 1.0, y * HUGE_VAL));
+  return g * where(x == 0.0, atZero, y * (power / x));
+}
+
 // clang-format off
 constexpr Primitive table[] = {
     function({.name = "abs", .pins = &pins::absolute, .bounds = between<0>},
@@ -27,6 +46,9 @@ constexpr Primitive table[] = {
              [](T g, const std::vector<Tensor> &x, T y, size_t i) {
                return g * (i == 0 ? mulOrZero(x[1], pow(x[0], x[1] - 1)) : xlogy(y, x[0]));
              }),
+    function({.name = "smooth_pow", .pins = &pins::power, .cost = 50, .expand = expandPower},
+             [](double a, double b) { return std::pow(a, b); },
+             [](T g, const std::vector<Tensor> &x, T y, size_t i) { return chainOfPower(g, x, y, i); }),
     function({.name = "exp", .pins = &pins::likeExp, .bounds = between<0>, .cost = 25},
              [](double x) { return std::exp(x); }, [](T g, T, T y) { return g * y; }),
     function({.name = "expm1", .pins = &pins::likeExpm1, .cost = 25},
@@ -90,6 +112,7 @@ constinit const Op Op::Abs = row(table, "abs");
 constinit const Op Op::Floor = row(table, "floor");
 constinit const Op Op::Sqrt = row(table, "sqrt");
 constinit const Op Op::Pow = row(table, "pow");
+constinit const Op smoothPow = row(table, "smooth_pow");
 constinit const Op Op::Exp = row(table, "exp");
 constinit const Op Op::Expm1 = row(table, "expm1");
 constinit const Op Op::Log = row(table, "log");

@@ -55,6 +55,7 @@ TEST(Plain, GivesWayIfTheLastStepHandsOnNoNumber) {
   // Such data spoils every point, so bind() takes the careful code at once, and keeps it.
   const CompiledModel spoiled = compiled.bind(ragged);
   EXPECT_GT(spoiled.report().passSeconds, 0);
+  EXPECT_EQ(spoiled.report().remarks.size(), 1);
   EXPECT_EQ(compiled.bind(ragged).report().passSeconds, 0);
   EXPECT_TRUE(matchesEager(spoiled, model, ragged));
   EXPECT_EQ(at(spoiled.bind(clean), 0.7), at(compiled, 0.7));

@@ -166,6 +166,94 @@ TEST(ReduceData, MaskedRowsAreDroppedWithTheirNans) {
   EXPECT_TRUE(matchesOracle(linear, data));
 }
 
+TEST(ReduceData, RowsComputeOnlyTheBranchThatTheyTake) {
+  auto censored = [](const Data &data) {
+    const Distribution noise = Normal(matmul(data["X"], latent("b", {3})), exp(latent("s")));
+    factor("y", sum(where(data["seen"], noise.logProb(data["y"]), noise.logCdf(data["x"]))));
+  };
+  const Data data = table(600, 4);
+  EXPECT_REWRITE(censored, data, "parted into 2 cases");
+  auto ratings = [](const Data &data) {
+    const Tensor cuts = cumsum(exp(latent("cuts", {3})));
+    observeRows(OrderedLogistic(latent("b") * data["x"], cuts), data["h"]);
+  };
+  EXPECT_REWRITE(ratings, data, "parted into 3 cases");
+
+  // As many rows are in each case, but another condition is no longer settled by the first.
+  auto nested = [](const Data &data) {
+    const Tensor x = latent("b") * data["x"];
+    factor("f", sum(where(data["seen"], where(data["w"] > 0, sin(x), maximum(latent("c"), 0.1)),
+                          lgamma(exp(x)))));
+    factor("g", sum(where(data["w"] > 1 && !data["seen"], cos(x), 0.0)));
+  };
+  const Data some = Data(data).set("w", where(data["seen"], 1.0, -1.0));
+  const Data other = Data(data).set("w", data["y"]);
+  const CompiledModel first = compile(nested, some);
+  EXPECT_TRUE(matchesEager(first, nested, some));
+  EXPECT_TRUE(matchesEager(first.bind(other), nested, other));
+}
+
+TEST(ReduceData, EachCellOfAPanelIsARowInATermOfScalars) {
+  auto model = [](const Data &data) {
+    const Tensor odds = latent("u", {20, 1}) + latent("v", {30});
+    const Distribution counts = NegativeBinomial(exp(latent("phi")), logits(odds));
+    auto cells =
+        with(plate("rows", 20, {.dim = -2}), plate("columns", 30, {.dim = -1}), mask(data["seen"]));
+    observe("y", counts, data["y"]);
+  };
+  const Data rows = table(600, 7);
+  const Tensor seen = reshape(rows["seen"], {20, 30});
+  const Data data{{"seen", seen}, {"y", where(seen, reshape(rows["count"], {20, 30}), NAN)}};
+  EXPECT_REWRITE(model, data, "600 rows");
+}
+
+/// Counts for the pairs of 60 and 50 things, of which those that are not seen are NaN.
+Data pairs(const Tensor &seen) {
+  auto scope = with(seed(5));
+  return {{"seen", seen},
+          {"y", where(seen, Poisson(2).sample({60, 50}), NAN)},
+          {"kind", indices(50, 4)}};
+}
+
+void distances(const Data &data) {
+  const Tensor u = latent("u", {60, 2}), v = latent("v", {50, 2});
+  const Tensor distance = sqrt(sum(square(unsqueeze(u, 1) - v), -1));
+  auto cells =
+      with(plate("rows", 60, {.dim = -2}), plate("columns", 50, {.dim = -1}), mask(data["seen"]));
+  observe("y", Poisson(softplus(1.0 - distance)), data["y"]);
+}
+
+/// Only one axis is summed under the mask.
+void excitation(const Data &data, int64_t axis) {
+  const Tensor decay = exp(latent("u", {60, 1})) * exp(latent("k", {4}))[data["kind"]];
+  factor("f", sum(log1p(sum(where(data["seen"], exp(-decay * data["y"]), 0.0), axis))));
+}
+
+TEST(ReduceData, TheMaskedCellsOfAGridAreLeftOut) {
+  auto scope = with(seed(6));
+  const Tensor row = unsqueeze(arange(60), 1), column = arange(50);
+  const Data triangle = pairs(row < column);
+  const Data ragged = pairs(column < unsqueeze(indices(60, 50), 1));
+  const Data sparse = pairs(Bernoulli(0.05).sample({60, 50}) > 0);
+  EXPECT_REWRITE(distances, triangle, "trimmed to");
+  EXPECT_REWRITE(distances, ragged, "trimmed to");
+  EXPECT_REWRITE(distances, sparse, "were listed");
+  for (int64_t axis : {0, 1}) {
+    auto model = [axis](const Data &data) { excitation(data, axis); };
+    EXPECT_REWRITE(model, triangle, "trimmed to");
+    EXPECT_REWRITE(model, sparse, "were listed");
+  }
+  auto traits = [](const Data &data) {
+    const Tensor odds = matmul(latent("u", {60, 8}), latent("v", {8, 50}));
+    factor("f", sum(where(!data["seen"], 0.0, -softplus(odds * data["y"]))));
+  };
+  EXPECT_REWRITE(traits, sparse, "were listed");
+
+  const CompiledModel first = compile(distances, triangle);
+  EXPECT_TRUE(matchesEager(first.bind(ragged), distances, ragged));
+  EXPECT_EQ(rewritesOf(distances, pairs(Bernoulli(0.9).sample({60, 50}) > 0)), "");
+}
+
 TEST(ReduceData, AnOffsetOfAMillionCostsNoDigits) {
   // Every residual of this model is exact in the plain code.
   auto level = [](const Data &data) {

@@ -18,11 +18,11 @@ int checkEquation(const ir::Rule &rule) {
       return rawNode(x) == rawNode(u) ? tensor({-1.5, -0.25, 0.125, 0.5, 0.75, 2.0})
                                       : tensor({0.5, -1.0, 2.5, 0.25, -0.75, 1.5});
     };
-    return cast(expand(detail::evaluate({&side, 1}, leaf)[0], {6}), DType::Real);
+    return cast(expand(detail::evaluate({&side, 1}, leaf)[0], {6, 6}), DType::Real);
   };
   const Tensor viewOfLink = reshape(sigmoid(reshape(u, {2, 3})), {6});
   int applied = 0;
-  for (const Tensor &x : {u, sigmoid(u), viewOfLink})
+  for (const Tensor &x : {u, sigmoid(u), viewOfLink, unsqueeze(u, 1) * sigmoid(v)})
     for (auto [c, k, l] : {std::array{3.0, 1.0, 1.0}, {2.0, -1.0, 1.0}, {-0.3, 0.5, -2.0}}) {
       ir::Simplifier simplifier({.reciprocals = true, .sweeps = true});
       const Tensor y = simplifier(exp(v));
@@ -52,9 +52,90 @@ TEST(Rules, OfArithmeticAreTrueEquations) {
 
 TEST(Rules, HaveNamesOfTheirOwn) {
   std::set<std::string_view> names;
-  for (auto table : {ir::structureRules(), ir::arithmeticRules(), ir::tailRules()})
+  for (auto table :
+       {ir::structureRules(), ir::indexingRules(), ir::arithmeticRules(), ir::tailRules()})
     for (const ir::Rule &rule : table)
       EXPECT_TRUE(names.insert(rule.name).second) << rule.name;
+}
+
+Tensor normal(const std::string &name, const Shape &shape = {}) {
+  return sample(name, Normal(0, 1).expand(shape).toEvent());
+}
+
+TEST(Rules, SeveralIndicesBecomeOneAndAreStillChecked) {
+  auto model = [](const Data &data) {
+    const Tensor x = normal("x", {3, 4, 5}), i = data["i"], j = data["j"];
+    factor("pair", sum(sin(index(x, {i, j}))));
+    factor("triple", sum(sin(index(x, {i, j, i + j}))));
+    factor("crossed", sum(sin(index(x, {unsqueeze(i, 1), slice(j, 0, 0, 2)}))));
+    factor("apart", sum(sin(gather(x[i], 2, reshape(j, {4, 1, 1})))));
+    factor("reversed",
+           sum(sin(gather(gather(x, 1, reshape(j, {1, 4, 1})), 0, reshape(i, {1, 4, 1})))));
+  };
+  const Data data{{"i", tensor({2, 0, 1, 1})}, {"j", tensor({0, 3, 3, 1})}};
+  const CompiledModel compiled = compile(model, data);
+  EXPECT_TRUE(matchesEager(compiled, model, data));
+  // The joined index would be in range.
+  EXPECT_FAILS(compiled.bind(Data(data).set("j", tensor({0, 4, 3, 1}))), BadIndex, "4");
+}
+
+TEST(Rules, PartsOfAWindowAreJoinedAndCut) {
+  auto model = [](const Data &) {
+    const Tensor rate = normal("rate");
+    scan(6, normal("start", {2, 5}), [&](const Tensor &w, const Tensor &) {
+      const Tensor wide = cat({slice(w, 1, 0, 2), cat({sin(w), rate * slice(w, 1, 1, 4)}, 1)}, 1);
+      factor("f", -sum(square(w)));
+      return 0.5 * (slice(wide, 1, 1, 6) + cat({slice(wide, 1, 7), slice(wide, 1, 3, 5)}, 1));
+    });
+  };
+  EXPECT_TRUE(compilesFaithfully(model));
+}
+
+TEST(Rules, APowerUnderAGradientKeepsItsSpecialCases) {
+  auto model = [](const Data &data) {
+    const Tensor a = exp(normal("a")), x = a * tensor({-1.5, -0.5, 0.0, 0.75, 2.0});
+    factor("whole", sum(sin(pow(unsqueeze(x, 1), data["whole"]))));
+    factor("hill", sum(1 / (1 + pow(abs(x), a * tensor({0.5, 1.0, 0.25, 2.0, -3.0})))));
+  };
+  const Data data{{"whole", tensor({0.0, 1.0, 2.0, 3.0})}};
+  const CompiledModel compiled = compile(model, data);
+  EXPECT_TRUE(matchesEager(compiled, model, data));
+  EXPECT_TRUE(compiled.report().remarks.empty());
+}
+
+TEST(Rules, OddsFromTheirLogarithmKeepTheirSpecialCases) {
+  auto model = [](const Data &data) {
+    const Tensor odds = (2 + sin(normal("a"))) * data["x"];
+    observe("y", NegativeBinomial(3, logits(log(odds))).toEvent(), data["y"]);
+  };
+  const Data data{{"x", tensor({0.0, 1e-300, 0.5, 1e300})}, {"y", tensor({0, 2, 0, 7})}};
+  const CompiledModel compiled = compile(model, data);
+  EXPECT_TRUE(matchesEager(compiled, model, data));
+  auto densityAt = [&](double x) {
+    return evaluate(compiled.bind(Data(data).set("x", tensor({x, 1.0, 1.0, 1.0}))), {{"a", 0.5}})
+        .logDensity;
+  };
+  EXPECT_FALSE(std::isfinite(densityAt(-0.1)));
+  EXPECT_EQ(densityAt(-0.0), densityAt(0.0));
+}
+
+TEST(Rules, ATrialTakesOnlyTheLogarithmOfItsOutcome) {
+  auto scope = with(seed(1));
+  const Data data{{"x", Normal(0, 1).sample({70})}, {"y", Bernoulli(0.5).sample({70})}};
+  using Link = Tensor (*)(const Tensor &);
+  const Link links[] = {[](const Tensor &x) { return sigmoid(x); },
+                        [](const Tensor &x) { return ndtr(x); },
+                        [](const Tensor &x) { return 0.2 + 0.7 * sigmoid(x); }};
+  for (Link link : links) {
+    auto model = [link](const Data &data) {
+      const Tensor p = link(normal("b") * data["x"]), y = data["y"];
+      factor("y", sum(xlogy(y, p) + xlog1py(1 - y, -p)));
+    };
+    const CompiledModel compiled = compile(model, data);
+    EXPECT_TRUE(matchesEager(compiled, model, data));
+    const Data shares = Data(data).set("y", 0.25 + 0.5 * data["y"]);
+    EXPECT_TRUE(matchesEager(compiled.bind(shares), model, shares));
+  }
 }
 
 TEST(Interner, FindsWhatComputesTheSame) {

@@ -7,6 +7,7 @@
 //                             %v = ppl.input "x.direction"
 //                             ppl.output "x" (d²%y / d%x² · %v)
 
+#include "Dialect/PPL/Transforms/CheapForms.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Derivatives/Adjoint.h"
@@ -48,19 +49,33 @@ class Reattacher : public core::GraphRewriter {
 class Differentiator : public FunctionEmitter {
 public:
   Differentiator(mlir::MLIRContext *context, std::vector<std::string> wrt, bool hessian, bool plain)
-      : FunctionEmitter(context), wrt_(std::move(wrt)), hessian_(hessian), plain_(plain) {}
+      : FunctionEmitter(context), wrt_(std::move(wrt)), hessian_(hessian),
+        plain_(plain && !hessian) {}
 
   Tensor input(const std::string &name, const Tensor &placeholder) override {
     if (placeholder.dtype() == DType::Real && (wrt_.empty() || llvm::is_contained(wrt_, name))) {
       names_.push_back(name);
       inputs_.push_back(placeholder);
+      cheapen_.addVariable(placeholder);
     }
     return Emitter::input(name, placeholder);
   }
 
+  // These wait, so that their uses of a value do not decide its form.
+  void check(const Check &condition) override {
+    if (plain_ && core::dependsOnLatent(condition.holds))
+      checks_.push_back(condition);
+    else
+      Emitter::check(condition);
+  }
+
+  void output(const std::string &name, const Tensor &value) override {
+    Emitter::output(name, plain_ ? cheapen_.ofResult(value) : value);
+  }
+
   void objective(const Tensor &value) override {
-    objective_ = value;
-    Emitter::objective(value);
+    objective_ = plain_ ? cheapen_.ofResult(value) : value;
+    Emitter::objective(objective_);
   }
 
   void finish() override {
@@ -69,16 +84,21 @@ public:
     for (const std::string &name : wrt_)
       if (!llvm::is_contained(names_, name))
         throw Error(ErrorKind::MissingKey, "the model has no real input '" + name + "'");
+    for (Check &condition : checks_) {
+      condition.holds = cheapen_(condition.holds);
+      condition.value = cheapen_(condition.value);
+      Emitter::check(condition);
+    }
     std::vector<Tensor> gradients = gradientsOfObjective();
     if (hessian_)
       gradients = alongNewInputs(std::move(gradients));
     for (size_t i = 0; i < names_.size(); ++i)
-      output(names_[i], gradients[i]);
+      Emitter::output(names_[i], gradients[i]);
   }
 
 private:
   std::vector<Tensor> gradientsOfObjective() const {
-    const core::derivatives::Plain scope(plain_ && !hessian_);
+    const core::derivatives::Plain scope(plain_);
     return grad(objective_, inputs_);
   }
 
@@ -103,6 +123,8 @@ private:
   std::vector<std::string> names_;
   std::vector<Tensor> inputs_;
   Tensor objective_;
+  std::vector<Check> checks_;
+  CheapForms cheapen_;
 };
 
 } // namespace

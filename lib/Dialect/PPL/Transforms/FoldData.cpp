@@ -2,6 +2,7 @@
 //   select(%seen, %g * %X, 0)           =>    ppl.assume all(finite(%X));  select(%seen, %g, 0) *
 //   %X
 //   select(any(%x == 0) and %c, 0, %g)  =>    ppl.assume not any(%x == 0);  %g
+//   %y * f(%a) + (1 - %y) * f(%b)       =>    ppl.assume each %y is 0 or 1;  f(select(%y, %a, %b))
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
@@ -42,6 +43,8 @@ private:
           x = expand(false, x.shape());
     if (Tensor moved = is(tensor, Op::Where) ? selectEarlier(operands) : Tensor(); moved.defined())
       return expand(moved, tensor.shape());
+    if (Tensor once = is(tensor, Op::Add) ? takeOutcome(operands) : Tensor(); once.defined())
+      return expand(once, tensor.shape());
     return withOperands(tensor, std::move(operands));
   }
 
@@ -99,6 +102,34 @@ private:
     return {};
   }
 
+  /// The log probability of a trial, which needs only the function of the outcome that was seen.
+  Tensor takeOutcome(const std::vector<Tensor> &terms) {
+    auto isWeighted = [](const Tensor &x) {
+      return is(x, Op::MulOrZero) && !core::dependsOnLatent(operand(x)) &&
+             sizesOf(operand(x, 1)) == sizesOf(x) && x.numel().peek() >= TermFinder::fewestRows;
+    };
+    if (!std::ranges::all_of(terms, isWeighted))
+      return {};
+    const Tensor &a = operand(terms[0]), &b = operand(terms[1]);
+    const Tensor once = eitherOf(a == 1, operand(terms[0], 1), operand(terms[1], 1));
+    return once.defined() && holds(all((a == 1 && b == 0) || (a == 0 && b == 1))) ? once : Tensor();
+  }
+
+  /// where(condition, a, b) with one costly function for both, or an undefined tensor.
+  static Tensor eitherOf(const Tensor &condition, const Tensor &a, const Tensor &b) {
+    if (is(a, Op::Log) && is(b, Op::Log1p))
+      return log(where(condition, operand(a), 1 + operand(b)));
+    if (rawNode(a)->op != rawNode(b)->op)
+      return {};
+    if (is(a, Op::Softplus) || is(a, Op::LogNdtr))
+      return withOperands(a, {where(condition, operand(a), operand(b))});
+    if (!is(a, Op::Mul) || core::literalOf(operand(a)) != -1 || !same(operand(a), operand(b)) ||
+        is(operand(a, 1), Op::Mul))
+      return {};
+    const Tensor once = eitherOf(condition, operand(a, 1), operand(b, 1));
+    return once.defined() ? -once : once;
+  }
+
   static constexpr size_t mostCompared = 16;
   static constexpr int deepestAlternative = 64;
 
@@ -132,9 +163,10 @@ private:
 };
 
 bool isLongSelect(mlir::Operation *op) {
-  auto type = llvm::isa<mlir::arith::SelectOp>(op)
-                  ? llvm::dyn_cast<mlir::RankedTensorType>(op->getResult(0).getType())
-                  : mlir::RankedTensorType();
+  auto type =
+      llvm::isa<mlir::arith::SelectOp>(op) || op->getName().getStringRef() == "ppl.mul_or_zero"
+          ? llvm::dyn_cast<mlir::RankedTensorType>(op->getResult(0).getType())
+          : mlir::RankedTensorType();
   return type && (!type.hasStaticShape() || type.getNumElements() >= TermFinder::fewestRows);
 }
 

@@ -254,7 +254,8 @@ def FoldData : PPL_Pass<"fold-data"> {
   let description = [{
     A long condition that the data makes the same throughout becomes a literal, and equal ones become one.
     A select moves before a product with finite data. The guard of a gradient goes if the data has no zero or
-    infinity that needs it. A `ppl.assume` holds each such fact.
+    infinity that needs it. A trial whose outcome is 0 or 1 takes one logarithm in place of two. A `ppl.assume`
+    holds each such fact.
   }];
   let options = [ListOption<"files", "data", "std::string", "Data files">];
 }
@@ -263,7 +264,8 @@ def ReduceData : PPL_Pass<"reduce-data"> {
   let summary = "Drop, merge and arrange the rows of long sums, as the data allows";
   let description = [{
     Masked rows are dropped, equal rows merge into counts, and squared affine residuals become a
-    quadratic form or the statistics of groups. The rest are ordered by group, or laid on a grid. All that
+    quadratic form or the statistics of groups. The rest are parted by the branches that they take, and ordered
+    by group or laid on a grid. A masked grid is cut into bands, or becomes a list of its cells. All that
     is work on data alone. A `ppl.assume` holds each fact that a rewrite rests on, such as the number of
     distinct rows, and the model's attribute `ppl.rewrites` says what was done. A check on inputs may
     become a scalar.
@@ -283,6 +285,7 @@ def Differentiate : PPL_Pass<"differentiate"> {
 
     With `plain`, an element that a mask, an index or the end of a loop leaves unused gets an adjoint of zero, and
     no further care. The gradient is then NaN if a slope there is not finite, and otherwise the same.
+    Powers and quotients also take forms that share more work with their slopes.
   }];
   let options = [
     ListOption<"wrt", "wrt", "std::string", "The inputs; by default, every real one">,

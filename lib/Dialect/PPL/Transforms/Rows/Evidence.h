@@ -26,6 +26,21 @@ public:
     return look(scalar);
   }
 
+  /// Runs a rewrite, and forgets what it has assumed unless it returns true. Faulty data only
+  /// cancels it. Bind then reports the fault against the model as written.
+  bool attempt(const std::function<bool()> &rewrite) {
+    const size_t before = assumptions.size();
+    try {
+      if (rewrite())
+        return true;
+    } catch (const Error &error) {
+      if (error.kind() != ErrorKind::BadIndex && error.kind() != ErrorKind::BadParameter)
+        throw;
+    }
+    assumptions.resize(before);
+    return false;
+  }
+
   std::vector<Assumption> assumptions;
 
 private:

@@ -5,7 +5,9 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/Rows/GridTrimmer.h"
 #include "Dialect/PPL/Transforms/Rows/Reducer.h"
+#include "Dialect/PPL/Transforms/Rows/RowRewriter.h"
 #include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -20,12 +22,6 @@ namespace {
 
 using namespace patterns;
 
-class Substituter : public core::GraphRewriter {
-  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    return withOperands(tensor, std::move(operands));
-  }
-};
-
 /// The objective and the checks that depend on inputs are rewritten together, since they share
 /// work.
 class DataReducer : public FunctionEmitter {
@@ -34,8 +30,8 @@ public:
       : FunctionEmitter(context), evidence_(data), reducer_(evidence_, shrink) {}
 
   void check(const Check &condition) override {
-    if (core::dependsOnLatent(condition.holds) && condition.holds.rank() > 0 &&
-        std::ranges::max(sizesOf(condition.holds)) >= TermFinder::fewestRows)
+    if (core::dependsOnLatent(condition.holds) &&
+        condition.holds.numel().peek() >= TermFinder::fewestRows)
       checks_.push_back(condition);
     else
       Emitter::check(condition);
@@ -48,6 +44,10 @@ public:
       roots.push_back(normalise_(failures(normalise_(condition.holds))));
     if (objective_.defined())
       roots.push_back(objective_);
+    const std::vector<Tensor> asWritten = roots;
+    roots = trimGrids(roots, evidence_, reducer_.rewrites);
+    for (Tensor &root : roots)
+      root = normalise_(root);
     const TermFinder finder(roots);
     std::vector<Term> terms;
     for (auto [owner, total] : llvm::enumerate(finder.sums()))
@@ -63,8 +63,8 @@ public:
     for (auto [old, total] : llvm::zip(finder.sums(), totals))
       if (total.defined())
         substitute.replace(old, substitute(reshape(total, old.shape())));
-    for (auto [condition, count] : llvm::zip(checks_, roots)) {
-      if (Tensor reduced = substitute(count); !same(reduced, count)) {
+    for (auto [condition, count, old] : llvm::zip(checks_, roots, asWritten)) {
+      if (Tensor reduced = substitute(count); !same(reduced, old)) {
         condition.holds = condition.value = normalise_(reduced == 0);
         condition.eventRank = 0;
         condition.stepNames = nullptr;
@@ -72,7 +72,7 @@ public:
       Emitter::check(condition);
     }
     if (objective_.defined())
-      Emitter::objective(normalise_(substitute(objective_)));
+      Emitter::objective(normalise_(substitute(roots.back())));
   }
 
   const auto &rewrites() const { return reducer_.rewrites; }

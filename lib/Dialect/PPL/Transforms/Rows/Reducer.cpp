@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rows/Arrangement.h"
+#include "Dialect/PPL/Transforms/Rows/Cases.h"
 #include "Dialect/PPL/Transforms/Rows/EffectJoiner.h"
 #include "Dialect/PPL/Transforms/Rows/Squares.h"
 #include "Dialect/PPL/Transforms/Rows/ZeroSkipper.h"
@@ -21,19 +22,21 @@ static constexpr double mostWork = 0.9;
 
 std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) {
   totals_.assign(owners, {});
+  auto isLong = [](const Term &term) { return term.rows() >= TermFinder::fewestRows; };
   std::vector<Term> rest, untouched;
   for (const Term &term : terms)
     if (!dependsOnLatent(term.value) || unbroadcast(term.value).numel().peek() == 1)
       untouched.push_back(term);
-    else if (!shrink_ || !attempt(term, [&] { return reduceSquares(term); }))
+    else if (!shrink_ || !isLong(term) || !attempt(term, [&] { return reduceSquares(term); }))
       rest.push_back(term);
   const size_t light = untouched.size();
   for (const std::vector<Term> &together : cluster(rest))
-    if (!attempt(together.front(), [&] { return rearrange(together); }))
+    if (!isLong(together.front()) ||
+        !attempt(together.front(), [&] { return rearrange(together); }))
       untouched.insert(untouched.end(), together.begin(), together.end());
 
   // A term that is data times a scalar is summed separately, so that bind can compute its sum.
-  std::vector<Tensor> inEachRow(owners, 0.0);
+  std::map<std::pair<size_t, int64_t>, Tensor> inEachRow;
   for (size_t i = 0; i < untouched.size(); ++i) {
     Term term = untouched[i];
     if (!totals_[term.owner].defined())
@@ -46,12 +49,11 @@ std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) 
               : 1.0;
       add(term.owner, factor * mulOrZero(sum(term.inEachRow()), value));
     } else {
-      inEachRow[term.owner] += term.inEachRow();
+      inEachRow.try_emplace({term.owner, term.rows()}, 0.0).first->second += term.inEachRow();
     }
   }
-  for (size_t owner = 0; owner < owners; ++owner)
-    if (totals_[owner].defined())
-      add(owner, sum(inEachRow[owner]));
+  for (const auto &[ownerAndRows, x] : inEachRow)
+    add(ownerAndRows.first, sum(x));
   return totals_;
 }
 
@@ -62,21 +64,13 @@ void Reducer::add(size_t owner, const Tensor &total) {
 bool Reducer::attempt(const Term &first,
                       const std::function<std::optional<std::string>()> &rewrite) {
   LocationScope scope(rawNode(first.value)->location);
-  const size_t before = evidence_.assumptions.size();
-  std::optional<std::string> done;
-  try {
-    done = rewrite();
-  } catch (const Error &error) {
-    // Faulty data only cancels the rewrite. Bind then reports it against the model as written.
-    if (error.kind() != ErrorKind::BadIndex && error.kind() != ErrorKind::BadParameter)
-      throw;
-  }
-  if (done)
-    rewrites.emplace_back(LocationScope::current(),
-                          fmt::format("{} rows: {}", first.rows(), *done));
-  else
-    evidence_.assumptions.resize(before);
-  return done.has_value();
+  return evidence_.attempt([&] {
+    const std::optional<std::string> done = rewrite();
+    if (done)
+      rewrites.emplace_back(LocationScope::current(),
+                            fmt::format("{} rows: {}", first.rows(), *done));
+    return done.has_value();
+  });
 }
 
 std::optional<std::string> Reducer::reduceSquares(const Term &term) {
@@ -128,13 +122,29 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
     rows.merge(equal, evidence_);
     steps.push_back(fmt::format("equal ones merged into {}", rows.count));
   }
-  const Arrangement arranged = Arrangement::choose(*function, rows, evidence_);
-  if (!isLighter && arranged.work > mostWork * function->work() * static_cast<double>(all))
+  const std::vector<Case> cases =
+      shrink_ ? splitIntoCases({*function, rows}, evidence_) : std::vector<Case>{{*function, rows}};
+  if (cases.size() > 1)
+    steps.push_back(fmt::format("parted into {} cases", cases.size()));
+  std::vector<Arrangement> arrangements;
+  double work = 0;
+  for (const Case &own : cases)
+    work += arrangements.emplace_back(Arrangement::choose(own.function, own.rows, evidence_)).work;
+  if (!isLighter && work > mostWork * function->work() * static_cast<double>(all))
     return std::nullopt;
-  if (!arranged.description.empty())
-    steps.push_back(arranged.description);
 
-  values = function->batched(function->results(), arranged.batch, arranged.columns);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    if (!arrangements[i].description.empty())
+      steps.push_back(arrangements[i].description);
+    addArranged(terms, cases[i].function, arrangements[i]);
+  }
+  return fmt::format("{}", fmt::join(steps, ", "));
+}
+
+void Reducer::addArranged(const std::vector<Term> &terms, const RowFunction &function,
+                          const Arrangement &arranged) {
+  const std::vector<Tensor> values =
+      function.batched(function.results(), arranged.batch, arranged.columns);
   std::map<size_t, Tensor> inEachPlace;
   for (size_t i = 0; i < terms.size(); ++i)
     inEachPlace.try_emplace(terms[i].owner, 0.0).first->second +=
@@ -143,7 +153,6 @@ std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {
   for (const auto &[owner, x] : inEachPlace)
     add(owner, sum(expand(arranged.occupied.defined() ? where(arranged.occupied, x, 0.0) : x,
                           arranged.batch)));
-  return fmt::format("{}", fmt::join(steps, ", "));
 }
 
 } // namespace ppl::ir

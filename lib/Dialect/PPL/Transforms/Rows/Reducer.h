@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Dialect/PPL/Transforms/Rows/Evidence.h"
+#include "Dialect/PPL/Transforms/Rows/Arrangement.h"
 #include "Dialect/PPL/Transforms/Rows/Terms.h"
 
 namespace ppl::ir {
@@ -8,7 +8,7 @@ namespace ppl::ir {
 /// Adds up terms in the cheapest way that the data allows.
 class Reducer {
 public:
-  /// Without `shrink`, equal rows are not merged and sums of squares are not factorised.
+  /// Without `shrink`, rows are neither merged nor parted, and sums of squares are not factorised.
   Reducer(Evidence &evidence, bool shrink) : evidence_(evidence), shrink_(shrink) {}
 
   /// For each owner, the sum of its terms, or an undefined tensor if none has been rewritten.
@@ -18,10 +18,12 @@ public:
   std::vector<std::pair<Location, std::string>> rewrites;
 
 private:
-  /// Runs a rewrite, and forgets what it has assumed unless it succeeds.
+  /// Evidence::attempt() for a rewrite that returns its description.
   bool attempt(const Term &first, const std::function<std::optional<std::string>()> &rewrite);
   std::optional<std::string> reduceSquares(const Term &term);
   std::optional<std::string> rearrange(std::vector<Term> terms);
+  void addArranged(const std::vector<Term> &terms, const RowFunction &function,
+                   const Arrangement &arranged);
   void add(size_t owner, const Tensor &total);
 
   Evidence &evidence_;

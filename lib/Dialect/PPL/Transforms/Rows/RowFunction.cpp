@@ -7,6 +7,8 @@
 #include "Tensor/Graph/Batching.h"
 #include "ppl/Tensor/Operations.h"
 
+#include <bit>
+
 namespace ppl::ir {
 
 using namespace ppl::detail;
@@ -44,6 +46,24 @@ bool hasRows(const Tensor &x, std::optional<int64_t> axis) {
   return axis && x.size(*axis).peek() > 1;
 }
 
+/// Replaces each select on a known condition by the branch that it takes.
+class BranchTaker : public GraphRewriter {
+public:
+  std::unordered_map<const Node *, bool> flags;
+
+private:
+  bool stopsAt(const Node &node) const override { return !(node.dependence & OnStep); }
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    if (operands.empty())
+      return tensor;
+    const auto flag =
+        is(tensor, Op::Where) ? flags.find(rawNode(sourceOf(operands[0]))) : flags.end();
+    if (flag != flags.end())
+      return expand(operands[flag->second ? 1 : 2], tensor.shape());
+    return withOperands(tensor, std::move(operands));
+  }
+};
+
 } // namespace
 
 std::optional<RowFunction> RowFunction::of(std::span<const Tensor> vectors) {
@@ -52,18 +72,49 @@ std::optional<RowFunction> RowFunction::of(std::span<const Tensor> vectors) {
     if (!function.results_.emplace_back(function.find(vector)).defined() ||
         function.columns_.size() > 64)
       return std::nullopt;
+  function.findCosts();
+  return function;
+}
 
-  for (size_t i = 0; i < function.columns_.size(); ++i) {
-    const Tensor &placeholder = function.columns_[i].placeholder;
-    function.costs_[rawNode(placeholder)] = {Columns{1} << i, placeholder.numel().peek()};
-  }
-  auto isFixed = [](const Node &node) { return !(node.dependence & OnStep); };
-  for (const Tensor &x : topologicalOrder(function.results_, isFixed)) {
-    Columns columns = 0;
+/// All that varies by row, operands first.
+std::vector<Tensor> RowFunction::graph() const {
+  return topologicalOrder(results_, [](const Node &node) { return !(node.dependence & OnStep); });
+}
+
+void RowFunction::findCosts() {
+  std::unordered_map<const Node *, Columns> bits;
+  for (size_t i = 0; i < columns_.size(); ++i)
+    bits[rawNode(columns_[i].placeholder)] = Columns{1} << i;
+  costs_.clear();
+  for (const Tensor &x : graph()) {
+    const auto bit = bits.find(rawNode(x));
+    Columns columns = bit == bits.end() ? 0 : bit->second;
     for (const Tensor &used : rawNode(x)->operands)
-      columns |= function.columnsOf(used);
-    function.costs_.try_emplace(rawNode(x), columns, workOf(x));
+      columns |= columnsOf(used);
+    costs_[rawNode(x)] = {columns,
+                          bit == bits.end() ? workOf(x) : static_cast<double>(x.numel().peek())};
   }
+}
+
+std::set<size_t> RowFunction::conditionColumns() const {
+  std::set<size_t> positions;
+  for (const Tensor &x : graph())
+    if (is(x, Op::Where) && dependsOnLatent(x))
+      if (const Tensor &source = sourceOf(operand(x));
+          is(source, Op::Placeholder) && source.dtype() == DType::Bool &&
+          source.numel().peek() == 1 && columnsOf(source) != 0)
+        positions.insert(std::countr_zero(columnsOf(source)));
+  return positions;
+}
+
+RowFunction RowFunction::given(const std::map<size_t, bool> &conditions) const {
+  BranchTaker take;
+  for (auto [column, flag] : conditions)
+    take.flags[rawNode(columns_[column].placeholder)] = flag;
+  RowFunction function = *this;
+  for (Tensor &result : function.results_)
+    result = take(result);
+  function.findCosts();
   return function;
 }
 

@@ -3,6 +3,7 @@
 #include "Tensor/Graph/Node.h"
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 namespace ppl::ir {
@@ -35,6 +36,10 @@ public:
   /// The columns on which a tensor of the functions depends.
   Columns columnsOf(const Tensor &x) const;
   Columns indexColumns() const;
+  /// The positions of the columns of one boolean on which a select decides.
+  std::set<size_t> conditionColumns() const;
+  /// The functions in rows where some of those have these values. The columns stay the same.
+  RowFunction given(const std::map<size_t, bool> &conditions) const;
   /// The cost for one row, with gradients, of every operation that depends only on these columns.
   /// The unit is one addition.
   double work(Columns columns = ~Columns{0}) const;
@@ -48,6 +53,8 @@ private:
   /// A tensor, and which of its axes has the rows.
   using Place = std::pair<const ppl::detail::Node *, int64_t>;
 
+  std::vector<Tensor> graph() const;
+  void findCosts();
   Tensor find(const Tensor &vector);
   Tensor addColumn(const Tensor &x, int64_t axis);
   Tensor rebuild(const Tensor &x, int64_t axis, const std::vector<std::optional<int64_t>> &axes);

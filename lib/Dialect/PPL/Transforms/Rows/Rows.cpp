@@ -20,6 +20,11 @@ Tensor firstRows(const RowGroups &groups, int64_t count) {
   return sumBy(groups.group, count, where(groups.ordinal == 0, arange(groups.group.size(0)), 0));
 }
 
+Tensor positionsOf(const Tensor &mask, int64_t count) {
+  const Tensor flags = cast(mask, DType::Int);
+  return sumBy(where(mask, cumsum(flags, 0) - 1, 0), count, arange(mask.size(0)) * flags);
+}
+
 Rows::Rows(const RowFunction &function, int64_t count, std::vector<Tensor> weights)
     : count(count), weights(std::move(weights)) {
   for (const RowFunction::Column &column : function.columns())
@@ -27,11 +32,10 @@ Rows::Rows(const RowFunction &function, int64_t count, std::vector<Tensor> weigh
 }
 
 bool Rows::keep(const Tensor &mask, Evidence &evidence) {
-  const Tensor flags = cast(mask, DType::Int);
-  const int64_t kept = evidence.assume(sum(flags));
+  const int64_t kept = evidence.assume(sum(mask));
   if (kept == 0 || kept == count)
     return kept > 0;
-  const Tensor rows = sumBy(where(mask, cumsum(flags, 0) - 1, 0), kept, arange(count) * flags);
+  const Tensor rows = positionsOf(mask, kept);
   for (std::vector<Tensor> *list : {&columns, &weights})
     for (Tensor &x : *list)
       x = x.defined() ? x[rows] : x;

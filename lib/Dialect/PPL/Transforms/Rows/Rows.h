@@ -31,6 +31,8 @@ struct Rows {
 Tensor countOf(const ppl::detail::RowGroups &groups);
 /// The first row of each of `count` groups.
 Tensor firstRows(const ppl::detail::RowGroups &groups, int64_t count);
+/// The positions at which a vector is true, of which there are `count`.
+Tensor positionsOf(const Tensor &mask, int64_t count);
 /// For each i below `count`, the sum of the rows of x whose index is i.
 Tensor sumBy(const Tensor &index, int64_t count, const Tensor &x);
 

@@ -1,6 +1,6 @@
 #include "Dialect/PPL/Transforms/Rows/Terms.h"
 
-#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Addends.h"
 #include "Tensor/Graph/Walks.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -11,7 +11,33 @@ namespace ppl::ir {
 using namespace ppl::detail;
 using namespace patterns;
 
-static constexpr int deepestTerm = 16;
+namespace {
+
+constexpr int deepestTerm = 16;
+
+bool isScalar(const Node &node) { return peekCount(node.shape) == 1; }
+
+/// Computes an elementwise function of data and scalars as a vector.
+class Flattener : public GraphRewriter {
+public:
+  explicit Flattener(Shape shape) : shape_(std::move(shape)) {}
+
+private:
+  bool stopsAt(const Node &node) const override {
+    return !(node.dependence & OnLatent) || isScalar(node);
+  }
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    if (!operands.empty())
+      return withOperands(tensor, std::move(operands));
+    if (isScalar(*rawNode(tensor)))
+      return tensor.rank() == 0 ? tensor : reshape(tensor, {});
+    return flatten(expand(tensor, shape_));
+  }
+
+  Shape shape_;
+};
+
+} // namespace
 
 Tensor Term::inEachRow() const {
   Tensor x = factor * (weight.defined() ? mulOrZero(weight, value) : value);
@@ -23,18 +49,34 @@ TermFinder::TermFinder(std::span<const Tensor> roots) {
   for (const Tensor &x : topologicalOrder(roots, isData)) {
     for (const Tensor &used : rawNode(x)->operands)
       ++users_[rawNode(used)];
+    auto keepsToScalars = [&](const Tensor &used) {
+      return !dependsOnLatent(used) || isScalar(*rawNode(used)) ||
+             (ofScalars_.contains(rawNode(used)) && sizesOf(used) == sizesOf(x));
+    };
+    if (isA(x, OpKind::Elementwise) && std::ranges::all_of(rawNode(x)->operands, keepsToScalars))
+      ofScalars_.insert(rawNode(x));
     if (is(x, Op::Sum) && x.dtype() == DType::Real && x.numel().peek() == 1 &&
-        std::ranges::max(sizesOf(operand(x))) >= fewestRows)
+        peekCount(operand(x).shape()) >= fewestRows)
       sums_.push_back(x);
   }
 }
 
 void TermFinder::split(const Tensor &x, size_t owner, std::vector<Term> &terms) const {
   const Integers sizes = sizesOf(x);
+  if (sizes.size() == 1)
+    return split({.owner = owner, .value = x}, deepestTerm, terms);
+
+  const auto [flat, rest] = takeAddends(x, [&](const Tensor &addend) {
+    return ofScalars_.contains(rawNode(addend)) && sizesOf(addend) == sizes;
+  });
+  if (flat.defined())
+    split({.owner = owner, .value = Flattener(x.shape())(flat)}, deepestTerm, terms);
+  if (!rest.defined())
+    return;
   Integers others(sizes.size());
   std::iota(others.begin(), others.end(), 0);
   others.erase(others.begin() + (std::ranges::max_element(sizes) - sizes.begin()));
-  split({.owner = owner, .value = others.empty() ? x : sum(x, others)}, deepestTerm, terms);
+  terms.push_back({.owner = owner, .value = sum(expand(rest, x.shape()), others)});
 }
 
 void TermFinder::split(Term term, int depth, std::vector<Term> &terms) const {

@@ -5,6 +5,7 @@
 #include "Tensor/Graph/Node.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace ppl::ir {
 
@@ -34,7 +35,8 @@ public:
 
   /// The real sums to a single number that depend on a latent and have at least `fewestRows` rows.
   const std::vector<Tensor> &sums() const { return sums_; }
-  /// Appends terms that add up to the sum of all elements of x. The longest axis has the rows.
+  /// Appends terms that add up to the sum of all elements of x. The longest axis has the rows,
+  /// but each element is a row in a term whose latents are all scalars.
   void split(const Tensor &x, size_t owner, std::vector<Term> &terms) const;
 
 private:
@@ -42,6 +44,8 @@ private:
 
   std::vector<Tensor> sums_;
   std::unordered_map<const ppl::detail::Node *, int> users_;
+  /// What is computed element by element from data and from latents of one element.
+  std::unordered_set<const ppl::detail::Node *> ofScalars_;
 };
 
 /// Partitions the terms into groups that share work on their rows, keeping their order in each.

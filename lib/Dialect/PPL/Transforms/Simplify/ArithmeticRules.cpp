@@ -19,6 +19,8 @@ constexpr double sqrt2 = std::numbers::sqrt2;
 constexpr double expUnderflow = -745.1332191019412;
 /// How many views, gathers or complements may lie between a logarithm and a link.
 constexpr int deepestLink = 8;
+/// How many products may lie between a logarithm and an exponential.
+constexpr int deepestFactor = 3;
 
 /// What a rule of the tails makes of a logarithm, or an undefined tensor.
 Tensor tailOf(const Match &m, const Tensor &log) {
@@ -34,6 +36,47 @@ Tensor tailBeforeView(const Match &m) {
   std::vector<Tensor> operands = rawNode(m.x)->operands;
   operands[0] = tailOf(m, withOperands(m.root, {m.k * operands[0]}));
   return operands[0].defined() ? withOperands(m.x, std::move(operands)) : Tensor();
+}
+
+bool isNonnegative(const Match &m, const Tensor &x) { return m.simplifier.boundsOf(x).low >= 0; }
+
+/// A product or a quotient as rest * exp(exponent). The exponent is undefined if it has no such
+/// factor among the first few.
+std::pair<Tensor, Tensor> splitExponential(const Tensor &x, int depth = deepestFactor) {
+  if (is(x, Op::Exp) && dependsOnLatent(x))
+    return {1.0, operand(x)};
+  if (depth == 0 || (!is(x, Op::Mul) && !is(x, Op::Div)))
+    return {x, {}};
+  const auto [a, u] = splitExponential(operand(x, 0), depth - 1);
+  auto [b, v] = splitExponential(operand(x, 1), depth - 1);
+  if (v.defined() && is(x, Op::Div))
+    v = -v;
+  if (!u.defined() && !v.defined())
+    return {x, {}};
+  return {withOperands(x, {a, b}), u.defined() && v.defined() ? u + v : u.defined() ? u : v};
+}
+
+/// exp(log(x)).
+Tensor asOdds(const Tensor &x) { return where(0 < x, x, where(x == 0, 0.0, NAN)); }
+
+/// log1p(1 / x), even where that reciprocal would overflow.
+Tensor log1pOfReciprocal(const Tensor &x) {
+  const Tensor isTiny = x < 0x1p-900;
+  return log1p(1 / (x * where(isTiny, 0x1p100, 1.0))) + where(isTiny, 100 * std::numbers::ln2, 0.0);
+}
+
+bool isRepeatedIn(const Tensor &part, const Tensor &whole) {
+  return peekCount(part.shape()) < peekCount(whole.shape());
+}
+
+/// log(rest * exp(y)) => log(rest) + y. The rest is often data, as an exposure is. Nothing is
+/// gained if the rest changes in each element and the exponential does not.
+Tensor logOfExponentialFactor(const Match &m) {
+  const auto [rest, exponent] = splitExponential(operand(m.root));
+  if (!exponent.defined() ||
+      (isRepeatedIn(exponent, m.root) && dependsOnLatent(rest) && !isRepeatedIn(rest, m.root)))
+    return {};
+  return log(rest) + exponent;
 }
 
 } // namespace
@@ -63,6 +106,9 @@ std::span<const Rule> arithmeticRules() {
     {"subtract-negative",      x - -1 * y,              x + y},
     {"add-to-negative",        -1 * x + l * y,          y - x,            IF(m.l == 1)},
     {"subtract-from-negative", -1 * x - l * y,          -1 * (x + y),     IF(m.l == 1)},
+    // The parameters of a Beta with a mean and a precision.
+    {"add-shares",             sigmoid(x) * y + sigmoid(-1 * x) * y, y},
+    {"add-shares-of",          y * sigmoid(x) + y * sigmoid(-1 * x), y},
 
     {"negate",                 -x,                      -1 * x},
     {"times-one",              1 * x,                   x},
@@ -74,11 +120,12 @@ std::span<const Rule> arithmeticRules() {
     {"square-of-carried-root", x * x,                   TO(m.simplifier.knownSquare(m.x))},
     // A negative y has a NaN to hand on.
     {"square-over-root",       square(x / sqrt(y)),     x * (x / y),
-     IF(m.simplifier.boundsOf(m.y).low >= 0)},
+     IF(isNonnegative(m, m.y))},
     // The two sides have other slopes at a tie.
     {"sign-times-difference",  where(y < x, -1.0, 1.0) * (x - y), -1 * abs(x - y), IF(m.isLast())},
     {"zero-or-product",        mulOrZero(0, x),         Tensor(0.0)},
     {"literal-or-product",     mulOrZero(c, x),         c * x},
+    {"product-or-zero",        mulOrZero(x, c),         c * x,            IF(std::isfinite(m.c))},
 
     {"divide-by-factor",       x / c,                   1 / c * x,        IF(isMovable(m.c))},
     {"sigmoid-of-minus",       1 / (1 + exp(x)),        sigmoid(-1 * x)},
@@ -92,14 +139,24 @@ std::span<const Rule> arithmeticRules() {
     {"power-minus-one",        pow(x, -1),              1 / x},
     {"power-two",              pow(x, 2),               x * x},
     {"power-three",            pow(x, 3),               x * x * x},
+    {"power-minus-two",        pow(x, -2),              square(1 / x)},
+    {"power-four",             pow(x, 4),               square(x * x)},
+    {"power-of-exp",           pow(exp(x), y),          exp(mulOrZero(y, x))},
     {"power-half",             pow(x, 0.5),             where(x == -infinity, infinity, sqrt(x))},
 
     {"log-of-root",            log(sqrt(x)),            0.5 * log(x)},
+    {"log-of-power",           log(pow(x, y)),          xlogy(y, x),      IF(isNonnegative(m, m.x))},
+    {"log-of-product",         log(x * y),              logOfExponentialFactor},
+    {"log-of-quotient",        log(x / y),              logOfExponentialFactor},
     {"log1p-of-exp",           log1p(exp(x)),           softplus(x)},
+    // Odds that are given by their logarithm, as the mean of a negative binomial is.
+    {"softplus-of-log",        softplus(log(x)),        log1p(asOdds(x))},
+    {"softplus-of-minus-log",  softplus(-1 * log(x)),   log1pOfReciprocal(asOdds(x))},
     // logaddexp leaves this for a density that is folded about its centre.
     {"softplus-of-zero",       softplus(x - x),         (x - x) + std::numbers::ln2},
     {"abs-of-exp",             abs(exp(x)),             exp(x)},
     {"abs-twice",              abs(abs(x)),             abs(x)},
+    {"never-negative",         x < 0,                   Tensor(false),    IF(isNonnegative(m, m.x))},
     {"cast-to-own-dtype",      apply(Op::Cast, {a}, {int64_t(DType::Real)}), a,
      IF(m.a.dtype() == m.root.dtype())},
     {"drop-detach",            pattern(Op::Detach, {a}), a,               IF(m.isLast())},
@@ -139,6 +196,7 @@ std::span<const Rule> tailRules() {
   static const Rule rules[] = {
     {"log-of-view",            log(k * x),              tailBeforeView,   isView, deepestLink},
     {"log-of-exp",             log(exp(x)),             x},
+    {"log-of-softmax",         log(exp(x) / y),         x - log(y),       IF(isRepeatedIn(m.y, m.x))},
     {"log-of-sigmoid",         log(sigmoid(x)),         -1 * softplus(-1 * x)},
     // erfc(x) is 2 Φ(-√2 x), and ndtr() has just divided by that -√2.
     {"log-of-ndtr",            log(k * erfc(l * (-sqrt2 / 2 * x))),

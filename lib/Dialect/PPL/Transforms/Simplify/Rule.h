@@ -71,6 +71,7 @@ struct Rule {
 
 /// The tables, in the order in which they are tried.
 std::span<const Rule> structureRules();
+std::span<const Rule> indexingRules();
 std::span<const Rule> arithmeticRules();
 std::span<const Rule> tailRules();
 

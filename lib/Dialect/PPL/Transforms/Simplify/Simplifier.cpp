@@ -28,7 +28,7 @@ Tensor Simplifier::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
 
   const Tensor x = withOperands(tensor, std::move(operands));
   Tensor result;
-  for (auto table : {structureRules, arithmeticRules, tailRules})
+  for (auto table : {structureRules, indexingRules, arithmeticRules, tailRules})
     if (!result.defined())
       result = rewrite(table(), x);
   return broadcast(result.defined() ? result : intern(x), tensor.shape());

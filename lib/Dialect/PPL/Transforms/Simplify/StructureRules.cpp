@@ -1,7 +1,7 @@
 // The rules for views, gathers, reductions and kernels. Rule.h tells how to read them. A right side
 // that needs sizes or axes is a function, under its equation.
 
-#include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Addends.h"
 #include "Dialect/PPL/Transforms/Simplify/Rule.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -16,6 +16,8 @@ namespace {
 constexpr int deepestFactor = 8;
 /// How many operations of a condition are done again for a slice of it.
 constexpr int deepestCondition = 3;
+/// A shorter sum of logarithms gains nothing from being a product.
+constexpr int64_t fewestLogs = 48;
 constexpr double largestPosition = 0x1p52;
 
 const Integers &axesOf(const Tensor &x) { return rawNode(x)->attributes; }
@@ -163,13 +165,41 @@ bool isSameAlongSum(const Match &m, const Tensor &x) {
   return countOf(x) == product(keptSizes(m, x));
 }
 
+/// What is the same along the sum at the root, in a shape that broadcasts to that sum.
+Tensor outsideSum(const Match &m, const Tensor &x) { return reshape(x, shapeOf(keptSizes(m, x))); }
+
+/// The sum at the root, of something else that broadcasts to what it sums.
+Tensor sumOf(const Match &m, const Tensor &x) {
+  return again(m, expand(x, operand(m.root).shape()));
+}
+
 /// sum(factor * rest) => factor * sum(rest)
 /// sum(where(p, factor * rest, 0)) => mulOrZero(sum(where(p, rest, 0)), factor), since the factor
 /// may be NaN if nothing is selected
 Tensor factorOut(const Match &m, const Tensor &factor, const Tensor &rest) {
-  const Tensor outside = reshape(factor, shapeOf(keptSizes(m, factor)));
-  auto total = [&](const Tensor &x) { return again(m, expand(x, operand(m.root).shape())); };
-  return m.p.defined() ? mulOrZero(total(where(m.p, rest, 0)), outside) : outside * total(rest);
+  const Tensor outside = outsideSum(m, factor);
+  return m.p.defined() ? mulOrZero(sumOf(m, where(m.p, rest, 0)), outside)
+                       : outside * sumOf(m, rest);
+}
+
+/// sum(factor * log(y) + rest) => sum(factor * log(y)) + sum(rest). The factor then leaves, and a
+/// long sum of bare logarithms is compiled as a product.
+Tensor sumLogsApart(const Match &m) {
+  if (peekCount(m.x.shape()) < fewestLogs * peekCount(m.root.shape()))
+    return {};
+  auto isScaledLog = [&](const Tensor &factor, const Tensor &x) {
+    return (is(x, Op::Log) || is(x, Op::Log1p)) && dependsOnLatent(x) &&
+           countOf(x) == countOf(m.x) && !literalOf(factor) && isSameAlongSum(m, factor);
+  };
+  bool isFound = false;
+  const auto [logs, rest] = takeAddends(m.x, [&](const Tensor &x) {
+    if (isFound || (!is(x, Op::Mul) && !is(x, Op::MulOrZero)))
+      return false;
+    isFound = isScaledLog(operand(x, 0), operand(x, 1)) ||
+              (is(x, Op::Mul) && isScaledLog(operand(x, 1), operand(x, 0)));
+    return isFound;
+  });
+  return logs.defined() && rest.defined() ? sumOf(m, logs) + sumOf(m, rest) : Tensor();
 }
 
 /// The primitive in terms of others, which fuse with their neighbours.
@@ -234,6 +264,11 @@ std::span<const Rule> structureRules() {
      IF(isSameAlongSum(m, m.a)), deepestFactor},
     {"sum-right-factor",      sum(a * b),               TO(factorOut(m, m.b, m.a)),
      IF(isSameAlongSum(m, m.b)), deepestFactor},
+    {"sum-factor-or-zero",    sum(mulOrZero(x, y)),
+     TO(mulOrZero(outsideSum(m, m.x), sumOf(m, m.y))),  IF(isSameAlongSum(m, m.x)), deepestFactor},
+    {"sum-divisor",           sum(x / y),               TO(sumOf(m, m.x) / outsideSum(m, m.y)),
+     IF(isSameAlongSum(m, m.y) && !isOpen(operand(m.root).shape())), deepestFactor},
+    {"sum-logs-apart",        sum(x),                   sumLogsApart,         {}, deepestFactor},
     {"selected-left-factor",  sum(where(p, x * y, 0)),  TO(factorOut(m, m.x, m.y)),
      IF(m.isLast() && isSameAlongSum(m, m.x)), deepestFactor},
     {"selected-right-factor", sum(where(p, x * y, 0)),  TO(factorOut(m, m.y, m.x)),
