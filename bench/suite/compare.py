@@ -194,7 +194,11 @@ def processor(cpu: int) -> str:
     vectors = "with AVX2" if "avx2" in flags else "with no AVX2"
     if "avx512dq" in flags:
         vectors = "with every engine held to AVX2" if is_held_to_avx2() else "with AVX-512"
-    return f"{core.get('model name', 'an unknown processor')}, {vectors}"
+    name = core.get("model name", "an unknown processor")
+    # A virtual machine's name for it may give no generation.
+    if "cpu family" in core:
+        name += f" (family {core['cpu family']}, model {core.get('model')})"
+    return f"{name}, {vectors}"
 
 
 def markdown(report: Report, cpu: int) -> str:

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/Rolling/Generalizer.h"
 
+#include "Dialect/PPL/Transforms/Rolling/Carries.h"
 #include "Tensor/Graph/Interner.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -11,7 +12,6 @@ using namespace ppl::detail;
 
 namespace {
 
-constexpr size_t longestLag = 16;
 /// Bounds the recursion. A step that is deeper than this stays written out.
 constexpr int deepestStep = 400;
 constexpr size_t fewParts = 16;
@@ -29,10 +29,22 @@ bool isShared(const Column &column) {
   });
 }
 
+/// Adds the start of the slice that would follow the last, if that fits. It then stays a plain
+/// walk.
+void continueStarts(Column &starts, const Node &last) {
+  const std::optional<double> start = literalOf(starts.back());
+  const int64_t axis = last.attributes[0];
+  const Size size = last.operands[0].size(axis), length = last.shape[axis];
+  if (start && !size.isSymbolic() && !length.isSymbolic() &&
+      static_cast<int64_t>(*start) + length.peek() < size.peek())
+    starts.emplace_back(static_cast<int64_t>(*start) + 1);
+}
+
 } // namespace
 
-Generalizer::Generalizer(size_t steps, std::function<bool(const Tensor &)> isOutside, bool stacks)
-    : isOutside_(std::move(isOutside)), stacks_(stacks), loop_{steps, makeStepIndex(), {}} {}
+Generalizer::Generalizer(size_t steps, std::function<bool(const Tensor &)> isOutside, Tables tables)
+    : steps_(steps), isOutside_(std::move(isOutside)), tables_(tables),
+      loop_{steps, makeStepIndex(), {}} {}
 
 size_t Generalizer::declare(Column column) {
   byFirst_.emplace(rawNode(column[0]), entries_.size());
@@ -40,17 +52,26 @@ size_t Generalizer::declare(Column column) {
   return entries_.size() - 1;
 }
 
+bool Generalizer::prepare(const std::vector<Column> &roots) {
+  const std::vector<Column> carried = chooseCarried(roots);
+  for (const Column &column : carried)
+    if (haveOneType(column) && !find(column, 0))
+      entries_[declare(column)].isAwaited = true;
+  return !carried.empty();
+}
+
 std::optional<size_t> Generalizer::find(const Column &column, size_t lag) const {
   auto [begin, end] = byFirst_.equal_range(rawNode(column[lag]));
+  const std::span wanted = std::span(column).subspan(lag);
   for (auto candidate = begin; candidate != end; ++candidate)
-    if (std::ranges::equal(std::span(column).subspan(lag),
-                           std::span(entries_[candidate->second].column).first(column.size() - lag),
-                           {}, rawNode, rawNode))
+    if (const std::span known = entries_[candidate->second].column;
+        known.size() >= wanted.size() &&
+        std::ranges::equal(wanted, known.first(wanted.size()), {}, rawNode, rawNode))
       return candidate->second;
   return std::nullopt;
 }
 
-size_t Generalizer::entryFor(const Column &column, int depth) {
+size_t Generalizer::entryFor(const Column &column) {
   if (std::optional<size_t> known = find(column, 0))
     return *known;
   if (!haveOneType(column))
@@ -70,8 +91,9 @@ size_t Generalizer::entryFor(const Column &column, int depth) {
     if (!source || !isOutside_(column[0]))
       continue;
     Column next(column.begin() + 1, column.end());
-    next.push_back(entries_[*source].column[column.size() - lag]);
-    size_t nextEntry = entryFor(next, depth + 1);
+    if (const Column &later = entries_[*source].column; column.size() - lag < later.size())
+      next.push_back(later[column.size() - lag]);
+    size_t nextEntry = lag == 1 ? *source : entryFor(next);
     size_t entry = declare(column);
     entries_[entry].isCarry = true;
     entries_[entry].inStep = makeStepValue(column[0].dtype(), column[0].shape());
@@ -81,11 +103,22 @@ size_t Generalizer::entryFor(const Column &column, int depth) {
   }
 
   size_t entry = declare(column);
-  Tensor inStep = depth < deepestStep ? primitives(column, depth) : Tensor();
-  if (isTuple && !inStep.defined())
-    throw Mismatch();
-  entries_[entry].inStep = inStep.defined() ? inStep : table(column);
+  entries_[entry].isAwaited = true;
   return entry;
+}
+
+Tensor Generalizer::bodyOf(size_t entry, int depth) {
+  Entry &own = entries_[entry];
+  if (!std::exchange(own.isAwaited, false))
+    return own.inStep;
+  Tensor inStep = depth < deepestStep ? primitives(own.column, depth) : Tensor();
+  if (!inStep.defined() && !rawNode(own.column[0])->results.empty())
+    throw Mismatch();
+  return own.inStep = inStep.defined() ? inStep : table(own.column);
+}
+
+Tensor Generalizer::indexInto(const Column &column) const {
+  return column.size() == steps_ ? index() : minimum(index(), column.size() - 1);
 }
 
 Tensor Generalizer::constants(const Column &column) const {
@@ -97,13 +130,13 @@ Tensor Generalizer::constants(const Column &column) const {
     while (step < column.size() && at(step) == at(0) + step)
       ++step;
     if (step == column.size())
-      return at(0) == 0 ? index() : index() + column[0];
+      return at(0) == 0 ? indexInto(column) : indexInto(column) + column[0];
   }
   return makeConstant(column[0].dtype(), Shape{column.size()} + column[0].shape(),
                       [&](Element *out) {
                         for (const Tensor &x : column)
                           out = std::copy_n(rawNode(x)->elements, rawNode(x)->count, out);
-                      })[index()];
+                      })[indexInto(column)];
 }
 
 Tensor Generalizer::primitives(const Column &column, int depth) {
@@ -126,14 +159,14 @@ Tensor Generalizer::primitives(const Column &column, int depth) {
       return {};
     slides |= movesSize;
   }
+  if (slides && column.size() < steps_)
+    continueStarts(columns[1], *rawNode(column.back()));
 
   std::vector<Tensor> operands;
-  for (const Column &own : columns) {
-    size_t entry = entryFor(own, depth + 1);
-    // Its definition is still to come only if a step needs what it has not made yet.
-    if (!operands.emplace_back(entries_[entry].inStep).defined())
+  // A definition is still to come only if a step needs what it has not made yet.
+  for (const Column &own : columns)
+    if (!operands.emplace_back(bodyOf(entryFor(own), depth + 1)).defined())
       throw Mismatch();
-  }
   LocationScope scope(first.location);
   if (!slides)
     return reapply(first, std::move(operands));
@@ -155,15 +188,20 @@ Tensor Generalizer::table(const Column &column) const {
       parts.push_back(x);
     positions.push_back(place->second);
   }
-  if (!std::ranges::all_of(parts, isOutside_) ||
-      (!stacks_ && parts.size() > fewParts && std::ranges::any_of(parts, dependsOnLatent)))
+  const Tables needed =
+      std::ranges::any_of(parts, dependsOnLatent) ? Tables::Latents : Tables::Data;
+  if (!std::ranges::all_of(parts, isOutside_) || (parts.size() > fewParts && needed > tables_))
     throw Mismatch();
-  return stack(parts)[parts.size() == column.size() ? index() : tensor(positions)[index()]];
+  const Tensor step = indexInto(column);
+  return stack(parts)[parts.size() == column.size() ? step : tensor(positions)[step]];
 }
 
 Loop Generalizer::finish() {
-  for (size_t i = 0; i < nexts_.size(); ++i)
-    loop_.carries[i].next = entries_[nexts_[i]].inStep;
+  // Each may find further carries.
+  for (size_t i = 0; i < nexts_.size(); ++i) {
+    const Tensor next = bodyOf(nexts_[i], 0);
+    loop_.carries[i].next = next;
+  }
   return loop_;
 }
 

@@ -13,6 +13,9 @@ using namespace ppl::detail;
 
 namespace {
 
+/// The statements of all steps of a loop.
+using Run = std::span<const Statement>;
+
 /// The placeholder that an input or a free site defines. Undefined for any other statement.
 Tensor placeholderOf(const Statement &statement) {
   if (const auto *input = statement.as<Input>())
@@ -23,8 +26,7 @@ Tensor placeholderOf(const Statement &statement) {
 
 /// The names of one statement in all steps. Step names that it has already are of an outer loop.
 template <class Named>
-StepNames namesOf(std::span<const Statement> run, size_t at, size_t period,
-                  std::string Named::*name) {
+StepNames namesOf(Run run, size_t at, size_t period, std::string Named::*name) {
   auto names = std::make_shared<std::vector<std::string>>();
   const StepNames &outer = run[at].as<Named>()->stepNames;
   for (size_t row = 0; row < (outer ? outer->size() : 1); ++row)
@@ -54,7 +56,7 @@ public:
         }
         while (next < repeat->begin)
           copy(statements[next++]);
-        if (roll(std::span(statements).subspan(next, repeat->end() - next), repeat->period))
+        if (roll(statements, *repeat))
           break;
       }
       if (repeat)
@@ -140,30 +142,69 @@ private:
     return statement;
   }
 
-  void copy(const Statement &statement) { done_.push_back(read(statement)); }
+  void copy(const Statement &statement) {
+    done_.push_back(read(statement));
+    ++copied_;
+  }
 
-  bool roll(std::span<const Statement> old, size_t period) {
+  /// Whether the statements that were copied last may be one more step of a repeat. A first step
+  /// has other signatures if the steps end by updating a state, which only the next one reads.
+  bool hasStepBefore(const Statements &statements, const Repeat &repeat) const {
+    if (copied_ < repeat.period)
+      return false;
+    for (size_t i = repeat.begin - repeat.period; i < repeat.begin; ++i)
+      if (!mayRoll_(statements[i]) || !areAlike(statements[i], statements[i + repeat.period]))
+        return false;
+    return true;
+  }
+
+  bool roll(const Statements &statements, const Repeat &repeat) {
     journal_.clear();
-    size_t before = placeholders_;
+    const size_t before = placeholders_, period = repeat.period;
     Statements run;
-    for (const Statement &statement : old)
-      run.push_back(read(statement));
+    if (hasStepBefore(statements, repeat))
+      run.assign(std::prev(done_.end(), static_cast<ptrdiff_t>(period)), done_.end());
+    const size_t early = run.size();
+    const size_t earlyPlaceholders = std::ranges::count_if(
+        run, [](const Statement &statement) { return placeholderOf(statement).defined(); });
+    for (size_t i = repeat.begin; i < repeat.end(); ++i)
+      run.push_back(read(statements[i]));
+    if ((early > 0 && rollRun(run, period, before - earlyPlaceholders, early)) ||
+        rollRun(std::span(run).subspan(early), period, before, 0))
+      return true;
+    // Forget this attempt's rewrites: a shorter run may still roll, and would change them.
+    for (const Node *node : journal_)
+      rewritten_.erase(node);
+    return false;
+  }
+
+  /// There are `before` placeholders before the run, and its first `early` statements have been
+  /// copied already.
+  bool rollRun(Run run, size_t period, size_t before, size_t early) {
     auto isOutside = [&](const Tensor &tensor) {
       auto found = needs_.find(rawNode(tensor));
       return found == needs_.end() || found->second <= before;
     };
-    Generalizer generalize(run.size() / period, isOutside, /*stacks=*/true);
+    // Where such a first step does not fit, a table would hide that and write all steps out.
+    Generalizer generalize(run.size() / period, isOutside,
+                           early > 0 ? Generalizer::Tables::Nothing : Generalizer::Tables::Latents);
     try {
-      writeLoop(run, period, generalize);
+      std::vector<std::vector<Column>> reads;
+      std::vector<Column> roots;
+      for (size_t at = 0; at < period; ++at)
+        llvm::append_range(roots, reads.emplace_back(columnsOf(run, at, period)));
+      if (!generalize.prepare(roots) && early > 0)
+        return false;
+      Statements loop = writeLoop(run, period, reads, generalize);
+      done_.erase(std::prev(done_.end(), static_cast<ptrdiff_t>(early)), done_.end());
+      std::ranges::move(loop, std::back_inserter(done_));
     } catch (const Generalizer::Mismatch &) {
-      // Forget this attempt's rewrites: a shorter run may still roll, and would change them.
-      for (const Node *node : journal_)
-        rewritten_.erase(node);
       return false;
     }
+    copied_ = 0;
     Nest &nest = *loops_.emplace_back(done_.back().as<Nest>());
     for (const Generalizer::Entry &entry : generalize.entries()) {
-      if (entry.column.empty() || !dependsOnLatent(entry.column.back()) ||
+      if (entry.column.empty() || entry.isAwaited || !dependsOnLatent(entry.column.back()) ||
           !dependsOnStep(entry.inStep))
         continue;
       Export *own = &exports_.emplace_back(Export{&nest.scan, entry.inStep, {}});
@@ -177,7 +218,9 @@ private:
     return true;
   }
 
-  void writeLoop(const Statements &run, size_t period, Generalizer &generalize) {
+  /// Returns the loop, after its input if it has one.
+  Statements writeLoop(Run run, size_t period, const std::vector<std::vector<Column>> &reads,
+                       Generalizer &generalize) const {
     size_t steps = run.size() / period;
     std::vector<size_t> declared(period);
     Size inputSize = 0;
@@ -206,7 +249,7 @@ private:
         taken += shape.numel();
         continue;
       }
-      nest.body.push_back(generalizeStatement(run, at, period, generalize));
+      nest.body.push_back(generalizeStatement(run, at, period, reads[at], generalize));
       if (Tensor placeholder = placeholderOf(nest.body.back()); placeholder.defined())
         generalize.define(declared[at], placeholder);
       if (const auto *site = run[at].as<Site>(); site && !nest.scan.location.known())
@@ -214,13 +257,15 @@ private:
     }
     nest.scan.loop = generalize.finish();
     nest.scan.isNested = isNested_;
+    Statements loop;
     if (firstInput)
-      done_.emplace_back(Input{firstInput->name, inputs, firstInput->location});
-    done_.emplace_back(std::move(nest));
+      loop.emplace_back(Input{firstInput->name, inputs, firstInput->location});
+    loop.emplace_back(std::move(nest));
+    return loop;
   }
 
-  static Statement generalizeStatement(const Statements &run, size_t at, size_t period,
-                                       Generalizer &generalize) {
+  /// What one statement reads in all steps.
+  static std::vector<Column> columnsOf(Run run, size_t at, size_t period) {
     std::vector<Column> columns(tensorsOf(run[at]).size());
     for (size_t i = at; i < run.size(); i += period) {
       std::vector<Tensor> tensors = tensorsOf(run[i]);
@@ -229,6 +274,12 @@ private:
       for (size_t k = 0; k < columns.size(); ++k)
         columns[k].push_back(tensors[k]);
     }
+    return columns;
+  }
+
+  static Statement generalizeStatement(Run run, size_t at, size_t period,
+                                       const std::vector<Column> &columns,
+                                       Generalizer &generalize) {
     Statement statement = run[at];
     auto column = columns.begin();
     mapTensors(statement, [&](const Tensor &) { return generalize(*column++); });
@@ -248,6 +299,8 @@ private:
   StatementFilter mayRoll_;
   bool isNested_;
   std::list<Statement> done_;
+  /// The number of statements at its end that follow the last loop.
+  size_t copied_ = 0;
   std::vector<Nest *> loops_;
   size_t placeholders_ = 0;
   std::unordered_map<const Node *, Rewritten> rewritten_;

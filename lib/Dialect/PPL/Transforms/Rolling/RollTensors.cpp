@@ -24,8 +24,10 @@ constexpr size_t largestStep = 256;
 
 /// All elements of a column along a first axis, or undefined if its steps are not alike.
 Tensor stackColumn(const Column &column) {
-  Generalizer generalize(column.size(), [](const Tensor &) { return true; }, /*stacks=*/false);
+  Generalizer generalize(
+      column.size(), [](const Tensor &) { return true; }, Generalizer::Tables::Data);
   try {
+    generalize.prepare({column});
     Tensor inStep = generalize(column);
     return StepStacker(generalize.finish()).expanded(inStep);
   } catch (const Generalizer::Mismatch &) {
@@ -33,10 +35,15 @@ Tensor stackColumn(const Column &column) {
   }
 }
 
-/// The same for each column of a repeat, which may have to start later. Empty if that is no help.
-std::vector<Tensor> stackColumns(const std::vector<Tensor> &tensors, Repeat &repeat) {
-  for (size_t peeled = 0; peeled <= mostPeeled;
-       ++peeled, repeat.begin += repeat.period, --repeat.steps) {
+/// The same for each column of a repeat, which may have to start later, or be able to start as
+/// early as `earliest`. Empty if that is no help.
+std::vector<Tensor> stackColumns(const std::vector<Tensor> &tensors, Repeat &repeat,
+                                 size_t earliest) {
+  const size_t latest = repeat.begin + mostPeeled * repeat.period;
+  const size_t earlier = std::min(mostPeeled, (repeat.begin - earliest) / repeat.period);
+  repeat.begin -= earlier * repeat.period;
+  for (repeat.steps += earlier; repeat.begin <= latest;
+       repeat.begin += repeat.period, --repeat.steps) {
     std::vector<Tensor> stacked;
     for (size_t at = repeat.begin; at < repeat.begin + repeat.period; ++at) {
       Column column;
@@ -81,7 +88,7 @@ Tensor rollParts(const Node &node) {
   std::vector<Tensor> fewer;
   auto next = parts.begin();
   for (Repeat repeat : findRepeats(parts)) {
-    std::vector<Tensor> columns = stackColumns(parts, repeat);
+    std::vector<Tensor> columns = stackColumns(parts, repeat, next - parts.begin());
     if (columns.empty())
       continue;
     Tensor steps = cat(columns, axis + 1);
@@ -182,7 +189,7 @@ private:
       return {};
     std::ranges::reverse(chain);
     Repeat repeat{0, 1, chain.size()};
-    std::vector<Tensor> stacked = stackColumns(chain, repeat);
+    std::vector<Tensor> stacked = stackColumns(chain, repeat, 0);
     return stacked.empty() ? Tensor() : select(stacked[0], 0, -1);
   }
 

@@ -10,6 +10,9 @@ using StatementFilter = std::function<bool(const Statement &)>;
 /// The signature of each statement. A statement that may not roll gets one that matches no other.
 std::vector<Signature> signaturesOf(const Statements &statements, const StatementFilter &mayRoll);
 
+/// Whether two statements may be the same one of a loop, whatever their tensors.
+bool areAlike(const Statement &a, const Statement &b);
+
 /// Turns runs of statements that repeat into scans. Returns whether there were any.
 bool rollStatements(Statements &statements, const StatementFilter &mayRoll);
 

@@ -59,6 +59,11 @@ std::optional<Signature> signatureOf(const Statement &statement) {
 
 } // namespace
 
+bool areAlike(const Statement &a, const Statement &b) {
+  const std::optional<Signature> signature = signatureOf(a);
+  return signature && a.index() == b.index() && signature == signatureOf(b);
+}
+
 std::vector<Signature> signaturesOf(const Statements &statements,
                                     const std::function<bool(const Statement &)> &mayRoll) {
   // A tensor counts in full in the first statement that reads it. Constants and their broadcasts
