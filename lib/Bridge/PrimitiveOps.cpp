@@ -45,7 +45,6 @@ public:
         {Op::Matmul, [](W w) { return w.create<MatmulOp>(w.at(0), w.at(1)); }},
         {Op::Cholesky, [](W w) { return w.create<CholeskyOp>(w.at(0)); }},
         {Op::SolveTriangular, [](W w) { return w.create<SolveTriangularOp>(w.at(0), w.at(1), w.flag(0)); }},
-        {Op::Chain, [](W w) { return w.create<ChainOp>(w.at(0), w.at(1), w.at(2), w.at(3)); }},
         {Op::Result, [](W w) -> Value { return w.at(0).getDefiningOp()->getResult(w.axis()); }},
         {Op::Recurrence, [](W w) { return w.recurrence(); }},
         {Op::While, [](W w) { return w.whileLoop(); }},

@@ -23,22 +23,31 @@ AxisIds sorted(AxisIds axes) {
   return axes;
 }
 
-/// Applies `function` to the tables' logs and then, with its flag set, to their gates. A missing
-/// gate is passed as ones, and the result has no gate if no table has one.
-template <class Function>
-GatedLog mapGated(const std::vector<GatedLog> &tables, Function function) {
-  std::vector<Tensor> logs;
-  std::vector<Tensor> gates;
-  for (const GatedLog &table : tables) {
-    logs.push_back(table.log);
-    gates.push_back(table.gate.defined() ? table.gate : ones(table.log.shape()));
-  }
-  bool gated = std::ranges::any_of(tables, &Tensor::defined, &GatedLog::gate);
-  return {function(logs, false), gated ? function(gates, true) : Tensor()};
-}
-
 Tensor logsOf(const GatedLog &table) {
   return table.gate.defined() ? where(table.gate == 0, impossible, table.log) : table.log;
+}
+
+/// The product of some tables. One that the model gave as probabilities stays so, in the gate, and
+/// needs no logarithm. A product of two such might underflow.
+Weights productInGates(const std::vector<Weights> &tables) {
+  auto breadth = [](const Weights &x) { return x.chance.defined() ? x.chance.axes.size() + 1 : 0; };
+  const auto widest = std::ranges::max_element(tables, {}, breadth);
+  Weights product{{{}, 0.0}, {}};
+  for (auto next = tables.begin(); next != tables.end(); ++next) {
+    const auto &[axes, p] = next->chance;
+    if (!p.defined())
+      product = multiply(product, *next);
+    else if (next == widest)
+      product = multiply(product, {{{}, 0.0}, next->chance});
+    else
+      product =
+          multiply(product, {{axes, log(where(p == 0, 1.0, p))}, {axes, where(p == 0, p, 1.0)}});
+  }
+  return product;
+}
+
+Weights productInLogs(const std::vector<Weights> &tables) {
+  return std::accumulate(tables.begin(), tables.end(), Weights{{{}, 0.0}, {}}, multiply);
 }
 
 /// Selects one step from an array whose last axis has the steps, or has size 1 and serves all.
@@ -100,78 +109,92 @@ Tensor gumbel(const FactorGraph::Noise &noise, const Shape &shape) {
 }
 
 DenseChain::DenseChain(FactorGraph &graph, const ChainFactors &chain,
-                       const std::array<Weights, 2> &ends, const AxisIds &plates)
-    : graph_(graph), tracks_(chain.tracks), heads_(chain.boundary(&Track::heads)) {
-  AxisIds lasts = chain.boundary(&Track::lasts);
+                       const std::array<std::vector<Weights>, 2> &ends, const AxisIds &plates)
+    : graph_(graph), tracks_(chain.tracks), heads_(chain.boundary(&Track::heads)),
+      lasts_(chain.boundary(&Track::lasts)), ends_(ends) {
   AxisId time = tracks_.front().time;
-  Weights nodes{{{}, 0.0}, {}};
-  Weights links = nodes;
-  // The digits of the state before and after a step. The older digits only shift by one place.
-  AxisIds before;
-  AxisIds after;
+  // The older digits only shift by one place.
   for (const Track &track : tracks_) {
-    before.insert(before.end(), track.lags.begin() + 1, track.lags.end());
-    after.push_back(track.lags[0]);
+    before_.insert(before_.end(), track.lags.begin() + 1, track.lags.end());
+    after_.push_back(track.lags[0]);
     for (size_t lag = 1; lag < track.heads.size(); ++lag) {
-      after.push_back(graph.addVariable(graph.variable(track.lags[lag])));
-      links = multiply(links, agreement(graph, track.lags[lag], after.back()));
+      after_.push_back(graph.addVariable(graph.variable(track.lags[lag])));
+      links_.push_back(agreement(graph, track.lags[lag], after_.back()));
     }
   }
-  AxisIds all = unite(ends[0].axes(), ends[1].axes());
+  AxisIds all;
+  for (const std::vector<Weights> &end : ends)
+    for (const Weights &table : end)
+      all = unite(all, table.axes());
   for (const Factor &factor : chain.steps)
     all = unite(all, factor.table.axes());
-  batch_ = without(unite(all, plates), sorted(before + after + heads_ + lasts + AxisIds{time}));
-  graph.checkSize(batch_ + before + after);
-  graph.checkSize(batch_ + after + AxisIds{time});
+  batch_ = without(unite(all, plates), sorted(before_ + after_ + heads_ + lasts_ + AxisIds{time}));
+  graph.checkSize(batch_ + before_ + after_);
+  graph.checkSize(batch_ + after_ + AxisIds{time});
   for (const Factor &factor : chain.steps) {
     AxisIds axes = factor.table.axes();
-    Weights &part = without(axes, sorted(before)) == axes ? nodes : links;
-    part = multiply(part, factor.table);
+    (without(axes, sorted(before_)) == axes ? nodes_ : links_).push_back(factor.table);
   }
+}
 
-  Shape lead = graph.shapeOf(batch_);
-  Size states = graph.shapeOf(after).numel();
-  Size steps = graph.shapeOf({time})[0];
+std::array<GatedLog, 3> DenseChain::tables(Weights (*product)(const std::vector<Weights> &)) const {
+  const AxisId time = tracks_.front().time;
+  const Size states = graph_.shapeOf(after_).numel(), steps = graph_.shapeOf({time})[0];
   auto dense = [&](const Weights &table, const AxisIds &axes, const Shape &shape) {
-    graph.checkSize(batch_ + axes);
+    graph_.checkSize(batch_ + axes);
     auto one = [&](const Named &x) {
-      return reshape(expand(align(x, batch_ + axes), graph.shapeOf(batch_ + axes)), lead + shape);
+      return reshape(expand(align(x, batch_ + axes), graph_.shapeOf(batch_ + axes)),
+                     graph_.shapeOf(batch_) + shape);
     };
     return GatedLog{one(table.log), table.gate.defined() ? one(table.gate) : Tensor()};
   };
-  emissions_ = mapGated(
-      {dense(ends[0], heads_, {states, 1}), dense(nodes, after + AxisIds{time}, {states, steps})},
-      [](const std::vector<Tensor> &x, bool) { return cat(x, -1); });
-  if (!ends[1].axes().empty())
-    emissions_ = mapGated({emissions_, dense(ends[1], lasts, {states, 1})},
-                          [&](const std::vector<Tensor> &x, bool isGate) {
-                            return where(arange(steps + 1) == Tensor(steps),
-                                         isGate ? x[0] * x[1] : x[0] + x[1], x[0]);
-                          });
-  if (!std::ranges::binary_search(links.axes(), time))
-    transitions_ = dense(links, before + after, {states, states, 1});
-  else
-    transitions_ = mapGated({dense(links, before + after + AxisIds{time}, {states, states, steps})},
-                            [&](const std::vector<Tensor> &x, bool) {
-                              return cat({ones(lead + Shape{states, states, 1}), x[0]}, -1);
-                            });
+  GatedLog first = dense(product(ends_[0]), heads_, {states});
+  GatedLog emissions = dense(product(nodes_), after_ + AxisIds{time}, {states, steps});
+  if (!ends_[1].empty()) {
+    const GatedLog last = dense(productInLogs(ends_[1]), lasts_, {states, 1});
+    const Tensor isLast = arange(steps) == Tensor(steps - 1);
+    emissions.log += where(isLast, last.log, 0.0);
+    if (last.gate.defined())
+      emissions.gate =
+          (emissions.gate.defined() ? emissions.gate : 1.0) * where(isLast, last.gate, 1.0);
+    // An open number of steps may be zero.
+    if (steps.isSymbolic()) {
+      const Tensor isFirst = Tensor(steps) == 0;
+      first.log += where(isFirst, squeeze(last.log, -1), 0.0);
+      if (last.gate.defined())
+        first.gate =
+            (first.gate.defined() ? first.gate : 1.0) * where(isFirst, squeeze(last.gate, -1), 1.0);
+    }
+  }
+  const Weights links = product(links_);
+  return {first, emissions,
+          std::ranges::binary_search(links.axes(), time)
+              ? dense(links, before_ + after_ + AxisIds{time}, {states, states, steps})
+              : dense(links, before_ + after_, {states, states, 1})};
+}
+
+std::pair<Tensor, Tensor> DenseChain::logsByPosition() const {
+  const auto [first, emissions, transitions] = tables(productInLogs);
+  const Tensor links = logsOf(transitions);
+  return {cat({unsqueeze(logsOf(first), -1), logsOf(emissions)}, -1),
+          isStaticOne(links.size(-1)) ? links : cat({zeros(links.shape().with(-1, 1)), links}, -1)};
 }
 
 Weights DenseChain::sum() const {
-  auto gated = [](const GatedLog &table) {
-    return GatedLog{table.log, table.gate.defined() ? table.gate : ones(table.log.shape())};
-  };
-  return {{batch_, chain(gated(emissions_), gated(transitions_))}, {}};
+  const auto [first, emissions, transitions] = tables(productInGates);
+  return {{batch_, chain(first, emissions, transitions)}, {}};
 }
 
 Weights DenseChain::best() const {
-  Tensor scores = forward(logsOf(emissions_), logsOf(transitions_), /*bestOnly=*/true);
+  const auto [emissions, transitions] = logsByPosition();
+  Tensor scores = forward(emissions, transitions, /*bestOnly=*/true);
   return {{batch_, max(select(scores, 0, -1), -1)}, {}};
 }
 
 void DenseChain::assign(const FactorGraph::Noise &noise, Assignment &assignment) const {
-  Named emissions = fixVariables({batch_, logsOf(emissions_)}, assignment);
-  Tensor transitions = fixVariables({batch_, logsOf(transitions_)}, assignment).value;
+  const auto [nodes, links] = logsByPosition();
+  Named emissions = fixVariables({batch_, nodes}, assignment);
+  Tensor transitions = fixVariables({batch_, links}, assignment).value;
   Tensor scores = forward(emissions.value, transitions, /*bestOnly=*/!noise);
   Tensor path = backward(scores + gumbel(noise, scores.shape()), transitions);
 

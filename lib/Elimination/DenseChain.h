@@ -20,10 +20,10 @@ struct ChainFactors {
 /// is that of the heads, and there is another for each step.
 class DenseChain {
 public:
-  /// `ends` are the products of the factors on the heads and of those on the lasts. `plates` are
+  /// `ends` are the tables of the factors on the heads and of those on the lasts. `plates` are
   /// those round the chain. Adds helper variables to the graph.
-  DenseChain(FactorGraph &graph, const ChainFactors &chain, const std::array<Weights, 2> &ends,
-             const AxisIds &plates);
+  DenseChain(FactorGraph &graph, const ChainFactors &chain,
+             const std::array<std::vector<Weights>, 2> &ends, const AxisIds &plates);
 
   /// The sum over all paths, and the best path's weight, as tables over the chain's other axes.
   Weights sum() const;
@@ -32,12 +32,19 @@ public:
   void assign(const FactorGraph::Noise &noise, Assignment &assignment) const;
 
 private:
+  /// The operands of chain(), where `product` joins the factors of a table.
+  std::array<GatedLog, 3> tables(Weights (*product)(const std::vector<Weights> &)) const;
+  /// The logarithms of the emissions and of the transitions, with the heads as a first step.
+  std::pair<Tensor, Tensor> logsByPosition() const;
+
   const FactorGraph &graph_;
   std::vector<Track> tracks_;
-  AxisIds heads_;
+  /// The digits of the state at either end, and before and after a step.
+  AxisIds heads_, lasts_, before_, after_;
   AxisIds batch_;
-  GatedLog emissions_;
-  GatedLog transitions_;
+  std::array<std::vector<Weights>, 2> ends_;
+  /// The factors of a step that do not read the state before it, and those that do.
+  std::vector<Weights> nodes_, links_;
 };
 
 /// Weight 1 where two variables agree, and 0 elsewhere.

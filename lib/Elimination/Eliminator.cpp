@@ -132,11 +132,12 @@ AxisIds Eliminator::eliminateChain(const ChainFactors &chain, const AxisIds &pla
     }
   ends[0] = pool.take(heads);
 
-  std::array<Weights, 2> tables;
-  for (size_t end = 0; end < 2; ++end) {
-    ends[end].push_back({result.site, result.location, plates, {{{}, 0.0}, {}}, result.scale});
-    tables[end] = join(std::move(ends[end])).table;
-  }
+  std::array<std::vector<Weights>, 2> tables;
+  for (size_t end = 0; end < 2; ++end)
+    for (const Factor &factor : ends[end]) {
+      requireSameScale(factor, result);
+      tables[end].push_back(factor.table);
+    }
   for (const Factor &factor : chain.steps)
     requireSameScale(result, factor);
   DenseChain dense(graph_, chain, tables, plates);

@@ -20,9 +20,15 @@ struct Weights {
   Named chance{};
 };
 
+/// Whether a placeholder stands for values that are all 0 or 1, and have no gradient.
+using IsFlag = std::function<bool(const Tensor &)>;
+
 /// Moves the probabilities that may be exactly zero out of a log probability and into a gate of the
 /// same shape. The gate is undefined if there are none.
-GatedLog splitZeros(const Tensor &logProbability);
+GatedLog splitZeros(const Tensor &logProbability, const IsFlag &isFlag = {});
+/// The log probability of an outcome that is 0 or 1, as the logarithm of the one chance that
+/// counts.
+Tensor withOneLogarithm(const Tensor &ofTrial);
 /// exp(logProbability) without an exp, if the model computed the probability and took its log.
 /// Otherwise undefined, since a family with logits reaches far below the range of doubles.
 Tensor chanceIn(const Tensor &logProbability);

@@ -8,23 +8,7 @@
 
 namespace ppl::detail::dense {
 
-/// One chain of arrays::chainSweep().
-struct Sweep {
-  struct Table {
-    const double *log;
-    const double *gate;
-    const double *weight;
-    /// The derivative of the log total by each gate.
-    double *slope;
-  };
-
-  Table emissions;
-  Table transitions;
-  double *work;
-  int64_t states;
-  int64_t steps;
-  int64_t transitionSteps;
-};
+struct Chains;
 
 struct Build {
   void (*multiply)(const double *a, const double *b, double *out, int64_t rows, int64_t inner,
@@ -35,8 +19,13 @@ struct Build {
                 bool transpose);
   /// The inverse of L Lᵀ.
   void (*invert)(const double *lower, double *out, int64_t size);
-  /// Returns whether linear space was exact to rounding. If not, the results are unspecified.
-  bool (*sweep)(const Sweep &chain, double &logTotal);
+  void (*sweepForward)(const Chains &chains);
+  /// The slopes of the sum of the chains' log totals, each times its adjoint.
+  void (*sweepBackward)(const Chains &chains, const double *adjoints);
+  /// For each z, the sums over n of c[n] zⁿ and of n c[n] zⁿ. The coefficients have a row for each
+  /// term, and a column for each z unless they are shared.
+  void (*polynomials)(const double *coefficients, const double *z, double *totals, double *moments,
+                      int64_t terms, int64_t count, bool isShared);
 };
 
 extern const Build baseline, avx2, avx512;

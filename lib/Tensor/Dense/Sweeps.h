@@ -1,14 +1,12 @@
 #pragma once
 
-// A chain in linear space. With M[t] for the transitions of a step times its emissions, the forward
-// weights are f[t] = f[t - 1] M[t] and the backward ones b[t - 1] = M[t] b[t]. Neither needs the
-// other, so one loop runs both and each hides the other's latency. The slopes then take lanes on
-// time.
+// The sweeps of chains. A batch has a chain in each lane, as LaneSweeps.h tells. One that is alone
+// would wait on each step, so it is first swept from both ends: the forward weights
+// f[t] = f[t - 1] M[t] and the backward ones b[t - 1] = M[t] b[t] do not need each other, so one
+// loop runs both and each hides the other's latency. The slopes then take lanes on time.
 
 #include "Tensor/Dense/Algorithms.h"
-
-#include <array>
-#include <numbers>
+#include "Tensor/Dense/LaneSweeps.h"
 
 namespace ppl::detail::dense {
 namespace {
@@ -18,35 +16,31 @@ inline constexpr double rescaleAt = 0x1p100;
 /// The least sum trusted: what underflows is below 2⁻⁹⁰⁰, and below 2⁻⁵⁰⁰ once this is rescaled.
 inline constexpr double smallestExact = 0x1p-400;
 
-/// `Count` values in registers or, if the count is not known, in the work space.
-template <class T, int Count>
-auto take(double *&work, int64_t count) {
-  if constexpr (Count > 0) {
-    return std::array<T, Count>{};
-  } else {
-    while (reinterpret_cast<uintptr_t>(work) % sizeof(T) != 0)
-      ++work;
-    T *values = reinterpret_cast<T *>(work);
-    work = reinterpret_cast<double *>(values + count);
-    return values;
-  }
-}
+/// Where a sweep from both ends leaves the slopes by the weights: those of the states, as [state,
+/// position], and then those of the transitions.
+inline Target slopesOfLoneChain(const Chains &chain) { return {chain.swept + 3, chain.steps + 1}; }
 
 /// K is the number of states, or 0 for any. `Varying` transitions differ from step to step.
 template <int K, bool Varying>
 class Sweeper {
 public:
-  explicit Sweeper(const Sweep &chain)
-      : chain_(chain), steps_(chain.steps), gated_{chain.emissions.slope, steps_},
-        forward_{chain.work, steps_}, backward_(forward_.from(states(), 0)) {}
+  explicit Sweeper(const Chains &chain)
+      : chain_(chain), steps_(chain.steps + 1), gated_(slopesOfLoneChain(chain)),
+        forward_{chain.work, steps_}, backward_(forward_.from(states(), 0)),
+        linkSlopes_(&gated_(states(), 0)) {}
 
-  bool run(double &logTotal) const {
-    for (int64_t i = 0; i < states() * steps_; ++i)
-      gated_.data[i] = chain_.emissions.weight[i] * chain_.emissions.gate[i];
-    for (int64_t i = 0; i < states() * states(); ++i)
-      chain_.transitions.slope[Varying ? i * steps_ : i] = 0;
+  /// Returns whether that was exact to rounding.
+  bool run() const {
+    const Column<double, false> first(chain_.first, 0), emissions(chain_.emissions, 0);
+    for (int64_t k = 0; k < states(); ++k) {
+      gated_(k, 0) = first.weight(k);
+      for (int64_t t = 1; t < steps_; ++t)
+        gated_(k, t) = emissions.weight(k * chain_.steps + t - 1);
+    }
+    for (int64_t i = 0; !Varying && i < states() * states(); ++i)
+      linkSlopes_[i] = 0;
     int64_t whole = steps_ - (steps_ - 1) % lanes;
-    return sweep(logTotal) && findFirstSlopes() &&
+    return sweep() && findFirstSlopes() &&
            findSlopes<simd::packet_traits<double>::type>(1, whole) &&
            findSlopes<double>(whole, steps_);
   }
@@ -55,15 +49,13 @@ private:
   int64_t states() const { return K > 0 ? K : chain_.states; }
   double *spareWork() const { return &backward_(states(), 0); }
 
-  template <class Packet>
-  Packet transition(const double *table, int64_t j, int64_t k, int64_t t) const {
-    int64_t at = j * states() + k;
-    return Varying ? simd::ploadu<Packet>(table + at * steps_ + t) : simd::pset1<Packet>(table[at]);
+  /// Of the transition into position t.
+  int64_t placeOf(int64_t j, int64_t k, int64_t t) const {
+    return Varying ? (j * states() + k) * chain_.steps + t - 1 : j * states() + k;
   }
   template <class Packet>
   Packet gatedTransition(int64_t j, int64_t k, int64_t t) const {
-    return simd::pmul(transition<Packet>(chain_.transitions.weight, j, k, t),
-                      transition<Packet>(chain_.transitions.gate, j, k, t));
+    return Column<Packet, !Varying>(chain_.transitions, 0).weight(placeOf(j, k, t));
   }
 
   /// Brings the weights near 1 by a power of two, and stores them. Fails if they are too far off.
@@ -110,7 +102,7 @@ private:
       weights[k] = Backwards || early ? next[k] : next[k] * gated_(k, t);
   }
 
-  bool sweep(double &logTotal) const {
+  bool sweep() const {
     const int64_t n = states();
     double *work = spareWork();
     auto ahead = take<double, K>(work, n), behind = take<double, K>(work, n);
@@ -139,7 +131,8 @@ private:
     double total = 0;
     for (int64_t k = 0; k < n; ++k)
       total += ahead[k];
-    logTotal = std::log(total) + exponents * std::numbers::ln2;
+    chain_.swept[0] = total;
+    chain_.swept[1] = exponents;
     return true;
   }
 
@@ -148,7 +141,7 @@ private:
     for (int64_t k = 0; k < states(); ++k)
       total += gated_(k, 0) * backward_(k, 0);
     for (int64_t k = 0; k < states(); ++k)
-      gated_(k, 0) = chain_.emissions.weight[k * steps_] * backward_(k, 0) / total;
+      gated_(k, 0) = backward_(k, 0) / total;
     return total >= smallestExact;
   }
 
@@ -158,8 +151,6 @@ private:
   bool findSlopes(int64_t start, int64_t stop) const {
     using simd::pmadd, simd::pmul;
     const int64_t n = states();
-    const Sweep::Table transitions = chain_.transitions;
-    const Source weights{chain_.emissions.weight, steps_};
     const Packet zero = simd::pset1<Packet>(0), one = simd::pset1<Packet>(1);
     double *work = spareWork();
     auto arriving = take<Packet, K>(work, n);
@@ -184,44 +175,75 @@ private:
       Packet inverse = simd::pdiv(one, total);
       for (int64_t k = 0; k < n; ++k) {
         Packet share = pmul(at(backward_, k), inverse), onward = pmul(at(gated_, k), share);
-        simd::pstoreu(&gated_(k, t), pmul(pmul(arriving[k], share), at(weights, k)));
+        simd::pstoreu(&gated_(k, t), pmul(arriving[k], share));
         for (int64_t j = 0; j < n; ++j)
           if (Varying)
-            simd::pstoreu(
-                transitions.slope + (j * n + k) * steps_ + t,
-                pmul(pmul(leaving(j), onward), transition<Packet>(transitions.weight, j, k, t)));
+            simd::pstoreu(linkSlopes_ + placeOf(j, k, t), pmul(leaving(j), onward));
           else
             counts[j * n + k] = pmadd(leaving(j), onward, counts[j * n + k]);
       }
     }
     for (int64_t i = 0; !Varying && i < n * n; ++i)
-      transitions.slope[i] += simd::predux(counts[i]) * transitions.weight[i];
+      linkSlopes_[i] += simd::predux(counts[i]);
     return simd::predux_min(least) >= smallestExact;
   }
 
-  const Sweep chain_;
+  const Chains chain_;
+  /// The number of positions, of which the first has no transition.
   const int64_t steps_;
-  /// Indexed by state and step. `gated_` has the gated emissions until their slopes replace them.
+  /// Indexed by state and position. `gated_` has the weights of the emissions until their slopes
+  /// replace them.
   const Target gated_, forward_, backward_;
+  double *const linkSlopes_;
 };
 
 template <bool Varying>
-bool sweepStates(const Sweep &chain, double &logTotal) {
+bool sweepFromBothEnds(const Chains &chain) {
   switch (chain.states) {
   case 2:
-    return Sweeper<2, Varying>(chain).run(logTotal);
+    return Sweeper<2, Varying>(chain).run();
   case 3:
-    return Sweeper<3, Varying>(chain).run(logTotal);
+    return Sweeper<3, Varying>(chain).run();
   case 4:
-    return Sweeper<4, Varying>(chain).run(logTotal);
+    return Sweeper<4, Varying>(chain).run();
   default:
-    return Sweeper<0, Varying>(chain).run(logTotal);
+    return Sweeper<0, Varying>(chain).run();
   }
 }
 
-inline bool sweep(const Sweep &chain, double &logTotal) {
-  return chain.transitionSteps > 1 ? sweepStates<true>(chain, logTotal)
-                                   : sweepStates<false>(chain, logTotal);
+/// Turns slopes by the weights of a table, as [entry, step], into those by its gates.
+inline void scaleSlopes(Source slopes, double adjoint, const Chains::Table &table,
+                        int64_t entries) {
+  for (int64_t i = 0; i < entries; ++i)
+    for (int64_t t = 0, at = i * table.steps; t < table.steps; ++t, ++at)
+      table.slope[at] = adjoint * slopes(i, t) * (table.log ? table.exponential[at] : 1);
+}
+
+template <class Visit>
+void withBatchSweeper(const Chains &chains, Visit visit) {
+  using Packet = Packed<Chains::widest>::type;
+  if (chains.count >= Lanes<Packet>::width)
+    visit(BatchSweeper<Packet>(chains));
+  else
+    visit(BatchSweeper<double>(chains));
+}
+
+inline void sweepForward(const Chains &chains) {
+  if (chains.isAlone && (chains.transitions.steps == 1 ? sweepFromBothEnds<false>(chains)
+                                                       : sweepFromBothEnds<true>(chains)))
+    chains.setWay(0, Sweep::FromBothEnds);
+  else
+    withBatchSweeper(chains, [](const auto &sweeper) { sweeper.forward(); });
+}
+
+inline void sweepBackward(const Chains &chains, const double *adjoints) {
+  if (!chains.isAlone || chains.way(0) != Sweep::FromBothEnds)
+    return withBatchSweeper(chains, [&](const auto &sweeper) { sweeper.backward(adjoints); });
+  const Target slopes = slopesOfLoneChain(chains);
+  const int64_t n = chains.states;
+  scaleSlopes(slopes, *adjoints, chains.first, n);
+  scaleSlopes(slopes.from(0, 1), *adjoints, chains.emissions, n);
+  scaleSlopes({&slopes(n, 0), chains.transitions.steps}, *adjoints, chains.transitions, n * n);
 }
 
 } // namespace

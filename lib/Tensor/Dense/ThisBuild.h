@@ -1,13 +1,15 @@
 #pragma once
 
 #include "Tensor/Dense/Algorithms.h"
+#include "Tensor/Dense/Polynomials.h"
 #include "Tensor/Dense/Sweeps.h"
 
 namespace ppl::detail::dense {
 namespace {
 
 /// The kernels, as compiled for the instruction set of the file that includes this header.
-inline constexpr Build thisBuild{multiply, factorise, solve, invert, sweep};
+inline constexpr Build thisBuild{multiply,     factorise,     solve,      invert,
+                                 sweepForward, sweepBackward, polynomials};
 
 } // namespace
 } // namespace ppl::detail::dense

@@ -272,8 +272,8 @@ constinit const PinRule
     scatter{unary<ofScatter>},
     product{unary<ofMoved>, whereInfinite},
     matmul{binary<ofMatmul>, whereOtherIsInfinite},
-    // The slope by a gate that is shut is finite, but may be far beyond the range of doubles.
-    chain{ofAnything, [](T y, size_t i, bool, Pinning &p) { return i % 2 ? whereZero(y, i, p) : Doubt(); }};
+    // The kernel keeps the slope by a gate that is shut finite.
+    chain{ofAnything};
 // clang-format on
 
 } // namespace ppl::detail::pins

@@ -21,7 +21,7 @@ extern const Family arithmeticFamily, functionFamily, routineFamily, angleFamily
     divisionFamily, decompositionFamily, matrixExpFamily, orderingFamily, cumulativeFamily,
     convolutionFamily, fourierFamily, viewFamily, indexingFamily, reductionFamily, matrixFamily,
     closedFormFamily, chainFamily, rowFamily, tupleFamily, recurrenceFamily, whileFamily,
-    withGradientFamily, externalFamily;
+    withGradientFamily, externalFamily, powerSeriesFamily;
 
 std::span<const Op> allPrimitives() {
   // It is never destroyed, since generated code may run while the process exits.
@@ -33,7 +33,7 @@ std::span<const Op> allPrimitives() {
                           fourierFamily,   viewFamily,       indexingFamily,   reductionFamily,
                           matrixFamily,    closedFormFamily, chainFamily,      rowFamily,
                           tupleFamily,     recurrenceFamily, whileFamily,      withGradientFamily,
-                          externalFamily})
+                          externalFamily,  powerSeriesFamily})
       for (const Primitive &primitive : family)
         ops->emplace_back(primitive);
     return ops;

@@ -72,7 +72,8 @@ void callKernel(Node &node) {
   std::vector<Element *> arrays;
   for (const Tensor &x : node.operands)
     arrays.push_back(const_cast<Element *>(rawNode(x)->elements));
-  arrays.push_back(node.allocate());
+  // A kernel may leave room in its result for what it seldom needs.
+  arrays.push_back(allocateZeros(node));
   if (node.count == 0)
     return;
   const auto work = std::make_unique_for_overwrite<Element[]>(call.work.constant());

@@ -18,6 +18,6 @@ ppl.model @value {
 
 ppl.model @sweep {
   %m = ppl.input "m" : tensor<2x2xf64>
-  // expected-error @below {{the operands and options of chain_sweep must number 6 and 0}}
+  // expected-error @below {{the operands and options of chain_sweep must number 9 and 3}}
   %r = ppl.kernel "chain_sweep"(%m, %m) [] : tensor<2x2xf64>, tensor<2x2xf64> -> tensor<9xf64>
 }

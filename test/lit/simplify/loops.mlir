@@ -79,8 +79,8 @@ ppl.model @root_that_may_be_nan_stays {
 }
 
 // CHECK-LABEL: @chain
-// CHAIN:       ppl.chain
-// SWEEP-NOT:   ppl.chain
+// CHAIN:       ppl.kernel "chain"
+// SWEEP-NOT:   ppl.kernel "chain"
 // SWEEP:       ppl.kernel "chain_sweep"
 ppl.model @chain {
   %e = ppl.input "e" : tensor<2x9xf64>

@@ -167,7 +167,7 @@ TEST(Chains, WrittenOutLoopsAreRolledAndEqualScans) {
     std::string text = lower(example.with(false, steps))
                            .run("ppl-specialize,ppl-unconstrain,ppl-roll,ppl-enumerate")
                            .str();
-    EXPECT_NE(text.find("ppl.chain"), std::string::npos) << example.name;
+    EXPECT_NE(text.find("\"chain\""), std::string::npos) << example.name;
   }
 }
 
@@ -270,6 +270,60 @@ TEST(Chains, ALongChainWithTinyEmissionsAgreesWithLogSpace) {
   constexpr long double h = 0x1p-15L;
   EXPECT_TRUE(near(at.gradient["mu"][1],
                    (reference({-0.5, 0.5 + h}) - reference({-0.5, 0.5 - h})) / (2 * h), 1e-9));
+}
+
+/// Capture and recapture: death is absorbing, and an animal counts only after it is marked.
+void recapture(const Data &data) {
+  Tensor survival = sample("survival", Normal(0, 1)), seen = sample("seen", Beta(2, 2));
+  auto animals = with(plate("animals", data["first"].size(0)));
+  scan(data["y"].size(0), ones(data["first"].shape()), [&](const Tensor &before, const Tensor &t) {
+    Tensor marked = data["first"] <= t, stays = sigmoid(survival + data["mass"]);
+    Tensor alive = sample("alive", Bernoulli(where(marked, stays * before, 1.0)), summed);
+    auto watched = with(mask(marked));
+    observe("y", Bernoulli(seen * alive), data["y"][t]);
+    return alive;
+  });
+}
+
+TEST(Chains, ABatchWithZerosEqualsTheRecursionInLinearSpace) {
+  auto byHand = [](const Data &data) {
+    Tensor survival = sample("survival", Normal(0, 1)), seen = sample("seen", Beta(2, 2));
+    Tensor stays = sigmoid(survival + data["mass"]), alive = 1.0, dead = 0.0;
+    for (int64_t t = 0; t < 6; ++t) {
+      Tensor marked = data["first"] <= t, y = data["y"][t];
+      dead = where(marked, (dead + alive * (1 - stays)) * (y == 0), dead);
+      alive = where(marked, alive * stays * where(y == 1, seen, 1 - seen), alive);
+    }
+    factor("y", sum(log(alive + dead)));
+  };
+  for (int64_t count : {1, 3, 6, 75}) {
+    Tensor first = cast(2 + 2 * wave({count}), DType::Int);
+    Tensor y = where(first <= unsqueeze(arange(6), -1), wave({6, count}) > 0.6, NAN);
+    const Data data{{"first", first}, {"y", y}, {"mass", cos(arange(count))}};
+    EXPECT_TRUE(matchesEager(compile(recapture, data), byHand, data)) << count;
+  }
+}
+
+TEST(Chains, AMaskOfLengthsLeavesOneTableOfTransitions) {
+  const std::string text = lower(examples[5].with(true, 9))
+                               .run("ppl-specialize,ppl-unconstrain,ppl-enumerate,ppl-expand-"
+                                    "densities,ppl-flatten-scans,ppl-sum-factors,ppl-simplify")
+                               .str();
+  EXPECT_NE(text.find("tensor<1x2x2x1xf64> -> tensor<2xf64>"), std::string::npos) << text;
+}
+
+TEST(Chains, InvalidTransitionsCountOnlyWhereTheyAreNotMasked) {
+  auto model = [](const Data &data) {
+    Tensor x = sample("x", flat());
+    scan(4, 0, [&](const Tensor &before, const Tensor &t) {
+      auto seen = with(mask(t < data["length"]));
+      Tensor z = sample("z", Categorical(logits(stack({log(x - t), 1.0 * before}))), summed);
+      observe("y", Normal(z, 1), 0.3);
+      return z;
+    });
+  };
+  EXPECT_TRUE(std::isfinite(evaluate(compile(model, {{"length", 2}}), {{"x", 1.5}}).logDensity));
+  EXPECT_FALSE(std::isfinite(evaluate(compile(model, {{"length", 3}}), {{"x", 1.5}}).logDensity));
 }
 
 TEST(Chains, RefusesCarriesThatRememberTooMuch) {

@@ -33,7 +33,7 @@ TEST(Traps, AChainRefusesASecondDerivative) {
   const Tensor mu = variable(tensor({-1, 1}));
   const Tensor density = trace(condition(program, {{"mu", mu}})).getTrace(data).logProbSum();
   const Tensor slope = grad(density, {mu})[0][0];
-  EXPECT_FAILS(grad(slope, {mu}), Unsupported, "chain_sweep", "second derivative");
+  EXPECT_FAILS(grad(slope, {mu}), Unsupported, "chain_slopes", "second derivative");
 }
 
 /// While alive, the C library reads and writes numbers with a decimal comma, if `localedef` works.

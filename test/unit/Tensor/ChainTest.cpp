@@ -79,6 +79,46 @@ TEST(Chain, AProbabilityOfZeroKeepsItsSlope) {
                   {emissions, transitions});
 }
 
+TEST(Chain, GatesMayBeProbabilitiesAndSharedByABatch) {
+  std::mt19937 random(3);
+  for (const Shape &batch : {Shape{1}, Shape{3}, Shape{3, 3}})
+    for (double spread : {1.0, 3000.0}) {
+      // The last state is absorbing, and is the only one that the spread leaves likely at first.
+      const Tensor isLast = unsqueeze(arange(3) == 2, -1),
+                   logs = where(isLast && arange(6) == 0, 0.0, -spread);
+      const Tensor first = variable(randomTensor(batch + Shape{3}, random) * tensor({1, 1, 0}));
+      const Tensor emissions = variable(randomTensor(batch + Shape{3, 6}, random) *
+                                        where(isLast && arange(6) == 1, 0.0, 1.0));
+      const Tensor moves = variable(triu(randomTensor({3, 3}, random)));
+      const Tensor total = chain({{}, first}, {withRank(logs, batch.rank() + 2), emissions},
+                                 {{}, withRank(unsqueeze(moves, -1), batch.rank() + 3)});
+      Tensor forward = unsqueeze(first, -2);
+      for (int64_t t = 0; t < 6; ++t)
+        forward = matmul(forward, moves) *
+                  unsqueeze(atStep(emissions, t) *
+                                (t > 0 ? 1.0 : exp(tensor({0, 0, 1}) * std::min(spread, 1.0))),
+                            -2);
+      if (spread == 1)
+        expectAgreement(total, log(sum(forward, {-2, -1})) - 6, {first, emissions, moves});
+      // Paths through the last state at step 0 end at step 1, so the spread only scales the others.
+      EXPECT_TRUE(near(total, log(sum(forward, {-2, -1})) - 6 * spread));
+      EXPECT_TRUE(all(isFinite(grad(sum(total), {emissions})[0])).item<bool>());
+    }
+}
+
+TEST(Chain, AChainWithNoPathSpoilsNoOtherInItsRegister) {
+  std::mt19937 random(4);
+  const Tensor good = variable(-randomTensor({6, 2, 5}, random));
+  const Tensor moves = variable(-randomTensor({1, 2, 2, 1}, random));
+  const Tensor place = reshape(arange(6), {6, 1, 1}), isGood = arange(6) != 1 && arange(6) != 4;
+  auto sumOf = [&](const Tensor &emissions) {
+    return chain({zeros({6, 2}), {}}, {emissions, {}}, {moves, {}});
+  };
+  const Tensor mixed = sumOf(where(place == 1, -inf, where(place == 4, notANumber, good)));
+  EXPECT_TRUE(near(mixed[1], -inf));
+  expectAgreement(where(isGood, mixed, 0.0), where(isGood, sumOf(good), 0.0), {good, moves});
+}
+
 TEST(Chain, WithNoPathTheSumIsZero) {
   Tensor emissions = variable(tensor({{0.0, -inf}, {-inf, 0.0}}));
   Tensor total = chain(open(emissions), gated(unsqueeze(eye(2), -1)));

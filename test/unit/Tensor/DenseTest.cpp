@@ -3,11 +3,13 @@
 
 #include "Support.h"
 #include "Tensor/Dense/Builds.h"
-#include "Tensor/Numerics/ChainKernel.h"
+#include "Tensor/Dense/Chains.h"
 
 using namespace ppl;
 using namespace ppl::test;
 using detail::dense::Build;
+using detail::dense::Chains;
+using detail::dense::Sweep;
 
 namespace {
 
@@ -106,36 +108,96 @@ TEST_P(Dense, Inverts) {
   }
 }
 
-TEST_P(Dense, SweepsAChainWithoutFallingBack) {
-  for (int64_t states : {1, 2, 3, 4, 5, 9})
-    for (auto [steps, links] : {std::pair{1, 1}, {2, 2}, {9, 1}, {43, 1}, {43, 43}}) {
-      // Small enough to be rescaled on the way.
-      Tensor emissions = 0.01 * randomTensor({states, steps}, random);
-      Tensor transitions = randomTensor({states, states, links}, random);
-      Tensor nodeGates = variable(ones(emissions.shape()));
-      Tensor linkGates = variable(ones(transitions.shape()));
-      Tensor nodes = emissions * nodeGates, all = transitions * linkGates;
-      Tensor forward = select(nodes, 1, 0);
-      for (int64_t t = 1; t < steps; ++t)
-        forward = sum(unsqueeze(forward, 1) * select(all, 2, t % links), 0) * select(nodes, 1, t);
-      std::vector<Tensor> slopes = grad(log(sum(forward)), {nodeGates, linkGates});
+/// Sweeps chains whose tables are [state..., step, chain], and holds the results to the forward
+/// algorithm. The first weights and the emissions are logarithms. Returns the slowest way it took.
+Sweep expectTrueSweeps(const Build &build, const Tensor &first, const Tensor &emissions,
+                       const Tensor &transitions) {
+  const int64_t states = first.size(0).peek(), steps = emissions.size(1).peek(),
+                count = first.size(2).peek(), linkSteps = transitions.size(2).peek();
+  const std::vector<Tensor> xs{variable(first), variable(emissions), variable(transitions)};
+  Tensor forward = select(xs[0], 1, 0);
+  for (int64_t t = 0; t < steps; ++t) {
+    const Tensor links = select(xs[2], 2, t % linkSteps);
+    forward = logsumexp(unsqueeze(forward, 1) + where(links == 0, -inf, log(links)), 0) +
+              select(xs[1], 1, t);
+  }
+  const Tensor totals = logsumexp(forward, 0), adjoints = 1.0 + arange(count);
+  const std::vector<Tensor> slopes = grad(sum(adjoints * totals), xs);
 
-      Numbers e = emissions.toVector(), p = transitions.toVector(), byLinks(p.size(), notANumber);
-      Numbers open(e.size() + p.size(), 1),
-          work(detail::arrays::chainSweepWork<int64_t>(states, steps));
-      double logTotal = 0;
-      Tensor byNodes = written(states, steps, [&](double *out) {
-        EXPECT_TRUE(build.sweep({{nullptr, open.data(), e.data(), out},
-                                 {nullptr, open.data(), p.data(), byLinks.data()},
-                                 work.data(),
-                                 states,
-                                 steps,
-                                 links},
-                                logTotal));
-      });
-      EXPECT_TRUE(near(logTotal, log(sum(forward))));
-      EXPECT_TRUE(near(byNodes, slopes[0]));
-      EXPECT_TRUE(near(tensor(byLinks), flatten(slopes[1])));
+  const Numbers logs[] = {first.toVector(), emissions.toVector()}, gates = transitions.toVector();
+  const Numbers exponentials[] = {exp(first).toVector(), exp(emissions).toVector()};
+  const int64_t more = count == 1 ? Chains::sizeIfAlone(states, steps, linkSteps) : 0;
+  Numbers swept(Chains::sweptSize(states, steps, count) + more),
+      work(Chains::workSize(states) + more);
+  Numbers byFirst(logs[0].size(), notANumber), byLinks(gates.size(), notANumber);
+  Chains chains{
+      {logs[0].data(), exponentials[0].data(), nullptr, byFirst.data(), 1, count},
+      {logs[1].data(), exponentials[1].data(), nullptr, nullptr, steps, count},
+      {nullptr, nullptr, gates.data(), byLinks.data(), linkSteps, transitions.size(3).peek()},
+      states,
+      steps,
+      count,
+      count == 1,
+      swept.data(),
+      work.data()};
+  build.sweepForward(chains);
+  const Tensor byEmissions = written(states * steps, count, [&](double *out) {
+    chains.emissions.slope = out;
+    build.sweepBackward(chains, adjoints.toVector().data());
+  });
+  const Tensor all = tensor(swept);
+  EXPECT_TRUE(
+      near(log(slice(all, 0, 0, count)) + std::log(2) * slice(all, 0, count, 2 * count), totals));
+  EXPECT_TRUE(near(tensor(byFirst), flatten(slopes[0]), 1e-10));
+  EXPECT_TRUE(near(flatten(byEmissions), flatten(slopes[1]), 1e-10));
+  // The logarithms above lose the slopes by zeros.
+  EXPECT_TRUE(
+      near(where(flatten(transitions) == 0, 0.0, tensor(byLinks)), flatten(slopes[2]), 1e-10));
+  Sweep slowest = chains.way(0);
+  for (int64_t i = 1; i < count; ++i)
+    slowest = std::max(slowest, chains.way(i));
+  return slowest;
+}
+
+TEST_P(Dense, SweepsChainsInTheFastestWayThatIsExact) {
+  for (int64_t states : {1, 2, 3, 4, 7})
+    for (auto [count, linkCount] : {std::pair{1, 1}, {3, 3}, {7, 1}, {70, 70}})
+      for (auto [steps, links] : {std::pair{1, 1}, {9, 1}, {23, 23}}) {
+        SCOPED_TRACE(testing::Message()
+                     << states << " states, " << count << " chains, " << steps << " steps");
+        // Small enough to be rescaled on the way.
+        const Tensor emissions = -4 - randomTensor({states, steps, count}, random);
+        const Tensor first = -randomTensor({states, 1, count}, random);
+        const Tensor moves = 0.5 * randomTensor({states, states, links, linkCount}, random);
+        EXPECT_EQ(expectTrueSweeps(build, first, emissions, moves),
+                  count == 1 ? Sweep::FromBothEnds : Sweep::InDoubles);
+        if (states == 1)
+          continue;
+        // From left to right: most states cannot be reached at first.
+        const Tensor state = reshape(arange(states), {states, 1, 1}),
+                     step = state - unsqueeze(state, 1);
+        const Tensor start = where(state == 0, first, -inf),
+                     onward = where(step == 0 || step == 1, moves, 0.0);
+        EXPECT_LE(expectTrueSweeps(build, start, emissions, onward), Sweep::InDoubles);
+        // In the last chain, each path underflows at some step.
+        const Tensor isLast = arange(count) == count - 1;
+        EXPECT_EQ(expectTrueSweeps(build, start, emissions - where(isLast && state < 2, 900.0, 0.0),
+                                   onward),
+                  Sweep::WithExponents);
+      }
+}
+
+TEST_P(Dense, EvaluatesPolynomials) {
+  for (int64_t count : {1, 3, 8, 63})
+    for (int64_t columns : {int64_t{1}, count}) {
+      const Tensor c = randomTensor({9, columns}, random), z = 2 * randomTensor({count}, random);
+      const Tensor n = unsqueeze(arange(9), -1), terms = c * pow(z, n);
+      EXPECT_TRUE(near(written(2, count,
+                               [&](double *out) {
+                                 build.polynomials(c.toVector().data(), z.toVector().data(), out,
+                                                   out + count, 9, count, columns == 1);
+                               }),
+                       stack({sum(terms, 0), sum(n * terms, 0)})));
     }
 }
 

@@ -394,14 +394,19 @@ Steps::View Steps::lowerKernel(const Tensor &tensor) {
             .sequences = open_,
             .extents = openExtents()};
   for (const Tensor &operand : node.operands) {
-    const View view = viewOf(operand);
+    View view = viewOf(operand);
     const Array &array = arrays[view.base.array];
     const Extent count = product(view.sizes);
     const bool isWhole = array.home != Array::Home::Literal &&
                          array.sequence == (open_.empty() ? Access::none : open_.back()) &&
                          array.count() == count * product(step.extents) &&
                          restride(view.sizes, view.strides, {count}) == rowMajor({count});
-    place(step.reads.emplace_back(), isWhole ? view : copy(view, node.location), {}, step.extents);
+    if (!isWhole)
+      view = copy(view, node.location);
+    // One copy serves all calls.
+    if (open_.empty())
+      views_.at(rawNode(operand)).second = view;
+    place(step.reads.emplace_back(), view, {}, step.extents);
   }
   const View target = addArray({.dtype = node.dtype}, extentsOf(tensor));
   if (product(target.sizes) * product(step.extents) == 0)

@@ -4,6 +4,7 @@
 #include "Tensor/Graph/Node.h"
 #include "Tensor/Graph/Primitive.h"
 #include "Tensor/Limits.h"
+#include "Tensor/Primitives/Chain.h"
 #include "Tensor/Regions/While.h"
 #include "Tensor/Regions/WithGradient.h"
 #include "ppl/Tensor/Operations.h"
@@ -142,7 +143,10 @@ Tensor Computation::compute(mlir::Operation *op) {
       .Case([&](SolveTriangularOp op) {
         return solveTriangular(x, tensor(op.getRhs()), {.transpose = op.getTransposed()});
       })
-      .Case([&](ChainOp) { return core::apply(core::Op::Chain, tensors(op->getOperands())); })
+      .Case([&](ChainOp op) {
+        return core::chain({tensor(op.getEmissions()), tensor(op.getEmissionGates())},
+                           {tensor(op.getTransitions()), tensor(op.getTransitionGates())});
+      })
       .Case([&](KernelOp op) { return kernel(op); })
       .Case([&](WithGradientOp op) { return withGradient(op); })
       .Default([&](mlir::Operation *) { return elementwise(op); });

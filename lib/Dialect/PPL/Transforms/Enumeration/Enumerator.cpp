@@ -5,6 +5,7 @@
 #include "Dialect/PPL/Transforms/Enumeration/Reports.h"
 #include "Dialect/PPL/Transforms/SiteDensity.h"
 #include "Distributions/Guards.h"
+#include "Distributions/Supports/Constraints.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/Distributions/Families.h"
 #include "ppl/Tensor/Operations.h"
@@ -23,6 +24,10 @@ namespace {
 Site withoutWeights(Site param) {
   param.scales = param.masks = {};
   return param;
+}
+
+bool isTrial(const Site &site) {
+  return site.kind == Site::Kind::Sample && sameRule(site.fn.support(), boolean);
 }
 
 class Enumerator {
@@ -89,23 +94,34 @@ private:
     if (site.isFree() && !site.isEnumerated())
       term.rest.emplace_back(flatSite(site));
     SiteDensity density = expandSite(site, [&](const Tensor &x) { return dependsOnState(x); });
+    Tensor mask = site.mask();
+    const bool hasStandIn = site.isEnumerated() && mask.defined();
+    // No NaN of such a site reaches the density, so it needs the checks that others do without.
+    if (hasStandIn)
+      for (const Requirement &own : site.fn.requirements(mask))
+        if (own.onlyNan && dependsOnLatent(own.holds))
+          density.checks.push_back({own.kind(), own.statement(), site.name, site.location,
+                                    own.holds, own.value, own.eventRank});
     for (Check &check : density.checks)
       if (dependsOnState(check.holds) || dependsOnState(check.value))
         term.checks.push_back(std::move(check));
       else
         term.rest.emplace_back(std::move(check));
 
-    Tensor terms = expand(density.terms, termShape(site));
-    Tensor mask = site.mask();
-    if (site.isEnumerated()) {
+    Tensor terms =
+        expand(isTrial(site) ? withOneLogarithm(density.terms) : density.terms, termShape(site));
+    if (hasStandIn) {
       // As in Pyro, a masked site keeps its term, which must sum to 1 even for invalid parameters.
-      Tensor states = all_.supportOf(site).size(0);
-      if (Tensor valid = conjunction(site.fn.requirements()); mask.defined() && valid.defined())
-        terms = where(mask || valid, terms, -log(states));
+      // Those fail a check unless they are masked, so the term need not vary as the mask does.
+      if (Tensor valid = conjunction(site.fn.requirements()); valid.defined())
+        terms = where(valid, terms, 0.0 - log(Tensor(all_.supportOf(site).size(0))));
     } else if (mask.defined()) {
       terms = where(mask, terms, 0.0);
     }
-    term.weight = splitZeros(terms);
+    term.weight = splitZeros(terms, [&](const Tensor &x) {
+      const Origin *origin = all_.flow.originOf(x);
+      return origin && origin->site && origin->site->isEnumerated() && isTrial(*origin->site);
+    });
     if (site.kind == Site::Kind::Sample && site.fn.support().isDiscrete())
       term.chance = chanceIn(terms);
     for (const Tensor &scale : site.scales)

@@ -47,6 +47,13 @@ Interval Bounds::fromOperands(const Tensor &x) const {
   if (is(x, Op::Recurrence))
     return keepsSign(x) ? Interval{.low = 0} : Interval();
   const Node &node = *rawNode(x);
+  if (is(x, Op::Constant)) {
+    // The union passes over a NaN on its right.
+    Interval all{Interval().high, Interval().low};
+    for (int64_t i = 0; i < node.count; ++i)
+      all = all | Interval{node.asReal(i), node.asReal(i)};
+    return all;
+  }
   if (node.dtype != DType::Real || !node.op->bounds)
     return {};
   return node.op->bounds(node, [&](const Tensor &y) { return known_.at(rawNode(y)).second; });

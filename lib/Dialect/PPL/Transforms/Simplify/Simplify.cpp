@@ -1,10 +1,11 @@
-// See Simplifier.h, Scalariser.h and Tabulator.h for the rules.
+// See Simplifier.h, Scalariser.h, Tabulator.h and Sums/Contractor.h for the rules.
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Dialect/PPL/Transforms/Simplify/Scalariser.h"
 #include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
 #include "Dialect/PPL/Transforms/Simplify/Tabulator.h"
+#include "Dialect/PPL/Transforms/Sums/Contractor.h"
 
 namespace ppl::ir {
 
@@ -22,6 +23,13 @@ public:
     if (core::literalOf(condition.holds) == 1 || isProven(condition.holds))
       return;
     condition.value = simplify(old.value);
+    // Generated code only counts the failures of such a check, so any equivalent will do.
+    if (Tensor cheaper = isLast_ ? condition.holds : contract_.condition(condition.holds);
+        !patterns::same(cheaper, condition.holds)) {
+      condition.holds = condition.value = cheaper;
+      condition.eventRank = 0;
+      condition.stepNames = nullptr;
+    }
     Emitter::check(condition);
   }
   void output(const std::string &name, const Tensor &value) override {
@@ -36,7 +44,8 @@ private:
       x = scalarise_(prepare_(x));
     }
     normalise_.findSharedDivisors(x);
-    return normalise_(tabulate_(normalise_(x)));
+    x = normalise_(x);
+    return normalise_(tabulate_(isLast_ ? x : contract_(x)));
   }
 
   /// Whether a condition on inputs can fail only by a NaN, which reaches the objective by itself.
@@ -57,6 +66,7 @@ private:
   Simplifier prepare_;
   Scalariser scalarise_;
   Simplifier normalise_;
+  Contractor contract_{normalise_};
   Tabulator tabulate_;
 };
 
