@@ -20,9 +20,7 @@ namespace {
 bool isOnDoubles(mlir::Operation *op) {
   mlir::Type type = op->getResult(0).getType();
   auto vector = llvm::dyn_cast<mlir::VectorType>(type);
-  return vector ? vector.getRank() == 1 && vector.getElementType().isF64() &&
-                      llvm::isPowerOf2_64(vector.getNumElements())
-                : type.isF64();
+  return vector ? vector.getRank() == 1 && vector.getElementType().isF64() : type.isF64();
 }
 
 struct InlineMathPass : impl::InlineMathBase<InlineMathPass> {

@@ -57,7 +57,14 @@ private:
 
   Meaning &meaningOf(Value value);
   void openFunction(llvm::StringRef name, mlir::TypeRange more, mlir::TypeRange results);
-  void place(Value buffer) { meaningOf(buffer).buffer = places_->place(buffer, chunk_); }
+  void place(Value buffer) {
+    meaningOf(buffer).buffer =
+        places_->place(buffer, chunk_, copiesInUse(Places::copiesOf(buffer)));
+  }
+  /// Of the copies of a local, a tail with fewer lanes uses only the first.
+  int64_t copiesInUse(int64_t copies) const {
+    return laneIndex_ ? std::min(copies, lanes_) : copies;
+  }
 
   LogProduct productIn(Value buffer);
 
@@ -80,13 +87,15 @@ private:
 
   /// `end` is the extent of a long loop, and null for a short one.
   void lowerWithLanes(loop::ForOp loop, Value end);
+  /// Returns the first iteration that is left.
+  LoopIndex lowerWholeVectors(loop::ForOp loop, Value end);
   void lower(loop::CallOp call);
   void callRuntime(llvm::StringRef routine, llvm::ArrayRef<Value> arguments);
 
   // Defined in LowerAccesses.cpp.
   Position advance(const Position &position, Value steps, const Term &term);
   Position advance(const Position &position, int64_t steps, const Term &term);
-  LaneAddress resolve(const Address &address);
+  LaneAddress resolve(const Address &address, bool isPacked = false);
 
   /// The constant part of a lane's distance from the first.
   static int64_t distanceTo(const LaneAddress &address, int64_t lane);
@@ -94,24 +103,21 @@ private:
   /// Adds to a position a zero that LLVM cannot see through, to force a new load. LLVM would
   /// otherwise keep the value that it read there before, and spill it.
   Position afresh(const Position &position);
+  /// A lane that may turn out to be dead gets the position of the first.
   Position positionIn(const LaneAddress &address, int64_t lane, bool isStore);
-
-  /// How far each lane is from `address.first`, as a vector. It may be anywhere in a dead lane.
-  Value distances(const LaneAddress &address);
 
   /// Whether the dead lanes of a consecutive access fall into the padding after its buffer. It then
   /// needs no mask, which would keep a load from taking its value from an earlier store.
   bool endsInPadding(const Address &address);
   Value zeroDeadLanes(Value value);
+  /// While a block of packed data is read for the second time, memory would be idle.
+  void prefetchNextBlock(const Address &packed, const LaneAddress &address);
   Value lower(loop::LoadOp load);
 
   /// Writes consecutive elements. Lanes beyond the first `width` combine into those again.
   void write(const Position &position, Value value, std::optional<Combine> combine, int64_t width,
              Value mask = {});
   Value lastLiveLane(Value value);
-
-  /// Scatters the live lanes in a loop, passing their addresses and values through the stack.
-  void scatterLiveLanes(const LaneAddress &address, Value value, std::optional<Combine> combine);
   void lower(loop::StoreOp store);
   Value lower(loop::FoldOp fold);
 
@@ -139,8 +145,10 @@ private:
   Value laneDistance_;
   /// The mask of the live lanes, or null if no lane is past the end of the loop.
   Value mask_;
-  /// In the last iteration of a long loop, the number of live lanes, in place of `liveLanes_`.
+  /// The number of live lanes where it is known only at run time, in place of `liveLanes_`.
   Value liveCount_;
+  /// In a tail that takes several iterations, how far this one is into its block of packed data.
+  Value withinBlock_;
 };
 
 } // namespace ppl::codegen

@@ -112,6 +112,11 @@ Value LaneBuilder::select(Value condition, Value a, Value b) {
   return arith::SelectOp::create(*this, condition, a, b);
 }
 
+Position LaneBuilder::select(Value condition, const Position &a, const Position &b) {
+  Value first = indexOf(a);
+  return {a.memory, 0, select(condition, first, indexOf(b))};
+}
+
 Value LaneBuilder::combine(Combine combine, Value a, Value b) {
   bool real = mlir::getElementTypeOrSelf(a).isF64();
   switch (combine) {
@@ -133,11 +138,16 @@ Value LaneBuilder::combine(Combine combine, Value a, Value b) {
 }
 
 Value LaneBuilder::fold(Combine how, Value value) {
-  for (int64_t half = lanesOf(value) / 2; half > 0; half /= 2) {
-    Value low = extract(value, 0, half);
-    value = combine(how, low, extract(value, half, half));
+  // The greatest power of two that divides the lanes.
+  const int64_t lanes = lanesOf(value), piece = lanes & -lanes;
+  Value total = extract(value, 0, piece);
+  for (int64_t first = piece; first < lanes; first += piece)
+    total = combine(how, total, extract(value, first, piece));
+  for (int64_t half = piece / 2; half > 0; half /= 2) {
+    Value low = extract(total, 0, half);
+    total = combine(how, low, extract(total, half, half));
   }
-  return value;
+  return total;
 }
 
 /// Converts as an eager cast does: what does not fit becomes INT64_MIN, where fptosi gives poison.
@@ -224,12 +234,10 @@ void LaneBuilder::store(const Position &position, Value value, Value mask) {
     vector::MaskedStoreOp::create(*this, position.memory, at, mask, value);
 }
 
-Value LaneBuilder::gather(const Position &position, Value distances, Type element, Value mask) {
-  auto type = mlir::VectorType::get({lanesOf(mask)}, getF64Type());
-  Value zero = identity(Combine::Add, getF64Type(), lanesOf(mask));
-  return asType(vector::GatherOp::create(*this, type, position.memory, indexOf(position), distances,
-                                         mask, zero),
-                element);
+void LaneBuilder::prefetch(const Position &position) {
+  constexpr uint32_t intoEveryCache = 3;
+  mlir::memref::PrefetchOp::create(*this, position.memory, indexOf(position), /*isWrite=*/false,
+                                   intoEveryCache, /*isDataCache=*/true);
 }
 
 Position LaneBuilder::slot(int64_t size) {

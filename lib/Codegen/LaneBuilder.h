@@ -45,6 +45,8 @@ public:
   Value extract(Value value, Value lane);
   Value join(mlir::ValueRange scalars);
   Value select(Value condition, Value a, Value b);
+  /// One of two positions in the same memory.
+  Position select(Value condition, const Position &a, const Position &b);
   Value combine(Combine combine, Value a, Value b);
   /// Combines all lanes, in halves.
   Value fold(Combine combine, Value value);
@@ -58,8 +60,8 @@ public:
   /// Consecutive elements. With a mask, the other lanes are not touched, and load as zero.
   Value load(const Position &position, mlir::Type element, int64_t lanes, Value mask = {});
   void store(const Position &position, Value value, Value mask = {});
-  /// The elements at a vector of distances, in the lanes of a mask. The others are zero.
-  Value gather(const Position &position, Value distances, mlir::Type element, Value mask);
+  /// Asks for the cache line of a position, which may be past the end of its memory.
+  void prefetch(const Position &position);
   /// Allocates `size` elements on the stack.
   Position slot(int64_t size);
   /// The address of a position, as an i64.

@@ -9,9 +9,10 @@ namespace ppl::codegen {
 /// and NaN. For log1p the product is held less one, so that tiny terms keep their digits.
 class LogProduct {
 public:
-  /// `place` has room for twice the lanes.
-  LogProduct(LaneBuilder &build, loop::Combine logarithm, const Position &place, int64_t lanes)
-      : build_(build), logarithm_(logarithm), product_(place), total_(place + lanes),
+  /// `place` has room for twice the copies, of which the first `lanes` are used.
+  LogProduct(LaneBuilder &build, loop::Combine logarithm, const Position &place, int64_t copies,
+             int64_t lanes)
+      : build_(build), logarithm_(logarithm), product_(place), total_(place + copies),
         lanes_(lanes) {}
 
   void clear();

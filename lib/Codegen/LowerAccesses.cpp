@@ -34,7 +34,7 @@ Position KernelLowering::advance(const Position &position, int64_t steps, const 
                                         : position + steps * term.stride;
 }
 
-KernelLowering::LaneAddress KernelLowering::resolve(const Address &address) {
+KernelLowering::LaneAddress KernelLowering::resolve(const Address &address, bool isPacked) {
   Buffer buffer = meaningOf(address.buffer).buffer;
   const bool isLong = loop::isLong(address.buffer);
   const loop::Count offset = address.offset * buffer.copies;
@@ -42,7 +42,7 @@ KernelLowering::LaneAddress KernelLowering::resolve(const Address &address) {
                          ? build_.advance(buffer.start, table_->index(Role::Offset, offset), 1)
                      : isLong ? table_->shift(buffer.start, address.buffer, offset.typical)
                               : buffer.start + offset.typical,
-                     buffer.copies};
+                     copiesInUse(buffer.copies)};
   for (auto [elements, index] : address.terms) {
     const loop::Count stride = elements * buffer.copies;
     Term term{.stride = stride.typical};
@@ -50,6 +50,10 @@ KernelLowering::LaneAddress KernelLowering::resolve(const Address &address) {
       term.largeStride = table_->index(Role::Stride, stride);
     LoopIndex known =
         loop::ForOp::of(index) ? meaningOf(index).index : LoopIndex{0, valueOf(index)};
+    if (index == laneIndex_ && isPacked && withinBlock_) {
+      known.variable = arith::SubIOp::create(build_, known.variable, withinBlock_);
+      result.first = build_.advance(result.first, withinBlock_, 1);
+    }
     result.first = advance(result.first, known.constant, term);
     if (known.variable && LaneBuilder::lanesOf(known.variable) > 1)
       result.terms.push_back({term.stride, term.largeStride, index});
@@ -81,33 +85,23 @@ Position KernelLowering::positionIn(const LaneAddress &address, int64_t lane, bo
       continue;
     }
     // To load an index again is quicker than to take it out of a vector.
-    std::optional<Position> source = meaningOf(term.index).source;
+    std::optional<Position> source = liveCount_ ? std::nullopt : meaningOf(term.index).source;
     Value own =
         source ? build_.load((isStore ? afresh(*source) : *source) + lane, term.index.getType(), 1)
                : build_.extract(valueOf(term.index), lane);
     position = advance(position, own, term);
   }
-  return position;
-}
-
-Value KernelLowering::distances(const LaneAddress &address) {
-  auto lanes = llvm::to_vector(llvm::seq(lanes_));
-  Value total = build_.integers(
-      llvm::map_to_vector(lanes, [&](int64_t lane) { return distanceTo(address, lane); }));
-  for (const Term &term : address.terms) {
-    Value stride = term.largeStride ? term.largeStride
-                                    : build_.splat(build_.getI64IntegerAttr(term.stride), 1);
-    Value steps = term.index ? valueOf(term.index) : build_.integers(lanes);
-    total = build_.combine(Combine::Add, total,
-                           build_.combine(Combine::Mul, steps, build_.integers(stride, lanes_)));
-  }
-  return total;
+  if (!liveCount_ || lane == 0)
+    return position;
+  Value isLive =
+      arith::CmpIOp::create(build_, arith::CmpIPredicate::slt, build_.index(lane), liveCount_);
+  return build_.select(isLive, position, positionIn(address, 0, isStore));
 }
 
 bool KernelLowering::endsInPadding(const Address &address) {
-  if (!mask_ || liveCount_ || !Places::isInMemory(address.buffer.getDefiningOp()) ||
-      address.terms.size() != 1 || meaningOf(address.buffer).buffer.copies > 1 ||
-      address.isOpen() || loop::isLong(address.buffer))
+  if (!mask_ || liveCount_ || address.terms.size() != 1 ||
+      meaningOf(address.buffer).buffer.copies > 1 || address.isOpen() ||
+      loop::isLong(address.buffer))
     return false;
   int64_t end = address.offset.typical + loop::ForOp::of(laneIndex_).getLength();
   return end == loop::sizeOf(address.buffer) &&
@@ -119,24 +113,41 @@ Value KernelLowering::zeroDeadLanes(Value value) {
                        build_.identity(Combine::Add, mlir::getElementTypeOrSelf(value), lanes_));
 }
 
+void KernelLowering::prefetchNextBlock(const Address &packed, const LaneAddress &address) {
+  // The doubles in a cache line, and as far ahead as the processor reads by itself.
+  constexpr int64_t line = 8, readAhead = 16 * line;
+  const loop::Count stride = *packed.strideAlong(loop::ForOp::of(laneIndex_));
+  if (mask_ || !loop::isLong(packed.buffer) || stride.typical * lanes_ < readAhead)
+    return;
+  const Term block = address.terms.empty() ? Term{.stride = address.stride} : address.terms.front();
+  const Position next = advance(address.first, lanes_, block);
+  for (int64_t lane = 0; lane < lanes_; lane += line)
+    build_.prefetch(next + lane);
+}
+
 Value KernelLowering::lower(loop::LoadOp load) {
   if (logarithmOf(load.getBuffer()))
     return productIn(load.getBuffer()).sum();
-  LaneAddress address = resolve(Address::of(load));
+  LaneAddress address = resolve(Address::of(load), load.getPacked());
   mlir::Type type = load.getType();
   Value value;
   std::optional<Position> source;
   if (address.isUniform()) {
     value = build_.load(address.first, type, address.copies);
   } else if (address.isConsecutive() || load.getPacked()) {
-    if (load.getPacked() && firstReaders_.try_emplace(load.getBuffer(), load).first->second != load)
+    // A block of packed data, or several rows, would not fit the registers.
+    const bool isBlock =
+        load.getPacked() || (rows_ > 1 && load.getBuffer().getDefiningOp<loop::DataOp>());
+    if (isBlock && firstReaders_.try_emplace(load.getBuffer(), load).first->second != load) {
       address.first = afresh(address.first);
+      if (load.getPacked())
+        prefetchNextBlock(Address::of(load), address);
+    }
+    // Packed data is made of whole blocks.
     value = endsInPadding(Address::of(load))
                 ? zeroDeadLanes(build_.load(address.first, type, lanes_))
-                : build_.load(address.first, type, lanes_, mask_);
+                : build_.load(address.first, type, lanes_, load.getPacked() ? Value() : mask_);
     source = address.first;
-  } else if (liveCount_) {
-    value = build_.gather(address.first, distances(address), type, mask_);
   } else {
     llvm::SmallVector<Value> elements(lanes_, build_.identity(Combine::Add, type, 1));
     for (int64_t lane = 0; lane < liveLanes_; ++lane)
@@ -164,28 +175,20 @@ Value KernelLowering::lastLiveLane(Value value) {
   return build_.extract(value, mlir::arith::SubIOp::create(build_, liveCount_, build_.index(1)));
 }
 
-void KernelLowering::scatterLiveLanes(const LaneAddress &address, Value value,
-                                      std::optional<Combine> combine) {
-  Position places = build_.slot(lanes_);
-  Position values = build_.slot(lanes_);
-  build_.store(places, distances(address));
-  build_.store(values, value);
-  build_.repeatUntil(liveCount_, 1, [&](Value lane) {
-    Value distance = build_.load(build_.advance(places, lane, 1), build_.getI64Type(), 1);
-    write(build_.advance(address.first, distance, 1),
-          build_.load(build_.advance(values, lane, 1), mlir::getElementTypeOrSelf(value), 1),
-          combine, 1);
-  });
-}
-
 void KernelLowering::lower(loop::StoreOp store) {
   LaneAddress address = resolve(Address::of(store));
   std::optional<Combine> combine = store.getCombine();
   Value value = build_.broadcast(valueOf(store.getValue()), lanes_);
+  auto withoutDeadLanes = [&] {
+    return build_.select(mask_, value,
+                         build_.identity(*combine, store.getValue().getType(), lanes_));
+  };
   if (address.isUniform()) {
-    if (combine && mask_)
-      value = build_.select(mask_, value,
-                            build_.identity(*combine, store.getValue().getType(), lanes_));
+    // The dead lanes of a local of one iteration are as dead as the value's.
+    if (combine && mask_ &&
+        (loop::isLogarithm(combine) || address.copies == 1 ||
+         !loop::ForOp::of(laneIndex_).defines(store.getBuffer())))
+      value = withoutDeadLanes();
     if (loop::isLogarithm(combine))
       return productIn(store.getBuffer()).multiply(value, !isNeverNegative(store.getValue()));
     if (address.copies == 1)
@@ -195,11 +198,14 @@ void KernelLowering::lower(loop::StoreOp store) {
     write(address.first, zeroDeadLanes(value), combine, lanes_);
   } else if (address.isConsecutive()) {
     write(address.first, value, combine, lanes_, mask_);
-  } else if (liveCount_) {
-    scatterLiveLanes(address, value, combine);
   } else {
-    for (int64_t lane = 0; lane < liveLanes_; ++lane)
+    // Dead lanes write where the first does: nothing if they combine, and otherwise before it.
+    if (liveCount_ && combine)
+      value = withoutDeadLanes();
+    for (int64_t i = 0; i < liveLanes_; ++i) {
+      const int64_t lane = liveCount_ && !combine ? liveLanes_ - 1 - i : i;
       write(positionIn(address, lane, /*isStore=*/true), build_.extract(value, lane), combine, 1);
+    }
   }
 }
 

@@ -53,7 +53,7 @@ void KernelLowering::openFunction(llvm::StringRef name, mlir::TypeRange more,
 
 LogProduct KernelLowering::productIn(Value buffer) {
   auto [start, copies] = meaningOf(buffer).buffer;
-  return {build_, *logarithmOf(buffer), start, copies};
+  return {build_, *logarithmOf(buffer), start, copies, copiesInUse(copies)};
 }
 
 Value KernelLowering::valueOf(Value value) {
@@ -202,35 +202,48 @@ void KernelLowering::lower(loop::ForOp loop) {
     build_.repeat(extent, 1, step);
 }
 
-void KernelLowering::lowerWithLanes(loop::ForOp loop, Value end) {
+KernelLowering::LoopIndex KernelLowering::lowerWholeVectors(loop::ForOp loop, Value end) {
   auto extent = static_cast<int64_t>(loop.getExtent());
-  laneIndex_ = loop.getIndex();
-  lanes_ = liveLanes_ = static_cast<int64_t>(loop.getLanes());
   auto step = [&](Value i) { iterate(loop, 0, i); };
   if (end) {
-    Value whole = arith::AndIOp::create(build_, end, build_.index(-lanes_));
-    if (loop.getSpread())
-      laneDistance_ = arith::DivUIOp::create(build_, whole, build_.index(lanes_));
-    build_.repeatUntil(laneDistance_ ? laneDistance_ : whole, laneDistance_ ? 1 : lanes_, step);
+    Value count = arith::DivUIOp::create(build_, end, build_.index(lanes_));
+    Value whole = arith::MulIOp::create(build_, count, build_.index(lanes_));
+    laneDistance_ = loop.getSpread() ? count : Value();
+    build_.repeatUntil(laneDistance_ ? count : whole, laneDistance_ ? 1 : lanes_, step);
     laneDistance_ = {};
-    build_.when(arith::CmpIOp::create(build_, arith::CmpIPredicate::ne, whole, end), [&] {
-      liveCount_ = arith::SubIOp::create(build_, end, whole);
-      mask_ = build_.firstLanes(liveCount_, lanes_);
-      step(whole);
-    });
-  } else {
-    if (loop.getUnrolled())
-      for (int64_t first = 0; first + lanes_ <= extent; first += lanes_)
-        iterate(loop, first, {});
-    else
-      build_.repeat(extent / lanes_, lanes_, step);
-    liveLanes_ = extent % lanes_;
-    if (liveLanes_ > 0) {
-      mask_ = build_.firstLanes(liveLanes_, lanes_);
-      iterate(loop, extent - liveLanes_, {});
-    }
+    return {0, whole};
   }
-  laneIndex_ = mask_ = liveCount_ = {};
+  if (loop.getUnrolled())
+    for (int64_t first = 0; first + lanes_ <= extent; first += lanes_)
+      iterate(loop, first, {});
+  else
+    build_.repeat(extent / lanes_, lanes_, step);
+  return {extent - extent % lanes_, {}};
+}
+
+void KernelLowering::lowerWithLanes(loop::ForOp loop, Value end) {
+  laneIndex_ = loop.getIndex();
+  lanes_ = liveLanes_ = static_cast<int64_t>(loop.getLanes());
+  const LoopIndex rest = loop.getMasked() ? LoopIndex() : lowerWholeVectors(loop, end);
+  lanes_ = liveLanes_ = static_cast<int64_t>(loop.getTail().value_or(lanes_));
+  const int64_t left = static_cast<int64_t>(loop.getExtent()) - rest.constant;
+  if (end || left > lanes_) {
+    Value count = rest.variable ? arith::SubIOp::create(build_, end, rest.variable)
+                  : end         ? end
+                                : build_.index(left);
+    build_.repeatUntil(count, lanes_, [&](Value i) {
+      liveCount_ = arith::MinSIOp::create(build_, arith::SubIOp::create(build_, count, i),
+                                          build_.index(lanes_));
+      mask_ = build_.firstLanes(liveCount_, lanes_);
+      withinBlock_ = loop.getMasked() ? Value() : i;
+      iterate(loop, rest.constant, build_.advance({{}, 0, rest.variable}, i, 1).variable);
+    });
+  } else if (left > 0) {
+    liveLanes_ = left;
+    mask_ = left < lanes_ ? build_.firstLanes(left, lanes_) : Value();
+    iterate(loop, rest.constant, {});
+  }
+  laneIndex_ = mask_ = liveCount_ = withinBlock_ = {};
   lanes_ = liveLanes_ = 1;
 }
 

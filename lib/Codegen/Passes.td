@@ -3,7 +3,7 @@ include "mlir/Pass/PassBase.td"
 def LowerLoops : Pass<"ppl-lower-loops", "::mlir::ModuleOp"> {
   let summary = "Turn each kernel into a function of scf loops over vectors";
   let description = [{
-    A loop with lanes becomes one over whole vectors, and one masked iteration for what is left. The
+    A loop with lanes becomes one over whole vectors, and masked iterations for what is left. The
     function's arguments are the prepared data, the scratch space, the inputs, the outputs and a
     table of numbers. The table holds what may follow the length of the data: extents of 64 or more,
     the offsets and strides that depend on them, and all but trivial literals. Its contents are the

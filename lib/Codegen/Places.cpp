@@ -30,12 +30,12 @@ std::optional<Place> placeOf(mlir::Operation *op) {
       .Default(std::nullopt);
 }
 
-int64_t copiesOf(Value buffer) {
+} // namespace
+
+int64_t Places::copiesOf(Value buffer) {
   auto local = buffer.getDefiningOp<loop::LocalOp>();
   return local ? static_cast<int64_t>(local.getLanes()) : 1;
 }
-
-} // namespace
 
 bool Places::isInMemory(mlir::Operation *op) { return placeOf(op).has_value(); }
 
@@ -60,11 +60,10 @@ Places::Places(loop::KernelOp kernel, LaneBuilder &build, NumberTable &table,
 }
 
 /// A buffer is a constant distance from the end of the last long one before it.
-Buffer Places::place(Value buffer, Value chunk) {
-  int64_t copies = copiesOf(buffer);
+Buffer Places::place(Value buffer, Value chunk, int64_t copies) {
   std::optional<Place> place = placeOf(buffer.getDefiningOp());
   if (!place)
-    return {build_.slot((loop::logarithmOf(buffer) ? 2 : loop::sizeOf(buffer)) * copies), copies};
+    return {build_.slot(loop::logarithmOf(buffer) ? 2 * copies : roomOf(buffer)), copies};
   if (place->offset.isOpen())
     return {
         {arguments_[place->argument], 0, table_.index(Role::Start, place->offset, place->argument)},

@@ -22,12 +22,13 @@ public:
   Places(loop::KernelOp kernel, LaneBuilder &build, NumberTable &table, mlir::ValueRange arguments);
 
   /// A buffer in registers gets a new slot each time. `chunk` is the index of the loop with threads
-  /// round the buffer, if there is one.
-  Buffer place(mlir::Value buffer, mlir::Value chunk);
+  /// round the buffer, if there is one. It may take fewer `copies` than it has room for.
+  Buffer place(mlir::Value buffer, mlir::Value chunk, int64_t copies);
 
+  static int64_t copiesOf(mlir::Value buffer);
   /// Whether an op gives a buffer that is not in registers.
   static bool isInMemory(mlir::Operation *op);
-  /// The elements from the start of a buffer in memory to where the next one, or that of the next
+  /// The elements from the start of a buffer to where the next one, or that of the next
   /// chunk, may start.
   static int64_t roomOf(mlir::Value buffer);
 

@@ -39,7 +39,8 @@ BoundKernel::BoundKernel(EvalFunction eval, const MemoryPlan &plan, const Data &
     double *out = prepared_.get() + array.offset;
     forEachPoint<1>(array.extents, {array.strides}, [&](const auto &at) {
       int64_t position = array.start + at[0];
-      Element element = position < source.count ? source.elements[position] : Element{};
+      Element element =
+          position >= 0 && position < source.count ? source.elements[position] : Element{};
       std::memcpy(out++, &element, sizeof(element));
     });
   }

@@ -4,6 +4,7 @@
 #include "Codegen/Math/Formulas.h"
 
 #include <numbers>
+#include <utility>
 
 namespace ppl::codegen::math {
 namespace {
@@ -20,27 +21,31 @@ constexpr double exponentBias = 1023;
 /// 2ᵏ for an integer -1022 ≤ k ≤ 1023.
 Real powerOfTwo(Real k) { return fromBits(toBits(k + (roundingShift + exponentBias)) << 52); }
 
+/// 2ᵏ as two factors, each of which is a normal number even where their product is not. `biased`
+/// has k plus twice the bias in its low bits, for |k| ≤ 2044.
+std::pair<Real, Real> halvesOfPower(Real biased) {
+  Bits half = (toBits(biased) >> 1) << 52;
+  return {fromBits(half), fromBits((toBits(biased) << 52) - half)};
+}
+
 /// x 2ᵏ for an integer |k| ≤ 2044.
 Real scale(Real x, Real k) {
   if (avx512::isAvailable(x))
     return avx512::scale(x, k);
-  // Each half of the power is a normal number, even where the whole is not.
-  Bits biased = toBits(k + (roundingShift + 2 * exponentBias));
-  Bits half = biased >> 1;
-  Real partial = x * fromBits(half << 52);
-  return partial * fromBits((biased - half) << 52);
+  auto [first, second] = halvesOfPower(k + (roundingShift + 2 * exponentBias));
+  return x * first * second;
 }
 
 /// x = k log 2 + remainder, where k is the nearest multiple of 1 / steps.
 struct Reduction {
   Real k;
   Real remainder;
-  /// k times steps, in the low bits.
+  /// k plus a bias, times steps, in the low bits.
   Real shifted;
 };
 
-Reduction reduce(Real x, double steps) {
-  double shift = roundingShift / steps;
+Reduction reduce(Real x, double steps, double bias = 0) {
+  double shift = roundingShift / steps + bias;
   Real shifted = fma(x, std::numbers::log2e, shift);
   Real k = shifted - shift;
   return {k, fma(k, -ln2Parts[1], fma(k, -ln2Parts[0], x)), shifted};
@@ -51,15 +56,35 @@ Real expm1OfRemainder(Real r, std::span<const double> tail) { return corrected(r
 /// exp(x + correction) for x between the bounds.
 Real expOfBounded(Real x, std::optional<Real> correction = std::nullopt) {
   bool useTable = avx512::canLookUp(x);
-  auto [k, r, shifted] = reduce(x, useTable ? rootsOfTwo.size() : 1);
+  auto [k, r, shifted] = useTable ? reduce(x, rootsOfTwo.size()) : reduce(x, 1, 2 * exponentBias);
   if (correction)
     r = r + *correction;
   if (useTable) {
     Real root = avx512::lookUp(rootsOfTwo, toBits(shifted));
     return avx512::scale(fma(root, expm1OfRemainder(r, expTailNearNode), root), k);
   }
-  return scale(expm1OfRemainder(r, expTail) + 1, k);
+  Real excess = expm1OfRemainder(r, expTail);
+  if (avx512::isAvailable(x))
+    return avx512::scale(excess + 1, k);
+  auto [first, second] = halvesOfPower(shifted);
+  return fma(excess, first, first) * second;
 }
+
+/// exp x = 2ᵏ (1 + excess) for x ≤ 0. With no overflow to fear, one factor of 2ᵏ can be a constant.
+struct Decay {
+  static constexpr double lift = 64, drop = 0x1p-64;
+
+  static Decay of(Real x) {
+    Reduction reduced = reduce(atLeast(x, underflowBound), 1, exponentBias + lift);
+    Real excess = expm1OfRemainder(reduced.remainder, expTail);
+    return {excess, fromBits(toBits(reduced.shifted) << 52)};
+  }
+  Real value() const { return fma(excess, drop, drop) * liftedPower; }
+
+  Real excess;
+  /// 2ᵏ / drop.
+  Real liftedPower;
+};
 
 Real clampToBounds(Real x) {
   Real raised = atLeast(x, underflowBound);
@@ -80,7 +105,10 @@ Real hyperbolic(Real x, double sign) {
 
 } // namespace
 
-Real exp(Real x) { return expOfBounded(clampToBounds(x)); }
+Real exp(Real x) {
+  return isNegatedMagnitude(x) && !avx512::isAvailable(x) ? Decay::of(x).value()
+                                                          : expOfBounded(clampToBounds(x));
+}
 
 Real exp(DoubleReal x) {
   Real high = clampToBounds(x.high);
@@ -98,7 +126,7 @@ Real sigmoid(Real x) {
   Real t = decay(x);
   Real upper = 1 / (1 + t);
   Real lower = t * upper;
-  return select(x < 0, lower, upper);
+  return select(isScalar(x) ? x < 0 : hasMinusSign(x), lower, upper);
 }
 
 Real softplus(Real x) {
@@ -106,13 +134,13 @@ Real softplus(Real x) {
   return atLeast(x, 0) + excess;
 }
 
-/// (exp 2|x| - 1) / (exp 2|x| + 1), with 2ᵏ cancelled.
+/// (1 - t) / (1 + t) for t = exp(-2|x|). Its slope is made of sigmoid(±2x), which share t and the
+/// division.
 Real tanh(Real x) {
-  Reduction reduced = reduce(atMost(abs(x) * 2, saturationBound), 1);
-  Real excess = expm1OfRemainder(reduced.remainder, expTail);
-  Real unit = powerOfTwo(-reduced.k);
-  Real numerator = excess + (1 - unit);
-  return copySign(numerator / fma(unit, 2, numerator), x);
+  Decay t = Decay::of(-abs(2 * x));
+  Real upper = 1 / (1 + t.value());
+  Real power = t.liftedPower * Decay::drop;
+  return copySign(fma(-power, t.excess, 1 - power) * upper, x);
 }
 
 Real sinh(Real x) { return copySign(hyperbolic(x, -1), x); }

@@ -14,7 +14,7 @@ struct MathTarget {
   bool avx512 = false;
 };
 
-/// Replaces an op on f64 or on vector<Nxf64>, with N a power of two, by its inline form. If it is a
+/// Replaces an op on f64 or on vector<Nxf64> by its inline form. If it is a
 /// primitive with neither that nor an instruction of its own, it becomes a call for each lane.
 /// Anything else stays. The op must be in a function in a module.
 ///

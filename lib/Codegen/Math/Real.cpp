@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace ppl::codegen::math {
 
@@ -88,6 +89,8 @@ Value Expansion::unwrap(Mask x) {
                  : splat(*this, builder.getIntegerAttr(builder.getI1Type(), x.literal));
 }
 
+bool isScalar(Real x) { return widthOf(x.expansion->type) == 1; }
+
 Real operator-(Real x) { return apply<arith::NegFOp, Real>(x); }
 Real operator+(Real x, Real y) { return apply<arith::AddFOp, Real>(x, y); }
 Real operator-(Real x, Real y) { return apply<arith::SubFOp, Real>(x, y); }
@@ -125,6 +128,9 @@ Real copySign(Real magnitude, Real sign) {
 Mask operator<(Real x, Real y) { return compare<arith::CmpFOp>(arith::CmpFPredicate::OLT, x, y); }
 Mask operator<=(Real x, Real y) { return compare<arith::CmpFOp>(arith::CmpFPredicate::OLE, x, y); }
 Mask equal(Real x, Real y) { return compare<arith::CmpFOp>(arith::CmpFPredicate::OEQ, x, y); }
+Mask hasMinusSign(Real x) {
+  return compare<arith::CmpIOp>(arith::CmpIPredicate::slt, toBits(x), Bits(0));
+}
 Mask operator&(Mask x, Mask y) { return apply<arith::AndIOp, Mask>(x, y); }
 Mask operator|(Mask x, Mask y) { return apply<arith::OrIOp, Mask>(x, y); }
 Mask operator~(Mask x) { return apply<arith::XOrIOp, Mask>(x, Mask(true)); }
@@ -235,25 +241,28 @@ namespace {
 
 constexpr int64_t registerWidth = 8;
 
-Value shuffle(Expansion &expansion, Value first, Value second, int64_t begin, int64_t end) {
-  return create<vector::ShuffleOp>(expansion, first, second,
-                                   llvm::to_vector(llvm::seq(begin, end)));
-}
-
 /// Applies `emit` to each register's worth of the operands, and joins the results.
 Value perRegister(Expansion &expansion, const Values &operands,
                   llvm::function_ref<Value(const Values &)> emit) {
-  int64_t width = widthOf(operands.front().getType());
+  const int64_t width = widthOf(operands.front().getType());
   if (width <= registerWidth)
     return emit(operands);
-  auto half = [&](int64_t begin) {
+  auto shuffle = [&](Value first, Value second, auto sourceOf, int64_t count) -> Value {
+    return create<vector::ShuffleOp>(expansion, first, second,
+                                     llvm::map_to_vector(llvm::seq(count), sourceOf));
+  };
+  Value joined;
+  for (int64_t begin = 0; begin < width; begin += registerWidth) {
     Values parts;
     for (Value operand : operands)
-      parts.push_back(shuffle(expansion, operand, operand, begin, begin + width / 2));
-    return perRegister(expansion, parts, emit);
-  };
-  Value low = half(0), high = half(width / 2);
-  return shuffle(expansion, low, high, 0, width);
+      parts.push_back(
+          shuffle(operand, operand, [&](int64_t lane) { return begin + lane; }, registerWidth));
+    Value part = emit(parts);
+    Value repeated = shuffle(part, part, [](int64_t lane) { return lane % registerWidth; }, width);
+    auto newFromHere = [&](int64_t lane) { return lane < begin ? lane : width + lane; };
+    joined = joined ? shuffle(joined, repeated, newFromHere, width) : repeated;
+  }
+  return joined;
 }
 
 /// Calls an intrinsic whose result has the type of its first argument.
@@ -301,8 +310,9 @@ Real instruction(Expansion &expansion, llvm::StringRef name, const Values &opera
 
 bool isAvailable(Real x) {
   mlir::Type type = x.expansion->type;
-  // No instruction takes a vector of one lane.
-  return x.expansion->target.avx512 && (type.isF64() || widthOf(type) > 1);
+  const int64_t width = widthOf(type);
+  return x.expansion->target.avx512 &&
+         (type.isF64() || width == 2 || width == 4 || width % registerWidth == 0);
 }
 
 bool canLookUp(Real x) { return isAvailable(x) && widthOf(x.expansion->type) >= registerWidth; }

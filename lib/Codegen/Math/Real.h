@@ -37,6 +37,9 @@ inline constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 /// the sum then hold in two's complement.
 inline constexpr double roundingShift = 0x1.8p52;
 
+/// Whether x is one number, and no vector.
+bool isScalar(Real x);
+
 Real operator-(Real x);
 Real operator+(Real x, Real y);
 Real operator-(Real x, Real y);
@@ -56,6 +59,8 @@ Mask operator<(Real x, Real y);
 Mask operator<=(Real x, Real y);
 Mask equal(Real x, Real y);
 inline Mask operator>(Real x, Real y) { return y < x; }
+/// Whether the sign bit is set. A select by it needs no comparison.
+Mask hasMinusSign(Real x);
 Mask operator&(Mask x, Mask y);
 Mask operator|(Mask x, Mask y);
 Mask operator~(Mask x);

@@ -1,6 +1,7 @@
 #include "JIT/Native/NativeCode.h"
 
 #include "Codegen/Chunks.h"
+#include "JIT/Native/SplitVectors.h"
 #include "JIT/Session.h"
 #include "Tensor/Remarks.h"
 
@@ -8,11 +9,13 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
-#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Pass.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
@@ -27,13 +30,16 @@ namespace {
 
 /// The loops arrive fused, vectorised and unrolled, so LLVM has only to tidy them.
 constexpr llvm::StringLiteral optimisations =
-    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-rotate,"
+    "function(lower-expect,early-cse,adce,sroa,instcombine<no-verify-fixpoint>,simplifycfg,loop-"
+    "rotate,"
     "loop-mssa(licm),early-cse<memssa>,adce)";
 
 /// In instructions. LLVM's optimising code generator takes time that grows with the square of a
 /// function's length, so a longer one is compiled plainly. Such code is mostly outside loops.
 constexpr unsigned longestOptimised = 20000;
-constexpr llvm::StringLiteral plainOptimisations = "function(lower-expect,sroa,early-cse)";
+constexpr llvm::StringLiteral plainOptimisations = "function(lower-expect,early-cse,adce,sroa)";
+/// In longer code, the passes that gain a few percent would take a third of the time.
+constexpr unsigned longestPolished = 3000;
 /// Even plain instruction selection is superlinear in the length of a block.
 constexpr unsigned longestPlainBlock = 256;
 
@@ -61,6 +67,16 @@ orc::JITTargetMachineBuilder describeMachine(const codegen::Target &target) {
   return machine;
 }
 
+/// MLIR asks for a slot as a count of doubles, but SROA moves only single arrays into registers.
+void declareSlotsAsArrays(llvm::Function &function) {
+  for (llvm::Instruction &instruction : function.getEntryBlock())
+    if (auto *slot = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
+      auto *count = llvm::cast<llvm::ConstantInt>(slot->getArraySize());
+      slot->setAllocatedType(llvm::ArrayType::get(slot->getAllocatedType(), count->getZExtValue()));
+      slot->setOperand(0, llvm::ConstantInt::get(count->getType(), 1));
+    }
+}
+
 std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &context,
                                         const codegen::Target &target,
                                         const std::string &entryName) {
@@ -72,6 +88,7 @@ std::unique_ptr<llvm::Module> translate(Session &session, llvm::LLVMContext &con
     function.setDoesNotThrow();
     if (function.isDeclaration())
       continue;
+    declareSlotsAsArrays(function);
     if (!function.hasLocalLinkage())
       function.setName(entryName);
     if (!target.tuning.empty())
@@ -119,6 +136,37 @@ void splitLongBlocks(llvm::Function &function) {
     cut->getParent()->splitBasicBlock(cut);
 }
 
+/// The passes of LLVM's code generator, without some that are named as on its command line.
+class CodeGenerator : public llvm::legacy::PassManager {
+public:
+  void skip(std::initializer_list<llvm::StringRef> names) { skipped_.append(names); }
+
+  void add(llvm::Pass *pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (!info || !llvm::is_contained(skipped_, info->getPassArgument()))
+      PassManager::add(owned.release());
+  }
+
+private:
+  llvm::SmallVector<llvm::StringRef> skipped_;
+};
+
+std::string emitObject(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  CodeGenerator passes;
+  // The chains of a vector's registers arrive interleaved, so that they hide each other's latency.
+  // To save a few spills, the scheduler would put one after another.
+  passes.skip({"machine-scheduler"});
+  if (module.getInstructionCount() > longestPolished)
+    passes.skip({"loop-reduce", "canon-freeze", "post-RA-sched", "postmisched"});
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile))
+    throw Error(ErrorKind::Unsupported, "LLVM cannot write machine code for this processor");
+  passes.run(module);
+  return object.str().str();
+}
+
 } // namespace
 
 std::string compileObject(Session &session, const codegen::Target &target,
@@ -142,9 +190,11 @@ std::string compileObject(Session &session, const codegen::Target &target,
   std::unique_ptr<llvm::TargetMachine> machine = take(description.createTargetMachine());
   if (!isLong)
     optimise(*module, *machine, optimisations);
-  else
+  for (llvm::Function &function : *module)
+    splitVectors(function, target.width);
+  if (isLong)
     splitLongBlocks(*module->getFunction(entryName));
-  return take(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
+  return emitObject(*module, *machine);
 }
 
 std::string compileImage(const std::string &image, size_t kernels, const codegen::Target &target) {
@@ -168,7 +218,7 @@ std::string compileImage(const std::string &image, size_t kernels, const codegen
          llvm::ConstantArray::get(llvm::ArrayType::get(llvm::PointerType::get(context, 0), kernels),
                                   entries));
   define("ppl_image", llvm::ConstantDataArray::getString(context, image));
-  return take(orc::SimpleCompiler(*machine)(module))->getBuffer().str();
+  return emitObject(module, *machine);
 }
 
 /// No more of ORC than links a file, so that loading sets up no code generator.

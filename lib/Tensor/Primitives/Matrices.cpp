@@ -78,7 +78,15 @@ Tensor expandMatmul(const Node &, Operands x, bool) {
   auto isLong = [](const Size &side) {
     return side.peek() == Size::unknown || side.peek() >= shortestTiledSide;
   };
-  if (isLong(x[0].size(-2)) && isLong(x[0].size(-1)) && isLong(x[1].size(-1)))
+  // With a matrix that stays in the first cache, loops are as good as tiles, and fuse with others.
+  constexpr int64_t largestLooped = 512;
+  auto isSmall = [&](const Size &a, const Size &b) {
+    return a.peek() != Size::unknown && b.peek() != Size::unknown &&
+           a.peek() * b.peek() <= largestLooped;
+  };
+  const Size rows = x[0].size(-2), inner = x[0].size(-1), columns = x[1].size(-1);
+  if (isLong(rows) && isLong(inner) && isLong(columns) && !isSmall(rows, inner) &&
+      !isSmall(inner, columns) && !isSmall(rows, columns))
     return {};
   return sum(unsqueeze(x[0], -1) * unsqueeze(x[1], -3), -2);
 }

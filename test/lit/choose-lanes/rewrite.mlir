@@ -32,7 +32,7 @@ loop.kernel @tall inputs 3 outputs 0 {
 }
 
 // CHECK-LABEL: @wide
-// CHECK:       loop.for %{{.+}} < 2 {{(unrolled )?}}{
+// CHECK:       loop.for %{{.+}} < 2 {{(unrolled |abreast 2 )?}}{
 // CHECK:       loop.for %{{.+}} < 1000 lanes
 loop.kernel @wide inputs 1000 outputs 0 {
   %beta = loop.input at 0 : memref<1000xf64>
@@ -98,5 +98,75 @@ loop.kernel @sequential_loop_keeps_its_order inputs 0 outputs 64 {
       loop.store %y, %carry[0 + 1 * %i] : memref<64xf64>
     }
   }
+  loop.return %zero
+}
+
+// Each step waits for the last, so the lanes take several registers.
+// CHECK-LABEL: @lanes_round_a_sequential_loop
+// CHECK:       loop.for %{{.+}} < 48 lanes {{12|16|24|32|48}}
+// CHECK-NEXT:  loop.local lanes
+// CHECK:       loop.for %{{.+}} < 1000 sequential {
+loop.kernel @lanes_round_a_sequential_loop inputs 48 outputs 48 {
+  %input = loop.input at 0 : memref<48xf64>
+  %output = loop.output at 0 : memref<48xf64>
+  %zero = arith.constant 0.0 : f64
+  loop.for %i < 48 {
+    %carry = loop.local : memref<1xf64>
+    %rate = loop.load %input[0 + 1 * %i] : memref<48xf64>
+    loop.store %zero, %carry[0] : memref<1xf64>
+    loop.for %t < 1000 sequential {
+      %x = loop.load %carry[0] : memref<1xf64>
+      %square = arith.mulf %x, %x : f64
+      %next = arith.addf %square, %rate : f64
+      loop.store %next, %carry[0] : memref<1xf64>
+    }
+    %last = loop.load %carry[0] : memref<1xf64>
+    loop.store %last, %output[0 + 1 * %i] : memref<48xf64>
+  }
+  loop.return %zero
+}
+
+// CHECK-LABEL: @a_local_turns_to_suit_the_lanes
+// CHECK:       %[[TABLE:.+]] = loop.local : memref<3000xf64>
+// CHECK:       loop.for %[[ROW:.+]] < 1000 lanes
+// CHECK:       loop.for %[[COLUMN:.+]] < 3
+// CHECK:       loop.store %{{.+}}, %[[TABLE]][0 + 1 * %[[ROW]] + 1000 * %[[COLUMN]]]
+loop.kernel @a_local_turns_to_suit_the_lanes inputs 1000 outputs 1000 {
+  %input = loop.input at 0 : memref<1000xf64>
+  %output = loop.output at 0 : memref<1000xf64>
+  %table = loop.local : memref<3000xf64>
+  loop.for %row < 1000 {
+    %x = loop.load %input[0 + 1 * %row] : memref<1000xf64>
+    %y = math.exp %x : f64
+    loop.for %column < 3 {
+      loop.store %y, %table[0 + 3 * %row + 1 * %column] : memref<3000xf64>
+    }
+  }
+  loop.for %row < 1000 {
+    %sum = loop.local for add : memref<1xf64>
+    loop.for %column < 3 {
+      %x = loop.load %table[0 + 3 * %row + 1 * %column] : memref<3000xf64>
+      loop.store %x, %sum[0] by add : memref<1xf64>
+    }
+    %total = loop.load %sum[0] : memref<1xf64>
+    loop.store %total, %output[0 + 1 * %row] : memref<1000xf64>
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// CHECK-LABEL: @short_rows_are_joined
+// CHECK:       loop.for %{{.+}} < 3000 lanes
+// CHECK-NOT:   loop.for
+loop.kernel @short_rows_are_joined inputs 3000 outputs 3000 {
+  %input = loop.input at 0 : memref<3000xf64>
+  %output = loop.output at 0 : memref<3000xf64>
+  loop.for %row < 1000 {
+    loop.for %column < 3 {
+      %x = loop.load %input[0 + 3 * %row + 1 * %column] : memref<3000xf64>
+      loop.store %x, %output[0 + 3 * %row + 1 * %column] : memref<3000xf64>
+    }
+  }
+  %zero = arith.constant 0.0 : f64
   loop.return %zero
 }

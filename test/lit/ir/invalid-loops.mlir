@@ -199,3 +199,43 @@ loop.kernel @abreast_twice inputs 0 outputs 1 {
   %zero = arith.constant 0.0 : f64
   loop.return %zero
 }
+
+// -----
+
+loop.kernel @tail_without_lanes inputs 0 outputs 1 {
+  // expected-error @below {{must have lanes to have a tail or be masked}}
+  loop.for %i < 8 tail 4 {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @masked_with_a_tail inputs 0 outputs 1 {
+  // expected-error @below {{cannot have a tail, be spread or be unrolled if it is masked}}
+  loop.for %i < 9 lanes 8 tail 4 masked {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @tail_across_blocks inputs 0 outputs 1 {
+  // expected-error @below {{needs a tail of several lanes that divides its own, or holds all that is left}}
+  loop.for %i < 100 lanes 12 tail 8 {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}
+
+// -----
+
+loop.kernel @chunks_across_blocks inputs 0 outputs 1 {
+  // expected-error @below {{needs a power of two lanes to be chunked}}
+  loop.for %i < 1000 lanes 12 chunked {
+  }
+  %zero = arith.constant 0.0 : f64
+  loop.return %zero
+}

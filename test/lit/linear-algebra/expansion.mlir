@@ -3,9 +3,19 @@
 // CHECK-LABEL: @large_product_stays
 // CHECK:       ppl.matmul
 ppl.model @large_product_stays {
-  %a = ppl.input "a" : tensor<8x8xf64>
-  %r = ppl.matmul %a, %a : tensor<8x8xf64>, tensor<8x8xf64> -> tensor<8x8xf64>
-  ppl.output "r" %r : tensor<8x8xf64>
+  %a = ppl.input "a" : tensor<24x24xf64>
+  %r = ppl.matmul %a, %a : tensor<24x24xf64>, tensor<24x24xf64> -> tensor<24x24xf64>
+  ppl.output "r" %r : tensor<24x24xf64>
+}
+
+// CHECK-LABEL: @product_with_a_small_matrix_is_expanded
+// CHECK-NOT:   ppl.matmul
+// CHECK:       ppl.sum
+ppl.model @product_with_a_small_matrix_is_expanded {
+  %a = ppl.data "a" : tensor<1000x16xf64>
+  %b = ppl.input "b" : tensor<16x16xf64>
+  %r = ppl.matmul %a, %b : tensor<1000x16xf64>, tensor<16x16xf64> -> tensor<1000x16xf64>
+  ppl.output "r" %r : tensor<1000x16xf64>
 }
 
 // CHECK-LABEL: @thin_product_is_expanded

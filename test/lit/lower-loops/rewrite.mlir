@@ -5,13 +5,13 @@
 
 // CHECK-LABEL: func.func @whole_vectors_and_a_tail
 // CHECK-SAME:  numbers = array<i64: 100>
-// CHECK:       %[[WHOLE:.+]] = arith.andi %{{.+}}, %c-8
+// CHECK:       %[[WHOLE:.+]] = arith.muli %{{.+}}, %c8
 // CHECK:       scf.for %{{.+}} to %[[WHOLE]] step %c8
 // CHECK:       %[[X:.+]] = vector.load {{.+}} vector<8xf64>
 // CHECK:       %[[Y:.+]] = math.exp %[[X]] : vector<8xf64>
 // CHECK:       vector.store %[[Y]]
 // CHECK:       }
-// CHECK:       scf.if
+// CHECK:       scf.for
 // CHECK:       vector.maskedload
 // CHECK:       vector.maskedstore
 loop.kernel @whole_vectors_and_a_tail inputs 100 outputs 100 {
@@ -44,7 +44,6 @@ loop.kernel @short_loops_are_static inputs 0 outputs 63 {
 // CHECK-LABEL: func.func @no_length_is_left
 // CHECK-SAME:  numbers = array<i64: 2000, 1000, 1000, 999, 4652007308841189376>
 // CHECK-NOT:   {{1000|2000|999|1\.0+e\+03}}
-// CHECK:       vector.gather
 // CHECK:       return
 loop.kernel @no_length_is_left inputs 2001 outputs 0 {
   %matrix = loop.input at 0 : memref<2000xf64>
@@ -150,4 +149,31 @@ loop.kernel @padding_needs_no_mask inputs 5 outputs 0 {
   }
   %last = loop.load %copy[4] : memref<5xf64>
   loop.return %last
+}
+
+// CHECK-LABEL: func.func @a_tail_has_fewer_lanes
+// CHECK:       scf.for %{{.+}} step %c12
+// CHECK:       vector.store {{.+}} vector<12xf64>
+// CHECK:       scf.for %{{.+}} step %c4
+// CHECK:       vector.maskedstore {{.+}} vector<4xf64>
+loop.kernel @a_tail_has_fewer_lanes inputs 0 outputs 100 {
+  %output = loop.output at 0 : memref<100xf64>
+  %half = arith.constant 0.5 : f64
+  loop.for %i < 100 lanes 12 tail 4 {
+    loop.store %half, %output[0 + 1 * %i] : memref<100xf64>
+  }
+  loop.return %half
+}
+
+// CHECK-LABEL: func.func @a_masked_loop_is_written_once
+// CHECK-NOT:   vector.store
+// CHECK:       vector.maskedstore
+// CHECK-NOT:   vector.{{.*}}store
+loop.kernel @a_masked_loop_is_written_once inputs 0 outputs 100 {
+  %output = loop.output at 0 : memref<100xf64>
+  %half = arith.constant 0.5 : f64
+  loop.for %i < 100 lanes 8 masked {
+    loop.store %half, %output[0 + 1 * %i] : memref<100xf64>
+  }
+  loop.return %half
 }

@@ -88,3 +88,30 @@ loop.kernel @left_alone inputs 1000 outputs 1000 {
   %result = loop.load %sum[0] : memref<1xf64>
   loop.return %result
 }
+
+// CHECK-LABEL: @in_a_sequential_loop
+// CHECK:       loop.for %{{.+}} sequential
+// CHECK:       by log
+// CHECK:       loop.for %{{.+}} sequential
+// CHECK-NOT:   by log
+// CHECK:       math.log
+loop.kernel @in_a_sequential_loop inputs 1000 outputs 1000 {
+  %input = loop.input at 0 : memref<1000xf64>
+  %output = loop.output at 0 : memref<1000xf64>
+  %sum = loop.local for add : memref<1xf64>
+  loop.for %t < 1000 sequential {
+    %x = loop.load %input[0 + 1 * %t] : memref<1000xf64>
+    %log = math.log %x : f64
+    loop.store %log, %sum[0] by add : memref<1xf64>
+  }
+  // This one reads its running sum.
+  loop.for %t < 1000 sequential {
+    %x = loop.load %input[0 + 1 * %t] : memref<1000xf64>
+    %log = math.log %x : f64
+    loop.store %log, %sum[0] by add : memref<1xf64>
+    %running = loop.load %sum[0] : memref<1xf64>
+    loop.store %running, %output[0 + 1 * %t] : memref<1000xf64>
+  }
+  %result = loop.load %sum[0] : memref<1xf64>
+  loop.return %result
+}

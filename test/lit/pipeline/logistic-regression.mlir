@@ -29,7 +29,7 @@
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.|arith\.(add|mul|div)f .* : f64}}
 // CHECK:       {{^}}    }{{$}}
 // CHECK-NOT:   {{scf\.|call @|math\.(exp|log)|ppl\.}}
-// CHECK:       scf.if
+// CHECK:       scf.for
 // CHECK-NOT:   {{call @|math\.(exp|log)|ppl\.}}
 // CHECK:       return
 // CHECK-NOT:   func.func

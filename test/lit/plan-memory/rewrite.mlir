@@ -50,3 +50,20 @@ loop.kernel @space_is_free_after_a_loop inputs 0 outputs 0 {
   %zero = arith.constant 0.0 : f64
   loop.return %zero
 }
+
+// CHECK-LABEL: @space_is_free_after_the_last_use {{.+}} scratch 2000
+// CHECK:       loop.local for add at 0 :
+// CHECK:       loop.local at 1000 :
+// CHECK:       loop.local for add at 0 :
+loop.kernel @space_is_free_after_the_last_use inputs 0 outputs 0 {
+  %first = loop.local for add : memref<1000xf64>
+  %second = loop.local : memref<1000xf64>
+  loop.for %i < 1000 {
+    %x = loop.load %first[0 + 1 * %i] : memref<1000xf64>
+    loop.store %x, %second[0 + 1 * %i] : memref<1000xf64>
+  }
+  %third = loop.local for add : memref<1000xf64>
+  %result = loop.load %second[0] : memref<1000xf64>
+  loop.store %result, %third[0] : memref<1000xf64>
+  loop.return %result
+}

@@ -151,6 +151,19 @@ TEST(BackEnd, AgreesWithEagerAndWithDifferencesOnRandomModels) {
   }
 }
 
+// The lengths leave every kind of tail, in short loops and in long ones.
+TEST(BackEnd, AgreesWithEagerWhateverIsLeftAfterTheWholeVectors) {
+  for (int64_t rows : {3, 12, 21, 40, 63, 64, 77, 259}) {
+    auto model = [&](const Data &data) {
+      const Tensor table = sample("table", flat({rows, 3})), effect = sample("effect", flat({5}));
+      const Tensor mean = matmul(data["X"] * table, slice(effect, 0, 0, 3)) + effect[data["group"]];
+      factor("rows", sum(log1p(square(mean))) + max(mean) + sum(square(sum(table * data["X"], 0))));
+    };
+    const Data data{{"X", reshape(sin(arange(3 * rows)), {rows, 3})}, {"group", arange(rows) % 5}};
+    EXPECT_TRUE(compilesFaithfully(model, data, {.vectorWidth = rows % 3 == 0 ? 8 : 4})) << rows;
+  }
+}
+
 TEST(BackEnd, AgreesWithEagerAtTiesZerosAndInfinities) {
   using Function = Tensor (*)(const Tensor &);
 #define CASE(expression)                                                                           \

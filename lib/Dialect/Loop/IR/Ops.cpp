@@ -115,7 +115,7 @@ ForOp ForOp::of(Value index) {
 }
 
 int64_t ForOp::getLength() {
-  // A chunk's length is rounded up to this, which is a multiple of every number of lanes.
+  // A chunk's length is rounded up to this, which is a multiple of its lanes.
   constexpr int64_t granule = 64;
   uint64_t length = getExtent();
   if (getChunked())
@@ -132,11 +132,14 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
       parser.parseAttribute(properties.extent, index.type))
     return failure();
   for (auto [keyword, number] : {std::pair("lanes", &properties.lanes),
+                                 {"tail", &properties.tail},
                                  {"abreast", &properties.abreast},
                                  {"threads", &properties.threads}})
     if (succeeded(parser.parseOptionalKeyword(keyword)) &&
         parser.parseAttribute(*number, index.type))
       return failure();
+  if (succeeded(parser.parseOptionalKeyword("masked")))
+    properties.masked = builder.getUnitAttr();
   if (succeeded(parser.parseOptionalKeyword("spread")))
     properties.spread = builder.getUnitAttr();
   if (succeeded(parser.parseOptionalKeyword("chunked")))
@@ -159,13 +162,15 @@ void ForOp::print(OpAsmPrinter &printer) {
   printer << ' ' << getIndex() << " < " << getExtent();
   if (getLanes() > 1)
     printer << " lanes " << getLanes();
+  if (getTail())
+    printer << " tail " << *getTail();
   if (getAbreast() > 1)
     printer << " abreast " << getAbreast();
   if (getThreads())
     printer << " threads " << *getThreads();
-  printer << (getSpread() ? " spread" : "") << (getChunked() ? " chunked" : "")
-          << (getUnrolled() ? " unrolled" : "") << (getSequential() ? " sequential" : "")
-          << (getBackwards() ? " backwards" : "");
+  printer << (getMasked() ? " masked" : "") << (getSpread() ? " spread" : "")
+          << (getChunked() ? " chunked" : "") << (getUnrolled() ? " unrolled" : "")
+          << (getSequential() ? " sequential" : "") << (getBackwards() ? " backwards" : "");
   if (getCondition())
     printer << " while " << getCondition();
   printer.printOptionalAttrDictWithKeyword((*this)->getRawDictionaryAttrs().getValue());
@@ -218,6 +223,26 @@ static LogicalResult verifyAbreast(ForOp loop) {
   return success();
 }
 
+static LogicalResult verifyLanes(ForOp loop) {
+  const uint64_t lanes = loop.getLanes();
+  const std::optional<uint64_t> tail = loop.getTail();
+  if ((tail || loop.getMasked()) && lanes == 1)
+    return loop.emitOpError("must have lanes to have a tail or be masked");
+  if (loop.getMasked() && (tail || loop.getSpread() || loop.getUnrolled()))
+    return loop.emitOpError("cannot have a tail, be spread or be unrolled if it is masked");
+  if (loop.getChunked() && !llvm::isPowerOf2_64(lanes))
+    return loop.emitOpError("needs a power of two lanes to be chunked");
+  if (!tail)
+    return success();
+  const bool holdsRest = !loop.isOpen() && !loop.getChunked() &&
+                         loop.getExtent() < ppl::detail::longExtent &&
+                         loop.getExtent() % lanes <= *tail;
+  if (*tail == 1 || *tail > lanes || (lanes % *tail != 0 && !holdsRest))
+    return loop.emitOpError(
+        "needs a tail of several lanes that divides its own, or holds all that is left");
+  return success();
+}
+
 LogicalResult ForOp::verify() {
   if (getBody()->getNumArguments() != 1 || !getIndex().getType().isSignlessInteger(64))
     return emitOpError("needs one index, of type i64");
@@ -225,6 +250,8 @@ LogicalResult ForOp::verify() {
     return emitOpError("cannot be unrolled, be chunked or have threads if its extent is open");
   if (getSequential() && (getLanes() > 1 || getUnrolled()))
     return emitOpError("cannot have lanes or be unrolled if it is sequential");
+  if (failed(verifyLanes(*this)))
+    return failure();
   int manners = (getLanes() > 1) + getUnrolled() + getSequential();
   if (getThreads() ? manners > 0 || getAbreast() > 1 : manners > 0 && getAbreast() > 1)
     return emitOpError("can only have threads, or run abreast, if it is otherwise plain");

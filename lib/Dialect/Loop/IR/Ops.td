@@ -28,7 +28,7 @@ def Loop_Element : AnyTypeOf<[F64, I64]>;
 def Loop_Buffer : Type<And<[MemRefRankOf<[F64, I64], [1]>.predicate, HasStaticShapePred]>,
                        "a flat buffer of f64 or i64", "::mlir::MemRefType">;
 defvar Loop_Count = ConfinedAttr<I64Attr, [IntNonNegative]>;
-defvar Loop_Lanes = ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPowerOf2, IntMaxValue<64>]>;
+defvar Loop_Lanes = ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPositive, IntMaxValue<64>]>;
 
 defvar Loop_InKernel = ParentOneOf<["KernelOp", "ForOp"]>;
 
@@ -68,7 +68,7 @@ def Loop_OutputOp : Loop_ArgumentOp<"output", "A range of the kernel's outputs">
 def Loop_DataOp : Loop_BufferOp<"data", "An array that bind prepares", [HasParent<"KernelOp">]> {
   let description = [{
     A copy of the elements of the output `key` of the bind model that lie on a grid: from `start`,
-    with `extents` points and `strides` along each axis. A point past the end is zero.
+    with `extents` points and `strides` along each axis. A point outside the output is zero.
   }];
   let arguments = (ins StrAttr:$key, Loop_Count:$start, DenseI64ArrayAttr:$extents,
                        DenseI64ArrayAttr:$strides, OptionalAttr<I64Attr>:$offset);
@@ -102,6 +102,9 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
     ends early if the first element of that buffer is zero when an iteration is to begin. Such a
     loop, like a call, may only be in sequential ones.
 
+    What is left after the whole vectors runs under a mask, in vectors of `tail` lanes if that is given.
+    A `masked` loop runs all its iterations in that way, so that its body is written only once.
+
     Lanes that are `spread` take iterations far apart, so that runs of one index in sorted data do
     not wait for each other's stores. With `abreast`, that many iterations go through the body op by op, and share its inner loops.
 
@@ -116,6 +119,7 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
                        UnitAttr:$sequential, UnitAttr:$backwards,
                        ConfinedAttr<DefaultValuedAttr<I64Attr, "1">, [IntPositive]>:$abreast,
                        OptionalAttr<Loop_Count>:$threads, UnitAttr:$chunked, UnitAttr:$spread,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$tail, UnitAttr:$masked,
                        Optional<Loop_Buffer>:$condition);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let builders = [OpBuilder<(ins "const Count &":$extent)>];

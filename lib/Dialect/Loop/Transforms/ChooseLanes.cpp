@@ -2,10 +2,20 @@
 //     =>    %own = local for add lanes 8
 //           for %i lanes 8 { store %x, %own[0] by add }
 //           store (fold %own[0]), %sum[0] by add
+//
+// Plan.h finds the cheapest way to run each nest, by the estimates of Costs.h. This file chooses
+// the layouts of locals along with that, and writes the result into the loops.
 
-#include "Dialect/Loop/Transforms/Costs.h"
+#include "Dialect/Loop/Transforms/Layouts.h"
 #include "Dialect/Loop/Transforms/Passes.h"
-#include "Model/Abi.h"
+#include "Dialect/Loop/Transforms/Plan.h"
+#include "Dialect/PPL/IR/Conversions.h"
+#include "Tensor/Graph/Primitive.h"
+#include "Tensor/Remarks.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <map>
 
 namespace ppl::loop {
 
@@ -14,143 +24,128 @@ namespace ppl::loop {
 
 namespace {
 
-/// Unrolling more makes LLVM hold a whole row in registers from its first use to its last, and
-/// spill.
-constexpr int64_t longestUnrolled = 8;
-constexpr int64_t mostUnrolledVectors = 4;
-constexpr int64_t mostAbreast = 4;
-constexpr int64_t fewestIterations = 8;
-// Limits on code size, in instructions.
-constexpr int64_t unrollBudget = 160;
-constexpr int64_t smallBody = 32;
-constexpr int64_t largeBody = 400;
-/// Gathers and scatters move one lane at a time, so they gain nothing from more lanes than this.
-constexpr int64_t indexedLanes = 4;
-/// The cost that lanes add to each step of a recurrence, which waits for a vector through memory.
-constexpr double vectorLatency = 24;
-constexpr int64_t longestShortCarry = 4;
+using Buffers = llvm::DenseSet<mlir::Value>;
 
-/// Whether a loop writes a short carry, which lanes would move from registers to memory.
-bool writesShortCarry(ForOp loop) {
-  return llvm::any_of(loop.getOps<StoreOp>(), [&](StoreOp store) {
-    auto local = Address::of(store).buffer.getDefiningOp<LocalOp>();
-    return local && !loop.defines(local) && sizeOf(local) <= longestShortCarry &&
-           llvm::any_of(local->getUsers(), [&](mlir::Operation *user) {
-             auto steps = llvm::dyn_cast<ForOp>(user->getParentOp()->getParentOp());
-             return llvm::isa<StoreOp>(user) && steps && steps.getSequential() &&
-                    !steps->isAncestor(local);
-           });
+/// The plans for those nests of a kernel that have no lanes yet.
+struct KernelPlan {
+  KernelPlan(const Machine &machine, KernelOp kernel, const Buffers *movable = nullptr) {
+    auto isUndecided = [](ForOp loop) {
+      return mlir::WalkResult(mlir::success(loop.getLanes() == 1 && loop.getAbreast() == 1));
+    };
+    for (ForOp nest : kernel.getOps<ForOp>()) {
+      if (nest.walk(isUndecided).wasInterrupted())
+        continue;
+      const Plan &plan =
+          nests.emplace_back(planNest(machine, *outlines.emplace_back(outlineOf(nest)), movable));
+      score += plan.score;
+      cycles += plan.cost.cycles;
+      llvm::append_range(manners, plan.manners);
+    }
+  }
+
+  std::vector<std::unique_ptr<Outline>> outlines;
+  std::vector<Plan> nests;
+  /// Those of all nests.
+  std::vector<Manner> manners;
+  double score = 0;
+  double cycles = 0;
+};
+
+/// How often the body of a loop runs in an evaluation.
+double runsOf(const Outline &outline) {
+  double runs = 1;
+  for (ForOp loop = outline.loop; loop; loop = loop->getParentOfType<ForOp>())
+    runs *= typicalLength(loop);
+  return runs;
+}
+
+/// The locals that some loop walks with a stride, and that another layout would let it walk in
+/// order.
+Buffers findMovable(KernelOp kernel) {
+  Buffers movable;
+  kernel.walk([&](LocalOp local) {
+    const Accesses accesses = accessesOf(local).value_or(Accesses());
+    llvm::SmallDenseSet<int64_t> strides;
+    for (const Address &address : llvm::make_second_range(accesses))
+      for (const auto &[stride, index] : address.terms)
+        if (ForOp loop = ForOp::of(index); loop && !loop.getSequential() && !loop.defines(local) &&
+                                           strides.insert(stride.typical).second &&
+                                           withAxisLast(accesses, stride.typical))
+          movable.insert(local);
   });
+  return movable;
 }
 
-/// Appends the loops of a nest that should have lanes, and returns what the nest then costs.
-double chooseLoops(ForOp loop, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
-  size_t before = chosen.size();
-  double iteration = scalarCost(loop);
-  for (ForOp inner : loop.getOps<ForOp>())
-    iteration += chooseLoops(inner, width, chosen);
-  double without = static_cast<double>(loop.getLength()) * iteration;
-  double with = vectorCost(loop, std::min<int64_t>(width, llvm::PowerOf2Ceil(loop.getExtent())));
-  if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getSequential())
-    with += vectorLatency;
-  if (with >= without || loop.getSequential() || writesShortCarry(loop))
-    return without;
-  chosen.truncate(before);
-  chosen.push_back(loop);
-  return with;
+/// The accesses to each movable local, in the layout that suits most of those that a plan has in
+/// lanes. Locals that have that layout already are left out.
+Accesses layOutFor(const KernelPlan &plan, const Buffers &movable) {
+  llvm::MapVector<mlir::Value, std::map<int64_t, double>> votes;
+  for (const Manner &manner : plan.manners) {
+    if (!manner.setting.across)
+      continue;
+    const double runs = runsOf(*manner.outline);
+    for (const Outline::Item &item : manner.outline->items)
+      if (movable.contains(item.address.buffer))
+        if (const Count stride = item.address.strideAlong(manner.setting.across->loop).value_or(0);
+            stride != 0)
+          votes[item.address.buffer][stride.typical] += runs;
+  }
+  Accesses moved;
+  for (const auto &[local, counts] : votes) {
+    const int64_t stride = llvm::max_element(counts, llvm::less_second())->first;
+    llvm::append_range(moved, withAxisLast(*accessesOf(local), stride).value_or(Accesses()));
+  }
+  return moved;
 }
 
-/// Chooses the loops that should have lanes in each nest of a block that has none yet.
-void chooseLoops(mlir::Block &block, int64_t width, llvm::SmallVectorImpl<ForOp> &chosen) {
-  auto lacksLanes = [](ForOp loop) {
-    return mlir::WalkResult(mlir::success(loop.getLanes() == 1));
-  };
-  for (ForOp nest : block.getOps<ForOp>())
-    if (nest.getSequential() || nest.getThreads())
-      chooseLoops(*nest.getBody(), width, chosen);
-    else if (!nest.walk(lacksLanes).wasInterrupted())
-      chooseLoops(nest, width, chosen);
-}
-
-bool hasRolledLoops(ForOp loop) {
-  return llvm::any_of(loop.getOps<ForOp>(),
-                      [](ForOp inner) { return !inner.getUnrolled() || inner.getLanes() > 1; });
-}
-
-/// Marks a short, small loop as unrolled. Inner loops must be visited first, as walk() does.
-void unrollIfSmall(ForOp loop) {
-  if (loop.getLanes() > 1)
+/// Plans as if each local had the best layout for every access, gives it the one that most of them
+/// want, and keeps that if the kernel then gains.
+void chooseLayouts(const Machine &machine, KernelOp kernel) {
+  const Buffers movable = findMovable(kernel);
+  if (movable.empty())
     return;
-  auto extent = static_cast<int64_t>(loop.getExtent());
-  loop.setUnrolled(!loop.getSequential() && !loop.getThreads() && !loop.getChunked() &&
-                   !loop.isOpen() && loop.getAbreast() == 1 && !hasRolledLoops(loop) &&
-                   extent <= longestUnrolled && extent * codeSize(loop) <= unrollBudget);
-}
-
-/// The registers that an iteration should work on at once, whose independent chains hide each
-/// other's latency. The smaller its body, the more it can afford.
-int64_t registersFor(ForOp loop) {
-  int64_t size = codeSize(loop);
-  return size <= smallBody ? 4 : size <= largeBody ? 2 : 1;
-}
-
-/// Whether all locals of a loop stay in registers, as iterations that run abreast require.
-bool hasOnlyScalarLocals(ForOp loop) {
-  auto isUnindexed = [](mlir::Operation *user) {
-    return user->getNumOperands() == (llvm::isa<StoreOp>(user) ? 2 : 1);
-  };
-  auto isScalar = [&](LocalOp local) {
-    return mlir::WalkResult(mlir::success(
-        !isLong(local) && llvm::all_of(local->getUsers(), isUnindexed) && !hasOpenUse(local)));
-  };
-  return !loop.walk(isScalar).wasInterrupted();
-}
-
-/// Whether lanes would give a loop an array of accumulators that starts anew with each run of it.
-bool needsArrayOfSums(ForOp loop) {
-  auto isSingle = [&](StoreOp store) {
-    return mlir::WalkResult(mlir::success(laneAccumulatorSize(store, loop).value_or(1) == 1 ||
-                                          outermostRepeating(Address::of(store), loop) != loop));
-  };
-  return loop.walk(isSingle).wasInterrupted();
-}
-
-/// Runs several iterations abreast of a loop that encloses loops with lanes. They then share the
-/// loads and stores that depend only on the inner loops.
-void runAbreastRoundLanes(ForOp loop, llvm::ArrayRef<ForOp> chosen) {
-  if (!loop || loop.getSequential() || loop.getThreads() || codeSize(loop) > 2 * largeBody ||
-      !hasOnlyScalarLocals(loop))
+  const Accesses moved = layOutFor(KernelPlan(machine, kernel, &movable), movable);
+  if (moved.empty())
     return;
-  int64_t count = mostAbreast;
-  loop.walk([&](ForOp inner) {
-    if (llvm::is_contained(chosen, inner))
-      count = inner->getParentOp() != loop || needsArrayOfSums(inner)
-                  ? 1
-                  : std::min(count, registersFor(inner));
-  });
-  if (loop.getLength() >= 2 * count)
-    loop.setAbreast(count);
+  Accesses original;
+  for (mlir::Operation *op : llvm::make_first_range(moved))
+    original.emplace_back(op, *addressOf(op));
+  const double before = KernelPlan(machine, kernel).score;
+  assign(moved);
+  if (KernelPlan(machine, kernel).score >= before)
+    assign(original);
 }
 
-/// Runs two iterations abreast of each small nest inside a loop with lanes, as in a matrix product.
-void runAbreastInLanes(ForOp loop) {
-  if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getAbreast() > 1)
+/// Tells the user why a nest is slow, if that at least doubles the time of a sizeable kernel.
+void remarkOn(const Machine &machine, const Plan &nest, double kernelCycles) {
+  constexpr double fewestCycles = 10000;
+  const double factor = std::max(fewestCycles, kernelCycles / 2);
+  if (nest.cost.cycles < factor)
     return;
-  for (ForOp inner : loop.getOps<ForOp>())
-    if (hasRolledLoops(inner) && codeSize(inner) <= smallBody && hasOnlyScalarLocals(inner))
-      inner.setAbreast(2);
-}
-
-int64_t chooseLaneCount(ForOp loop, int64_t width) {
-  auto extent = static_cast<int64_t>(loop.getExtent());
-  int64_t registers = registersFor(loop);
-  if (auto outer = llvm::dyn_cast<ForOp>(loop->getParentOp()); outer && outer.getAbreast() > 1)
-    registers = codeSize(loop) <= smallBody ? 2 : 1;
-  if (isMostlyIndexed(loop))
-    return std::min({width, indexedLanes, static_cast<int64_t>(llvm::PowerOf2Ceil(extent))});
-  while (registers > 1 && extent < fewestIterations * registers * width)
-    registers /= 2;
-  return std::min<int64_t>(registers * width, llvm::PowerOf2Ceil(extent));
+  auto say = [](const Outline::Item &item, const std::string &text) {
+    ppl::detail::remark(ir::fromLocation(item.op->getLoc()), text);
+  };
+  Buffers all;
+  for (const Manner &manner : nest.manners)
+    for (const Outline::Item &item : manner.outline->items) {
+      if (item.address.buffer)
+        all.insert(item.address.buffer);
+      if (isCalled(item) && static_cast<double>(item.instructions) * runsOf(*manner.outline) >=
+                                factor * machine.arithmeticRate)
+        return say(item, std::string((*ir::primitiveOf(item.op))->name) +
+                             " has no vector form, so it is called for each element, which takes "
+                             "most of the time");
+    }
+  const Plan ideal = planNest(machine, *nest.manners.front().outline, &all);
+  if (nest.cost.cycles - ideal.cost.cycles < factor)
+    return;
+  for (const Manner &manner : llvm::reverse(ideal.manners))
+    for (const Outline::Item &item : manner.outline->items)
+      if (item.address.buffer && isStrided(item, manner.setting))
+        return say(item, "the elements along an axis of " +
+                             std::to_string(ForOp(manner.setting.across->loop).getExtent()) +
+                             " lie apart, so vectors take them one at a time; it may be twice as "
+                             "fast with that axis last");
 }
 
 /// Gives lanes to a sum of logarithms in place: with one store and one load, it needs no new local.
@@ -172,8 +167,9 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
   mlir::Value own =
       createLocal(builder, location, store.getValue().getType(), size, store.getCombine(), lanes);
   builder.setInsertionPointAfter(outermost);
-  auto openLoop = [&](int64_t extent) {
+  auto openLoop = [&](int64_t extent, bool isUnrolled) {
     auto opened = ForOp::create(builder, location, extent);
+    opened.setUnrolled(isUnrolled);
     builder.setInsertionPointToEnd(opened.getBody());
     return opened.getIndex();
   };
@@ -183,17 +179,24 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
   if (!shared.strideAlong(loop)) {
     // For a scatter, each lane gets a copy of the whole table.
     during = {own, shared.offset, shared.terms};
-    after.terms = {{1, openLoop(size)}};
+    after.terms = {{1, openLoop(size, false)}};
     shared = {shared.buffer, 0, after.terms};
   } else {
+    auto isInner = [&](const Address::Term &term) { return loop.defines(term.index); };
+    if (size == 1)
+      llvm::erase_if(shared.terms, isInner);
+    // Accumulators that are named by constants can stay in registers.
+    const bool isUnrolled =
+        llvm::all_of(llvm::make_filter_range(shared.terms, isInner),
+                     [](const Address::Term &term) { return ForOp::of(term.index).getUnrolled(); });
     int64_t stride = size;
     for (Address::Term &term : shared.terms) {
-      if (!loop.defines(term.index))
+      if (!isInner(term))
         continue;
       auto extent = static_cast<int64_t>(ForOp::of(term.index).getExtent());
       stride /= extent;
       during.terms.push_back({stride, term.index});
-      term.index = openLoop(extent);
+      term.index = openLoop(extent, isUnrolled && size <= mostUnrolled);
       after.terms.push_back({stride, term.index});
     }
   }
@@ -201,26 +204,37 @@ void giveEachLaneAnAccumulator(StoreOp store, ForOp loop, int64_t size, int64_t 
   shared.store(builder, location, after.fold(builder, location), store.getCombine());
 }
 
-void giveLanes(ForOp loop, int64_t width) {
-  int64_t lanes = chooseLaneCount(loop, width);
-  loop.setLanes(lanes);
-  runAbreastInLanes(loop);
-  // Unrolling a loop of few vectors makes its addresses constant, so LLVM can use registers.
-  loop.setUnrolled(loop.getLength() > lanes && loop.getLength() <= mostUnrolledVectors * lanes &&
-                   loop.getLength() < ppl::detail::longExtent && !loop.getChunked() &&
-                   !loop.isOpen() && !hasRolledLoops(loop) && codeSize(loop) <= smallBody);
-  loop.walk([&](LocalOp local) { local.setLanes(lanes); });
-  // Small bodies use several accumulator registers to hide latency. Large ones cannot spare them.
-  int64_t ownLanes = codeSize(loop) <= smallBody ? lanes : std::min(lanes, width);
-  loop.walk([&](StoreOp store) {
-    std::optional<int64_t> size = laneAccumulatorSize(store, loop);
+void write(const Manner &manner) {
+  ForOp loop = manner.outline->loop;
+  const Setting &setting = manner.setting;
+  loop.setUnrolled(manner.isUnrolled);
+  if (setting.abreast == manner.outline)
+    loop.setAbreast(setting.rows);
+  if (setting.across != manner.outline)
+    return;
+  loop.setLanes(setting.lanes);
+  loop.setMasked(setting.isMasked);
+  loop.setSpread(setting.isSpread);
+  if (manner.tail > 0)
+    loop.setTail(manner.tail);
+  loop.walk([&](LocalOp local) { local.setLanes(setting.lanes); });
+}
+
+void giveAccumulators(const Machine &machine, const Manner &manner) {
+  const Setting &setting = manner.setting;
+  if (!setting.across)
+    return;
+  const int64_t narrow = std::min(setting.lanes, machine.width);
+  for (const Outline::Item &item : manner.outline->items) {
+    auto store = item.kind == Outline::Item::Kind::Store ? llvm::cast<StoreOp>(item.op) : StoreOp();
+    const std::optional<int64_t> size =
+        store ? laneAccumulatorSize(machine, store, setting) : std::nullopt;
     if (size && isLogarithm(store.getCombine()))
-      giveEachLaneAProduct(store.getBuffer().getDefiningOp<LocalOp>(), ownLanes);
-    else if (!size && isMostlyIndexed(loop) && !Address::of(store).strideAlong(loop))
-      loop.setSpread(true);
+      giveEachLaneAProduct(store.getBuffer().getDefiningOp<LocalOp>(), narrow);
     else if (size)
-      giveEachLaneAnAccumulator(store, loop, *size, *size == 1 ? ownLanes : std::min(lanes, width));
-  });
+      giveEachLaneAnAccumulator(store, setting.across->loop, *size,
+                                *size == 1 && setting.hasWideSums ? setting.lanes : narrow);
+  }
 }
 
 struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
@@ -233,16 +247,16 @@ struct ChooseLanesPass : impl::ChooseLanesBase<ChooseLanesPass> {
     }
     if (width == 1)
       return;
+    const Machine machine(width);
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
-      llvm::SmallVector<ForOp> chosen;
-      chooseLoops(*kernel.getBody(), width, chosen);
-      for (ForOp loop : chosen)
-        loop.getBody()->walk(unrollIfSmall);
-      for (ForOp loop : chosen)
-        runAbreastRoundLanes(llvm::dyn_cast<ForOp>(loop->getParentOp()), chosen);
-      for (ForOp loop : chosen)
-        giveLanes(loop, width);
-      kernel.walk(unrollIfSmall);
+      chooseLayouts(machine, kernel);
+      joinRows(kernel);
+      const KernelPlan plan(machine, kernel);
+      for (const Plan &nest : plan.nests)
+        remarkOn(machine, nest, plan.cycles);
+      llvm::for_each(plan.manners, write);
+      for (const Manner &manner : plan.manners)
+        giveAccumulators(machine, manner);
     }
   }
 };

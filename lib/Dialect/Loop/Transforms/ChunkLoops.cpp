@@ -31,9 +31,14 @@ constexpr double leastWork = 8e6;
 constexpr double workPerOwnElement = 400;
 
 double workOf(ForOp loop) {
-  double iteration = scalarCost(loop);
-  for (ForOp inner : loop.getOps<ForOp>())
-    iteration += workOf(inner);
+  double iteration = 0;
+  for (mlir::Operation &op : *loop.getBody())
+    if (auto store = llvm::dyn_cast<StoreOp>(op))
+      iteration += store.getCombine() ? 2 : 1;
+    else if (auto inner = llvm::dyn_cast<ForOp>(op))
+      iteration += workOf(inner);
+    else
+      iteration += static_cast<double>(instructionCount(&op));
   return static_cast<double>(loop.getExtent()) * iteration;
 }
 

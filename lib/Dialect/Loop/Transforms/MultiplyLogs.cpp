@@ -57,7 +57,13 @@ ForOp nestOf(StoreOp store) {
     loop = llvm::cast<ForOp>(loop->getParentOp());
     terms *= static_cast<double>(loop.getLength());
   }
-  return terms >= fewestTerms && !nest.getSequential() ? nest : ForOp();
+  // A sequential loop may read its running sum.
+  auto readsInside = [&](mlir::Operation *user) {
+    auto other = llvm::dyn_cast<StoreOp>(user);
+    return nest->isAncestor(user) && !(other && other.getCombine() == Combine::Add);
+  };
+  return terms >= fewestTerms && llvm::none_of(address.buffer.getUsers(), readsInside) ? nest
+                                                                                       : ForOp();
 }
 
 std::optional<Summand> follow(OpOperand &first) {

@@ -24,8 +24,10 @@ void pack(LoadOp load, ForOp loop, Copies &copies) {
       !llvm::all_of(address.terms, isLoopIndex))
     return;
   const Count laneStride = *address.strideAlong(loop);
-  // Skip loads that are the same in all lanes, or that already read whole rows in order.
-  if (laneStride == 0 || (laneStride == 1 && address.terms.back().index == loop.getIndex()))
+  // Skip loads that are the same in all lanes, or that already read whole rows in order, unless
+  // whole blocks would spare every iteration a mask.
+  if (laneStride == 0 ||
+      (laneStride == 1 && address.terms.back().index == loop.getIndex() && !loop.getMasked()))
     return;
 
   auto lanes = static_cast<int64_t>(loop.getLanes());

@@ -39,8 +39,10 @@ def MultiplyLogs : Pass<"ppl-multiply-logs", "::mlir::ModuleOp"> {
 def ChooseLanes : Pass<"ppl-choose-lanes", "::mlir::ModuleOp"> {
   let summary = "Pick the loop of each nest that runs in vector lanes, and unroll small ones";
   let description = [{
-    The choice is by estimated cost. A reduction across the lanes gets an accumulator for each lane,
-    and these are folded after the loop. A loop round one with lanes runs several iterations abreast.
+    Each nest runs in the way that a model of the processor finds cheapest: which loops have lanes,
+    how many registers an iteration takes, and which loops run abreast or are unrolled. A local
+    changes its layout if that puts the elements of the lanes side by side. A reduction across the
+    lanes gets an accumulator for each lane, and these are folded after the loop.
   }];
   let options = [Option<"width", "width", "int64_t", "8", "Doubles in a vector register">];
 }
@@ -51,4 +53,7 @@ def PackData : Pass<"ppl-pack-data", "::mlir::ModuleOp"> {
 
 def PlanMemory : Pass<"ppl-plan-memory", "::mlir::ModuleOp"> {
   let summary = "Give each buffer its place among the prepared data, in scratch space or in registers";
+  let description = [{
+    After its last use, a long local leaves its place to the next one of the same size.
+  }];
 }

@@ -58,14 +58,37 @@ bool fitsRegisters(LocalOp local) {
          sizeOf(local) <= 64 && kindOf(local) != Kind::Open && !hasOpenUse(local);
 }
 
+/// The last op of a local's block that uses it, or null.
+mlir::Operation *lastUseOf(LocalOp local) {
+  mlir::Operation *last = nullptr;
+  for (mlir::Operation *user : local->getUsers())
+    if (user = local->getBlock()->findAncestorOpInBlock(*user);
+        !last || last->isBeforeInBlock(user))
+      last = user;
+  return last;
+}
+
 /// Places the locals of one kind in a block from `end` on, and returns the most space that is ever
-/// in use. What is local to a loop is free again after it, unless its size is open.
+/// in use. What is local to a loop is free again after it, unless its size is open. After its last
+/// use, a long local leaves its place to one of the same size, which then finds it in the cache.
 Count placeLocals(mlir::Block &block, Count end, Kind kind) {
   int64_t peak = 0;
+  llvm::DenseMap<mlir::Operation *, llvm::SmallVector<LocalOp>> ending;
+  // The offsets of free places, by their room.
+  llvm::DenseMap<int64_t, llvm::SmallVector<uint64_t>> free;
   for (mlir::Operation &op : block) {
     if (auto local = llvm::dyn_cast<LocalOp>(op);
-        local && kindOf(local) == kind && !fitsRegisters(local))
-      allocate(local, end, roomOf(local));
+        local && kindOf(local) == kind && !fitsRegisters(local)) {
+      const Count room = roomOf(local);
+      if (llvm::SmallVector<uint64_t> &places = free[room.typical]; places.empty())
+        allocate(local, end, room);
+      else
+        local.setOffset(places.pop_back_val());
+      if (kind == Kind::Long)
+        ending[lastUseOf(local)].push_back(local);
+    }
+    for (LocalOp done : ending.lookup(&op))
+      free[roomOf(done).typical].push_back(*done.getOffset());
     if (auto loop = llvm::dyn_cast<ForOp>(op); loop && kind == Kind::Open)
       end = placeLocals(*loop.getBody(), end, kind);
     else if (loop)
