@@ -12,6 +12,8 @@ inline size_t carryCount(const Node &loop) {
   return loop.body->results.size() - (loop.op == Op::Recurrence ? loop.attributes[1] : 0);
 }
 
+inline bool isSameInEachStep(const Node &node) { return !(node.dependence & OnStep); }
+
 /// Gives tensors of the body of a recurrence their values in all steps, along a first axis.
 Batcher stepsOf(const Tensor &recurrence);
 

@@ -14,8 +14,6 @@ using namespace rules;
 
 namespace {
 
-bool isSameInEachStep(const Node &node) { return !(node.dependence & OnStep); }
-
 /// For each carry, all those that its next value derives from, over any number of steps.
 std::vector<std::set<size_t>> findSources(const std::vector<Carry> &carries) {
   std::unordered_map<const Node *, size_t> positions;

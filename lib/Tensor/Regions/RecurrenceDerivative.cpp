@@ -72,8 +72,10 @@ Tensor isLiveLater(const Node &recurrence, const Adjoint &adjoint) {
 }
 
 /// The sum of an adjoint of a step over all steps. A term that is a sum itself, such as over a
-/// plate, becomes one sum with it, so that no total is kept for each step.
-Tensor sumOverSteps(StepStacker &stack, const Tensor &whole) {
+/// plate, becomes one sum with it, so that no total is kept for each step. `inLoop` has what the
+/// loop computes in any case.
+Tensor sumOverSteps(StepStacker &stack, const Tensor &whole,
+                    const std::unordered_set<const Node *> &inLoop) {
   std::vector<Tensor> totals;
   Tensor rest = zeros(whole.shape());
   std::unordered_set<const Node *> opened;
@@ -82,7 +84,9 @@ Tensor sumOverSteps(StepStacker &stack, const Tensor &whole) {
     pending.pop_back();
     const Node &node = nodeOf(x);
     auto isWhole = [&](const Tensor &y) { return identical(y.shape(), x.shape()); };
-    if (node.op == Op::Reshape) {
+    if (inLoop.contains(&node)) {
+      rest += reshape(x, whole.shape());
+    } else if (node.op == Op::Reshape) {
       pending.push_back(node.operands[0]);
     } else if (node.op == Op::Add && std::ranges::all_of(node.operands, isWhole) &&
                opened.insert(&node).second) {
@@ -203,6 +207,12 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
                               expand(own[i]->live.defined() ? own[i]->live : true, shape)});
   }
 
+  std::vector<Tensor> handedOn;
+  std::ranges::transform(loop.carries, std::back_inserter(handedOn), &Carry::next);
+  std::unordered_set<const Node *> inLoop;
+  for (const Tensor &x : topologicalOrder(handedOn, isSameInEachStep))
+    inLoop.insert(rawNode(x));
+
   StepStacker stack(loop);
   Adjoints adjoints(node.operands.size());
   for (size_t i = 0; i < own.size(); ++i) {
@@ -215,7 +225,7 @@ Adjoints derivatives::reverseRecurrence(const Backward &backward) {
     };
     const auto &[value, live, clean] = *own[i];
     if (i >= step.carries && !live.defined() && isStaticOne(step.operandFor(i).size(0))) {
-      adjoints[Body::firstOperand + i] = {sumOverSteps(stack, value), {}, clean};
+      adjoints[Body::firstOperand + i] = {sumOverSteps(stack, value, inLoop), {}, clean};
       continue;
     }
     adjoints[Body::firstOperand + i] = {stacked(value), live.defined() ? stacked(live) : live,

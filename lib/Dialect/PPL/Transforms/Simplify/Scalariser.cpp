@@ -14,9 +14,10 @@ using namespace patterns;
 namespace {
 
 constexpr int64_t fewestSteps = 32;
-// The most elements, in one step, of all carries together and of any one tensor.
+// The most elements, in one step, of all carries together and of any one tensor. A product of
+// matrices with more terms has rows that fill a register, and runs faster in lanes.
 constexpr int64_t largestCarry = 24;
-constexpr int64_t largestTensor = 64;
+constexpr int64_t largestTensor = 32;
 /// After this many scalar operations the remaining tensors stay whole, to bound the compile time.
 constexpr int64_t mostOperations = 10000;
 
