@@ -83,9 +83,9 @@ void addStage(mlir::OpPassManager &passes, const PipelineOptions &options, Stage
       passes.addPass(ir::createDifferentiate(
           {llvm::to_vector(options.wrt.value_or(std::vector<std::string>())), options.hessian,
            options.plain}));
-    passes.addPass(ir::createGuard({.report = options.isFunction}));
     if (options.fuse)
       passes.addPass(ir::createShareSteps());
+    passes.addPass(ir::createGuard({.report = options.isFunction}));
     passes.addPass(ir::createSimplify(
         {.reciprocals = options.reciprocals, .sweeps = true, .counts = options.reduceData}));
     addFoldData(passes, options);

@@ -3,6 +3,7 @@
 #include "Tensor/Numerics/ArrayKernels.h"
 #include "Tensor/Numerics/Checked.h"
 #include "Tensor/Primitives/Rules.h"
+#include "Tensor/Regions/Recurrence.h"
 
 #include <algorithm>
 #include <cmath>
@@ -208,12 +209,28 @@ Adjoint reverseCumsum(const Tensor &result, const Adjoint &adjoint, size_t) {
           adjoint.live.defined() ? reversed(liveCounts(adjoint)) > 0 : Tensor(), true};
 }
 
+Tensor cumsumByRecurrence(const Tensor &x, int64_t axis, bool backwards) {
+  const Tensor steps = rotateAxes(x, axis, 1);
+  const Loop loop{.length = x.size(axis), .index = makeStepIndex(), .backwards = backwards};
+  const Tensor term = steps[loop.index];
+  const Tensor before = makeStepValue(x.dtype(), term.shape()), after = before + term;
+  const Tensor first = expand(cast(0, x.dtype()), term.shape());
+  StepStacker stack(loop);
+  return rotateAxes(
+      resultOf(makeRecurrence(loop, {{before, first, after}, {.next = after}}, stack), 1), 1, axis);
+}
+
 Tensor expandCumsum(const Node &node, const std::vector<Tensor> &operands, bool isFinal) {
   // A running sum of this many numbers costs less than a call.
   constexpr int64_t longestWrittenOut = 4;
+  // This many side by side fill a register, so as a loop they fuse with the work round them.
+  constexpr int64_t fewestInLanes = 4;
   const int64_t axis = node.attributes[0], length = node.shape[axis].peek();
-  if (!isFinal || isOpen(node.shape) || length != peekCount(node.shape) ||
-      length > longestWrittenOut)
+  if (!isFinal || isOpen(node.shape))
+    return {};
+  if (length > 1 && peekCount(node.shape) >= fewestInLanes * length && (node.dependence & OnLatent))
+    return cumsumByRecurrence(operands[0], axis, node.attributes[1] != 0);
+  if (length != peekCount(node.shape) || length > longestWrittenOut)
     return {};
   std::vector<Tensor> totals(length);
   Tensor total = cast(0, node.dtype);

@@ -81,3 +81,25 @@ ppl.model @a_window_is_a_delay_line {
   } -> tensor<9x3xf64>
   ppl.output "r" %r : tensor<9x3xf64>
 }
+
+// A step touches one of the 50 elements, and there is no copy of the others.
+// CHECK-LABEL: @a_few_changes_are_made_in_place
+// CHECK:       loop.for %{{.+}} < 50 {
+// CHECK:       loop.store %{{.+}}, %[[CARRY:[0-9]+]][
+// CHECK:       loop.for %{{.+}} < 9 sequential {
+// CHECK:       %[[OLD:.+]] = loop.load %[[CARRY]][0 + 1 * %[[AT:.+]]]
+// CHECK:       %[[NEW:.+]] = arith.addf %[[OLD]],
+// CHECK:       loop.store %[[NEW]], %[[CARRY]][0 + 1 * %[[AT]]] :
+// CHECK:       loop.for %{{.+}} < 9 {
+ppl.model @a_few_changes_are_made_in_place {
+  %u = ppl.input "u" : tensor<50xf64>
+  %places = ppl.data "places" : tensor<9x1xi64>
+  %r:2 = ppl.recurrence (%c = %u : tensor<50xf64>, %i = %places : tensor<9x1xi64>) {
+    %old = ppl.gather %c[%i] axis 0 : tensor<50xf64>, tensor<1xi64> -> tensor<1xf64>
+    %change = math.sin %old : tensor<1xf64>
+    %all = ppl.scatter_add %change[%i] axis 0 : tensor<1xf64>, tensor<1xi64> -> tensor<50xf64>
+    %next = arith.addf %c, %all : tensor<50xf64>
+    ppl.yield next(%next : tensor<50xf64>) outputs(%change : tensor<1xf64>)
+  } -> tensor<9x50xf64>, tensor<9x1xf64>
+  ppl.output "r" %r#1 : tensor<9x1xf64>
+}

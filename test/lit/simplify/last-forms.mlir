@@ -71,3 +71,28 @@ ppl.model @short_running_sum {
   %r = ppl.cumsum %a axis 0 backwards : tensor<3xf64> -> tensor<3xf64>
   ppl.output "r" %r : tensor<3xf64>
 }
+
+// CHECK-LABEL: @running_sums_side_by_side
+// EARLY:       ppl.cumsum
+// LAST-NOT:    ppl.cumsum
+// LAST:        ppl.recurrence backwards
+// LAST:        ppl.yield next(%[[TOTAL:.+]] : tensor<5xf64>) outputs(%[[TOTAL]] :
+ppl.model @running_sums_side_by_side {
+  %a = ppl.input "a" : tensor<5x9xf64>
+  %r = ppl.cumsum %a axis 1 backwards : tensor<5x9xf64> -> tensor<5x9xf64>
+  ppl.output "r" %r : tensor<5x9xf64>
+}
+
+// CHECK-LABEL: @a_walk_is_a_running_sum
+// EARLY:       ppl.recurrence
+// LAST-NOT:    ppl.recurrence
+// LAST:        ppl.cumsum
+ppl.model @a_walk_is_a_running_sum {
+  %u = ppl.input "u" : tensor<f64>
+  %z = ppl.input "z" : tensor<50xf64>
+  %r = ppl.recurrence (%c = %u : tensor<f64>, %x = %z : tensor<50xf64>) {
+    %next = arith.addf %c, %x : tensor<f64>
+    ppl.yield next(%next : tensor<f64>)
+  } -> tensor<50xf64>
+  ppl.output "r" %r : tensor<50xf64>
+}

@@ -38,9 +38,22 @@ private:
   /// Between the states last, as they are computed with, and the order in which they are carried.
   Tensor turned(const Tensor &x) const { return axis_ == 1 ? x : transpose(x); }
 
-  Tensor nextStates(const Tensor &states, const Tensor &fresh, const Tensor &weights) {
+  /// Changes a few states, at places that may coincide and may differ between the series.
+  Tensor scattered(const Tensor &states, const Tensor &one, const Tensor &t) {
+    const Tensor own = pick({0, 1}) ? unsqueeze(arange(series_), axis_) : Tensor(0);
+    const Tensor at = expand((t + own) % states_, one.shape());
+    const Tensor again = expand(t * t % states_, one.shape());
+    const Tensor change = 0.3 * sin(one + gather(states, axis_, again));
+    if (pick({0, 1}))
+      return scatterAdd(states, axis_, cat({at, again}, axis_), cat({change, 0.1 * one}, axis_));
+    const Tensor once = scatterAdd(states, axis_, at, change);
+    return once - scatterAdd(zeros(states.shape()), axis_, again, slice(states, axis_, 0, 1));
+  }
+
+  Tensor nextStates(const Tensor &states, const Tensor &fresh, const Tensor &weights,
+                    const Tensor &t) {
     const Tensor one = unsqueeze(fresh, axis_);
-    switch (pick({0, 1, 2, 3, 4, 5, 6})) {
+    switch (pick({0, 1, 2, 3, 4, 5, 6, 6, 7})) {
     case 0:
       return cat({one, slice(states, axis_, 0, -1)}, axis_);
     case 1:
@@ -53,6 +66,8 @@ private:
       return turned(softmax(turned(states + one) * weights, 1));
     case 5:
       return scan(2, states, [&](const Tensor &x, const Tensor &) { return sin(x) + 0.3 * one; });
+    case 6:
+      return scattered(states, one, t);
     default:
       return 0.5 * cumsum(sin(states), axis_) / states_ + 0.2 * one;
     }
@@ -76,7 +91,8 @@ private:
     const Tensor rate = sigmoid(sample("rate", flat({series_})));
     const Tensor scale = sample("scale", LogNormal(0, 1));
     const Tensor weights = tanh(sample("weights", flat({states_}))) / states_;
-    const Tensor shocks = sin(sample("shocks", flat({steps_, series_})));
+    const Tensor noise = sample("shocks", flat({steps_, series_}));
+    const Tensor shocks = sin(pick({0, 1}) ? noise : cumsum(noise, pick({0, 1})));
     const Tensors first{sample("level", flat({series_})),
                         turned(sin(sample("states", flat({series_, states_}))))};
     auto [last, path] = scan(steps_, first, [&](const Tensors &now, const Tensor &t) {
@@ -90,7 +106,7 @@ private:
         factor("y", sum(where(isNan(y), 0.0, -square((y - mean) / scale))));
       else
         observe("y", StudentT(4, mean, scale).toEvent(1), data["y"][t]);
-      const Tensor states = nextStates(now[1], pick({0, 1}) ? mean : sin(level), weights);
+      const Tensor states = nextStates(now[1], pick({0, 1}) ? mean : sin(level), weights, t);
       return std::pair(Tensors{level, states},
                        pick({0, 1}) ? level : sum(pick({0, 1}) ? states : now[1], axis_));
     });
@@ -115,6 +131,18 @@ TEST(Series, RandomPanelsMatchTheEagerLibrary) {
     const Panel panel(seed);
     EXPECT_TRUE(compilesFaithfully(panel, panel.data(), {.vectorWidth = seed % 2 ? 4 : 8}));
   }
+}
+
+TEST(Series, ARandomWalkMatchesTheEagerLibrary) {
+  auto model = [](const Data &) {
+    const Tensor z = sample("z", flat({70}));
+    const Tensor last = scan(70, sample("start", flat({})), [&](const Tensor &x, const Tensor &t) {
+      factor("y", sin(x));
+      return x + z[t];
+    });
+    factor("last", cos(last));
+  };
+  EXPECT_TRUE(compilesFaithfully(model, {}));
 }
 
 } // namespace

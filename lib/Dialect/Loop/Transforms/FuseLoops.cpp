@@ -54,6 +54,8 @@ private:
     bool takenWhole = false;
     /// A buffer or, for an array that needs none, its one element.
     Value value;
+    /// How many stores by a computed index have been written, each of which may hit any element.
+    int64_t scatters = 0;
   };
 
   void findScopes() {
@@ -174,10 +176,11 @@ private:
   }
 
   /// The element at an address, if the block that is being written has loaded or stored it.
-  Value &knownAt(const Address &address) {
+  Value &knownAt(const Access &access, const Address &address) {
     auto number = [](const void *pointer) { return reinterpret_cast<intptr_t>(pointer); };
-    Integers key{number(builder_.getBlock()), number(address.buffer.getAsOpaquePointer()),
-                 address.offset.typical, number(address.offset.exact.getAsOpaquePointer())};
+    Integers key{number(builder_.getBlock()), places_[access.array].scatters,
+                 number(address.buffer.getAsOpaquePointer()), address.offset.typical,
+                 number(address.offset.exact.getAsOpaquePointer())};
     for (const auto &[stride, own] : address.terms)
       key.insert(key.end(), {stride.typical, number(stride.exact.getAsOpaquePointer()),
                              number(own.getAsOpaquePointer())});
@@ -202,7 +205,7 @@ private:
         depth = i + 1;
     Address address = addressOf(access, step, index);
     auto guard = moveOutTo(depth);
-    Value &value = knownAt(address);
+    Value &value = knownAt(access, address);
     if (value)
       return value;
     mlir::Location location = locate(program_.steps[step]);
@@ -231,7 +234,7 @@ private:
       return writeCall(i);
     mlir::Location location = locate(step);
     llvm::SmallVector<Value> operands;
-    for (const Access &access : llvm::drop_begin(step.reads, step.updatesCarry))
+    for (const Access &access : step.reads)
       operands.push_back(read(access, i, operands.empty() ? Value() : operands.front()));
     bool isIndexed = step.write.indexSize != 0 || step.reads.back().indexSize != 0;
     if (isIndexed && ir::dtypeOf(operands.front().getType()) != DType::Int)
@@ -246,9 +249,10 @@ private:
     }
     const Array &array = program_.arrays[step.write.array];
     const Address address = addressOf(step.write, i, operands.front());
+    places_[step.write.array].scatters += step.write.indexSize != 0;
     // The first value of a carry does not last.
     if (!array.combine && step.sequences == program_.steps[array.writers.back()].sequences)
-      knownAt(address) = value;
+      knownAt(step.write, address) = value;
     if (array.dtype == DType::Bool)
       value = ir::createElementwise(builder_, location, Op::Cast,
                                     Integers{static_cast<int64_t>(DType::Int)}, value);

@@ -40,6 +40,32 @@ std::optional<Shift> shiftOf(const Carry &carry) {
   return std::nullopt;
 }
 
+/// An Op::ScatterAdd, and whether it is added or subtracted.
+using Change = std::pair<const Node *, Op>;
+
+/// The changes that make the next value of a carry, if there are no others, and they touch only a
+/// few of its elements. Empty otherwise.
+std::vector<Change> changesTo(const Carry &carry) {
+  // Each element of a change has steps of its own, since it may meet another.
+  constexpr int64_t mostElements = 8;
+  std::vector<Change> changes;
+  for (const Node *sum = rawNode(carry.next); sum != rawNode(carry.previous);) {
+    if (sum->op != Op::Add && sum->op != Op::Sub)
+      return {};
+    const size_t side = sum->op == Op::Add && nodeOf(sum->operands[1]).op != Op::ScatterAdd ? 0 : 1;
+    const Node &scatter = nodeOf(sum->operands[side]);
+    if (scatter.op != Op::ScatterAdd || isOpen(scatter.shape) ||
+        isOpen(scatter.operands[0].shape()))
+      return {};
+    const int64_t axis = scatter.attributes[0], elements = scatter.operands[0].size(axis).peek();
+    if (elements > mostElements || elements >= scatter.shape[axis].peek())
+      return {};
+    changes.emplace(changes.begin(), &scatter, sum->op);
+    sum = rawNode(sum->operands[1 - side]);
+  }
+  return changes;
+}
+
 } // namespace
 
 Steps::View Steps::inIteration(View all) const {
@@ -76,6 +102,23 @@ Steps::View Steps::addDelayLine(const View &first, int64_t axis, int64_t distanc
   return window;
 }
 
+void Steps::scatterInPlace(const View &home, const Node &scatter, Op sign) {
+  const LocationScope scope(scatter.location);
+  const int64_t axis = scatter.attributes[0];
+  const View sources = operandView(scatter, 0), indices = operandView(scatter, 1);
+  for (int64_t i = 0; i < sources.sizes[axis].constant(); ++i) {
+    auto element = [&](View x) {
+      x.offset += std::exchange(x.sizes[axis], 1) == 1 ? 0 : x.strides[axis] * i;
+      return x;
+    };
+    const View source = element(sources), index = element(indices);
+    const View old = addGather(home, axis, index, source.sizes);
+    const View sum = addArray({.dtype = scatter.dtype}, source.sizes);
+    addStep({.op = sign, .location = scatter.location}, sum.sizes, {old, source}, sum);
+    addScatter(home, axis, index, sum);
+  }
+}
+
 Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &carries,
                                   std::span<const Tensor> outputs, Views inputs) {
   const Location location = LocationScope::current();
@@ -96,13 +139,18 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
     sequence.condition = homes.back().base.array;
   sequences.push_back(sequence);
 
-  // An iteration works on a copy of each carry, so that only this copy must precede its update.
+  // An iteration works on a copy of each carry, unless that shifts or changes in a few places only.
   open_.push_back(id);
   std::swap(views_, inputs);
   std::vector<View> values;
+  std::vector<std::vector<Change>> changes;
   for (size_t i = 0; i < carries.size(); ++i) {
+    const bool isInPlace =
+        !changes.emplace_back(sequence.condition ? std::vector<Change>() : changesTo(carries[i]))
+             .empty();
     values.push_back(shifts[i] ? homes[i] : copy(homes[i], location));
-    views_.try_emplace(rawNode(carries[i].previous), carries[i].previous, values[i]);
+    views_.try_emplace(rawNode(carries[i].previous), carries[i].previous,
+                       isInPlace ? homes[i] : values[i]);
     if (shifts[i]) {
       View next = homes[i];
       next.offset += next.strides[shifts[i]->axis] * shifts[i]->distance;
@@ -110,11 +158,23 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
     }
   }
   for (size_t i = 0; i < carries.size(); ++i)
-    if (const View next = viewOf(carries[i].next); !shifts[i])
-      addStep({.location = location, .updatesCarry = true}, next.sizes, {values[i], next},
-              homes[i]);
-  for (const Tensor &output : outputs)
-    values.push_back(viewOf(output));
+    if (const View next = viewOf(carries[i].next); !shifts[i] && changes[i].empty())
+      addStep({.location = location}, next.sizes, {next}, homes[i]);
+  // What is read after a carry has changed in place must be no view of that.
+  auto detach = [&](const Tensor &x) {
+    const View view = viewOf(x);
+    for (size_t i = 0; i < carries.size(); ++i)
+      if (!changes[i].empty() && homes[i].base.array == view.base.array)
+        views_.at(rawNode(x)).second = copy(view, location);
+    return viewOf(x);
+  };
+  std::ranges::transform(outputs, std::back_inserter(values), detach);
+  for (const std::vector<Change> &own : changes)
+    for (const Change &change : own)
+      std::ranges::for_each(std::span(change.first->operands).first(2), detach);
+  for (size_t i = 0; i < carries.size(); ++i)
+    for (const auto &[scatter, sign] : changes[i])
+      scatterInPlace(homes[i], *scatter, sign);
   std::swap(views_, inputs);
   open_.pop_back();
 

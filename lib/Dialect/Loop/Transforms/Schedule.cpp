@@ -31,18 +31,17 @@ public:
         int64_t outerExtent)
       : program_(program), options_(options), hasLanes_(outerExtent >= options.width),
         units_(std::move(units)), nodes_(units_.size()) {
-    std::unordered_map<int, std::vector<std::pair<int, const Use *>>> writers;
+    // A read waits for the earlier writes, and the update of a carry for the earlier reads.
+    std::unordered_map<int, std::array<std::vector<std::pair<int, const Use *>>, 2>> earlier;
     for (int i = 0; i < std::ssize(units_); ++i)
       for (const Use &use : units_[i].uses) {
         users_[use.array].emplace_back(i, &use);
-        if (use.writes)
-          writers[use.array].emplace_back(i, &use);
-        else
-          for (auto [writer, write] : writers[use.array])
-            if (writer != i) {
-              nodes_[writer].readers.push_back({i, write, &use});
-              ++nodes_[i].waiting;
-            }
+        earlier[use.array][use.writes].emplace_back(i, &use);
+        for (auto [other, its] : earlier[use.array][!use.writes])
+          if (other != i) {
+            nodes_[other].readers.push_back({i, its, &use});
+            ++nodes_[i].waiting;
+          }
       }
   }
 

@@ -337,29 +337,33 @@ Steps::View Steps::lowerAssemble(const Tensor &tensor) {
   return target;
 }
 
-Steps::View Steps::lowerGather(const Tensor &tensor) {
-  const Node &node = nodeOf(tensor);
-  const int64_t axis = node.attributes[0];
-  View table = operandView(node, 0);
-  Step step{.location = node.location,
+Steps::View Steps::addGather(View table, int64_t axis, const View &index, const Extents &sizes) {
+  Step step{.location = LocationScope::current(),
             .reads = {{.indexStride = table.sizes[axis] != 1 ? table.strides[axis] : 0,
                        .indexSize = table.sizes[axis]}}};
   table.sizes[axis] = 1;
-  const View target = addArray({.dtype = node.dtype}, extentsOf(tensor));
-  addStep(std::move(step), target.sizes, {operandView(node, 1), table}, target);
+  const View target = addArray({.dtype = arrays[table.base.array].dtype}, sizes);
+  addStep(std::move(step), sizes, {index, table}, target);
   return target;
+}
+
+void Steps::addScatter(View table, int64_t axis, const View &index, const View &source) {
+  Step step{.location = LocationScope::current(),
+            .write = {.indexStride = table.strides[axis], .indexSize = table.sizes[axis]}};
+  table.sizes[axis] = 1;
+  addStep(std::move(step), source.sizes, {index, source}, table);
+}
+
+Steps::View Steps::lowerGather(const Tensor &tensor) {
+  const Node &node = nodeOf(tensor);
+  return addGather(operandView(node, 0), node.attributes[0], operandView(node, 1),
+                   extentsOf(tensor));
 }
 
 Steps::View Steps::lowerScatterAdd(const Tensor &tensor) {
   const Node &node = nodeOf(tensor);
-  const int64_t axis = node.attributes[0];
-  const View source = operandView(node, 0);
   const View target = addArray({.dtype = node.dtype, .combine = Op::Sum}, extentsOf(tensor));
-  View table = target;
-  table.sizes[axis] = 1;
-  addStep({.location = node.location,
-           .write = {.indexStride = target.strides[axis], .indexSize = target.sizes[axis]}},
-          source.sizes, {operandView(node, 1), source}, table);
+  addScatter(target, node.attributes[0], operandView(node, 1), operandView(node, 0));
   return target;
 }
 

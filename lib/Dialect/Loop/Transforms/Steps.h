@@ -91,8 +91,6 @@ struct Step {
   Access write;
   /// In place of `write`, the whole arrays that a kernel writes.
   std::vector<Access> outputs;
-  /// Its first read is then of the iteration's copy of that carry, only so that it runs later.
-  bool updatesCarry = false;
 };
 
 /// Collects the steps of a model whose sizes are static or declared, and whose data-only work is
@@ -156,6 +154,9 @@ private:
   View lowerAssemble(const Tensor &tensor);
   View lowerGather(const Tensor &tensor);
   View lowerScatterAdd(const Tensor &tensor);
+  View addGather(View table, int64_t axis, const View &index, const Extents &sizes);
+  /// Combines, if the table's array does.
+  void addScatter(View table, int64_t axis, const View &index, const View &source);
   View lowerReduction(const Tensor &tensor);
   View lowerElementwise(const Tensor &tensor);
   View lowerKernel(const Tensor &tensor);
@@ -181,6 +182,8 @@ private:
                       std::span<const Tensor> outputs, Views inputs);
   /// Adds the array for a carry that shifts along an axis, and returns its view in an iteration.
   View addDelayLine(const View &first, int64_t axis, int64_t distance, const Sequence &sequence);
+  /// Adds the source of an Op::ScatterAdd to a carry where it lies, or subtracts it.
+  void scatterInPlace(const View &home, const Node &scatter, Op sign);
   /// Convert between a view with a first axis of iterations and what the body of that sequence
   /// sees. The sequence must not be open.
   View inIteration(View all) const;

@@ -122,4 +122,11 @@ Tensor AffineRecurrence::stepsOf(const Tensor &blocks) const {
   return slice(flatten(blocks), 0, start, start + steps);
 }
 
+Tensor AffineRecurrence::runningSum() const {
+  const Tensor first = unsqueeze(init, 0);
+  const Tensor all =
+      backwards ? cat({slice(terms, 0, 1), first}) : cat({first, slice(terms, 0, 0, -1)});
+  return apply(Op::Cumsum, {all}, {0, backwards});
+}
+
 } // namespace ppl::ir

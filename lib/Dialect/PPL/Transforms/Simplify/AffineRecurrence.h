@@ -18,6 +18,8 @@ struct AffineRecurrence {
   Tensor blocks() const;
   /// The result of the original, from the result of blocks().
   Tensor stepsOf(const Tensor &blocks) const;
+  /// The result of the original, if each factor is 1.
+  Tensor runningSum() const;
 
   Tensor init;
   /// The factor and the term of each step. `factors` may be one number for all steps.

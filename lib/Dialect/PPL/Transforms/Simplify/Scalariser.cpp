@@ -67,6 +67,18 @@ void combine(Op op, Tensor &total, const Tensor &term) {
     total = op == Op::Sum ? total + term : total * term;
 }
 
+/// Long reductions go by halves, so that the next step does not wait for one term after another.
+Tensor combineAll(Op op, std::span<const Tensor> terms) {
+  constexpr size_t longestChain = 3;
+  if (terms.size() > longestChain)
+    return combineAll(op, {{combineAll(op, terms.first(terms.size() / 2)),
+                            combineAll(op, terms.subspan(terms.size() / 2))}});
+  Tensor total;
+  for (const Tensor &term : terms)
+    combine(op, total, term);
+  return total;
+}
+
 bool isCandidate(const Tensor &x) {
   if (!is(x, Op::Recurrence) || !dependsOnLatent(x))
     return false;
@@ -224,11 +236,14 @@ Scalariser::Elements Scalariser::reduction(const Tensor &x) {
   Shape kept = stepShape(terms);
   for (int64_t axis : node.attributes)
     kept = kept.with(axis, 1);
-  Elements totals(peekCount(kept));
+  std::vector<Elements> groups(peekCount(kept));
   const Elements &all = elementsOf(terms);
   std::vector<int64_t> targets = listOf(positionsIn(kept), stepShape(terms));
   for (size_t i = 0; i < all.size(); ++i)
-    combine(node.op, totals[targets[i]], all[i]);
+    groups[targets[i]].push_back(all[i]);
+  Elements totals;
+  for (const Elements &group : groups)
+    totals.push_back(combineAll(node.op, group));
   operations_ += std::ssize(all) - std::ssize(totals);
   if (hasSteps(terms) && node.attributes[0] == 0)
     for (Tensor &total : totals)

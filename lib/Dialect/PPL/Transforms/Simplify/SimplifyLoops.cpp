@@ -121,7 +121,9 @@ Tensor Simplifier::recurrence(const Node &node) {
     affine->factors = narrowed((*this)(affine->factors));
     if (!affine->isSafeInBlocks(bounds_))
       return whole;
-    const Tensor result = (*this)(affine->stepsOf(resultOf(keep(affine->blocks()), 0)));
+    const Tensor result = (*this)(literalOf(unbroadcast(affine->factors)) == 1
+                                      ? affine->runningSum()
+                                      : affine->stepsOf(resultOf(keep(affine->blocks()), 0)));
     bounds_.assume(result, bounds_.of(whole));
     return makeTuple({result});
   };
