@@ -95,9 +95,9 @@ ppl.model @a_few_changes_are_made_in_place {
   %u = ppl.input "u" : tensor<50xf64>
   %places = ppl.data "places" : tensor<9x1xi64>
   %r:2 = ppl.recurrence (%c = %u : tensor<50xf64>, %i = %places : tensor<9x1xi64>) {
-    %old = ppl.gather %c[%i] axis 0 : tensor<50xf64>, tensor<1xi64> -> tensor<1xf64>
+    %old = ppl.gather %c[%i] axis 0 : tensor<50xf64>[tensor<1xi64>] -> tensor<1xf64>
     %change = math.sin %old : tensor<1xf64>
-    %all = ppl.scatter_add %change[%i] axis 0 : tensor<1xf64>, tensor<1xi64> -> tensor<50xf64>
+    %all = ppl.scatter_add %change[%i] axis 0 : tensor<1xf64>[tensor<1xi64>] -> tensor<50xf64>
     %next = arith.addf %c, %all : tensor<50xf64>
     ppl.yield next(%next : tensor<50xf64>) outputs(%change : tensor<1xf64>)
   } -> tensor<9x50xf64>, tensor<9x1xf64>

@@ -11,63 +11,6 @@ namespace ppl::loop {
 
 using namespace ppl::detail;
 
-namespace {
-
-/// A carry that is a window on past values: each step drops some elements at one end of an axis,
-/// and adds as many at the other.
-struct Shift {
-  int64_t axis;
-  /// The operand of the next value that holds the elements which stay.
-  size_t part;
-  /// By how many places those move towards the start.
-  int64_t distance;
-};
-
-std::optional<Shift> shiftOf(const Carry &carry) {
-  const Node &next = nodeOf(carry.next);
-  if (next.op != Op::Assemble || isOpen(next.shape) || !Steps::tiles(next))
-    return std::nullopt;
-  const int64_t axis = next.attributes[0];
-  for (size_t i = 1; i < next.operands.size(); i += 2) {
-    const Node &part = nodeOf(next.operands[i]);
-    if (part.op != Op::Slice || part.attributes[0] != axis ||
-        rawNode(part.operands[0]) != rawNode(carry.previous))
-      continue;
-    const int64_t distance = Size(part.operands[1]).peek() - Size(next.operands[i + 1]).peek();
-    if (distance != 0 && part.shape[axis].peek() + std::abs(distance) == next.shape[axis].peek())
-      return Shift{axis, i, distance};
-  }
-  return std::nullopt;
-}
-
-/// An Op::ScatterAdd, and whether it is added or subtracted.
-using Change = std::pair<const Node *, Op>;
-
-/// The changes that make the next value of a carry, if there are no others, and they touch only a
-/// few of its elements. Empty otherwise.
-std::vector<Change> changesTo(const Carry &carry) {
-  // Each element of a change has steps of its own, since it may meet another.
-  constexpr int64_t mostElements = 8;
-  std::vector<Change> changes;
-  for (const Node *sum = rawNode(carry.next); sum != rawNode(carry.previous);) {
-    if (sum->op != Op::Add && sum->op != Op::Sub)
-      return {};
-    const size_t side = sum->op == Op::Add && nodeOf(sum->operands[1]).op != Op::ScatterAdd ? 0 : 1;
-    const Node &scatter = nodeOf(sum->operands[side]);
-    if (scatter.op != Op::ScatterAdd || isOpen(scatter.shape) ||
-        isOpen(scatter.operands[0].shape()))
-      return {};
-    const int64_t axis = scatter.attributes[0], elements = scatter.operands[0].size(axis).peek();
-    if (elements > mostElements || elements >= scatter.shape[axis].peek())
-      return {};
-    changes.emplace(changes.begin(), &scatter, sum->op);
-    sum = rawNode(sum->operands[1 - side]);
-  }
-  return changes;
-}
-
-} // namespace
-
 Steps::View Steps::inIteration(View all) const {
   all.base.strides.resize(open_.size());
   all.base.strides.push_back(all.sizes[0] != 1 ? all.strides[0] : 0);
@@ -86,37 +29,101 @@ Steps::View Steps::inAllIterations(View one, const Extent &length) const {
 
 // The window of step t starts at `distance * t` in one long array, so the elements that stay are in
 // place already.
-Steps::View Steps::addDelayLine(const View &first, int64_t axis, int64_t distance,
+Steps::Home Steps::addDelayLine(const View &first, const CarryUpdate::Shift &shift,
                                 const Sequence &sequence) {
   Extents sizes = first.sizes;
-  const Extent travel = sequence.length * std::abs(distance);
-  sizes[axis] += travel;
+  const Extent travel = sequence.length * std::abs(shift.distance);
+  sizes[shift.axis] += travel;
   View window = addArray({.dtype = arrays[first.base.array].dtype}, sizes);
-  const Extent move = window.strides[axis] * distance;
+  const Extent move = window.strides[shift.axis] * shift.distance;
   window.sizes = first.sizes;
-  window.offset = distance < 0 ? travel * window.strides[axis] : 0;
+  window.offset = shift.distance < 0 ? travel * window.strides[shift.axis] : 0;
   addStep({.location = LocationScope::current()}, first.sizes, {first}, window);
+
+  Home home{.before = window, .last = window};
+  home.last.offset += move * sequence.length;
   if (sequence.backwards)
-    window.offset += move * (sequence.length - 1);
-  window.base.strides.push_back(sequence.backwards ? move * -1 : move);
-  return window;
+    home.before.offset += move * (sequence.length - 1);
+  home.before.base.strides.push_back(sequence.backwards ? move * -1 : move);
+  home.after = home.before;
+  home.after.offset += move;
+  return home;
 }
 
-void Steps::scatterInPlace(const View &home, const Node &scatter, Op sign) {
-  const LocationScope scope(scatter.location);
-  const int64_t axis = scatter.attributes[0];
-  const View sources = operandView(scatter, 0), indices = operandView(scatter, 1);
+void Steps::shiftInPlace(const View &window, const CarryUpdate::Shift &shift) {
+  const Node &node = nodeOf(shift.window);
+  windows_.insert_or_assign(&node, std::pair(window, shift.part));
+  if (tiles(node))
+    return;
+  View fresh = window;
+  fresh.sizes[shift.axis] = std::abs(shift.distance);
+  if (shift.distance > 0)
+    fresh.offset += window.strides[shift.axis] * (window.sizes[shift.axis] - shift.distance);
+  addStep({.location = node.location}, fresh.sizes, {viewOf(cast(0, node.dtype))}, fresh);
+}
+
+void Steps::changeInPlace(const View &carry, const CarryUpdate::Change &change) {
+  const Node &term = nodeOf(change.term);
+  const LocationScope scope(term.location);
+  const Step sum{.op = change.sign, .location = term.location};
+  if (!change.isSparse)
+    return addStep(sum, carry.sizes, {carry, viewOf(change.term)}, carry);
+  const int64_t axis = term.attributes[0];
+  const View sources = operandView(term, 0), indices = operandView(term, 1);
   for (int64_t i = 0; i < sources.sizes[axis].constant(); ++i) {
     auto element = [&](View x) {
       x.offset += std::exchange(x.sizes[axis], 1) == 1 ? 0 : x.strides[axis] * i;
       return x;
     };
     const View source = element(sources), index = element(indices);
-    const View old = addGather(home, axis, index, source.sizes);
-    const View sum = addArray({.dtype = scatter.dtype}, source.sizes);
-    addStep({.op = sign, .location = scatter.location}, sum.sizes, {old, source}, sum);
-    addScatter(home, axis, index, sum);
+    const View old = addGather(carry, axis, index, source.sizes);
+    const View changed = addArray({.dtype = term.dtype}, source.sizes);
+    addStep(sum, source.sizes, {old, source}, changed);
+    addScatter(carry, axis, index, changed);
   }
+}
+
+std::vector<Steps::View> Steps::lowerIteration(const std::vector<Carry> &carries,
+                                               const std::vector<CarryUpdate> &updates,
+                                               const std::vector<Home> &homes,
+                                               std::span<const Tensor> outputs) {
+  const Location location = LocationScope::current();
+  // An iteration works on a copy of each carry that it will replace. A carry that changes in place
+  // has a copy too, for its history, but that is dropped unless something reads it.
+  std::vector<View> values;
+  for (auto [carry, update, home] : llvm::zip(carries, updates, homes)) {
+    const bool onlyShifts = update.shift && update.changes.empty();
+    values.push_back(onlyShifts ? home.before : copy(home.before, location));
+    views_.try_emplace(rawNode(carry.previous), carry.previous,
+                       update.isInPlace() ? home.before : values.back());
+    if (update.shift)
+      shiftInPlace(home.after, *update.shift);
+  }
+  for (auto [carry, update, home] : llvm::zip(carries, updates, homes)) {
+    const View next = viewOf(carry.next);
+    if (!update.isInPlace())
+      addStep({.location = location}, next.sizes, {next}, home.after);
+    if (update.shift)
+      windows_.erase(rawNode(update.shift->window));
+  }
+
+  // What is read after a carry has changed in place must be no view of that.
+  auto detach = [&](const Tensor &x) {
+    const View view = viewOf(x);
+    for (auto [update, home] : llvm::zip(updates, homes))
+      if (!update.changes.empty() && home.after.base.array == view.base.array)
+        views_.at(rawNode(x)).second = copy(view, location);
+    return viewOf(x);
+  };
+  llvm::transform(outputs, std::back_inserter(values), detach);
+  for (const CarryUpdate &update : updates)
+    for (const auto &[sign, term, isSparse] : update.changes)
+      llvm::for_each(isSparse ? std::span(nodeOf(term).operands).first(2) : std::span(&term, 1),
+                     detach);
+  for (auto [update, home] : llvm::zip(updates, homes))
+    for (const CarryUpdate::Change &change : update.changes)
+      changeInPlace(home.after, change);
+  return values;
 }
 
 Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &carries,
@@ -126,55 +133,27 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
   sequence.extent =
       sequence.length == 0 || (sequence.length != 1 && !sequence.condition) ? sequence.length : 2;
   Results results;
-  std::vector<std::optional<Shift>> shifts;
-  std::vector<View> homes;
+  std::vector<CarryUpdate> updates;
+  std::vector<Home> homes;
   for (const Carry &carry : carries) {
-    const std::optional<Shift> shift =
-        shifts.emplace_back(sequence.condition ? std::nullopt : shiftOf(carry));
+    updates.push_back(sequence.condition ? CarryUpdate() : CarryUpdate::of(carry));
     const View first = viewOf(carry.init);
-    homes.push_back(shift ? addDelayLine(first, shift->axis, shift->distance, sequence)
-                          : copy(first, location));
+    if (updates.back().shift) {
+      homes.push_back(addDelayLine(first, *updates.back().shift, sequence));
+    } else {
+      const View own = copy(first, location);
+      homes.push_back({own, own, own});
+    }
+    results.homes.push_back(homes.back().last);
+    results.last.emplace(rawNode(carry.next), homes.back().last);
   }
   if (sequence.condition)
-    sequence.condition = homes.back().base.array;
+    sequence.condition = homes.back().last.base.array;
   sequences.push_back(sequence);
 
-  // An iteration works on a copy of each carry, unless that shifts or changes in a few places only.
   open_.push_back(id);
   std::swap(views_, inputs);
-  std::vector<View> values;
-  std::vector<std::vector<Change>> changes;
-  for (size_t i = 0; i < carries.size(); ++i) {
-    const bool isInPlace =
-        !changes.emplace_back(sequence.condition ? std::vector<Change>() : changesTo(carries[i]))
-             .empty();
-    values.push_back(shifts[i] ? homes[i] : copy(homes[i], location));
-    views_.try_emplace(rawNode(carries[i].previous), carries[i].previous,
-                       isInPlace ? homes[i] : values[i]);
-    if (shifts[i]) {
-      View next = homes[i];
-      next.offset += next.strides[shifts[i]->axis] * shifts[i]->distance;
-      windows_.insert_or_assign(rawNode(carries[i].next), std::pair(next, shifts[i]->part));
-    }
-  }
-  for (size_t i = 0; i < carries.size(); ++i)
-    if (const View next = viewOf(carries[i].next); !shifts[i] && changes[i].empty())
-      addStep({.location = location}, next.sizes, {next}, homes[i]);
-  // What is read after a carry has changed in place must be no view of that.
-  auto detach = [&](const Tensor &x) {
-    const View view = viewOf(x);
-    for (size_t i = 0; i < carries.size(); ++i)
-      if (!changes[i].empty() && homes[i].base.array == view.base.array)
-        views_.at(rawNode(x)).second = copy(view, location);
-    return viewOf(x);
-  };
-  std::ranges::transform(outputs, std::back_inserter(values), detach);
-  for (const std::vector<Change> &own : changes)
-    for (const Change &change : own)
-      std::ranges::for_each(std::span(change.first->operands).first(2), detach);
-  for (size_t i = 0; i < carries.size(); ++i)
-    for (const auto &[scatter, sign] : changes[i])
-      scatterInPlace(homes[i], *scatter, sign);
+  const std::vector<View> values = lowerIteration(carries, updates, homes, outputs);
   std::swap(views_, inputs);
   open_.pop_back();
 
@@ -193,12 +172,6 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
     open_.pop_back();
     results.stacked.push_back(all);
   }
-  for (size_t i = 0; i < carries.size(); ++i)
-    if (!shifts[i])
-      results.last.emplace(rawNode(carries[i].next), homes[i]);
-    else
-      windows_.erase(rawNode(carries[i].next));
-  results.homes = std::move(homes);
   return results;
 }
 

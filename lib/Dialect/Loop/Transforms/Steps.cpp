@@ -307,11 +307,16 @@ Steps::View Steps::lowerSlice(const Tensor &tensor) {
 
 bool Steps::tiles(const Node &assemble) {
   const int64_t axis = assemble.attributes[0];
-  Extent covered;
+  std::vector<std::pair<Extent, Extent>> parts;
   for (size_t i = 1; i < assemble.operands.size(); i += 2)
-    covered = covered == Extent(Size(assemble.operands[i + 1]))
-                  ? covered + Extent(assemble.operands[i].size(axis))
-                  : -1;
+    parts.emplace_back(Size(assemble.operands[i + 1]), assemble.operands[i].size(axis));
+  if (std::ranges::all_of(parts, [](const auto &part) { return part.first.isStatic(); }))
+    std::ranges::sort(parts, {}, [](const auto &part) {
+      return std::pair(part.first.constant(), part.second != 0);
+    });
+  Extent covered;
+  for (const auto &[start, size] : parts)
+    covered = covered == start ? covered + size : -1;
   return covered == Extent(assemble.shape[axis]);
 }
 

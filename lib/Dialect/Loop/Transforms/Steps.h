@@ -4,6 +4,7 @@
 // compute, and write or combine one element", so maps, reductions, gathers and scatters all fuse by
 // one rule. Broadcasts, reshapes, transposes and slices leave no step, only strides.
 
+#include "Dialect/Loop/Transforms/CarryUpdate.h"
 #include "Dialect/PPL/IR/Statements.h"
 #include "Tensor/Extent.h"
 #include "Tensor/Graph/Primitive.h"
@@ -108,7 +109,7 @@ public:
   /// Drops the steps whose results are not used.
   void finish() override;
 
-  /// Whether the parts of an Op::Assemble fill it, in order.
+  /// Whether the parts of an Op::Assemble fill it, and do not overlap.
   static bool tiles(const ppl::detail::Node &assemble);
 
   /// The value of an extent that the code is tuned for.
@@ -166,10 +167,14 @@ private:
   struct Results {
     /// For each carry and then each output, its value in all iterations.
     std::vector<View> stacked;
-    /// For each carry, where it is kept.
+    /// For each carry, where its last value is.
     std::vector<View> homes;
     /// By the next value of a carry, what that was in the last iteration.
     std::unordered_map<const Node *, View> last;
+  };
+  /// Where a carry is: at the start of an iteration, at its end, and after the last.
+  struct Home {
+    View before, after, last;
   };
   View lowerRecurrence(const Tensor &tuple);
   View lowerWhile(const Tensor &tuple);
@@ -180,10 +185,13 @@ private:
   /// becomes that.
   Results addSequence(Sequence sequence, const std::vector<ppl::detail::Carry> &carries,
                       std::span<const Tensor> outputs, Views inputs);
-  /// Adds the array for a carry that shifts along an axis, and returns its view in an iteration.
-  View addDelayLine(const View &first, int64_t axis, int64_t distance, const Sequence &sequence);
-  /// Adds the source of an Op::ScatterAdd to a carry where it lies, or subtracts it.
-  void scatterInPlace(const View &home, const Node &scatter, Op sign);
+  /// Returns the value with which each carry starts, and then each output.
+  std::vector<View> lowerIteration(const std::vector<ppl::detail::Carry> &carries,
+                                   const std::vector<CarryUpdate> &updates,
+                                   const std::vector<Home> &homes, std::span<const Tensor> outputs);
+  Home addDelayLine(const View &first, const CarryUpdate::Shift &shift, const Sequence &sequence);
+  void shiftInPlace(const View &window, const CarryUpdate::Shift &shift);
+  void changeInPlace(const View &carry, const CarryUpdate::Change &change);
   /// Convert between a view with a first axis of iterations and what the body of that sequence
   /// sees. The sequence must not be open.
   View inIteration(View all) const;
@@ -202,7 +210,7 @@ private:
   Views views_;
   std::vector<int> open_;
   std::unordered_map<const Node *, Results> results_;
-  /// By the next value of a carry that shifts: its place, and its operand that is there already.
+  /// By the new window of a carry that shifts: its place, and its operand that is there already.
   std::unordered_map<const Node *, std::pair<View, size_t>> windows_;
 };
 
