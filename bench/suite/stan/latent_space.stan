@@ -3,7 +3,7 @@ data {
   array[N, N] int y;
 }
 transformed data {
-  int M = N * (N - 1) %/% 2;
+  int M = (N * (N - 1)) %/% 2;
   array[M] int first, second, linked;
   int m = 0;
   for (i in 1:N)
