@@ -34,8 +34,9 @@ def PPL_RecurrenceOp
   let summary = "The carries with which each step of a loop begins";
   let description = [{
     What is left of a `ppl.scan` once all the work that no carry needs is done on whole arrays. The
-    first arguments of the body are the carries, one for each result. Each of the others is one step
-    of an input, whose first axis has an element for each step, or one for all. Sizes in the body
+    first arguments of the body are the carries, each of which has a result. Each of the others is
+    one step of an input, whose first axis has an element for each step, or one for all. The body
+    may also yield outputs, and a further result holds each of those for all steps. Sizes in the body
     are static. `backwards` starts at the last step. With several carries, the inputs are set apart:
     `(carries...) over (inputs...)`.
 
