@@ -54,3 +54,20 @@ ppl.model @a_step_writes_each_element_once {
   } -> tensor<9x3xf64>
   ppl.output "r" %r : tensor<9x3xf64>
 }
+
+// CHECK-LABEL: @neighbours_move_as_one
+// CHECK:       %[[KEPT:.+]] = ppl.slice %{{.+}} axis 0 from 0 length 2
+// CHECK:       %[[NEXT:.+]] = ppl.assemble %{{.+}}, %[[KEPT]] axis 0 at 0, 1 :
+// CHECK-NEXT:  ppl.yield next(%[[NEXT]]
+ppl.model @neighbours_move_as_one {
+  %u = ppl.input "u" : tensor<3xf64>
+  %r = ppl.recurrence (%c = %u : tensor<3xf64>) {
+    %one = ppl.slice %c axis 0 from 0 length 1 : tensor<3xf64> -> tensor<1xf64>
+    %two = ppl.slice %c axis 0 from 1 length 1 : tensor<3xf64> -> tensor<1xf64>
+    %three = ppl.slice %c axis 0 from 2 length 1 : tensor<3xf64> -> tensor<1xf64>
+    %fresh = math.sin %three : tensor<1xf64>
+    %next = ppl.assemble %fresh, %one, %two axis 0 at 0, 1, 2 : tensor<1xf64>, tensor<1xf64>, tensor<1xf64> -> tensor<3xf64>
+    ppl.yield next(%next : tensor<3xf64>)
+  } -> tensor<9x3xf64>
+  ppl.output "r" %r : tensor<9x3xf64>
+}

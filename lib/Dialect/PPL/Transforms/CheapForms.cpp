@@ -1,10 +1,11 @@
 #include "Dialect/PPL/Transforms/CheapForms.h"
 
 #include "Dialect/PPL/Transforms/Patterns.h"
+#include "Dialect/PPL/Transforms/Rows/Terms.h"
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Primitives/Functions.h"
 #include "Tensor/Regions/Body.h"
-#include "ppl/Tensor/Elementwise.h"
+#include "ppl/Tensor/Operations.h"
 
 namespace ppl::ir {
 
@@ -14,6 +15,25 @@ using namespace patterns;
 /// If the divisor is repeated, the quotients share its reciprocal anyway.
 static bool dividesElementwise(const Tensor &x, size_t i) {
   return is(x, Op::Div) && i == 1 && extentsOf(x) == extentsOf(operand(x, 1));
+}
+
+/// Whether a gather takes one of a few elements from each of many rows, as the data says.
+static bool picksInEachRow(const Tensor &x) {
+  // The mask is as large as the table, and bind has to store it.
+  constexpr int64_t longestRow = 32;
+  if (!is(x, Op::Gather) || dependsOnLatent(operand(x, 1)) || isOpen(operand(x).shape()))
+    return false;
+  const int64_t axis = rawNode(x)->attributes[0];
+  return operand(x).size(axis).peek() <= longestRow &&
+         sizesOf(x) == operand(x).shape().with(axis, 1).peek() &&
+         peekCount(operand(x, 1).shape()) >= TermFinder::fewestRows;
+}
+
+static Tensor selectInEachRow(const Tensor &table, const Tensor &index, int64_t axis) {
+  const Tensor places =
+      reshape(arange(table.size(axis)), Shape(Integers(table.rank(), 1)).with(axis, table.size(axis)));
+  // The gather makes an index that is out of range an error.
+  return sum(where(gather(places, axis, index) == places, table, 0.0), axis, {.keepDims = true});
 }
 
 bool CheapForms::stopsAt(const Node &node) const { return !(node.dependence & OnLatent); }
@@ -46,6 +66,8 @@ Tensor CheapForms::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
       return rebuildLoop(node, std::move(operands));
     if (node.op == Op::Pow)
       return apply(smoothPow, std::move(operands));
+    if (picksInEachRow(tensor))
+      return selectInEachRow(operands[0], operands[1], node.attributes[0]);
     if (dividesElementwise(tensor, 1) && is(operands[1], Op::Exp) &&
         !usedOtherwise_.contains(rawNode(node.operands[1])))
       return operands[0] * exp(-operand(operands[1]));

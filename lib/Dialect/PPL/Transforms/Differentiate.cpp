@@ -10,9 +10,11 @@
 #include "Dialect/PPL/Transforms/CheapForms.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
+#include "Dialect/PPL/Transforms/Sums/ShortChains.h"
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Regions/Body.h"
+#include "ppl/Tensor/Elementwise.h"
 #include "ppl/Tensor/Grad.h"
 #include "ppl/Tensor/Shaping.h"
 
@@ -54,6 +56,9 @@ public:
 
   Tensor input(const std::string &name, const Tensor &placeholder) override {
     if (placeholder.dtype() == DType::Real && (wrt_.empty() || llvm::is_contained(wrt_, name))) {
+      if (const int64_t count = core::peekCount(placeholder.shape());
+          count > 0 && (!smallest_ || count < core::peekCount(inputs_[*smallest_].shape())))
+        smallest_ = inputs_.size();
       names_.push_back(name);
       inputs_.push_back(placeholder);
       cheapen_.addVariable(placeholder);
@@ -70,13 +75,10 @@ public:
   }
 
   void output(const std::string &name, const Tensor &value) override {
-    Emitter::output(name, plain_ ? cheapen_.ofResult(value) : value);
+    Emitter::output(name, inPlainForm(value));
   }
 
-  void objective(const Tensor &value) override {
-    objective_ = plain_ ? cheapen_.ofResult(value) : value;
-    Emitter::objective(objective_);
-  }
+  void objective(const Tensor &value) override { objective_ = inPlainForm(value); }
 
   void finish() override {
     if (!objective_.defined())
@@ -84,12 +86,17 @@ public:
     for (const std::string &name : wrt_)
       if (!llvm::is_contained(names_, name))
         throw Error(ErrorKind::MissingKey, "the model has no real input '" + name + "'");
+    // A finite objective with a gradient that is not finite calls for the careful code.
+    const Tensor &isExact = chains_.isExact();
+    Emitter::objective(isExact.defined() ? where(isExact, objective_, 0.0) : objective_);
     for (Check &condition : checks_) {
       condition.holds = cheapen_(condition.holds);
       condition.value = cheapen_(condition.value);
       Emitter::check(condition);
     }
     std::vector<Tensor> gradients = gradientsOfObjective();
+    if (isExact.defined())
+      gradients[*smallest_] = where(isExact, gradients[*smallest_], NAN);
     if (hessian_)
       gradients = alongNewInputs(std::move(gradients));
     for (size_t i = 0; i < names_.size(); ++i)
@@ -97,6 +104,10 @@ public:
   }
 
 private:
+  Tensor inPlainForm(const Tensor &x) {
+    return plain_ ? cheapen_.ofResult(smallest_ ? chains_(x) : x) : x;
+  }
+
   std::vector<Tensor> gradientsOfObjective() const {
     const core::derivatives::Plain scope(plain_);
     return grad(objective_, inputs_);
@@ -125,6 +136,9 @@ private:
   Tensor objective_;
   std::vector<Check> checks_;
   CheapForms cheapen_;
+  ShortChains chains_;
+  /// The input with the fewest elements, of those that have any.
+  std::optional<size_t> smallest_;
 };
 
 } // namespace

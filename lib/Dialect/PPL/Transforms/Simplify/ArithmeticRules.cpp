@@ -182,6 +182,8 @@ std::span<const Rule> arithmeticRules() {
     {"where-true",             where(true, a, b),       a},
     {"where-false",            where(false, a, b),      b},
     {"where-twice",            where(p, where(p, a, b), d), where(p, a, d)},
+    {"where-sigmoids",         where(p, sigmoid(-1 * x), sigmoid(x)), sigmoid(where(p, -1.0, 1.0) * x),
+     IF(extentsOf(m.x) == extentsOf(m.root))},
     {"where-either",           where(p, a, a),          a},
     // This only keeps a gradient from x. A zero might be of the other sign.
     {"where-equal",            where(x == c, c, x),     x,           IF(m.isLast() && m.c != 0)},

@@ -203,6 +203,31 @@ Tensor cutParts(const Match &m) {
   return assembled(pieces, axis, m.root);
 }
 
+/// assemble(x[0:1], x[1:2]) => assemble(x[0:2]), so that a window looks the same however it is built.
+Tensor joinSlices(const Match &m) {
+  const int64_t axis = axisOf(m.root);
+  auto startOf = [&](const Part &part) {
+    return is(part.value, Op::Slice) && axisOf(part.value) == axis
+               ? literalOf(operand(part.value, 1))
+               : std::nullopt;
+  };
+  const Parts parts = partsOf(m.root);
+  Parts joined;
+  for (const Part &part : parts) {
+    Part *last = joined.empty() ? nullptr : &joined.back();
+    if (last && last->end == part.start && startOf(*last) &&
+        startOf(part) == *startOf(*last) + static_cast<double>(last->end - last->start) &&
+        same(operand(last->value), operand(part.value))) {
+      last->end = part.end;
+      last->value = apply(
+          Op::Slice, {operand(part.value), operand(last->value, 1), last->end - last->start}, {axis});
+    } else {
+      joined.push_back(part);
+    }
+  }
+  return joined.size() < parts.size() ? assembled(joined, axis, m.root) : Tensor();
+}
+
 } // namespace
 
 // clang-format off
@@ -215,6 +240,7 @@ std::span<const Rule> indexingRules() {
     {"add-assembled",  pattern(Op::Add, {assemble, assemble}), joinParts},
     {"assemble-twice", assemble,                               liftParts, isAssembledInStep},
     {"overlap",        assemble,                               cutParts,  isAssembledInStep},
+    {"adjacent-slices", assemble,                              joinSlices, isAssembledInStep},
   };
   return rules;
 }

@@ -1,10 +1,8 @@
 #include "Dialect/PPL/Transforms/Sums/Contractor.h"
 
-#include "Tensor/Graph/AxisFlow.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <limits>
-#include <map>
 
 namespace ppl::ir {
 
@@ -18,55 +16,6 @@ constexpr int64_t fewestElements = 128;
 /// How many connectives of a condition are looked through.
 constexpr int deepestConnective = 8;
 constexpr ReduceOptions keepDims{.keepDims = true};
-/// How many operations of a table are looked through. It bounds the recursion.
-constexpr int deepestPart = 100;
-
-struct Replacer {
-  Tensor operator()(const Tensor &x, const Placement &placement, int depth) {
-    const Node &node = *rawNode(x);
-    if (depth == 0 || std::ranges::count(placement, axis) == 0)
-      return x;
-    Tensor &result = done[{&node, placement}];
-    if (result.defined() || (result = replace(x, placement)).defined())
-      return result;
-    if (!node.op->axis || node.body || node.op->kind == OpKind::Region)
-      return result = x;
-    std::vector<Tensor> operands = node.operands;
-    for (size_t i = 0; i < operands.size(); ++i) {
-      Placement own(operands[i].rank(), -1);
-      for (int64_t from = 0; from < std::ssize(own); ++from)
-        if (const auto to =
-                operands[i].size(from).peek() > 1 ? axisAfter(node, i, from) : std::nullopt)
-          own[from] = placement[*to];
-      operands[i] = (*this)(node.operands[i], own, depth - 1);
-    }
-    return result = withOperands(x, std::move(operands));
-  }
-
-  int64_t axis;
-  const std::function<Tensor(const Tensor &, const Placement &)> &replace;
-  std::map<std::pair<const Node *, Placement>, Tensor> done = {};
-};
-
-/// A table in one of the two states along an axis, if only constants vary along that.
-Tensor inState(const Tensor &table, int64_t axis, int64_t state, Simplifier &simplify) {
-  auto numberIn = [&](const Tensor &x) {
-    const Tensor both = peekCount(x.shape()) == 2 ? simplify.constants().valueOf(x) : Tensor();
-    Deferral now(false);
-    return both.defined() ? flatten(both)[state] : both;
-  };
-  return replaceAlong(table, axis, [&](const Tensor &x, const Placement &placement) {
-    const int64_t own = std::ranges::find(placement, axis) - placement.begin() - x.rank();
-    // What the product would have handed on, such as a NaN, is still met in the other state.
-    for (size_t i = 0; is(x, Op::Mul) && x.dtype() == DType::Real && i < 2; ++i)
-      if (const Tensor factor =
-              variesAlong(operand(x, i), own) ? numberIn(operand(x, i)) : Tensor();
-          factor.defined() && literalOf(factor) == 0)
-        return expand(0.0, x.shape());
-    const Tensor number = numberIn(x);
-    return number.defined() ? expand(number, x.shape()) : number;
-  });
-}
 
 const Tensor &unshaped(const Tensor &x) { return is(x, Op::Reshape) ? operand(x) : x; }
 
@@ -91,29 +40,23 @@ std::optional<LogOfSum> logOfSum(const Tensor &x) {
 
 } // namespace
 
-Tensor replaceAlong(const Tensor &table, int64_t axis,
-                    const std::function<Tensor(const Tensor &, const Placement &)> &replace) {
-  Placement all(table.rank());
-  for (int64_t i = 0; i < table.rank(); ++i)
-    all[i] = table.size(i).peek() == 1 ? -1 : i;
-  return Replacer{axis, replace}(table, all, deepestPart);
-}
-
-Tensor byStates(const Tensor &reduction, Simplifier &simplify) {
+Tensor byStates(const Tensor &reduction, Entries &entries) {
   const Tensor &table = operand(reduction);
   const Integers &reduced = rawNode(reduction)->attributes;
   for (int64_t axis = 0; axis < table.rank(); ++axis) {
     if (table.size(axis).peek() != 2 || std::ranges::count(reduced, axis) > 0)
       continue;
+    Entries::Places places;
+    for (int64_t other = 0; other < table.rank(); ++other)
+      places.push_back(Entries::Place::along(other));
     std::array<Tensor, 2> totals;
     for (int64_t state = 0; state < 2; ++state) {
-      const Tensor slice = unbroadcast(simplify(inState(table, axis, state, simplify)));
-      if (variesAlong(slice, axis - table.rank()))
-        break;
-      totals[state] = withOperands(reduction, {expand(slice, table.shape().with(axis, 1))});
+      places[axis] = Entries::Place::at(state);
+      const Tensor terms = entries.of(table, places, table.rank());
+      totals[state] = withOperands(reduction, {expand(terms, table.shape().with(axis, 1))});
     }
     // It pays if one state is then computed at bind.
-    if (!totals[1].defined() || std::ranges::all_of(totals, dependsOnLatent))
+    if (std::ranges::all_of(totals, dependsOnLatent))
       continue;
     const Tensor isFirst = reshape(arange(2) == 0, Shape(Integers(table.rank(), 1)).with(axis, 2));
     return where(any(isFirst, reduced), totals[0], totals[1]);
@@ -148,7 +91,7 @@ Tensor Contractor::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
       peekCount(operand(x).shape()) >= fewestElements) {
     result = hasThreshold(x) ? byPrefixes(x, simplify_) : Tensor();
     if (!result.defined())
-      result = byStates(x, simplify_);
+      result = byStates(x, entries_);
     // A sum to one number is left to --ppl-reduce-data, which looks at the data.
     if (!result.defined() && is(x, Op::Sum) && peekCount(x.shape()) > 1)
       result = byTerms(x, simplify_);

@@ -3,8 +3,7 @@
 // Enumeration sums tables that have an axis for the states of a site and others for its
 // observations. Such a table is often built from much smaller parts, and then need never be made.
 
-#include "Dialect/PPL/Transforms/Patterns.h"
-#include "Dialect/PPL/Transforms/Simplify/Simplifier.h"
+#include "Dialect/PPL/Transforms/Sums/Entries.h"
 
 namespace ppl::ir {
 
@@ -33,6 +32,7 @@ private:
   bool hasThreshold(const Tensor &x);
 
   Simplifier &simplify_;
+  Entries entries_{simplify_};
   /// Holds each tensor too, so that its address is not reused.
   std::unordered_map<const ppl::detail::Node *, std::pair<Tensor, bool>> thresholds_;
   /// By a sum of exponentials in the given graph, what bySeries() made of their unshifted table.
@@ -44,19 +44,11 @@ private:
 /// Of a sum or a product, in PrefixSums.cpp.
 Tensor byPrefixes(const Tensor &reduction, Simplifier &simplify);
 /// The same, in Contractor.cpp.
-Tensor byStates(const Tensor &reduction, Simplifier &simplify);
+Tensor byStates(const Tensor &reduction, Entries &entries);
 /// Of a sum, in CountSums.cpp.
 Tensor byTerms(const Tensor &sum, Simplifier &simplify);
 /// The logsumexp along an axis, which counts from the end and stays at size 1.
 Tensor bySeries(const Tensor &table, int64_t axis, Simplifier &simplify);
-
-/// For each axis of a tensor, that of a table which it runs along element by element, or -1.
-using Placement = patterns::Integers;
-/// Rebuilds a table. `replace` is shown, from the top down, the tensors in it that run along an
-/// axis, and gives another of the same shape or an undefined one. It sees a tensor once for each
-/// way that it lies in the table, as `t < k` does twice for two thresholds with the same values.
-Tensor replaceAlong(const Tensor &table, int64_t axis,
-                    const std::function<Tensor(const Tensor &, const Placement &)> &replace);
 
 /// Whether x compares data along one long axis with data along another.
 bool comparesAxes(const Tensor &x);

@@ -8,6 +8,7 @@
 // thresholds, `below` and `above` still vary with the other one.
 
 #include "Dialect/PPL/Transforms/Sums/Contractor.h"
+#include "Tensor/Graph/AxisFlow.h"
 #include "Tensor/Remarks.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -20,6 +21,50 @@ namespace {
 
 /// With fewer keys or thresholds, the whole table costs less than two rows and their running sums.
 constexpr int64_t shortestAxis = 8;
+
+/// For each axis of a tensor, that of a table which it runs along element by element, or -1.
+using Placement = Integers;
+
+/// How many operations of a table are looked through. It bounds the recursion.
+constexpr int deepestPart = 100;
+
+struct Replacer {
+  Tensor operator()(const Tensor &x, const Placement &placement, int depth) {
+    const Node &node = *rawNode(x);
+    if (depth == 0 || std::ranges::count(placement, axis) == 0)
+      return x;
+    Tensor &result = done[{&node, placement}];
+    if (result.defined() || (result = replace(x, placement)).defined())
+      return result;
+    if (!node.op->axis || node.body || node.op->kind == OpKind::Region)
+      return result = x;
+    std::vector<Tensor> operands = node.operands;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      Placement own(operands[i].rank(), -1);
+      for (int64_t from = 0; from < std::ssize(own); ++from)
+        if (const auto to =
+                operands[i].size(from).peek() > 1 ? axisAfter(node, i, from) : std::nullopt)
+          own[from] = placement[*to];
+      operands[i] = (*this)(node.operands[i], own, depth - 1);
+    }
+    return result = withOperands(x, std::move(operands));
+  }
+
+  int64_t axis;
+  const std::function<Tensor(const Tensor &, const Placement &)> &replace;
+  std::map<std::pair<const Node *, Placement>, Tensor> done = {};
+};
+
+/// Rebuilds a table. `replace` is shown, from the top down, the tensors in it that run along an
+/// axis, and gives another of the same shape or an undefined one. It sees a tensor once for each
+/// way that it lies in the table, as `t < k` does twice for two thresholds with the same values.
+Tensor replaceAlong(const Tensor &table, int64_t axis,
+                    const std::function<Tensor(const Tensor &, const Placement &)> &replace) {
+  Placement all(table.rank());
+  for (int64_t i = 0; i < table.rank(); ++i)
+    all[i] = table.size(i).peek() == 1 ? -1 : i;
+  return Replacer{axis, replace}(table, all, deepestPart);
+}
 
 /// A comparison of keys with thresholds, both of which are data and have the rank of the table.
 struct Threshold {
