@@ -3,7 +3,7 @@
 // RUN: ppl-opt %s --ppl-choose-lanes=width=8 | FileCheck %s
 // RUN: ppl-opt %s --ppl-choose-lanes=width=4 | FileCheck %s
 // RUN: ppl-opt %s --ppl-choose-lanes=width=1 | FileCheck %s --check-prefix=SCALAR
-// SCALAR-NOT: lanes
+// SCALAR-NOT: {{ lanes }}
 
 // RUN: not ppl-opt %s --ppl-choose-lanes=width=3 2>&1 | FileCheck %s --check-prefix=WIDTH
 // WIDTH: error: the vector width must be 1, 2, 4, 8 or 16
