@@ -104,7 +104,19 @@ public:
 
   /// Whether the last round went round an optimum, and not towards one.
   bool hasArrived() const { return hasArrived_; }
-  const VectorXd &mean() const { return mean_; }
+
+  /// Moves to the mean of the last round, and adds what is seen there to that round's verdict.
+  Verdict settle(const Verdict &ofRound) const {
+    fit_.point = mean_;
+    // The points round the mean have a higher loss than it has. And if they went round a curved
+    // valley, their mean lies off it.
+    fit_.frame.measure(fit_.point, fit_.log.done() / 128);
+    const Verdict atMean = Terrain(fit_.objective, fit_.frame, fit_.point, fit_.log.done() / 8 + 1)
+                               .verdict(fit_.frame);
+    return atMean.distance > ofRound.distance
+               ? atMean
+               : Verdict{ofRound.distance, ofRound.param, atMean.loss};
+  }
 
 private:
   double step(double length) {
@@ -177,23 +189,18 @@ Verdict descend(const Fit &fit, bool endsEarly) {
     const bool isAtEdge =
         2 * (fit.log.skipped() - skipped) > length || fit.frame.exceedsPrecision(fit.point);
     const bool isHopeless = length >= 16 * markLength || (length >= 2 * firstLength && isAtEdge);
-    if (endsEarly && ((descent.hasArrived() && verdict.distance <= goal) || isHopeless))
+    if (endsEarly && isHopeless)
       break;
+    if (endsEarly && descent.hasArrived() && verdict.distance <= goal) {
+      // If the mean turns out to be further off, a longer round starts from it.
+      verdict = descent.settle(verdict);
+      if (verdict.distance <= fit.options.tolerance || fit.log.isOver())
+        return verdict;
+    }
     // The steps shorten only once the optimum is near.
     planned += descent.hasArrived() ? planned : planned / 4;
   }
-  if (descent.hasArrived() && !fit.log.stopped()) {
-    fit.point = descent.mean();
-    // The points round the mean have a higher loss than it has. And if they went round a curved
-    // valley, their mean lies off it.
-    fit.frame.measure(fit.point, fit.log.done() / 128);
-    const Verdict atMean =
-        Terrain(fit.objective, fit.frame, fit.point, fit.log.done() / 8 + 1).verdict(fit.frame);
-    verdict = atMean.distance > verdict.distance
-                  ? atMean
-                  : Verdict{verdict.distance, verdict.param, atMean.loss};
-  }
-  return verdict;
+  return descent.hasArrived() && !fit.log.stopped() ? descent.settle(verdict) : verdict;
 }
 
 } // namespace ppl::detail

@@ -178,9 +178,12 @@ TEST_F(Convergence, LocalSitesAreFittedInMinibatches) {
     auto rows = with(plate("rows", 40, {.subsampleSize = 4}));
     observe("y", Normal(sample("x", Normal(5e5, 200)), 200), subsample(y, 0));
   };
-  const ParamStore store = fit(model, AutoNormal(model));
-  expectLocation(store["auto.x.loc"], (y + 5e5) / 2, 200 / std::sqrt(2));
-  expectScale(store["auto.x.scale"], 200 / std::sqrt(2));
+  // With some seeds, the first mean that seems near enough is not.
+  for (uint64_t seed = 0; seed < 6; ++seed) {
+    const ParamStore store = fit(model, AutoNormal(model), {.seed = seed});
+    expectLocation(store["auto.x.loc"], (y + 5e5) / 2, 200 / std::sqrt(2));
+    expectScale(store["auto.x.scale"], 200 / std::sqrt(2));
+  }
 }
 
 TEST_F(Convergence, FitsAHierarchyCentredOrNot) {
