@@ -13,7 +13,9 @@
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -30,9 +32,8 @@ namespace {
 
 /// The loops arrive fused, vectorised and unrolled, so LLVM has only to tidy them.
 constexpr llvm::StringLiteral optimisations =
-    "function(lower-expect,early-cse,adce,sroa,instcombine<no-verify-fixpoint>,simplifycfg,loop-"
-    "rotate,"
-    "loop-mssa(licm),early-cse<memssa>,adce)";
+    "function(lower-expect,early-cse,adce,sroa,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-rotate,loop-mssa(licm),early-cse<memssa>,adce)";
 
 /// In instructions. LLVM's optimising code generator takes time that grows with the square of a
 /// function's length, so a longer one is compiled plainly. Such code is mostly outside loops.
@@ -68,12 +69,17 @@ orc::JITTargetMachineBuilder describeMachine(const codegen::Target &target) {
 }
 
 /// MLIR asks for a slot as a count of doubles, but SROA moves only single arrays into registers.
+///
+/// The start of each lifetime is marked only to keep LLVM 22's SROA from its "tree-structured
+/// merge". That joins the parts of a slot where the highest is stored, even if a lower one is
+/// stored later.
 void declareSlotsAsArrays(llvm::Function &function) {
   for (llvm::Instruction &instruction : function.getEntryBlock())
     if (auto *slot = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
       auto *count = llvm::cast<llvm::ConstantInt>(slot->getArraySize());
       slot->setAllocatedType(llvm::ArrayType::get(slot->getAllocatedType(), count->getZExtValue()));
       slot->setOperand(0, llvm::ConstantInt::get(count->getType(), 1));
+      llvm::IRBuilder<>(slot->getNextNode()).CreateLifetimeStart(slot);
     }
 }
 
@@ -194,6 +200,10 @@ std::string compileObject(Session &session, const codegen::Target &target,
     splitVectors(function, target.width);
   if (isLong)
     splitLongBlocks(*module->getFunction(entryName));
+  // The code generator would turn a fault of the passes above into wrong numbers.
+  std::string fault;
+  if (llvm::raw_string_ostream stream(fault); llvm::verifyModule(*module, &stream))
+    throw Error(ErrorKind::Unsupported, "LLVM made invalid code of this model: " + fault);
   return emitObject(*module, *machine);
 }
 

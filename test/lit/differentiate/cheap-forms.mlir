@@ -33,3 +33,31 @@ ppl.model @an_exponential_that_only_divides_is_inverted {
   %quotient = arith.divf %x, %scale : tensor<f64>
   ppl.objective %quotient : tensor<f64>
 }
+
+// CHECK-LABEL: @a_pick_from_short_rows_needs_no_scatter
+// CHECK-NOT:   ppl.scatter_add
+ppl.model @a_pick_from_short_rows_needs_no_scatter {
+  %x = ppl.input "x" : tensor<100x4xf64>
+  %k = ppl.data "k" : tensor<100x1xi64>
+  %picked = ppl.gather %x[%k] axis 1 : tensor<100x4xf64>[tensor<100x1xi64>] -> tensor<100x1xf64>
+  %waves = math.sin %picked : tensor<100x1xf64>
+  %total = ppl.sum %waves over [0, 1] : tensor<100x1xf64> -> tensor<f64>
+  ppl.objective %total : tensor<f64>
+}
+
+// CHECK-LABEL: @short_chains_are_a_recurrence
+// CHECK-NOT:   ppl.kernel
+// CHECK:       ppl.recurrence
+// CHECK-NOT:   ppl.kernel
+// CHECK:       ppl.recurrence backwards
+// CHECK-NOT:   ppl.kernel
+ppl.model @short_chains_are_a_recurrence {
+  %e = ppl.input "e" : tensor<8x2x9xf64>
+  %t = ppl.input "t" : tensor<1x2x2x1xf64>
+  %eg = arith.constant dense<1.0> : tensor<8x2x9xf64>
+  %tg = arith.constant dense<1.0> : tensor<1x2x2x1xf64>
+  %each = ppl.chain %e gated %eg, %t gated %tg : tensor<8x2x9xf64>, tensor<8x2x9xf64>,
+      tensor<1x2x2x1xf64>, tensor<1x2x2x1xf64> -> tensor<8xf64>
+  %total = ppl.sum %each over [0] : tensor<8xf64> -> tensor<f64>
+  ppl.objective %total : tensor<f64>
+}

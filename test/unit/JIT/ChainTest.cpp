@@ -304,6 +304,47 @@ TEST(Chains, ABatchWithZerosEqualsTheRecursionInLinearSpace) {
   }
 }
 
+/// A plate of chains with missing readings, enumerated or as the recursion in logarithms. `form`
+/// picks how the transitions are written, and a high `sharpness` makes every path improbable.
+Model shortChains(int64_t states, int form, double sharpness, bool byHand) {
+  return [=](const Data &data) {
+    const Tensor y = data["y"], mu = sample("mu", flat({states})), all = arange(states);
+    const Tensor moves = sample("moves", flat({states, states}));
+    auto next = [&](const Tensor &before, const Tensor &t) -> Distribution {
+      const Tensor pull = moves[before] + unsqueeze(data["x"][t], -1) * mu;
+      return form == 0   ? Categorical(logits(sharpness * pull))
+             : form == 1 ? Categorical(where(unsqueeze(all, -1) <= all, exp(moves), 0.0)[before])
+                         : Categorical(sigmoid(pull));
+    };
+    auto reading = [&](const Tensor &z) { return Normal(mu[z], 1 / std::sqrt(sharpness)); };
+    if (byHand) {
+      const Tensor from = reshape(all, {states, 1, 1}), to = unsqueeze(all, -1);
+      Tensor paths = where(to == 0, 0.0, -INFINITY);
+      for (int64_t t = 0; t < y.size(0); ++t)
+        paths = logsumexp(unsqueeze(paths, 1) + next(from, t).logProb(to), 0) +
+                where(isNan(y[t]), 0.0, reading(to).logProb(where(isNan(y[t]), 0.0, y[t])));
+      return factor("y", sum(logsumexp(paths, 0)));
+    }
+    auto series = with(plate("series", y.size(1)));
+    scan(y.size(0), expand(0, {y.size(1)}), [&](const Tensor &before, const Tensor &t) {
+      const Tensor z = sample("z", next(before, t), summed);
+      auto seen = with(mask(!isNan(y[t])));
+      observe("y", reading(z), y[t]);
+      return z;
+    });
+  };
+}
+
+TEST(Chains, ShortOnesInAPlateEqualTheRecursionInLogarithms) {
+  const Tensor y = where(wave({30, 9}) > 0.95, NAN, 2 * cos(7 * wave({30, 9})));
+  const Data data{{"y", y}, {"x", wave({30, 9})}};
+  for (int form = 0; form < 3; ++form)
+    for (auto [states, sharpness] : {std::pair(2, 1.0), {3, 1.0}, {4, 1.0}, {2, 300.0}})
+      EXPECT_TRUE(matchesEager(compile(shortChains(states, form, sharpness, false), data),
+                               shortChains(states, form, sharpness, true), data))
+          << form << ' ' << states << ' ' << sharpness;
+}
+
 TEST(Chains, AMaskOfLengthsLeavesOneTableOfTransitions) {
   const std::string text = lower(examples[5].with(true, 9))
                                .run("ppl-specialize,ppl-unconstrain,ppl-enumerate,ppl-expand-"

@@ -79,6 +79,18 @@ TEST(Rules, SeveralIndicesBecomeOneAndAreStillChecked) {
   EXPECT_FAILS(compiled.bind(Data(data).set("j", tensor({0, 4, 3, 1}))), BadIndex, "4");
 }
 
+TEST(Rules, APickFromEachShortRowIgnoresTheOthersAndIsStillChecked) {
+  auto model = [](const Data &data) {
+    const Tensor table = log(exp(normal("a")) * data["x"]);
+    factor("f", sum(sin(gather(table, 1, data["k"]))));
+  };
+  const Tensor k = unsqueeze(arange(60) % 3, 1);
+  const Data data{{"x", where(k == arange(3), 2.0 + k, NAN)}, {"k", k}};
+  const CompiledModel compiled = compile(model, data);
+  EXPECT_TRUE(matchesEager(compiled, model, data));
+  EXPECT_FAILS(compiled.bind(Data(data).set("k", k + 1)), BadIndex, "3");
+}
+
 TEST(Rules, PartsOfAWindowAreJoinedAndCut) {
   auto model = [](const Data &) {
     const Tensor rate = normal("rate");

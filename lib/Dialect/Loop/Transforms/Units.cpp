@@ -89,7 +89,8 @@ void complete(Unit &unit, const Steps &program, const Schedule &schedule) {
       Unit::Use &use = unit.uses.emplace_back(access.array, writes);
       for (const Unit::Way &way : unit.ways)
         use.walks.push_back(access.walks[way.axes[i]]);
-      // A loop waits for the first value of a carry even if no step reads that, as of its condition.
+      // A loop waits for the first value of a carry even if no step reads that, as of its
+      // condition.
       if (const Array &array = program.arrays[access.array];
           writes && unit.sequence != none && !array.combine && array.writers[0] < unit.steps[0])
         unit.uses.push_back({access.array, false, use.walks});

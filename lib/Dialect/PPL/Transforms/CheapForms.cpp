@@ -30,8 +30,8 @@ static bool picksInEachRow(const Tensor &x) {
 }
 
 static Tensor selectInEachRow(const Tensor &table, const Tensor &index, int64_t axis) {
-  const Tensor places =
-      reshape(arange(table.size(axis)), Shape(Integers(table.rank(), 1)).with(axis, table.size(axis)));
+  const Tensor places = reshape(arange(table.size(axis)),
+                                Shape(Integers(table.rank(), 1)).with(axis, table.size(axis)));
   // The gather makes an index that is out of range an error.
   return sum(where(gather(places, axis, index) == places, table, 0.0), axis, {.keepDims = true});
 }

@@ -10,11 +10,13 @@ namespace ppl::ir {
 ///
 ///     pow(x, y)     =>    smooth_pow(x, y)
 ///     x / exp(y)    =>    x * exp(-y)                     if that exponential only divides
-///     x[k]          =>    sum(where(k == iota, x, 0))     if each short row of x has a k of its own
+///     x[k]          =>    sum(where(k == iota, x, 0))     if each short row of x has a k of its
+///     own
 ///
 /// The first two round differently, so they apply only where a gradient passes, and not to what may
-/// be a whole number that an index or a count relies on. The last fuses with the loop over the rows,
-/// where a gather and its scatter need whole arrays. It takes graphs in the Simplifier's normal form.
+/// be a whole number that an index or a count relies on. The last fuses with the loop over the
+/// rows, where a gather and its scatter need whole arrays. It takes graphs in the Simplifier's
+/// normal form.
 class CheapForms : public ppl::detail::GraphRewriter {
 public:
   /// Declares a tensor that the gradient is by.

@@ -203,7 +203,8 @@ Tensor cutParts(const Match &m) {
   return assembled(pieces, axis, m.root);
 }
 
-/// assemble(x[0:1], x[1:2]) => assemble(x[0:2]), so that a window looks the same however it is built.
+/// assemble(x[0:1], x[1:2]) => assemble(x[0:2]), so that a window looks the same however it is
+/// built.
 Tensor joinSlices(const Match &m) {
   const int64_t axis = axisOf(m.root);
   auto startOf = [&](const Part &part) {
@@ -219,8 +220,9 @@ Tensor joinSlices(const Match &m) {
         startOf(part) == *startOf(*last) + static_cast<double>(last->end - last->start) &&
         same(operand(last->value), operand(part.value))) {
       last->end = part.end;
-      last->value = apply(
-          Op::Slice, {operand(part.value), operand(last->value, 1), last->end - last->start}, {axis});
+      last->value =
+          apply(Op::Slice, {operand(part.value), operand(last->value, 1), last->end - last->start},
+                {axis});
     } else {
       joined.push_back(part);
     }

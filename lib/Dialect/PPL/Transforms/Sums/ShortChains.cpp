@@ -177,7 +177,8 @@ private:
       gates.push_back(entries_.of(chain_.operands[2 * table + 1], places, rank));
     }
     auto [all, shift] = exponentials(std::move(logs), {simplify_, table == First});
-    shifts_ += ppl::sum(expand(shift, Shape{table == First ? Size(1) : loop_.length} + chain_.shape), 0);
+    shifts_ +=
+        ppl::sum(expand(shift, Shape{table == First ? Size(1) : loop_.length} + chain_.shape), 0);
     for (size_t i = 0; i < all.size(); ++i) {
       Tensor &x = all[i];
       x = literalOf(gates[i]) == 0 ? gates[i] : Tensor(unbroadcast(simplify_(gates[i] * x)));
