@@ -53,11 +53,11 @@ ppl.model @a_pick_from_short_rows_needs_no_scatter {
 // CHECK-NOT:   ppl.kernel
 ppl.model @short_chains_are_a_recurrence {
   %e = ppl.input "e" : tensor<8x2x9xf64>
-  %t = ppl.input "t" : tensor<1x2x2x1xf64>
+  %t = ppl.input "t" : tensor<8x2x2x1xf64>
   %eg = arith.constant dense<1.0> : tensor<8x2x9xf64>
-  %tg = arith.constant dense<1.0> : tensor<1x2x2x1xf64>
+  %tg = arith.constant dense<1.0> : tensor<8x2x2x1xf64>
   %each = ppl.chain %e gated %eg, %t gated %tg : tensor<8x2x9xf64>, tensor<8x2x9xf64>,
-      tensor<1x2x2x1xf64>, tensor<1x2x2x1xf64> -> tensor<8xf64>
+      tensor<8x2x2x1xf64>, tensor<8x2x2x1xf64> -> tensor<8xf64>
   %total = ppl.sum %each over [0] : tensor<8xf64> -> tensor<f64>
   ppl.objective %total : tensor<f64>
 }
