@@ -5,7 +5,6 @@
 // f[t] = f[t - 1] M[t] and the backward ones b[t - 1] = M[t] b[t] do not need each other, so one
 // loop runs both and each hides the other's latency. The slopes then take lanes on time.
 
-#include "Tensor/Dense/Algorithms.h"
 #include "Tensor/Dense/LaneSweeps.h"
 
 namespace ppl::detail::dense {
@@ -47,6 +46,8 @@ public:
 
 private:
   int64_t states() const { return K > 0 ? K : chain_.states; }
+  /// Of a row of the matrix in a sweep. Unless K is known, zeros pad it to whole registers.
+  int64_t rowLength() const { return K > 0 ? K : (chain_.states + lanes - 1) / lanes * lanes; }
   double *spareWork() const { return &backward_(states(), 0); }
 
   /// Of the transition into position t.
@@ -92,7 +93,8 @@ private:
       return early ? matrix[j * n + k] * gated_(Backwards ? j : k, t) : matrix[j * n + k];
     };
     if constexpr (K == 0)
-      multiply(weights, matrix, next, 1, n, n);
+      for (int64_t k = 0; k < n; k += lanes)
+        Tile<1, lanes>({weights, 0, 1}, {matrix + k, rowLength()}, n).store({next + k, 0}, 0, 0);
     for (int k = 0; k < K; ++k) {
       next[k] = weights[0] * link(0, k);
       for (int j = 1; j < K; ++j)
@@ -106,8 +108,12 @@ private:
     const int64_t n = states();
     double *work = spareWork();
     auto ahead = take<double, K>(work, n), behind = take<double, K>(work, n);
-    auto next = take<double, K>(work, n);
-    auto matrix = take<double, K * K>(work, n * n), transposed = take<double, K * K>(work, n * n);
+    const int64_t row = rowLength();
+    auto next = take<double, K>(work, row);
+    auto matrix = take<double, K * K>(work, n * row);
+    auto transposed = take<double, K * K>(work, n * row);
+    for (int64_t i = 0; K == 0 && i < n * row; ++i)
+      matrix[i] = transposed[i] = 0;
     for (int64_t k = 0; k < n; ++k) {
       ahead[k] = gated_(k, 0);
       behind[k] = 1;
@@ -122,8 +128,8 @@ private:
       if (Varying || t == 1)
         for (int64_t j = 0; j < n; ++j)
           for (int64_t k = 0; k < n; ++k) {
-            matrix[j * n + k] = gatedTransition<double>(j, k, t);
-            transposed[k * n + j] = gatedTransition<double>(j, k, back);
+            matrix[j * row + k] = gatedTransition<double>(j, k, t);
+            transposed[k * row + j] = gatedTransition<double>(j, k, back);
           }
       advance<false>(ahead, next, matrix, t);
       advance<true>(behind, next, transposed, back);
