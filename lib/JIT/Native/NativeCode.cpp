@@ -2,6 +2,7 @@
 
 #include "Codegen/Chunks.h"
 #include "JIT/Native/SplitVectors.h"
+#include "JIT/Native/WidenMasks.h"
 #include "JIT/Session.h"
 #include "Tensor/Remarks.h"
 
@@ -196,8 +197,11 @@ std::string compileObject(Session &session, const codegen::Target &target,
   std::unique_ptr<llvm::TargetMachine> machine = take(description.createTargetMachine());
   if (!isLong)
     optimise(*module, *machine, optimisations);
-  for (llvm::Function &function : *module)
+  for (llvm::Function &function : *module) {
     splitVectors(function, target.width);
+    if (!target.avx512)
+      widenMasks(function);
+  }
   if (isLong)
     splitLongBlocks(*module->getFunction(entryName));
   // The code generator would turn a fault of the passes above into wrong numbers.

@@ -20,6 +20,12 @@ constexpr int64_t mostRegisters = 4, mostRegistersInOneIteration = 6;
 /// The limit of the dialect.
 constexpr int64_t mostLanes = 64;
 
+bool hasFunction(const Outline &outline) {
+  return llvm::any_of(outline.items, [](const Outline::Item &item) {
+    return item.kind == Outline::Item::Kind::Arithmetic && item.instructions > 1;
+  });
+}
+
 class Planner {
 public:
   explicit Planner(const Machine &machine) : machine_(machine) {}
@@ -31,7 +37,9 @@ public:
     search.tryPlain(setting);
     if (loop.getSequential() || loop.getThreads())
       return search.best;
-    if (!setting.abreast && !outline.inner.empty() && outline.hasOnlyScalarLocals)
+    // Rows that run abreast share their inner loops or, within lanes, overlap their functions.
+    const bool gainsAbreast = !outline.inner.empty() || (setting.across && hasFunction(outline));
+    if (!setting.abreast && gainsAbreast && outline.hasOnlyScalarLocals)
       for (int64_t rows = 2; rows <= std::min(mostAbreast, loop.getLength()); ++rows)
         if (rows != 3 || (isShort(loop) && loop.getLength() % rows == 0))
           search.tryAbreast(setting, rows);
