@@ -69,6 +69,48 @@ void observeRows(const Distribution &likelihood, const Tensor &value) {
   observe("y", likelihood, value);
 }
 
+TEST(Moments, StandForTheRowsOfMultivariateNormals) {
+  using Likelihood = Distribution (*)(const Tensor &mean, const Tensor &root);
+  const Likelihood likelihoods[] = {[](const Tensor &mean, const Tensor &root) -> Distribution {
+                                      return MultivariateNormal(mean, scaleTril(root));
+                                    },
+                                    [](const Tensor &mean, const Tensor &root) -> Distribution {
+                                      return MultivariateNormal(
+                                          mean, covariance(matmul(root, transpose(root)) + eye(3)));
+                                    },
+                                    [](const Tensor &mean, const Tensor &root) -> Distribution {
+                                      return Normal(mean, diagonal(root)).toEvent(1);
+                                    }};
+  for (Likelihood likelihood : likelihoods)
+    for (bool isRegression : {false, true}) {
+      auto model = [=](const Data &data) {
+        const Tensor root = tril(latent("low", {3, 3}), -1) + diag(exp(latent("scale", {3})));
+        const Tensor design = stack({ones(data["x"].shape()), data["x"], data["y"]}, 1);
+        const Tensor mean = isRegression ? matmul(design, latent("b", {3, 3})) : latent("m", {3});
+        auto scope = with(mask(data["seen"]), scale(data["w"]));
+        observeRows(likelihood(mean, root), data["X"]);
+      };
+      Data data = table(200, 1);
+      data.set("X", where(unsqueeze(data["seen"], 1), data["X"] + 20, NAN));
+      EXPECT_REWRITE(model, data, "rows with the same moments");
+      // Made-up rows at such an offset would lose digits.
+      const Data far = Data(data).set("X", data["X"] + 1e9);
+      const CompiledModel rebound = compile(model, data).bind(far);
+      EXPECT_EQ(rewritesOf(model, far).find("moments"), std::string::npos);
+      EXPECT_TRUE(agree(rebound, compile(model, far, oracle), somePoint(rebound)));
+    }
+}
+
+TEST(Moments, DoNotServeOtherTerms) {
+  auto model = [](const Data &data) {
+    const Tensor root = diag(exp(latent("scale", {3})));
+    observeRows(MultivariateStudentT(4, latent("m", {3}), scaleTril(root)), data["X"]);
+    factor("cubic", sum(square(data["x"] - latent("a")) * (data["y"] - latent("b"))));
+  };
+  EXPECT_EQ(rewritesOf(model, table(200, 1)).find("moments"), std::string::npos);
+  EXPECT_TRUE(matchesOracle(model, table(200, 1)));
+}
+
 void regression(const Data &data) {
   Tensor alpha = sample("alpha", flat());
   Tensor beta = latent("beta", {data["X"].size(1)});

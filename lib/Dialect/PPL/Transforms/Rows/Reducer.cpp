@@ -4,7 +4,7 @@
 #include "Dialect/PPL/Transforms/Rows/Arrangement.h"
 #include "Dialect/PPL/Transforms/Rows/Cases.h"
 #include "Dialect/PPL/Transforms/Rows/EffectJoiner.h"
-#include "Dialect/PPL/Transforms/Rows/Squares.h"
+#include "Dialect/PPL/Transforms/Rows/Moments.h"
 #include "Dialect/PPL/Transforms/Rows/ZeroSkipper.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -30,10 +30,14 @@ std::vector<Tensor> Reducer::run(const std::vector<Term> &terms, size_t owners) 
     else if (!shrink_ || !isLong(term) || !attempt(term, [&] { return reduceSquares(term); }))
       rest.push_back(term);
   const size_t light = untouched.size();
-  for (const std::vector<Term> &together : cluster(rest))
-    if (!isLong(together.front()) ||
-        !attempt(together.front(), [&] { return rearrange(together); }))
+  for (const std::vector<Term> &together : cluster(rest)) {
+    const Term &first = together.front();
+    if (isLong(first) && shrink_ && together.size() == 1 &&
+        attempt(first, [&] { return reduceToMoments(first); }))
+      continue;
+    if (!isLong(first) || !attempt(first, [&] { return rearrange(together); }))
       untouched.insert(untouched.end(), together.begin(), together.end());
+  }
 
   // A term that is data times a scalar is summed separately, so that bind can compute its sum.
   std::map<std::pair<size_t, int64_t>, Tensor> inEachRow;
@@ -87,6 +91,14 @@ std::optional<std::string> Reducer::reduceSquares(const Term &term) {
     return std::nullopt;
   add(term.owner, term.factor * squares->total);
   return "squared residuals became " + squares->description;
+}
+
+std::optional<std::string> Reducer::reduceToMoments(const Term &term) {
+  const std::optional<SumOfSquares> squares = sumByMoments(term, evidence_);
+  if (!squares)
+    return std::nullopt;
+  add(term.owner, term.factor * squares->total);
+  return "a quadratic term is summed over " + squares->description;
 }
 
 std::optional<std::string> Reducer::rearrange(std::vector<Term> terms) {

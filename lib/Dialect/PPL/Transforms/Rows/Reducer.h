@@ -21,6 +21,7 @@ private:
   /// Evidence::attempt() for a rewrite that returns its description.
   bool attempt(const Term &first, const std::function<std::optional<std::string>()> &rewrite);
   std::optional<std::string> reduceSquares(const Term &term);
+  std::optional<std::string> reduceToMoments(const Term &term);
   std::optional<std::string> rearrange(std::vector<Term> terms);
   void addArranged(const std::vector<Term> &terms, const RowFunction &function,
                    const Arrangement &arranged);

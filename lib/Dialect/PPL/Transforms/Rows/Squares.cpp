@@ -14,9 +14,6 @@ using namespace ppl::detail;
 
 namespace {
 
-/// The limit on rows * columns^2, at which the factorisation takes some seconds at bind.
-constexpr double largestFactorisation = 1e10;
-
 /// Residuals are squared before scaling, so data outside [1 / this, this] could over- or underflow.
 constexpr double widestRange = 1e100;
 
@@ -100,7 +97,7 @@ std::optional<SumOfSquares> sumSquares(const RowFunction &function, const Rows &
   const double work = static_cast<double>(groups.count) *
                           (groups.work + 2 * static_cast<double>(leading + 1) * columns) +
                       2 * std::pow(static_cast<double>(width - leading), 2);
-  if (work > 0.5 * n * function.work() || n * columns * columns > largestFactorisation)
+  if (work > 0.5 * n * function.work() || !isWorthFactorising(rows.count, width))
     return std::nullopt;
 
   std::vector<Tensor> data{form->rowFactor}, coefficients{form->outer, form->intercept};
