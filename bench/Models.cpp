@@ -6,7 +6,7 @@ const ModelTable &models() {
   static const ModelTable table = [] {
     ModelTable all;
     for (ModelTable kind : {curves(), everyday(), fields(), hierarchies(), mixtures(),
-                            regressions(), series(), untuned()})
+                            regressions(), series(), studies(), untuned()})
       all.merge(kind);
     return all;
   }();

@@ -20,6 +20,7 @@ ModelTable hierarchies();
 ModelTable mixtures();
 ModelTable regressions();
 ModelTable series();
+ModelTable studies();
 ModelTable untuned();
 
 } // namespace ppl::bench

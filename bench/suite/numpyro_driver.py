@@ -21,10 +21,17 @@ from numpyro.infer.util import constrain_fn, log_density, potential_energy
 import numpyro_everyday_models
 import numpyro_fields_models
 import numpyro_models
+import numpyro_studies_models
 import numpyro_untuned_models
 from protocol import CHAINS, DRAWS, WARMUP, Json, is_held_to_avx2, ns_per_gradient, read_json, serve
 
-MODULES = (numpyro_models, numpyro_untuned_models, numpyro_fields_models, numpyro_everyday_models)
+MODULES = (
+    numpyro_models,
+    numpyro_untuned_models,
+    numpyro_fields_models,
+    numpyro_everyday_models,
+    numpyro_studies_models,
+)
 
 # Full-width vectors, and whole loops compiled to one kernel instead of interpreted op by op.
 VECTORS = (

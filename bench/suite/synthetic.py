@@ -15,6 +15,7 @@ from pathlib import Path
 from synthetic_everyday import EVERYDAY
 from synthetic_fields import FIELDS
 from synthetic_source import Data, Source, dot, times
+from synthetic_studies import STUDIES
 from synthetic_untuned import UNTUNED
 
 # Regressions
@@ -298,6 +299,7 @@ CORE = (
 )
 FURTHER = (stoch_vol, kalman, ordinal, multinomial, survival, spline, factorisation, neural_net)
 GROUPS: dict[str, tuple[Callable[[], Data], ...]] = {
+    "studies": STUDIES,
     "everyday": EVERYDAY,
     "fields": FIELDS,
     "untuned": UNTUNED,

@@ -49,7 +49,7 @@ class Command(unittest.TestCase):
             self.assertEqual(list(row["results"]), ["pplc", "unreduced"])
 
     def test_untuned_models_give_the_answers_of_numpyro(self) -> None:
-        for maker in synthetic.UNTUNED + synthetic.FIELDS + synthetic.EVERYDAY:
+        for maker in synthetic.UNTUNED + synthetic.FIELDS + synthetic.EVERYDAY + synthetic.STUDIES:
             name, data = maker.__name__, self.folder / "data.json"
             with self.subTest(name):
                 data.write_text(json.dumps(maker()))

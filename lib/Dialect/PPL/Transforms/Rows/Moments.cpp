@@ -86,8 +86,8 @@ std::optional<Tensor> keepMoments(Rows &rows, int64_t width, Evidence &evidence)
   const Tensor factor =
       triangularFactors(sqrt(weight / mass) * (matrix - means), expand(0, {rows.count}), 1, width);
   const Tensor spread = sqrt(sum(square(factor), 0));
-  if (!evidence.assume(
-          all(isFinite(spread) && abs(means) <= largestOffset * spread || all(matrix == means, 0))))
+  const Tensor roundsWell = abs(means) <= largestOffset * spread || all(matrix == means, 0);
+  if (!evidence.assume(all(isFinite(spread) && roundsWell)))
     return std::nullopt;
 
   rows.count = width + 1;
