@@ -59,6 +59,8 @@ Real atan2(Real y, Real x);
 
 Real erf(Real x);
 Real erfc(Real x);
+/// exp(-x²).
+Real gaussian(Real x);
 Real logNdtr(Real x);
 Real logNdtrSlope(Real x);
 

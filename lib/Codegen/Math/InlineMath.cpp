@@ -31,6 +31,7 @@ static Form inlineFormOf(std::string_view name) {
       {"erfc", unary<math::erfc>},
       {"exp", unary<math::exp>},
       {"expm1", unary<math::expm1>},
+      {"gaussian", unary<math::gaussian>},
       {"lgamma", unary<math::lgamma>},
       {"log", unary<math::log>},
       {"log1p", unary<math::log1p>},

@@ -19,11 +19,11 @@ Real scaledTail(Real x) {
 }
 
 /// exp(-rate x²) for a rate that is a power of two. A rounded square would cost x² ulp.
-Real gaussian(Real x, double rate) { return exp(exactProduct(x * -rate, x)); }
+Real bell(Real x, double rate) { return exp(exactProduct(x * -rate, x)); }
 
 Real erfcOfMagnitude(Real x) {
   Real tail = scaledTail(abs(x) * std::numbers::sqrt2);
-  return (tail + tail) * gaussian(x, 1);
+  return (tail + tail) * bell(x, 1);
 }
 
 /// Φ(x), with the factor exp(-x²/2) left out below zero, where it would underflow.
@@ -37,7 +37,7 @@ struct NormalCdf {
 
 NormalCdf normalCdf(Real x) {
   Mask isScaled = x < 0;
-  Real tail = scaledTail(abs(x)), factor = gaussian(x, 0.5);
+  Real tail = scaledTail(abs(x)), factor = bell(x, 0.5);
   Real excess = -(tail * factor);
   Real value = select(isScaled, tail, 1 + excess);
   return {isScaled, value, select(isScaled, tail - 1, excess), factor};
@@ -55,6 +55,8 @@ Real erfc(Real x) {
   Real tail = erfcOfMagnitude(x);
   return select(x < 0, 2 - tail, tail);
 }
+
+Real gaussian(Real x) { return bell(x, 1); }
 
 Real logNdtr(Real x) {
   NormalCdf cdf = normalCdf(x);

@@ -1,7 +1,7 @@
 #pragma once
 
 // The kernels on one row-major matrix or chain, in a build for each instruction set. None
-// allocates, throws or needs more than a few kilobytes of stack. No result may overlap an operand.
+// allocates, throws or needs more than 40 kilobytes of stack. No result may overlap an operand.
 
 #include <cstdint>
 #include <span>
@@ -17,6 +17,12 @@ struct Build {
   bool (*factorise)(const double *x, double *lower, int64_t size);
   void (*solve)(const double *lower, const double *b, double *out, int64_t size, int64_t columns,
                 bool transpose);
+  /// The same two for as many matrices of a batch as gain from having a lane each. They return how
+  /// many that is. The last element of a factor is positive only if its matrix is positive
+  /// definite.
+  int64_t (*factoriseInLanes)(const double *x, double *lower, int64_t batch, int64_t size);
+  int64_t (*solveInLanes)(const double *lower, const double *b, double *out, int64_t batch,
+                          int64_t size, int64_t columns, bool transpose);
   /// The inverse of L Lᵀ.
   void (*invert)(const double *lower, double *out, int64_t size);
   void (*sweepForward)(const Chains &chains);

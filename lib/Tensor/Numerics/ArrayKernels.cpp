@@ -66,15 +66,18 @@ void matmul(const double *a, const double *b, double *out, int64_t batch, int64_
 
 void cholesky(const double *x, double *out, int64_t batch, int64_t size) {
   const dense::Build &build = fastest();
+  const int64_t done = build.factoriseInLanes(x, out, batch, size);
   for (int64_t i = 0, count = size * size; i < batch; ++i)
-    if (!build.factorise(x + i * count, out + i * count, size))
+    if (!(i < done ? out[(i + 1) * count - 1] > 0
+                   : build.factorise(x + i * count, out + i * count, size)))
       std::fill_n(out + i * count, count, std::numeric_limits<double>::quiet_NaN());
 }
 
 void solveTriangular(const double *lower, const double *b, double *out, int64_t batch, int64_t size,
                      int64_t columns, int64_t transpose) {
   const dense::Build &build = fastest();
-  for (int64_t i = 0, count = size * columns; i < batch; ++i)
+  const int64_t done = build.solveInLanes(lower, b, out, batch, size, columns, transpose);
+  for (int64_t i = done, count = size * columns; i < batch; ++i)
     build.solve(lower + i * size * size, b + i * count, out + i * count, size, columns, transpose);
 }
 

@@ -1,6 +1,8 @@
 // cumprod() and logCumsumExp(). Their derivatives are linear recurrences, which divide by nothing
 // and so are exact at zeros.
 
+#include "Tensor/Primitives/Cumulative.h"
+
 #include "Tensor/Operations/Arguments.h"
 #include "Tensor/Primitives/Rules.h"
 
@@ -19,8 +21,6 @@ namespace {
 /// run backwards, as y[i - 1] = links[i] y[i] + terms[i - 1], which is the transpose. Neither reads
 /// the first link.
 extern const Op LinearRecurrence;
-/// (x), along its last axis.
-extern const Op LogCumsumExp;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -113,17 +113,17 @@ constexpr Primitive table[] = {
     kernel({.name = "log_cumsum_exp", .arity = 1, .infer = infer, .reverse = reverseLogCumsumExp,
             .forward = byTransposing, .axis = leadingAxes<1>, .batch = batchInFull, .cost = 100,
             .kernel = {describeRows, runLogCumsumExp},
-            .example = [](ExampleInput x) { return apply(LogCumsumExp, {x({2, 5})}); }}),
+            .example = [](ExampleInput x) { return apply(logCumsumExpOp, {x({2, 5})}); }}),
 };
 // clang-format on
 
-constinit const Op LinearRecurrence = row(table, "linear_recurrence"),
-                   LogCumsumExp = row(table, "log_cumsum_exp");
+constinit const Op LinearRecurrence = row(table, "linear_recurrence");
 
 } // namespace
 
 namespace detail {
 extern constinit const Family cumulativeFamily = table;
+constinit const Op logCumsumExpOp = row(table, "log_cumsum_exp");
 } // namespace detail
 
 template <>
@@ -138,7 +138,7 @@ template <>
 Tensor logCumsumExp(const Operand &x, AxisNumber axis) {
   LocationScope scope(x);
   const Tensor series = transpose(cast(x, DType::Real), axisOf(x, axis, "logCumsumExp"), -1);
-  return transpose(apply(LogCumsumExp, {series}), axis, -1);
+  return transpose(apply(logCumsumExpOp, {series}), axis, -1);
 }
 
 } // namespace ppl

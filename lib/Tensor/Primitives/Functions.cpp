@@ -14,7 +14,10 @@ using namespace rules;
 
 namespace {
 
-Tensor erfSlope(T x) { return 2 * std::numbers::inv_sqrtpi * exp(-square(x)); }
+/// exp(-x²).
+extern const Op Gaussian;
+
+Tensor erfSlope(T x) { return 2 * std::numbers::inv_sqrtpi * apply(Gaussian, {x}); }
 
 Tensor expandPower(const Node &, const std::vector<Tensor> &operands, bool isFinal) {
   if (!isFinal)
@@ -71,10 +74,14 @@ constexpr Primitive table[] = {
              [](double x) { return std::sin(x); }, [](T g, T x, T) { return g * cos(x); }),
     function({.name = "cos", .pins = &pins::likeSin, .cost = 25},
              [](double x) { return std::cos(x); }, [](T g, T x, T) { return -g * sin(x); }),
-    function({.name = "erf", .pins = &pins::likeTanh, .cost = 25},
+    function({.name = "erf", .pins = &pins::likeTanh, .cost = 65},
              [](double x) { return std::erf(x); }, [](T g, T x, T) { return g * erfSlope(x); }),
-    function({.name = "erfc", .pins = &pins::likeSigmoid, .bounds = between<0, 2>, .cost = 25},
+    function({.name = "erfc", .pins = &pins::likeSigmoid, .bounds = between<0, 2>, .cost = 55},
              [](double x) { return std::erfc(x); }, [](T g, T x, T) { return -g * erfSlope(x); }),
+    // Its instructions are among those of erf and erfc.
+    function({.name = "gaussian", .bounds = between<0, 1>, .cost = 2},
+             [](double x) { return std::exp(-x * x); },
+             [](T g, T x, T y) { return -2 * g * mulOrZero(y, x); }),
     function({.name = "log_ndtr", .pins = &pins::logNdtr, .cost = 70},
              [](double x) { return special::logNdtr(x); },
              [](T g, T x, T) { return g * apply(Op::LogNdtrSlope, {x}); }),
@@ -103,6 +110,8 @@ constexpr Primitive table[] = {
         .example = [](ExampleInput x) { return polygamma(2, x({3})); }}),
 };
 // clang-format on
+
+constinit const Op Gaussian = row(table, "gaussian");
 
 } // namespace
 

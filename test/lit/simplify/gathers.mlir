@@ -76,7 +76,7 @@ ppl.model @large_table_stays {
 // CHECK:       ppl.scatter_add {{.+}} -> tensor<12xf64>
 // CHECK:       math.log {{.+}} : tensor<3x4xf64>
 // CHECK:       ppl.mul_or_zero
-// CHECK:       ppl.sum {{.+}} over [0, 1]
+// CHECK:       ppl.sum {{.+}} over [0] : tensor<12xf64>
 ppl.model @sum_over_two_indices_counts_their_pairs {
   %i = ppl.data "i" : tensor<100xi64>
   %j = ppl.data "j" : tensor<100xi64>

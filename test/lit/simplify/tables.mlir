@@ -71,3 +71,14 @@ ppl.model @two_states {
   %r = ppl.sum %table over [1] : tensor<2x64xf64> -> tensor<2xf64>
   ppl.output "r" %r : tensor<2xf64>
 }
+
+// CHECK-LABEL: @a_panel_of_indices
+// CHECK:       %[[LOGS:.+]] = math.log %{{.+}} : tensor<3x1xf64>
+// CHECK:       ppl.gather %[[LOGS]]{{.+}} -> tensor<20x30xf64>
+ppl.model @a_panel_of_indices {
+  %table = ppl.input "table" : tensor<3x1xf64>
+  %i = ppl.data "i" : tensor<20x30xi64>
+  %cells = ppl.gather %table[%i] axis 0 : tensor<3x1xf64>[tensor<20x30xi64>] -> tensor<20x30xf64>
+  %r = math.log %cells : tensor<20x30xf64>
+  ppl.output "r" %r : tensor<20x30xf64>
+}

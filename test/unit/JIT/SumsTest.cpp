@@ -124,6 +124,27 @@ TEST(PrefixSums, AParameterIsCheckedOnlyOnTheSideThatSomeThresholdGivesIt) {
   EXPECT_TRUE(all(isFinite(withInvalid(steps - 1).gradient["scales"])).item<bool>());
 }
 
+// Running sums.
+
+TEST(RunningSums, OfExponentialsHoldAtAnyRangeAndFromEitherEnd) {
+  const Tensor lengths = unsqueeze(tensor({9, 4, 0, 1, 7}), -1);
+  for (int64_t axis : {0, 1})
+    for (bool backwards : {false, true})
+      for (double range : {1.0, 900.0}) {
+        auto model = [=](const Data &data) {
+          const Tensor x = where(data["seen"], range * sample("x", flat({5, 9})), -infinity);
+          const Tensor sums =
+              backwards ? flip(logCumsumExp(flip(x, axis), axis), axis) : logCumsumExp(x, axis);
+          factor("f", sum(where(data["seen"], sums * (2 + wave({5, 9})), 0.0)));
+        };
+        const Data data{{"seen", arange(9) < lengths}};
+        const CompiledModel compiled = compile(model, data);
+        EXPECT_TRUE(matchesEager(compiled, model, data)) << axis << backwards << range;
+        // Padding alone does not call for the careful code.
+        EXPECT_TRUE(range > 1 || compiled.report().remarks.empty()) << axis << backwards;
+      }
+}
+
 // Counts.
 
 constexpr int64_t sites = 7, visits = 3, most = 30;

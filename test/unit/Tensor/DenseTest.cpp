@@ -71,6 +71,39 @@ TEST_P(Dense, FactorisesTheLowerTriangle) {
   }
 }
 
+TEST_P(Dense, TakesABatchInLanes) {
+  constexpr int64_t batch = 16, columns = 3;
+  for (int64_t size : {1, 2, 7, 16}) {
+    std::vector<Tensor> factors;
+    std::generate_n(std::back_inserter(factors), batch, [&] { return randomFactor(size, random); });
+    const Tensor lower = stack(factors), x = randomTensor({batch, size, columns}, random);
+    const Numbers squares = poisoned(matmul(lower, transpose(lower)));
+    const Tensor found = written(batch * size, size, [&](double *out) {
+      EXPECT_EQ(build.factoriseInLanes(squares.data(), out, batch, size), batch);
+    });
+    EXPECT_TRUE(near(reshape(found, lower.shape()), lower));
+    for (bool isTransposed : {false, true}) {
+      const Numbers b = matmul(isTransposed ? transpose(lower) : lower, x).toVector();
+      const Tensor solved = written(batch * size, columns, [&](double *out) {
+        build.solveInLanes(poisoned(lower).data(), b.data(), out, batch, size, columns,
+                           isTransposed);
+      });
+      EXPECT_TRUE(near(reshape(solved, x.shape()), x));
+    }
+  }
+}
+
+TEST_P(Dense, ABadPivotShowsAtTheEndOfItsOwnLane) {
+  constexpr int64_t batch = 8, size = 7;
+  // Matrix i has a pivot of 0 or -1 in row i, so the last is sound.
+  const Tensor which = unsqueeze(arange(batch), -1);
+  const Tensor pivots = where(which == arange(size), -1.0 * (which % 2), 1.0);
+  const Numbers x = (unsqueeze(pivots, -1) * eye(size)).toVector();
+  const Tensor found = written(
+      batch, size * size, [&](double *out) { build.factoriseInLanes(x.data(), out, batch, size); });
+  EXPECT_TRUE(all((select(found, 1, -1) > 0) == (arange(batch) == size)).item<bool>());
+}
+
 TEST_P(Dense, FindsEveryBadPivot) {
   constexpr int64_t size = 19;
   for (int64_t i = 0; i < size; ++i)

@@ -10,7 +10,7 @@
 #include "Dialect/PPL/Transforms/CheapForms.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
-#include "Dialect/PPL/Transforms/Sums/ShortChains.h"
+#include "Dialect/PPL/Transforms/Sums/LinearSpace.h"
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Derivatives/Plain.h"
 #include "Tensor/Regions/Body.h"
@@ -87,7 +87,7 @@ public:
       if (!llvm::is_contained(names_, name))
         throw Error(ErrorKind::MissingKey, "the model has no real input '" + name + "'");
     // A finite objective with a gradient that is not finite calls for the careful code.
-    const Tensor &isExact = chains_.isExact();
+    const Tensor &isExact = linear_.isExact();
     Emitter::objective(isExact.defined() ? where(isExact, objective_, 0.0) : objective_);
     for (Check &condition : checks_) {
       condition.holds = cheapen_(condition.holds);
@@ -105,7 +105,7 @@ public:
 
 private:
   Tensor inPlainForm(const Tensor &x) {
-    return plain_ ? cheapen_.ofResult(smallest_ ? chains_(x) : x) : x;
+    return plain_ ? cheapen_.ofResult(smallest_ ? linear_(x) : x) : x;
   }
 
   std::vector<Tensor> gradientsOfObjective() const {
@@ -136,7 +136,7 @@ private:
   Tensor objective_;
   std::vector<Check> checks_;
   CheapForms cheapen_;
-  ShortChains chains_;
+  LinearSpace linear_;
   /// The input with the fewest elements, of those that have any.
   std::optional<size_t> smallest_;
 };

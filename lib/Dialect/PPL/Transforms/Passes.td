@@ -286,7 +286,7 @@ def Differentiate : PPL_Pass<"differentiate"> {
     With `plain`, an element that a mask, an index or the end of a loop leaves unused gets an adjoint of zero, and
     no further care. The gradient is then NaN if a slope there is not finite, and otherwise the same.
     Powers, quotients and picks from short rows also take forms that share more work with their slopes.
-    A batch of short chains becomes a recurrence in linear space, and makes the gradient NaN where that underflows.
+    Short chains in a batch, and running sums of exponentials, are taken in linear space. The gradient is NaN where that underflows.
   }];
   let options = [
     ListOption<"wrt", "wrt", "std::string", "The inputs; by default, every real one">,

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/Simplify/Constants.h"
 
+#include "Tensor/Extent.h"
 #include "Tensor/Graph/Walks.h"
 
 #include <algorithm>
@@ -55,6 +56,18 @@ std::optional<double> Constants::startOf(const Tensor &x, double step) {
     if (node.asReal(i) != node.asReal(i - 1) + step)
       return std::nullopt;
   return node.asReal(0);
+}
+
+std::optional<int64_t> Constants::flippedAxis(const Tensor &x) {
+  const Node &node = *rawNode(x);
+  if (node.op != Op::Gather || isOpen(node.shape) || isOpen(node.operands[0].shape()))
+    return std::nullopt;
+  const int64_t axis = node.attributes[0], length = node.shape[axis].peek();
+  const bool flips = node.operands[0].shape().peek() == node.shape.peek() &&
+                     node.operands[1].size(axis).peek() == length &&
+                     peekCount(node.operands[1].shape()) == length &&
+                     startOf(node.operands[1], -1) == static_cast<double>(length - 1);
+  return flips ? std::optional(axis) : std::nullopt;
 }
 
 } // namespace ppl::ir

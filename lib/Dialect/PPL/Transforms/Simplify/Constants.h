@@ -12,6 +12,8 @@ class Constants {
 public:
   /// The first element of x, if each later one is greater by `step`.
   std::optional<double> startOf(const Tensor &x, double step);
+  /// The axis that x reverses, if it is a gather that does only that.
+  std::optional<int64_t> flippedAxis(const Tensor &x);
   /// Undefined if x is not known.
   Tensor valueOf(const Tensor &x);
 

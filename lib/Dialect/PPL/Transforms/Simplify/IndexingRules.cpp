@@ -78,6 +78,12 @@ Tensor gatherOnce(const Match &m) {
   return apply(Op::Gather, {flat, row * width + checked(m.b, width)}, {second});
 }
 
+bool flipsBack(const Match &m) {
+  Constants &constants = m.simplifier.constants();
+  return constants.flippedAxis(m.root) &&
+         constants.flippedAxis(operand(m.root)) == constants.flippedAxis(m.root);
+}
+
 // Assembled arrays.
 
 /// More parts than this are left alone, since each slice would look at all of them.
@@ -235,14 +241,16 @@ Tensor joinSlices(const Match &m) {
 // clang-format off
 std::span<const Rule> indexingRules() {
   const auto &[x, y, p, a, b, d, c, k, l] = variables();
+  auto gather = [](const Tensor &table, const Tensor &index) { return pattern(Op::Gather, {table, index}); };
   const Tensor assemble = pattern(Op::Assemble);
   static const Rule rules[] = {
-    {"gather-twice",   pattern(Op::Gather, {a, b}),            gatherOnce},
-    {"slice-assemble", pattern(Op::Slice, {assemble, b, d}),   sliceParts},
-    {"add-assembled",  pattern(Op::Add, {assemble, assemble}), joinParts},
-    {"assemble-twice", assemble,                               liftParts, isAssembledInStep},
-    {"overlap",        assemble,                               cutParts,  isAssembledInStep},
-    {"adjacent-slices", assemble,                              joinSlices, isAssembledInStep},
+    {"flip-twice",      gather(gather(a, b), d),                a,          flipsBack},
+    {"gather-twice",    gather(a, b),                           gatherOnce},
+    {"slice-assemble",  pattern(Op::Slice, {assemble, b, d}),   sliceParts},
+    {"add-assembled",   pattern(Op::Add, {assemble, assemble}), joinParts},
+    {"assemble-twice",  assemble,                               liftParts,  isAssembledInStep},
+    {"overlap",         assemble,                               cutParts,   isAssembledInStep},
+    {"adjacent-slices", assemble,                               joinSlices, isAssembledInStep},
   };
   return rules;
 }

@@ -1,5 +1,8 @@
-#include "Dialect/PPL/Transforms/Sums/ShortChains.h"
+// A batch of short chains of few states as the forward recursion. No table is made, and impossible
+// transitions vanish. It is never rescaled: no weight of a step is above 1, so what underflows in a
+// step stays negligible beside any total that is not tiny itself.
 
+#include "Dialect/PPL/Transforms/Sums/LinearSpace.h"
 #include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -18,9 +21,8 @@ using Place = Entries::Place;
 constexpr int64_t mostStates = 4, mostSteps = 64;
 /// Fewer fill no register.
 constexpr int64_t fewestChains = 4;
-/// What underflows is 2⁻¹⁰²² times the first weights, and later steps magnify that by at most
-/// states^steps, which is 2¹²⁸.
-constexpr double smallestTotal = 0x1p-800, largestFirst = 0x1p32;
+/// What underflows is magnified by the first weights, and by at most states^steps, which is 2¹²⁸.
+constexpr double largestFirst = 0x1p32;
 /// How many operations of a log probability are looked through.
 constexpr int deepestChance = 8;
 constexpr double impossible = -std::numeric_limits<double>::infinity();
@@ -127,8 +129,8 @@ public:
            peekCount(chain_.shape) >= fewestChains;
   }
 
-  /// The logarithm of the sum over all paths, and whether that is exact in each chain.
-  std::pair<Tensor, Tensor> sum() {
+  /// The logarithm of the sum over all paths.
+  LinearSum sum() {
     const std::vector<Tensor> first = weights(First), emissions = weights(Emissions),
                               transitions = weights(Transitions);
     for (const Tensor &weight : first)
@@ -147,7 +149,7 @@ public:
     Batcher stack({loop_.length});
     stack.replace(loop_.index, arange(loop_.length));
     total = select(resultOf(makeRecurrence(loop_, all, stack), states_), 0, -1);
-    Tensor isExact = smallestTotal <= total && isFinite(total + shifts_);
+    Tensor isExact = LinearSum::smallestTotal <= total && isFinite(total + shifts_);
     for (const Tensor &weight : first)
       isExact = isExact && weight <= largestFirst;
     return {log(total) + shifts_, isExact};
@@ -198,23 +200,9 @@ private:
 
 } // namespace
 
-bool ShortChains::stopsAt(const Node &node) const { return !(node.dependence & OnLatent); }
-
-Tensor ShortChains::rebuild(const Tensor &tensor, std::vector<Tensor> operands) {
-  if (operands.empty())
-    return tensor;
-  const Tensor x = withOperands(tensor, std::move(operands));
-  if (!is(x, Op::Chain) || std::ranges::any_of(rawNode(x)->operands, [](const Tensor &table) {
-        return isOpen(table.shape());
-      }))
-    return x;
-  LocationScope scope(rawNode(x)->location);
-  Recursion recursion(*rawNode(x), simplify_, entries_);
-  if (!recursion.pays())
-    return x;
-  const auto [result, isExact] = recursion.sum();
-  isExact_ = isExact_.defined() ? isExact_ && all(isExact) : all(isExact);
-  return simplify_(result);
+std::optional<LinearSum> sumShortChains(const Node &chain, Simplifier &simplify, Entries &entries) {
+  Recursion recursion(chain, simplify, entries);
+  return recursion.pays() ? std::optional(recursion.sum()) : std::nullopt;
 }
 
 } // namespace ppl::ir
