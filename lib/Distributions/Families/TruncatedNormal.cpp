@@ -7,6 +7,8 @@
 #include "Tensor/Primitives/Routines.h"
 #include "ppl/Distributions/Families.h"
 
+#include <cmath>
+
 namespace ppl {
 
 using namespace detail;
@@ -74,7 +76,13 @@ private:
   Tensor standardise(const Tensor &x) const { return (x - loc()) / scale(); }
   /// An infinite bound passes no gradient.
   Tensor bound(const Tensor &x) const { return where(isFinite(x), standardise(x), detach(x)); }
-  Tensor logMass() const { return logMassBetween(bound(low()), bound(high())); }
+  Tensor logMass() const {
+    if (literalOf(high()) == HUGE_VAL)
+      return logNdtr(-bound(low()));
+    if (literalOf(low()) == -HUGE_VAL)
+      return logNdtr(bound(high()));
+    return logMassBetween(bound(low()), bound(high()));
+  }
 };
 
 } // namespace

@@ -124,6 +124,22 @@ TEST(PrefixSums, AParameterIsCheckedOnlyOnTheSideThatSomeThresholdGivesIt) {
   EXPECT_TRUE(all(isFinite(withInvalid(steps - 1).gradient["scales"])).item<bool>());
 }
 
+// Presence or absence.
+
+TEST(StateSums, AnAbsentAnimalCostsNothingHoweverItsChanceIsWritten) {
+  auto model = [](const Data &data) {
+    const Tensor chance = sample("top", Beta(2, 2)) * exp(-square(sample("a", flat()) - data["x"]));
+    auto animals = with(plate("animals", 4));
+    const Tensor present = unsqueeze(sample("z", Bernoulli(0.4), summed), -1);
+    observe("y", Binomial(5, present * chance).toEvent(1), data["y"]);
+  };
+  const Tensor x = wave({4, 40});
+  const Data data{{"x", x}, {"y", (x > 0.9) * unsqueeze(arange(4), -1)}};
+  const CompiledModel compiled = compile(model, data);
+  EXPECT_TRUE(matchesEager(compiled, model, data));
+  EXPECT_TRUE(compiled.report().remarks.empty());
+}
+
 // Running sums.
 
 TEST(RunningSums, OfExponentialsHoldAtAnyRangeAndFromEitherEnd) {

@@ -67,8 +67,9 @@ Tensor Entries::of(const Tensor &table, Places places, int64_t rank) {
       value.defined()) {
     Deferral now(false);
     result = reshape(viewOf(value, places, rank), {});
-  } else if (is(table, Op::Broadcast) || (hasStates && hasAxes && depth_ < deepest)) {
-    // A table of nothing but states is small, and costs less as a whole.
+  } else if (is(table, Op::Broadcast) ||
+             (hasStates && (hasAxes || peekCount(table.shape()) == 2) && depth_ < deepest)) {
+    // A table of nothing but states costs less as a whole, unless it is a mere pair.
     ++depth_;
     result = fromOperands(table, places, rank);
     --depth_;
@@ -97,8 +98,12 @@ Tensor Entries::ofElementwise(const Tensor &table, const Places &places, int64_t
     const std::optional<double> number = literalOf(parts.emplace_back(of(whole, places, rank)));
     if (number && is(table, Op::Where) && parts.size() == 1)
       return of(operand(table, *number != 0 ? 1 : 2), places, rank);
+    // A NaN that the product would have handed on is still met in another state.
     if (number == 0 && is(table, Op::Mul) && !literalOf(whole))
       return cast(0, table.dtype());
+    // The logarithm of such a product, which the simplifier has taken apart.
+    if (number == -HUGE_VAL && (is(table, Op::Add) || (is(table, Op::Sub) && parts.size() == 1)))
+      return parts.back();
   }
   return reapply(*rawNode(table), std::move(parts));
 }
