@@ -189,6 +189,8 @@ void KernelLowering::lower(loop::ForOp loop) {
     return lowerAbreast(loop, end);
   if (loop.getLanes() > 1)
     return lowerWithLanes(loop, end);
+  if (loop.getSequential() && lanes_ > 1)
+    kernel_->getParentOp()->setAttr(seriesAttribute, build_.getUnitAttr());
   auto step = [&](Value i) {
     if (!loop.getBackwards() || !i)
       return iterate(loop, 0, i);

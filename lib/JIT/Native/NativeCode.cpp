@@ -1,6 +1,7 @@
 #include "JIT/Native/NativeCode.h"
 
 #include "Codegen/Chunks.h"
+#include "Codegen/Passes.h"
 #include "JIT/Native/SplitVectors.h"
 #include "JIT/Native/WidenMasks.h"
 #include "JIT/Session.h"
@@ -159,13 +160,15 @@ private:
   llvm::SmallVector<llvm::StringRef> skipped_;
 };
 
-std::string emitObject(llvm::Module &module, llvm::TargetMachine &machine) {
+std::string emitObject(llvm::Module &module, llvm::TargetMachine &machine, bool hasSeries = false) {
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   CodeGenerator passes;
   // The chains of a vector's registers arrive interleaved, so that they hide each other's latency.
-  // To save a few spills, the scheduler would put one after another.
-  passes.skip({"machine-scheduler"});
+  // To save a few spills, the scheduler would put one after another. Only the steps of a series
+  // hold so many values that they gain from it.
+  if (!hasSeries)
+    passes.skip({"machine-scheduler"});
   if (module.getInstructionCount() > longestPolished)
     passes.skip({"loop-reduce", "canon-freeze", "post-RA-sched", "postmisched"});
   if (machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile))
@@ -208,7 +211,7 @@ std::string compileObject(Session &session, const codegen::Target &target,
   std::string fault;
   if (llvm::raw_string_ostream stream(fault); llvm::verifyModule(*module, &stream))
     throw Error(ErrorKind::Unsupported, "LLVM made invalid code of this model: " + fault);
-  return emitObject(*module, *machine);
+  return emitObject(*module, *machine, session.module()->hasAttr(codegen::seriesAttribute));
 }
 
 std::string compileImage(const std::string &image, size_t kernels, const codegen::Target &target) {
