@@ -5,7 +5,7 @@ namespace ppl::bench {
 const ModelTable &models() {
   static const ModelTable table = [] {
     ModelTable all;
-    for (ModelTable kind : {curves(), everyday(), fields(), hierarchies(), mixtures(),
+    for (ModelTable kind : {biology(), curves(), everyday(), fields(), hierarchies(), mixtures(),
                             regressions(), series(), studies(), untuned()})
       all.merge(kind);
     return all;

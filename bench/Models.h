@@ -13,6 +13,7 @@ using ModelTable = std::map<std::string, ModelFunction>;
 const ModelTable &models();
 
 /// The models of each file in models/.
+ModelTable biology();
 ModelTable curves();
 ModelTable everyday();
 ModelTable fields();

@@ -18,6 +18,7 @@ from jax.flatten_util import ravel_pytree
 from numpyro.infer import NUTS
 from numpyro.infer.util import constrain_fn, log_density, potential_energy
 
+import numpyro_biology_models
 import numpyro_everyday_models
 import numpyro_fields_models
 import numpyro_models
@@ -31,6 +32,7 @@ MODULES = (
     numpyro_fields_models,
     numpyro_everyday_models,
     numpyro_studies_models,
+    numpyro_biology_models,
 )
 
 # Full-width vectors, and whole loops compiled to one kernel instead of interpreted op by op.

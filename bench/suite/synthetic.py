@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from synthetic_biology import BIOLOGY
 from synthetic_everyday import EVERYDAY
 from synthetic_fields import FIELDS
 from synthetic_source import Data, Source, dot, times
@@ -299,6 +300,7 @@ CORE = (
 )
 FURTHER = (stoch_vol, kalman, ordinal, multinomial, survival, spline, factorisation, neural_net)
 GROUPS: dict[str, tuple[Callable[[], Data], ...]] = {
+    "biology": BIOLOGY,
     "studies": STUDIES,
     "everyday": EVERYDAY,
     "fields": FIELDS,

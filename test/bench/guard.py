@@ -28,7 +28,7 @@ Counts = dict[str, int]
 # A count may grow by this factor, or fall by its square: only a recorded gain is guarded.
 ALLOWED = 1.25
 # The newest group shows what a new model can expect only while nobody has seen where its work goes.
-UNSEEN = synthetic.NAMES["studies"]
+UNSEEN = synthetic.NAMES["biology"]
 # Added to both sides of a ratio, since a few pages more or less cost next to nothing.
 FLOORS = {"instructions": 50, "traffic": 32768, "memory": 32768}
 # Its full data takes longer to make than all the rest.

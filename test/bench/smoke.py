@@ -49,7 +49,8 @@ class Command(unittest.TestCase):
             self.assertEqual(list(row["results"]), ["pplc", "unreduced"])
 
     def test_untuned_models_give_the_answers_of_numpyro(self) -> None:
-        for maker in synthetic.UNTUNED + synthetic.FIELDS + synthetic.EVERYDAY + synthetic.STUDIES:
+        groups = ("untuned", "fields", "everyday", "studies", "biology")
+        for maker in (maker for group in groups for maker in synthetic.GROUPS[group]):
             name, data = maker.__name__, self.folder / "data.json"
             with self.subTest(name):
                 data.write_text(json.dumps(maker()))
