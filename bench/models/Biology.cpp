@@ -43,7 +43,7 @@ void gaussianFilter(const Data &data) {
 
 /// Genomics: counts of reads, with a level, an effect and a dispersion for each gene.
 void geneCounts(const Data &data) {
-  Tensor tau = sample("tau", vectorOf(HalfNormal(1), 2));
+  Tensor tau = sample("tau", vectorOf(HalfNormal(0.2), 2));
   Tensor typical = sample("typical", Normal(2, 1));
   auto genes = with(plate("genes", data["G"]));
   Tensor level = sample("level", Normal(3, 2));

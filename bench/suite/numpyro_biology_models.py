@@ -51,7 +51,7 @@ def gaussian_filter(S: int, T: int, outcome: Array, choice: Array) -> None:
 
 
 def gene_counts(G: int, S: int, depth: Array, treated: Array, y: Array) -> None:
-    tau = sample("tau", dist.HalfNormal().expand([2]))
+    tau = sample("tau", dist.HalfNormal(0.2).expand([2]))
     typical = sample("typical", dist.Normal(2, 1))
     level = sample("level", dist.Normal(3, 2).expand([G]))
     effect = tau[0] * sample("z_effect", dist.Normal().expand([G]))

@@ -23,15 +23,15 @@ Tensor logWeightedSum(const Tensor &weights, const Tensor &logs) {
   return where(total == 0.0, -infinity, log(total) + shift);
 }
 
-// For a large a the two terms cancel, and the difference of Stirling's formulas takes over, with a
-// relative error below 1 / (12 a² log a). Compiled code evaluates both forms, so they are written
-// in one x, whose logarithm lgamma computes anyway. The rounding of x cancels between its two
-// terms.
+// For a large a the two terms cancel, and the difference of Stirling's series takes over, with an
+// error below k / (120 a⁴). Compiled code evaluates both forms, so they are written in one x, whose
+// logarithm lgamma computes anyway. The rounding of x cancels between its two terms.
 Tensor logRising(const Tensor &a, const Tensor &k) {
-  const Tensor isLarge = a > 1e6;
+  const Tensor isLarge = a > 1e3;
   const Tensor x = where(isLarge, 1.0, a) + k * where(isLarge, 1.0 / a, 1.0);
-  return where(isLarge, (k + (a - 0.5)) * log(x) - a * (x - 1.0), lgamma(x)) +
-         k * where(isLarge, log(a), 0.0) - where(isLarge, 0.0, lgamma(a));
+  const Tensor series = (k + (a - 0.5)) * log(x) - (x - 1.0) * (a + 1 / (12 * a) / x);
+  return where(isLarge, series, lgamma(x)) + k * where(isLarge, log(a), 0.0) -
+         where(isLarge, 0.0, lgamma(a));
 }
 
 Tensor logExponentialTail(const Tensor &x, Tail tail) {

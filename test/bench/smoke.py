@@ -14,7 +14,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 BENCH = Path(__file__).resolve().parents[2] / "bench"
-# For each model that Pyro lacks, NumPyro's log density and gradient at a point near the priors' medians.
+# For each model that Pyro lacks, NumPyro's log density and gradient at one point.
 ANSWERS = Path(__file__).resolve().parent / "answers"
 BIN = Path(sys.argv[1])
 sys.path.insert(0, str(BENCH / "suite"))

@@ -14,7 +14,7 @@ model {
   // A sample is treated or it is not.
   for (s in 1:S)
     y[s] ~ neg_binomial_2_log((treated[s] == 1 ? shifted : level) + log(depth[s]), shape);
-  tau ~ std_normal();
+  tau ~ normal(0, 0.2);
   typical ~ normal(2, 1);
   level ~ normal(3, 2);
   z_effect ~ std_normal();

@@ -83,6 +83,20 @@ TEST(NumericPitfalls, StableFormulasKeepTheSlopeAtZero) {
   expectAt([](T l) { return Binomial(7, logits(l)).logProb(2); }, 0, std::log(21.0 / 128), -1.5);
 }
 
+TEST(NumericPitfalls, ANearlyPoissonCountKeepsItsDigits) {
+  auto model = [] {
+    const Tensor t = sample("t", flat());
+    observe("y", NegativeBinomial(exp(t), logits(std::log(5.0) - t)), 7);
+  };
+  // By mpmath: the count, the log mass, and its slope by the logarithm of the count.
+  for (auto [count, value, slope] : {std::tuple(2e3, -2.2598458892516908, 7.4982901447913033e-4),
+                                     {9e5, -2.2590976406929668, 1.6666658435737317e-6}}) {
+    const Evaluation at = evaluate(compile(model, {}), {{"t", std::log(count)}});
+    EXPECT_NEAR(at.logDensity, value, 1e-13);
+    EXPECT_NEAR(at.gradient["t"].item(), slope, 1e-13);
+  }
+}
+
 TEST(NumericPitfalls, ZeroLogZeroIsZero) {
   expectAt([](T rate) { return Poisson(rate).logProb(0); }, 0, 0, -1);
 }
