@@ -28,9 +28,9 @@ public:
 
   /// `outerExtent` is that of the longest loop round the body that could take lanes.
   Level(const Steps &program, std::vector<Unit> units, const ScheduleOptions &options,
-        int64_t outerExtent)
+        int64_t outerExtent, bool isInSequence)
       : program_(program), options_(options), hasLanes_(outerExtent >= options.width),
-        units_(std::move(units)), nodes_(units_.size()) {
+        isLoneStep_(isInSequence && !hasLanes_), units_(std::move(units)), nodes_(units_.size()) {
     // A read waits for the earlier writes, and the update of a carry for the earlier reads.
     std::unordered_map<int, std::array<std::vector<std::pair<int, const Use *>>, 2>> earlier;
     for (int i = 0; i < std::ssize(units_); ++i)
@@ -109,6 +109,21 @@ private:
     return walked != none && walked == edge.read->walks[to.way];
   }
 
+  /// Whether a way of a unit is the inner axis of a product of matrices, in a step of a lone
+  /// series. Lanes on that would be added up for each element, while the next step waits.
+  bool contracts(int i, int way, bool looksOn = true) const {
+    if (!isLoneStep_ || units_[i].sequence != none || units_[i].ways.size() < 3)
+      return false;
+    for (const Use &use : units_[i].uses)
+      if (use.writes && use.walks[way] == none)
+        return true;
+    return looksOn && std::ranges::any_of(nodes_[i].readers, [&](const Edge &edge) {
+             const auto own = std::ranges::find(edge.read->walks, edge.write->walks[way]);
+             return own != edge.read->walks.end() &&
+                    contracts(edge.reader, static_cast<int>(own - edge.read->walks.begin()), false);
+           });
+  }
+
   /// Puts the seed, and every free unit that its way leads to, into a family.
   std::vector<int> spread(int seed, int way, int family) {
     std::vector<int> reached;
@@ -123,7 +138,8 @@ private:
         return;
       for (auto [user, use] : users_.at(from.array))
         for (int own = 0; own < std::ssize(use->walks); ++own)
-          if (nodes_[user].family == none && use->walks[own] == walked && !standsAlone(user, own))
+          if (nodes_[user].family == none && use->walks[own] == walked && !standsAlone(user, own) &&
+              !contracts(user, own))
             join(user, own);
     };
     join(seed, way);
@@ -198,7 +214,7 @@ private:
     int best = 0;
     double mostWork = 0;
     for (int way = 0; way < std::ssize(units_[seed].ways); ++way)
-      if (double work = tryOut(seed, way, &Level::largestLoop);
+      if (double work = contracts(seed, way) ? 0 : tryOut(seed, way, &Level::largestLoop);
           work > mostWork + std::floor(mostWork / 8)) {
         best = way;
         mostWork = work;
@@ -379,6 +395,8 @@ private:
   ScheduleOptions options_;
   /// Whether a loop further out is long enough for lanes.
   bool hasLanes_;
+  /// Whether this is in the body of a sequential loop, with no such loop round it.
+  bool isLoneStep_;
   std::vector<Unit> units_;
   std::vector<Node> nodes_;
   /// For each array, the units that access it and their accesses.
@@ -394,7 +412,8 @@ private:
 void scheduleBody(const Steps &program, const ScheduleOptions &options,
                   const std::vector<int> &steps, int loop, int64_t outerExtent,
                   Schedule &schedule) {
-  Level level(program, formUnits(program, schedule, steps), options, outerExtent);
+  Level level(program, formUnits(program, schedule, steps), options, outerExtent,
+              schedule.loops[loop].sequence != none);
   for (const Level::Group &group : level.group()) {
     if (group.family == none) {
       schedule.loops[loop].body.push_back({false, level.unit(group.members[0]).steps[0]});
