@@ -77,7 +77,9 @@ def catch_at_age() -> Data:
         effort *= math.exp(draw.normal(0, 0.08))
         fishing = [effort * sigmoid(age - 3) for age in range(ages)]
         left = [n * math.exp(-f - natural) for n, f in zip(numbers, fishing)]
-        caught.append(seen([f / (f + natural) * (n - m) for f, n, m in zip(fishing, numbers, left)]))
+        caught.append(
+            seen([f / (f + natural) * (n - m) for f, n, m in zip(fishing, numbers, left)])
+        )
         survey.append(seen([0.4 * n for n in numbers]))
         spawners = dot(numbers, mature)
         recruits = math.exp(draw.normal(0, 0.4)) * 1.3 * spawners / (1 + spawners / 1000)

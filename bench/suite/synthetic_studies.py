@@ -37,7 +37,9 @@ def lee_carter() -> Data:
     y = []
     for age, response in enumerate(draw.normals(ages, 0.2)):
         logs = [(1 + response) * period[t + 1] + cohort[t - age + ages - 1] for t in range(years)]
-        y.append([draw.poisson(n * math.exp(typical[age] + x)) for n, x in zip(exposure[age], logs)])
+        y.append(
+            [draw.poisson(n * math.exp(typical[age] + x)) for n, x in zip(exposure[age], logs)]
+        )
     return {"A": ages, "T": years, "typical": typical, "exposure": exposure, "y": y}
 
 
