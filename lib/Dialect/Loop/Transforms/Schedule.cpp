@@ -109,19 +109,25 @@ private:
     return walked != none && walked == edge.read->walks[to.way];
   }
 
+  bool hasThreeAxes(int i) const {
+    return units_[i].sequence == none && units_[i].ways.size() >= 3;
+  }
+
+  bool reducesAlong(int i, int way) const {
+    return std::ranges::any_of(
+        units_[i].uses, [&](const Use &use) { return use.writes && use.walks[way] == none; });
+  }
+
   /// Whether a way of a unit is the inner axis of a product of matrices, in a step of a lone
   /// series. Lanes on that would be added up for each element, while the next step waits.
-  bool contracts(int i, int way, bool looksOn = true) const {
-    if (!isLoneStep_ || units_[i].sequence != none || units_[i].ways.size() < 3)
-      return false;
-    for (const Use &use : units_[i].uses)
-      if (use.writes && use.walks[way] == none)
-        return true;
-    return looksOn && std::ranges::any_of(nodes_[i].readers, [&](const Edge &edge) {
-             const auto own = std::ranges::find(edge.read->walks, edge.write->walks[way]);
-             return own != edge.read->walks.end() &&
-                    contracts(edge.reader, static_cast<int>(own - edge.read->walks.begin()), false);
-           });
+  bool contracts(int i, int way) const {
+    auto isReducedBy = [&](const Edge &edge) {
+      const auto own = std::ranges::find(edge.read->walks, edge.write->walks[way]);
+      return own != edge.read->walks.end() && hasThreeAxes(edge.reader) &&
+             reducesAlong(edge.reader, static_cast<int>(own - edge.read->walks.begin()));
+    };
+    return isLoneStep_ && hasThreeAxes(i) &&
+           (reducesAlong(i, way) || std::ranges::any_of(nodes_[i].readers, isReducedBy));
   }
 
   /// Puts the seed, and every free unit that its way leads to, into a family.
@@ -395,7 +401,8 @@ private:
   ScheduleOptions options_;
   /// Whether a loop further out is long enough for lanes.
   bool hasLanes_;
-  /// Whether this is in the body of a sequential loop, with no such loop round it.
+  /// Whether this is in the body of a sequential loop, and no loop round it is long enough for
+  /// lanes.
   bool isLoneStep_;
   std::vector<Unit> units_;
   std::vector<Node> nodes_;

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/CheapForms.h"
 
+#include "Dialect/PPL/Transforms/CheckedIndex.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Rows/Terms.h"
 #include "Tensor/Derivatives/Adjoint.h"
@@ -32,8 +33,8 @@ static bool picksInEachRow(const Tensor &x) {
 static Tensor selectInEachRow(const Tensor &table, const Tensor &index, int64_t axis) {
   const Tensor places = reshape(arange(table.size(axis)),
                                 Shape(Integers(table.rank(), 1)).with(axis, table.size(axis)));
-  // The gather makes an index that is out of range an error.
-  return sum(where(gather(places, axis, index) == places, table, 0.0), axis, {.keepDims = true});
+  return sum(where(checkedIndex(index, table.size(axis).peek()) == places, table, 0.0), axis,
+             {.keepDims = true});
 }
 
 bool CheapForms::stopsAt(const Node &node) const { return !(node.dependence & OnLatent); }

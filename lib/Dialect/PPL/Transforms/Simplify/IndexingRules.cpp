@@ -1,6 +1,7 @@
 // The rules for gathers of gathers, and for arrays that are assembled from parts. Rule.h tells how
 // to read them.
 
+#include "Dialect/PPL/Transforms/CheckedIndex.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Simplify/Rule.h"
 #include "ppl/Tensor/Operations.h"
@@ -36,11 +37,6 @@ std::vector<std::optional<int64_t>> axesShownBy(const Tensor &view, const Tensor
   return axes;
 }
 
-/// An index that has been through a gather, since arithmetic would hide that it is out of range.
-Tensor checked(const Tensor &index, int64_t size) {
-  return apply(Op::Gather, {withRank(arange(size), index.rank()), index}, {index.rank() - 1});
-}
-
 /// gather(gather(table, i), j) => gather(flatten(table), i * columns + j), if j picks fewer
 /// elements than the rows have. Bind then checks and joins the indices.
 Tensor gatherOnce(const Match &m) {
@@ -73,9 +69,9 @@ Tensor gatherOnce(const Match &m) {
                               inView(table.shape().with(first, 1)).with(second, height * width));
   const Tensor row = [&] {
     LocationScope scope(rawNode(rows)->location);
-    return checked(reshape(index, inView(index.shape())), height);
+    return checkedIndex(reshape(index, inView(index.shape())), height);
   }();
-  return apply(Op::Gather, {flat, row * width + checked(m.b, width)}, {second});
+  return apply(Op::Gather, {flat, row * width + checkedIndex(m.b, width)}, {second});
 }
 
 bool flipsBack(const Match &m) {

@@ -1,5 +1,6 @@
 #include "Dialect/PPL/Transforms/Simplify/Tabulator.h"
 
+#include "Dialect/PPL/Transforms/CheckedIndex.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/Work.h"
 #include "Tensor/Graph/AxisFlow.h"
@@ -190,7 +191,6 @@ std::optional<Tabulator::Lookup> Tabulator::throughStructure(const Tensor &tenso
 }
 
 Tensor Tabulator::entryOfEachRow(const Lookup &lookup) const {
-  // Each index goes through a gather, since arithmetic alone would hide one that is out of range.
   Tensor entry = 0;
   for (const Key &key : lookup.keys) {
     const auto &[index, location] = indices_[key.index];
@@ -200,9 +200,7 @@ Tensor Tabulator::entryOfEachRow(const Lookup &lookup) const {
     std::ranges::sort(order, {}, [&](int64_t axis) { return key.axes[axis]; });
     for (int64_t axis : order)
       sizes[key.axes[axis]] = index.size(axis).peek();
-    const Tensor checked = apply(Op::Gather, {arange(key.size), flatten(index)}, {0});
-    entry =
-        reshape(permute(reshape(checked, index.shape()), order), Shape(sizes)) + entry * key.size;
+    entry = reshape(permute(checkedIndex(index, key.size), order), Shape(sizes)) + entry * key.size;
   }
   return entry;
 }
