@@ -1,6 +1,6 @@
 add_library(ppl-bench-models STATIC Models.cpp models/Biology.cpp models/Curves.cpp
-  models/Everyday.cpp models/Fields.cpp models/Hierarchies.cpp models/Mixtures.cpp
-  models/Regressions.cpp models/Series.cpp models/Studies.cpp models/Untuned.cpp)
+  models/Everyday.cpp models/Fields.cpp models/Funnels.cpp models/Hierarchies.cpp models/Mixtures.cpp
+  models/Posteriors.cpp models/Regressions.cpp models/Series.cpp models/Studies.cpp models/Untuned.cpp)
 target_link_libraries(ppl-bench-models PUBLIC pplc::pplc)
 # The models are only traced, so they are not worth optimising.
 target_compile_options(ppl-bench-models PRIVATE -O0)

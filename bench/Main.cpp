@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
   std::string model, dataPath, pointsPath, outputPath;
   double seconds = 0;
   uint64_t seed = 0;
-  bool keepRows = false;
+  bool keepRows = false, plain = false;
 
   CLI::App app("Benchmarks of pplc's compiled models.", "ppl-bench");
   app.require_subcommand(1);
@@ -53,6 +53,7 @@ int main(int argc, char **argv) {
   gradient->add_option("SECONDS", seconds, "How long to time it for")
       ->required()
       ->check(CLI::PositiveNumber);
+  sample->add_flag("--plain", plain, "Plain NUTS, on the model as it is written");
   sample->add_option("SEED", seed)->required();
   sample->add_option("OUT", outputPath, "The JSON file for the times and the draws")->required();
 
@@ -65,7 +66,7 @@ int main(int argc, char **argv) {
     else if (count->parsed())
       std::cout << countWork(models().at(model), data) << '\n';
     else if (sample->parsed())
-      save(outputPath, benchmarkSampler(models().at(model), data, seed, options));
+      save(outputPath, benchmarkSampler(models().at(model), data, seed, plain, options));
     else
       std::cout << benchmarkGradient(models().at(model), data, loadPoints(pointsPath), seconds,
                                      options)

@@ -5,8 +5,9 @@ namespace ppl::bench {
 const ModelTable &models() {
   static const ModelTable table = [] {
     ModelTable all;
-    for (ModelTable kind : {biology(), curves(), everyday(), fields(), hierarchies(), mixtures(),
-                            regressions(), series(), studies(), untuned()})
+    for (ModelTable kind :
+         {biology(), curves(), everyday(), fields(), funnels(), hierarchies(), mixtures(),
+          posteriors(), regressions(), series(), studies(), untuned()})
       all.merge(kind);
     return all;
   }();

@@ -8,14 +8,17 @@
 
 namespace ppl::bench {
 
-std::string benchmarkSampler(ModelFunction model, const Data &data, uint64_t seed,
+std::string benchmarkSampler(ModelFunction model, const Data &data, uint64_t seed, bool plain,
                              const CompileOptions &options) {
   using Clock = std::chrono::steady_clock;
   using Seconds = std::chrono::duration<double>;
   const Clock::time_point start = Clock::now();
   const CompiledModel compiled = compile(model, data, options);
+  // The code for the sampler's own coordinates counts as compilation too.
+  if (!plain)
+    compiled.transport();
   const Clock::time_point compiledAt = Clock::now();
-  const Draws draws = nuts(compiled, {.seed = seed, .threads = 1});
+  const Draws draws = nuts(compiled, {.plain = plain, .seed = seed, .threads = 1});
   const Clock::time_point end = Clock::now();
 
   int64_t gradients = 0;

@@ -13,8 +13,7 @@ void schools(const Data &data) {
   Tensor mu = sample("mu", Normal(0, 5));
   Tensor tau = sample("tau", HalfCauchy(5));
   auto scope = with(plate("school", data["sigma"].size(0)));
-  Tensor z = sample("z", Normal(0, 1));
-  Tensor theta = deterministic("theta", mu + tau * z);
+  Tensor theta = sample("theta", Normal(mu, tau));
   sample("y", Normal(theta, data["sigma"]));
 }
 
@@ -23,7 +22,7 @@ int main(int argc, char **argv) try {
   auto model = condition(schools, {{"y", data["y"]}});
 
   CompiledModel compiled = compile(model, data);
-  Draws draws = nuts(compiled, {.chains = 4, .seed = 1, .targetAccept = 0.95});
+  Draws draws = nuts(compiled, {.chains = 4, .seed = 1});
   std::cout << summary(draws);
 } catch (const Error &error) {
   std::cerr << "error: " << error.what() << '\n';

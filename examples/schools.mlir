@@ -1,4 +1,4 @@
-// The model of schools.cpp, written by hand. The data fixes each `?`, so it fits any number of
+// The model of schools.cpp, by hand and non-centred. The data fixes each `?`, so it fits any number of
 // schools. The site y has no value yet; a pass observes it:
 //
 //   ppl-opt examples/schools.mlir --ppl-condition="sites=y" |

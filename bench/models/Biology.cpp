@@ -10,7 +10,7 @@ namespace {
 using State = std::vector<Tensor>;
 
 /// Toxicology: a logistic curve of four parameters for each compound, on plates that differ.
-void doseResponse(const Data &data) {
+void compoundCurves(const Data &data) {
   Tensor mu = sample("mu", vectorOf(Normal(0, 1), 3));
   Tensor tau = sample("tau", vectorOf(HalfNormal(1), 3));
   Tensor sigma = sample("sigma", HalfNormal(0.2));
@@ -99,7 +99,7 @@ void catchAtAge(const Data &data) {
 } // namespace
 
 ModelTable biology() {
-  return {{"dose_response", doseResponse},
+  return {{"compound_curves", compoundCurves},
           {"gaussian_filter", gaussianFilter},
           {"gene_counts", geneCounts},
           {"phylogeny", phylogeny},

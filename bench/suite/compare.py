@@ -117,14 +117,14 @@ def make_parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(prog="bench/run.sh", description=__doc__)
     add = parser.add_argument
-    groups = ", ".join(synthetic.GROUPS)
+    groups = ", ".join(synthetic.NAMES)
     add("--models", type=names, metavar="A,B", help=f"models, or the groups {groups}")
     add(
         "--engines",
         type=names,
         metavar="A,B",
         default="pplc,unreduced,stan,numpyro",
-        help="default: %(default)s; there are also stanli and, with --sample, nutpie",
+        help="default: %(default)s; there are also stanli and, with --sample, nutpie, low-rank and plain",
     )
     add("--data", type=Path, metavar="DIR", help="use DIR/MODEL.json where there is one")
     add("--avx2", action="store_true", help="hold every engine to AVX2, as if without AVX-512")
@@ -154,8 +154,9 @@ def parse_arguments() -> tuple[argparse.Namespace, dict[str, Engine]]:
     args.models = [model for name in asked for model in synthetic.NAMES.get(name, [name])]
     args.bin, mode = args.bin.resolve(), "sample" if args.sample else "gradient"
     known = {name: e for name, e in known_engines(args.bin).items() if mode in e.modes}
+    makers = synthetic.ALL_MAKERS if args.sample else synthetic.MAKERS
     for kind, names, allowed in (
-        ("model", args.models, synthetic.MAKERS),
+        ("model", args.models, makers),
         ("engine", args.engines, known),
     ):
         if unknown := [name for name in names if name not in allowed]:
@@ -170,7 +171,7 @@ def parse_arguments() -> tuple[argparse.Namespace, dict[str, Engine]]:
         args.rounds = 1 if args.sample else 3
     if args.rounds < 1 or args.seconds <= 0:
         parser.error("--rounds and --seconds must be positive")
-    if args.data and not any((args.data / f"{name}.json").exists() for name in synthetic.MAKERS):
+    if args.data and not any((args.data / f"{name}.json").exists() for name in makers):
         parser.error(f"{args.data} has no MODEL.json, such as wells.json")
     for program in ("ppl-bench", "ppl-bench-points"):
         if not os.access(args.bin / program, os.X_OK):
@@ -218,7 +219,7 @@ def main() -> int:
         os.environ.update(AVX2_ENVIRONMENT)
     if args.has_peers:
         install_peers()
-    if {"stanli", "nutpie"} & set(engines):
+    if {"stanli", "nutpie", "low-rank"} & set(engines):
         install_rivals()
 
     report = Report(engines, args.sample)

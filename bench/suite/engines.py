@@ -52,10 +52,16 @@ def known_engines(binaries: Path) -> dict[str, Engine]:
     return {
         "pplc": Engine("pplc", own, is_peer=False),
         "unreduced": Engine("pplc unreduced", own, is_peer=False, flags=("--no-reduce",)),
+        "plain": Engine("pplc plain", own, ("sample",), is_peer=False, flags=("--plain",)),
         "stan": Engine("Stan", (PEER_PYTHON, SUITE / "stan_driver.py")),
         "numpyro": Engine("NumPyro", (PEER_PYTHON, SUITE / "numpyro_driver.py")),
         "stanli": Engine("stanli", (RIVAL_PYTHON, SUITE / "stanli_driver.py"), ("gradient",)),
         "nutpie": Engine("nutpie", (RIVAL_PYTHON, SUITE / "nutpie_driver.py"), ("sample",)),
+        "low-rank": Engine(
+            "nutpie low-rank",
+            ("env", "NUTPIE_ADAPTATION=low_rank", RIVAL_PYTHON, SUITE / "nutpie_driver.py"),
+            ("sample",),
+        ),
     }
 
 

@@ -30,7 +30,7 @@ def data_file(model: str, folder: Path | None) -> tuple[Path, bool]:
     if folder and (given := folder / f"{model}.json").exists():
         return given, True
     return cached(
-        "data", model, sorted(SUITE.glob("synthetic*.py")), synthetic.MAKERS[model]
+        "data", model, sorted(SUITE.glob("synthetic*.py")), synthetic.ALL_MAKERS[model]
     ), False
 
 

@@ -14,7 +14,7 @@ from scipy import special
 from numpyro_models import take
 
 
-def dose_response(
+def compound_curves(
     N: int, C: int, P: int, compound: Array, plate: Array, dose: Array, y: Array
 ) -> None:
     mu = sample("mu", dist.Normal().expand([3]))

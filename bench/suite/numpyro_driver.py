@@ -22,6 +22,7 @@ import numpyro_biology_models
 import numpyro_everyday_models
 import numpyro_fields_models
 import numpyro_models
+import numpyro_posterior_models
 import numpyro_studies_models
 import numpyro_untuned_models
 from protocol import CHAINS, DRAWS, WARMUP, Json, is_held_to_avx2, ns_per_gradient, read_json, serve
@@ -33,6 +34,7 @@ MODULES = (
     numpyro_everyday_models,
     numpyro_studies_models,
     numpyro_biology_models,
+    numpyro_posterior_models,
 )
 
 # Full-width vectors, and whole loops compiled to one kernel instead of interpreted op by op.
@@ -135,7 +137,7 @@ def sample(model: str, data: Path, seed: int, draws: int = DRAWS) -> Json:
 
         def step(state: Any, _: None) -> Any:
             state = kernel.sample(state, (), {})
-            return state, (constrain_fn(program, (), {}, state.z), state.num_steps, state.diverging)
+            return state, (constrain_fn(program, (), {}, state.z, return_deterministic=True), state.num_steps, state.diverging)
 
         return lax.scan(step, kernel.init(key, WARMUP, None, (), {}), length=WARMUP + draws)[1]
 
@@ -146,13 +148,14 @@ def sample(model: str, data: Path, seed: int, draws: int = DRAWS) -> Json:
     chains = jax.block_until_ready([compiled(key) for key in keys])
     end = time.perf_counter()
 
+    is_rewritten = hasattr(numpyro_posterior_models, model)
     values, steps, diverging = jax.tree.map(lambda *arrays: np.stack(arrays), *chains)
     return {
         "seconds": end - start,
         "sampling_seconds": end - sampling_start,
         "gradients": int(steps.sum()),
         "divergences": int(diverging[:, WARMUP:].sum()),
-        "draws": {site: value[:, WARMUP:].tolist() for site, value in values.items()},
+        "draws": {site: value[:, WARMUP:].tolist() for site, value in values.items() if not (is_rewritten and site.endswith("_raw"))},
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from pathlib import Path
 
@@ -13,6 +14,12 @@ from protocol import CHAINS, DRAWS, WARMUP, Json, read_json, serve
 from stan_build import build_model, source_of
 
 
+def with_sizes(data: Json) -> Json:
+    """Stan needs the numbers of rows and columns, which the other engines read off the arrays."""
+    sizes = {"N": len(data["y"])} if "y" in data else {}
+    return sizes | ({"K": len(data["X"][0])} if "X" in data else {}) | data
+
+
 def sample(name: str, data: Path, seed: int) -> Json:
     path, compile_seconds = build_model(name, "library")
     # What nutpie.compile_stan_model returns, but for a library that is built already.
@@ -21,7 +28,7 @@ def sample(name: str, data: Path, seed: int) -> Json:
     model = CompiledStanModel(
         code=code, library=library, dims={}, _coords={}, model=None, data=None
     )
-    model = model.with_data(**read_json(data))
+    model = model.with_data(**with_sizes(read_json(data)))
 
     # The raw trace keeps its conversion in Python out of the time.
     start = time.perf_counter()
@@ -32,6 +39,7 @@ def sample(name: str, data: Path, seed: int) -> Json:
         draws=DRAWS,
         seed=seed,
         cores=1,
+        adaptation=os.environ.get("NUTPIE_ADAPTATION", "diag"),
         progress_bar=False,
         return_raw_trace=True,
     )

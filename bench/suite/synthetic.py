@@ -15,6 +15,7 @@ from pathlib import Path
 from synthetic_biology import BIOLOGY
 from synthetic_everyday import EVERYDAY
 from synthetic_fields import FIELDS
+from synthetic_posteriors import FUNNELS, POSTERIORS
 from synthetic_source import Data, Source, dot, times
 from synthetic_studies import STUDIES
 from synthetic_untuned import UNTUNED
@@ -308,9 +309,14 @@ GROUPS: dict[str, tuple[Callable[[], Data], ...]] = {
     "further": FURTHER,
     "core": CORE,
 }
-NAMES = {name: [maker.__name__ for maker in group] for name, group in GROUPS.items()}
+# These are hard to sample and not to differentiate, so their gradients are not compared.
+SAMPLED_GROUPS = {"posteriors": POSTERIORS, "funnels": FUNNELS}
+NAMES = {
+    name: [maker.__name__ for maker in group] for name, group in (GROUPS | SAMPLED_GROUPS).items()
+}
 MAKERS = {maker.__name__: maker for group in GROUPS.values() for maker in group}
+ALL_MAKERS = MAKERS | {m.__name__: m for group in SAMPLED_GROUPS.values() for m in group}
 
 if __name__ == "__main__":
     name, out = sys.argv[1:]
-    Path(out).write_text(json.dumps(MAKERS[name](), separators=(",", ":")) + "\n")
+    Path(out).write_text(json.dumps(ALL_MAKERS[name](), separators=(",", ":")) + "\n")

@@ -7,7 +7,7 @@ import math
 from synthetic_source import Data, Source, dot, sigmoid
 
 
-def dose_response() -> Data:
+def compound_curves() -> Data:
     """Each compound has ten doses on each of three plates."""
     draw, compounds, plates = Source(70), 100, 15
     top, rows = [draw.normal(1, 0.08) for _ in range(plates)], []
@@ -88,4 +88,4 @@ def catch_at_age() -> Data:
     return sizes | {"caught": caught, "survey": survey}
 
 
-BIOLOGY = (dose_response, gaussian_filter, gene_counts, phylogeny, catch_at_age)
+BIOLOGY = (compound_curves, gaussian_filter, gene_counts, phylogeny, catch_at_age)

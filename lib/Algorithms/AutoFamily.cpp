@@ -4,6 +4,7 @@
 
 #include "Algorithms/Particle.h"
 #include "Algorithms/Quiet.h"
+#include "Algorithms/RunRows.h"
 #include "Distributions/Axes.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Supports/Constraints.h"
@@ -19,6 +20,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <set>
 #include <utility>
 
 namespace ppl {
@@ -98,7 +100,8 @@ public:
     Data loc;
     for (const Latent &latent : latents())
       loc.set(latent.name, param(nameOf(latent.name + ".loc"), latent.start));
-    runWith(data, [&](const Message &site) { return pointAt(site, chosen(site, loc), 0.0); });
+    runWith(data, {},
+            [&](const Message &site, auto) { return pointAt(site, chosen(site, loc), 0.0); });
   }
 
   Marginals marginals(const ParamStore &store) const override {
@@ -113,7 +116,10 @@ public:
 
 class DiagonalFamily final : public AutoFamily {
 public:
-  using AutoFamily::AutoFamily;
+  DiagonalFamily(const Model &model, const Data &data, const AutoGuideOptions &options)
+      : AutoFamily(model, data, options) {
+    findFollowers(/*locations=*/true);
+  }
 
   void run(const Data &data) const override {
     Data loc, scale;
@@ -121,9 +127,11 @@ public:
       loc.set(latent.name, param(nameOf(latent.name + ".loc"), latent.start));
       scale.set(latent.name, scaleParam(nameOf(latent.name + ".scale"), latent.start.shape()));
     }
-    runWith(data, [&](const Message &site) -> Distribution {
-      const Distribution normal =
-          Normal(chosen(site, loc), chosen(site, scale)).toEvent(innerRank(site));
+    runWith(data, {loc, scale}, [&](const Message &site, auto move) -> Distribution {
+      const Tensor centre = chosen(site, loc), spread = chosen(site, scale);
+      const Distribution normal = Normal(move ? centre + move->shift : centre,
+                                         move ? spread * exp(move->logStretch) : spread)
+                                      .toEvent(innerRank(site));
       if (isUnconstrained(site.fn.support()))
         return normal;
       // Scoring the value would invert the bijection, which fails where that has rounded.
@@ -201,6 +209,8 @@ public:
       start_ = joinStarts(latents(), 0);
     if (latents().empty() || dimension() == 0)
       throw Error(ErrorKind::BadUsage, "the model has no latent site for a joint guide");
+    // Its correlations let a site follow a location as it is.
+    findFollowers(/*locations=*/false);
   }
 
   void run(const Data &data) const final {
@@ -208,9 +218,15 @@ public:
     const Tensor scale = scaleParam(nameOf("scale"), start_.shape());
     const Data coordinates = split(loc + scale * drawStandardised());
     factor(nameOf("volume"), -sum(log(scale)));
-    runWith(data, [&](const Message &site) {
-      const Tensor draw = chosen(site, coordinates);
-      return pointAt(site, draw, -logJacobian(site, draw));
+    const Marginals own{split(loc), split(scale)};
+    runWith(data, own, [&](const Message &site, auto move) {
+      Tensor draw = chosen(site, coordinates), logVolume = 0.0;
+      if (move) {
+        const Tensor centre = chosen(site, own.loc);
+        draw = centre + move->shift + (draw - centre) * exp(move->logStretch);
+        logVolume = sumOfLast(move->logStretch, innerRank(site));
+      }
+      return pointAt(site, draw, -logJacobian(site, draw) - logVolume);
     });
   }
 
@@ -367,15 +383,72 @@ Tensor AutoFamily::scaleParam(const std::string &name, const Shape &shape) const
   return param(name, [&] { return expand(options_.initScale, shape); }, {.constraint = positive});
 }
 
-void AutoFamily::runWith(const Data &data,
-                         const std::function<Distribution(const Message &)> &fn) const {
-  runLatents(model_, data, [&](Message &site) {
-    site.fn = fn(site);
+void AutoFamily::findFollowers(bool locations) {
+  if (!options_.followPriors)
+    return;
+  Data starts;
+  for (const Latent &latent : latents())
+    starts.set(latent.name, latent.start);
+  auto find = [&] {
+    PriorFollower follower;
+    followers_.clear();
+    auto choose = [&](Message &site) {
+      if (const auto [loc, scale] = follower.dependenceOf(site); scale || (locations && loc))
+        followers_.push_back(site.name);
+      follower.noteCentre(site, chosen(site, starts));
+      site.fn = pointAt(site, chosen(site, starts), 0.0);
+    };
+    runLatents(model_, data_, choose, [&](Message &site) { follower.noteValue(site); });
+  };
+  const Quiet quiet;
+  runIsolated(ParamStore::current(), options_.seed, find, latents_.scans);
+}
+
+Data AutoFamily::drawFollowers(const ParamStore &store) const {
+  constexpr int64_t numbers = int64_t{1} << 24, fewestDraws = 250, mostDraws = 10000;
+  std::set<std::string> names;
+  int64_t size = 0;
+  for (const std::string &name : followers_)
+    if (const std::string weight = nameOf(name + ".follow");
+        store.contains(weight) && store[weight].item() != 0) {
+      names.insert(name);
+      size += std::ranges::find(latents(), name, &Latent::name)->start.numel().peek();
+    }
+  if (size == 0)
+    return {};
+  auto drawOnce = [&](const Data &inputs, Procedure::Context &) {
+    Stack::current().wholePlates = true;
+    auto scope = with(ParamStore(store));
+    const Trace own = trace([&] { run(inputs); }).getTrace();
+    Data values;
+    for (const std::string &name : names)
+      values.set(name, own[name].value);
+    return values;
+  };
+  return runRows(Procedure(drawOnce, data_, {}), {},
+                 std::clamp(numbers / size, fewestDraws, mostDraws),
+                 {.seed = seedFor(Purpose::GuideDraws, options_.seed)});
+}
+
+void AutoFamily::runWith(const Data &data, const Marginals &own, const Chooser &fn) const {
+  Data weights;
+  for (const std::string &name : followers_)
+    weights.set(name, param(nameOf(name + ".follow"), Tensor(0.0)));
+  PriorFollower follower;
+  auto choose = [&](Message &site) {
+    std::optional<PriorFollower::Move> move;
+    if (weights.contains(site.name))
+      move = follower.moveOf(site, chosen(site, own.loc), chosen(site, own.scale),
+                             weights.given(site.name));
+    if (!weights.empty())
+      follower.noteCentre(site, chosen(site, own.loc));
+    site.fn = fn(site, move ? &*move : nullptr);
     site.scale = {};
     for (const CondIndepStackFrame &plate : site.condIndepStack)
       if (subsamples(plate))
         site.scaleBy(Tensor(plate.fullSize) / Tensor(plate.size));
-  });
+  };
+  runLatents(model_, data, choose, [&](Message &site) { follower.noteValue(site); });
 }
 
 AutoDelta::AutoDelta(const Model &model, const Data &data, const AutoGuideOptions &options)

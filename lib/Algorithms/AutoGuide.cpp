@@ -88,6 +88,10 @@ Data AutoGuide::quantiles(const ParamStore &store, const std::vector<double> &pr
       value = transpose(value, axis - 1, axis);
     result.set(name, value);
   }
+  const Data draws = family_->drawFollowers(store);
+  for (const std::string &name : draws.keys())
+    if (const Tensor own = draws.given(name); result.contains(name))
+      result.set(name, sort(own, 0)[floor(tensor(probabilities) * Tensor(own.size(0)))]);
   return result;
 }
 

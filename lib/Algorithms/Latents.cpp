@@ -23,7 +23,9 @@ namespace {
 
 class LatentMessenger : public StepBlindMessenger {
 public:
-  explicit LatentMessenger(const std::function<void(Message &)> &choose) : choose_(choose) {}
+  using Visitor = std::function<void(Message &)>;
+  LatentMessenger(const Visitor &choose, const Visitor &review)
+      : choose_(choose), review_(review) {}
 
   void processSample(Message &site) override {
     if (siteIsSubsample(site))
@@ -41,8 +43,13 @@ public:
     site.done = site.stop = true;
   }
 
+  void postprocessSample(Message &site) override {
+    if (review_)
+      review_(site);
+  }
+
 private:
-  const std::function<void(Message &)> &choose_;
+  const Visitor &choose_, &review_;
 };
 
 /// The median of an odd number of draws, along the first axis. NaN counts as the greatest.
@@ -189,9 +196,9 @@ private:
 
 } // namespace
 
-void runLatents(const Model &model, const Data &data,
-                const std::function<void(Message &)> &choose) {
-  auto scope = with(LatentMessenger(choose));
+void runLatents(const Model &model, const Data &data, const std::function<void(Message &)> &choose,
+                const std::function<void(Message &)> &review) {
+  auto scope = with(LatentMessenger(choose, review));
   model(data);
 }
 

@@ -9,8 +9,10 @@ namespace ppl::detail {
 
 /// Runs a model, in which `choose` gives each latent site another distribution. The handlers
 /// outside see those sites, the plates and the params, and nothing else. A site that is marked for
-/// enumeration takes the first value of its support.
-void runLatents(const Model &model, const Data &data, const std::function<void(Message &)> &choose);
+/// enumeration takes the first value of its support. Any `review` sees each site once it has a
+/// value.
+void runLatents(const Model &model, const Data &data, const std::function<void(Message &)> &choose,
+                const std::function<void(Message &)> &review = {});
 
 /// keepingScans() on numbers, with this thread's recording, params and random state set aside.
 ScanMode runIsolated(const ParamStore &store, uint64_t seed, const std::function<void()> &run,

@@ -29,6 +29,18 @@ void requireJacobian(const Density &density, std::string_view algorithm) {
                             algorithm));
 }
 
+std::optional<std::vector<double>> tryStart(const Density &density, const Init &init,
+                                            uint64_t seed) {
+  try {
+    if (std::vector<double> q = density.startingPoint(init, seed); isFiniteAt(density, q))
+      return q;
+  } catch (const Error &error) {
+    if (error.kind() != ErrorKind::BadStart)
+      throw;
+  }
+  return std::nullopt;
+}
+
 std::vector<double> findStart(const Density &density, const Init &init, uint64_t seed) {
   constexpr int mostTries = 100;
   if (density.dimension() == 0)

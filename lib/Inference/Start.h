@@ -9,6 +9,10 @@ namespace ppl::detail {
 /// ErrorKind::BadUsage.
 std::vector<double> findStart(const Density &density, const Init &init, uint64_t seed);
 
+/// One try of findStart(), or nothing if that fails.
+std::optional<std::vector<double>> tryStart(const Density &density, const Init &init,
+                                            uint64_t seed);
+
 /// Whether a point has the density's dimension, and a finite log density and gradient.
 bool isFiniteAt(const Density &density, std::span<const double> point);
 

@@ -27,4 +27,12 @@ Data drawSummedOutRows(const Density &density, const Tensor &points, Philox &see
   return stacked;
 }
 
+Draws independentDraws(const Density &density, const Tensor &points, Philox &seeds) {
+  const FitRecord fit = density.record();
+  return Draws(density.constrainRows(points).merge(
+                   drawSummedOutRows(density, points, seeds, fit.sharedSites())))
+      .setLabels(density.labels())
+      .setRecord(fit);
+}
+
 } // namespace ppl::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Tensor/Random/Philox.h"
-#include "ppl/Model/Density.h"
+#include "ppl/Inference/Draws.h"
 
 namespace ppl::detail {
 
@@ -10,5 +10,9 @@ namespace ppl::detail {
 /// nothing is drawn if that is empty.
 Data drawSummedOutRows(const Density &density, const Tensor &points, Philox &seeds,
                        const std::optional<Names> &only, int64_t stride = 1);
+
+/// One chain of the sites at each row of `points`, with the density's labels and record, and with
+/// the summed-out sites that prediction needs.
+Draws independentDraws(const Density &density, const Tensor &points, Philox &seeds);
 
 } // namespace ppl::detail

@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "Distributions/Supports/Constraints.h"
+#include "JIT/CompiledTransport.h"
 #include "JIT/DiscreteQueries.h"
 #include "JIT/Entries.h"
 #include "JIT/GradientKernel.h"
@@ -61,6 +62,7 @@ struct Code {
   /// Null if `executable` gives the careful gradient itself.
   std::unique_ptr<LazyCode> careful;
   std::unique_ptr<LazyCode> hessian;
+  std::unique_ptr<TransportCompiler> transports;
   std::vector<Remark> remarks = {};
 };
 
@@ -82,8 +84,10 @@ std::shared_ptr<const Code> generate(Session &session, const Program &program, c
   auto code = std::make_shared<Code>(Code{
       program, DataForm(data), SiteMaps(liftSiteFormulas(model, options.unconstrained), data)});
   session.run(pipeline, Stage::Unconstrained, Stage::Rolled);
+  const Program rolled = session.save();
+  code->transports = std::make_unique<TransportCompiler>(rolled, pipeline);
   if (ir::hasEnumeratedSites(model))
-    code->queries = std::make_unique<DiscreteQueries>(session.save(), pipeline);
+    code->queries = std::make_unique<DiscreteQueries>(rolled, pipeline);
 
   PipelineOptions second = pipeline;
   second.hessian = true;
@@ -188,6 +192,8 @@ struct CompiledModel::State {
   std::optional<GradientKernel> kernel;
   std::optional<LazyKernel> hessian;
   mutable BoundQueries queries;
+  mutable std::mutex transportMutex;
+  mutable std::optional<std::unique_ptr<Transport>> transport;
   CompileReport report;
   size_t dimension = 0;
 };
@@ -273,6 +279,17 @@ bool CompiledModel::hasJacobian() const {
                ? isUnconstrained(site.fn.support())
                : compatible(bijectTo(site.fn.support()).inverseShape(site.shape()), site.shape());
   });
+}
+
+double CompiledModel::gradientCost() const { return state_->code->executable->cycles(); }
+
+const Transport *CompiledModel::transport() const {
+  const std::scoped_lock lock(state_->transportMutex);
+  if (!state_->transport) {
+    const Recording::Pause pause;
+    state_->transport = state_->code->transports->bind(data());
+  }
+  return state_->transport->get();
 }
 
 AxisLabels CompiledModel::labels() const { return axisLabels(program(), data()); }

@@ -5,6 +5,7 @@
 #include "Dialect/PPL/IR/Externals.h"
 #include "Dialect/PPL/Transforms/Passes.h"
 #include "JIT/Programs/Lifting.h"
+#include "JIT/Programs/Profile.h"
 #include "JIT/Session.h"
 #include "JIT/Stopwatch.h"
 #include "Tensor/Extent.h"
@@ -96,7 +97,8 @@ DataProgram takeDataProgram(Session &session) {
 
 } // namespace
 
-Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage from) {
+Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage from,
+                       double *instructions) {
   Binder binder;
   session.run(options, from, Stage::Function);
   if (options.lengths != ir::OpenLengths::None)
@@ -106,6 +108,8 @@ Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage f
   binder.atBind = takeDataProgram(session);
   PlanReader reader(binder);
   reader.read(*session.module().getOps<loop::KernelOp>().begin());
+  if (instructions)
+    *instructions = countInstructions(session, options.target.width);
   session.run(options, Stage::Loops, Stage::Sizeless);
   for (auto function : session.module().getOps<mlir::func::FuncOp>())
     reader.takeTable(function);
@@ -116,7 +120,7 @@ Binder lowerToSizeless(Session &session, const PipelineOptions &options, Stage f
 }
 
 Executable::Executable(Session &session, const PipelineOptions &options, Stage from)
-    : binder_(lowerToSizeless(session, options, from)) {
+    : binder_(lowerToSizeless(session, options, from, &instructions_)) {
   Stopwatch watch;
   found_ = findOrCompile(session, options);
   codeSeconds_ = watch.lap();

@@ -7,6 +7,7 @@
 namespace mlir {
 class DialectRegistry;
 class OpPassManager;
+class Pass;
 } // namespace mlir
 
 namespace ppl::detail {

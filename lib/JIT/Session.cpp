@@ -163,6 +163,13 @@ void Session::run(const PipelineOptions &options, Stage from, Stage to) {
   runPasses(*this, passes);
 }
 
+void Session::run(std::unique_ptr<mlir::Pass> pass) {
+  auto passes = mlir::PassManager::on<mlir::ModuleOp>(&context_);
+  passes.enableVerifier(false);
+  passes.addPass(std::move(pass));
+  runPasses(*this, passes);
+}
+
 void Session::run(std::string_view pipeline) {
   registerPasses();
   checkNesting(pipeline, "<pipeline>");

@@ -31,6 +31,7 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp> read(const Program &program);
   void verify();
   void run(const PipelineOptions &options, Stage from, Stage to);
+  void run(std::unique_ptr<mlir::Pass> pass);
   /// See Program::run().
   void run(std::string_view pipeline);
   Program save();

@@ -56,4 +56,8 @@ double Density::hessianProduct(std::span<const double>, std::span<const double>,
               "the density has no second derivatives, since it does not override hessianProduct()");
 }
 
+double Density::gradientCost() const { return 1000 + 100 * static_cast<double>(dimension()); }
+
+const detail::Transport *Density::transport() const { return nullptr; }
+
 } // namespace ppl

@@ -4,6 +4,7 @@
 #include "Inference/Diagnostics/Quantity.h"
 #include "Inference/Elements.h"
 #include "Report/Csv/DuplicateChains.h"
+#include "Report/Notes.h"
 #include "Report/Warnings.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Team.h"
@@ -180,7 +181,8 @@ Summary summary(const Draws &draws, const SummaryOptions &options) {
   if (draws.size() > 0)
     result.rows = RowMaker(draws, names, checked, result.probabilities).rows();
   // Warnings come from all rows, so that choosing sites cannot hide a fault in another.
-  result.warnings = findWarnings(draws, checked, result.rows);
+  result.warnings = findWarnings(draws, checked, result);
+  result.notes = findNotes(draws);
   if (!options.sites.empty()) {
     const std::vector<Summary::Row> every = std::exchange(result.rows, {});
     for (const std::string &site : options.sites)

@@ -138,6 +138,8 @@ std::string Summary::str(size_t maxRows) const {
   }
   if (!table.note.empty())
     text += '\n' + table.note + '\n';
+  for (const std::string &note : notes)
+    text += (&note == notes.data() ? "\n" : "") + detail::wrap("Note: " + note, 80, "  ") + '\n';
   for (const Warning &warning : warnings)
     text += '\n' + detail::wrap("Warning: " + warning.message, 80, "  ") + '\n';
   return text;

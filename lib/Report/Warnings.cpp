@@ -1,6 +1,8 @@
 #include "Report/Warnings.h"
 
 #include "Inference/Runs/RunSettings.h"
+#include "Report/ChainSeries.h"
+#include "Report/SummaryTable.h"
 #include "Report/Text.h"
 #include "ppl/Inference/Diagnostics.h"
 
@@ -8,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace ppl::detail {
 
@@ -62,14 +65,38 @@ std::string share(int64_t count, const Draws &draws) {
                      100.0 * static_cast<double>(count) / static_cast<double>(draws.size()));
 }
 
-void checkSampler(const Draws &draws, Warnings &warnings) {
+/// A sentence on the sites whose values tell where the divergences are, if any do.
+std::string locateDivergences(const Draws &draws, const Summary &summary, int64_t count) {
+  constexpr size_t rowsTried = 100, mostNamed = 3;
+  // Three standard errors of the mean rank of so many draws, were they anywhere.
+  const double chance = 3 / std::sqrt(12 * static_cast<double>(count));
+  const ChainSeries divergent = seriesOf(draws, "divergent__");
+  std::vector<std::pair<double, const Row *>> pulls;
+  for (const Row *row : worstOfEachSite(summary, rowsTried))
+    if (row->sd > 0 && !row->site.ends_with("__"))
+      if (const double pull = pullOfDivergences(seriesOf(draws, *row), divergent);
+          std::abs(pull) > chance)
+        pulls.emplace_back(pull, row);
+  std::ranges::stable_sort(pulls, {}, [](const auto &own) { return -std::abs(own.first); });
+  std::vector<std::string> places;
+  std::set<std::string> named;
+  for (const auto &[pull, row] : pulls)
+    if (places.size() < mostNamed && named.insert(row->site).second)
+      places.push_back(abbreviate(printable(row->name), 60) + (pull < 0 ? " is low" : " is high"));
+  return places.empty() ? "" : fmt::format(" They gather where {}.", fmt::join(places, ", and "));
+}
+
+void checkSampler(const Draws &draws, const Summary &summary, Warnings &warnings) {
   if (const int64_t count = countDivergences(draws))
     warnings.push_back(
         {Kind::Divergences,
          share(count, draws) +
              " diverged: the sampler met curvature that it could not follow, so the results may be "
-             "biased. Try a higher target acceptance, such as 0.95. If they remain, write "
-             "hierarchical sites in non-centred form, or tighten the priors of scales."});
+             "biased." +
+             locateDivergences(draws, summary, count) +
+             " Try a higher target acceptance, such as 0.95. If they remain, look for a place "
+             "where "
+             "the density jumps or ends, or tighten the priors of scales."});
 
   std::vector<std::string> sluggish;
   for (size_t i = 0; i < draws.chains().size(); ++i)
@@ -83,8 +110,7 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
         {Kind::LowEBfmi,
          fmt::format(
              "E-BFMI is below {} in chain{} {}: the sampler moves slowly between the centre "
-             "and the tails, and may miss the tails. Try the non-centred form of "
-             "hierarchical sites, or priors with lighter tails.",
+             "and the tails, and may miss the tails. Try priors with lighter tails.",
              leastEBfmi, sluggish.size() > 1 ? "s" : "",
              abbreviate(fmt::format("{}", fmt::join(sluggish, ", ")), 100))});
 
@@ -93,8 +119,9 @@ void checkSampler(const Draws &draws, Warnings &warnings) {
         {Kind::TreeDepth,
          share(count, draws) +
              " reached the maximum tree depth. That costs time but adds no bias, and points to "
-             "strong correlations or to a site that the data does not pin down. Try centring and "
-             "scaling the predictors, the dense metric, or a greater maximum depth."});
+             "strong correlations or to a site that the data does not pin down. Try tighter "
+             "priors, "
+             "or a greater maximum depth."});
 }
 
 void checkMixing(const EvenPart &checked, const std::vector<Row> &rows, Warnings &warnings) {
@@ -119,6 +146,30 @@ void checkMixing(const EvenPart &checked, const std::vector<Row> &rows, Warnings
          fmt::format("The effective sample size is below {} for {}: means, quantiles and R-hat "
                      "are imprecise there. Try more draws.",
                      least, few.str(fmt::format("{:.0f}", std::floor(-negatedEss(*few.worst)))))});
+}
+
+/// Where the mass is not finite, warm-up widens its steps as fast as the chains spread, and they
+/// end up astronomically far out. On the scale of logarithms that may be next to 0.
+void checkProper(const std::vector<Row> &rows, Warnings &warnings) {
+  constexpr double vast = 1e6, vanishing = 1e-30, failedEss = 50;
+  constexpr size_t mostNamed = 8;
+  std::vector<std::string> sites;
+  for (const Row &row : rows) {
+    const auto isVanishing = [](double x) { return x != 0 && std::abs(x) < vanishing; };
+    const std::string site = abbreviate(printable(row.site), 60);
+    if (std::fmin(row.essBulk, row.essTail) < failedEss && !(row.rHat < 1.1) &&
+        (!(row.sd < vast) || std::ranges::any_of(row.quantiles, isVanishing)) &&
+        !row.site.ends_with("__") && sites.size() < mostNamed &&
+        (sites.empty() || sites.back() != site))
+      sites.push_back(site);
+  }
+  if (!sites.empty())
+    warnings.push_back(
+        {Kind::Improper,
+         fmt::format(
+             "The posterior seems to be improper: the chains drift without bound in {}. The "
+             "data does not pin {} down, and so a proper prior must.",
+             fmt::join(sites, ", "), sites.size() > 1 ? "those sites" : "that site")});
 }
 
 /// Checks the sites that were not kept, from each chain's moments of each coordinate. These give
@@ -159,13 +210,16 @@ void checkOmitted(const Draws &draws, Warnings &warnings) {
 
 } // namespace
 
-Warnings findWarnings(const Draws &draws, const EvenPart &checked, const std::vector<Row> &rows) {
+Warnings findWarnings(const Draws &draws, const EvenPart &checked, const Summary &summary) {
+  const std::vector<Row> &rows = summary.rows;
   Warnings warnings;
   checkExtent(draws, checked, warnings);
-  checkSampler(draws, warnings);
+  checkSampler(draws, summary, warnings);
   // One chain without statistics is of independent draws, which have no mixing to do.
   if (draws.chains().size() > 1 || !draws.statistics().empty())
     checkMixing(checked, rows, warnings);
+  if (draws.contains("divergent__"))
+    checkProper(rows, warnings);
   checkOmitted(draws, warnings);
   auto notFinite = [](const Row &row) { return std::isfinite(row.mean) ? 0.0 : 1.0; };
   if (const Offenders broken(rows, 0, notFinite); broken.worst)

@@ -15,8 +15,8 @@ struct EvenPart {
   int64_t length = 0;
 };
 
-/// The warnings for the rows of some draws.
+/// The warnings for some draws, whose summary has all its rows.
 std::vector<Summary::Warning> findWarnings(const Draws &draws, const EvenPart &checked,
-                                           const std::vector<Summary::Row> &rows);
+                                           const Summary &summary);
 
 } // namespace ppl::detail

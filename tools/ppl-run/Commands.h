@@ -4,6 +4,7 @@
 
 #include "Output.h"
 #include "ppl/Algorithms/Svi.h"
+#include "ppl/Inference/Pathfinder.h"
 #include "ppl/JIT/Export.h"
 
 #include <set>
@@ -51,7 +52,7 @@ struct SampleOptions {
   /// The flags on the command line, such as "--seed".
   std::set<std::string> given;
   std::vector<std::string> keep;
-  std::string metric = "diagonal";
+  std::string metric = "auto";
   /// The folder of the run to extend, or empty.
   std::string resume;
   bool stream = false;
@@ -67,6 +68,10 @@ struct ModeOptions {
 };
 void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &options,
               Output &output);
+
+/// Flags set those of the options that are not in RunOptions.
+void pathfinder(const Inputs &inputs, const RunOptions &run, PathfinderOptions options,
+                Output &output);
 
 struct VariationalOptions {
   std::string guide = "normal";

@@ -39,6 +39,7 @@ public:
                "The exit status is 1 for a bad model or bad data, and 2 for bad usage.");
     addSample();
     addOptimize();
+    addPathfinder();
     addVariational();
     addPredict();
     addLoo();
@@ -81,6 +82,8 @@ public:
       sample(inputs, run_, sample_, output);
     else if (name == "optimize")
       optimize(inputs, run_, mode_, output);
+    else if (name == "pathfinder")
+      pathfinder(inputs, run_, pathfinder_, output);
     else if (name == "variational")
       variational(inputs, run_, variational_, output);
     else if (name == "predict")
@@ -189,8 +192,9 @@ private:
     addNumber(command, "--target-accept", nuts.targetAccept, "Nearer to 1, steps are smaller",
               std::nextafter(0.0, 1.0), std::nextafter(1.0, 0.0), "a number between 0 and 1");
     addCount<int>(command, "--max-depth", nuts.maxTreeDepth, "The maximum tree depth", 1, 30);
-    addChoice(command, "--metric", sample_.metric, "dense adapts to correlations",
-              {"diagonal", "dense"});
+    addChoice(command, "--metric", sample_.metric, "auto adapts to the correlations that pay",
+              {"auto", "diagonal", "dense"});
+    command.add_flag("--plain", nuts.plain, "Plain NUTS, on the model as it is written");
     command.add_flag("--discrete", nuts.drawSummedOut, "Also draw the enumerated sites");
     addRepeated(command, "--chain-init", "START", sample_.chainInits,
                 "The start of the next chain; give one for each");
@@ -217,6 +221,17 @@ private:
         "--laplace", mode_.laplace, "Draw from the normal approximation there, and summarise that");
     for (const char *flag : {"--draws", "--report", "--rows", "--site"})
       command.get_option(flag)->needs(laplace);
+  }
+
+  void addPathfinder() {
+    CLI::App &command = addRunCommand("pathfinder", "Make quick approximate draws with Pathfinder",
+                                      "model.mlir --data data.json --observe y --output fit");
+    addCount<int>(command, "--paths", pathfinder_.paths, "The number of paths", 1, 10'000);
+    addThreads(command, run_.threads);
+    addInit(command);
+    addCount<int64_t>(command, "--max-iterations", pathfinder_.maxIterations,
+                      "The limit of each path", 1);
+    command.add_flag("--plain", pathfinder_.plain, "Work on the model as it is written");
   }
 
   void addVariational() {
@@ -315,6 +330,7 @@ private:
   RunOptions run_;
   SampleOptions sample_;
   ModeOptions mode_;
+  ppl::PathfinderOptions pathfinder_;
   VariationalOptions variational_;
   PredictiveOptions predictive_;
   ScoreOptions score_;

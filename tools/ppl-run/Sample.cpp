@@ -24,7 +24,8 @@ NutsOptions optionsOf(const RunOptions &run, const SampleOptions &options) {
   if (nuts.inits.empty())
     nuts.init = shared;
   nuts.keep = options.keep;
-  nuts.metric = options.metric == "dense" ? Metric::Dense : Metric::Diagonal;
+  nuts.metric = static_cast<Metric>(std::ranges::find(detail::metricNames, options.metric) -
+                                    detail::metricNames.begin());
   nuts.retain = !options.stream;
   nuts.seed = run.seed;
   nuts.threads = run.threads;
@@ -43,6 +44,7 @@ void requireAgreement(NutsOptions asked, const SampleOptions &options) {
   inherit("--keep", asked.keep, earlier.keep);
   inherit("--max-depth", asked.maxTreeDepth, earlier.maxTreeDepth);
   inherit("--metric", asked.metric, earlier.metric);
+  inherit("--plain", asked.plain, earlier.plain);
   inherit("--seed", asked.seed, earlier.seed);
   inherit("--target-accept", asked.targetAccept, earlier.targetAccept);
   inherit("--thin", asked.thin, earlier.thin);

@@ -13,6 +13,10 @@ class AutoFamily;
 } // namespace detail
 
 struct AutoGuideOptions {
+  /// Lets a site whose prior depends on other latents move with that prior, in the coordinates that
+  /// nuts() would choose. The param "auto.x.follow" learns how far. It starts at 0, where the guide
+  /// is as without this, and the site's other params keep their meaning at the guide's centre.
+  bool followPriors = true;
   /// Where the guide is centred at first.
   Init init = {};
   /// Its first standard deviation in each unconstrained coordinate. If the model's density would
@@ -38,12 +42,13 @@ public:
   void operator()(const Data &data = {}) const;
 
   /// The latent sites at the centre of the guide, whole even where a plate subsamples. For a site
-  /// whose support is a fixed interval, that is the median. One whose bounds follow a subsample is
-  /// left out.
+  /// whose support is a fixed interval that is the median or, if it follows its prior, the median
+  /// given the centre of the others. One whose bounds follow a subsample is left out.
   Data median(const ParamStore &store) const;
   /// The latent sites with each coordinate at its own quantile, along a new first axis for the
   /// probabilities. A site whose support is no fixed interval, such as a simplex, has no such
-  /// quantiles, and is left out; take draws for those.
+  /// quantiles, and is left out; take draws for those. Those of a site that follows its prior are
+  /// estimated from draws, which AutoGuideOptions::seed fixes.
   Data quantiles(const ParamStore &store, const std::vector<double> &probabilities) const;
 
 protected:
@@ -62,7 +67,8 @@ public:
                      const AutoGuideOptions &options = {});
 };
 
-/// Independent normals, with the params "auto.x.loc" and "auto.x.scale" for a site "x".
+/// Normals that are independent but for following their priors, with the params "auto.x.loc" and
+/// "auto.x.scale" for a site "x".
 class AutoNormal : public AutoGuide {
 public:
   explicit AutoNormal(const Model &model, const Data &data = {},

@@ -10,9 +10,23 @@ struct ChainState;
 
 /// What warm-up settled on.
 struct Adaptation {
-  /// In unconstrained coordinates: a vector for a diagonal metric, and a matrix for a dense one.
+  /// In the coordinates that the chain moves in, which are the unconstrained ones unless there are
+  /// `rewrites`. It is a matrix under Metric::Dense, and otherwise a vector.
   Tensor inverseMetric;
   double stepSize = 0;
+  /// What a low-rank metric adds to that vector. In units of its square roots, the standard
+  /// deviation along each of these orthonormal directions is its stretch. They lie one after
+  /// another.
+  std::vector<double> directions = {};
+  std::vector<double> stretches = {};
+  /// How the model was rewritten for the chain, in a sentence for each part, and the coefficients
+  /// that were fitted for that.
+  std::vector<std::string> rewrites = {};
+  std::vector<double> coefficients = {};
+  /// Whether a step that goes wrong is taken again as several shorter ones.
+  bool refinesSteps = false;
+  /// What else warm-up has met and dealt with, in sentences.
+  std::vector<std::string> notes = {};
 };
 
 /// Draws of a model's sites, in chains. Copies are cheap and independent.

@@ -5,3 +5,4 @@
 #include "ppl/Inference/Loo.h"
 #include "ppl/Inference/Nuts.h"
 #include "ppl/Inference/Optimize.h"
+#include "ppl/Inference/Pathfinder.h"

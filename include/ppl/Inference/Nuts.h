@@ -15,6 +15,9 @@ enum class Metric : uint8_t {
   Diagonal,
   /// Correlations too. A step costs the square of the dimension.
   Dense,
+  /// A scale for each coordinate, and as many directions of correlation as save more time than they
+  /// cost: none, a few, or all.
+  Auto,
 };
 
 /// Receives each chain as it is made. Any member may be empty. The calls for one chain come in
@@ -36,7 +39,7 @@ struct DrawSink {
 
 struct NutsOptions {
   /// An earlier fit of a model with the same coordinates, perhaps to other data. Each chain takes
-  /// the metric and the step size of one of its chains and, unless a start is given, begins where
+  /// the adaptation of one of its chains and, unless a start is given, begins where
   /// that ended. Warm-up refines them, so it can be short. With none they are used as they are.
   Draws adaptFrom = {};
   /// At least 1.
@@ -55,7 +58,10 @@ struct NutsOptions {
   Names keep = {};
   /// A trajectory has fewer than 2 to this power steps. From 1 to 30.
   Integer<int> maxTreeDepth = 10;
-  Metric metric = Metric::Diagonal;
+  Metric metric = Metric::Auto;
+  /// Plain NUTS: the density's own coordinates, no search for a start and no rescue, steps of one
+  /// length and, for Metric::Auto, a diagonal metric.
+  bool plain = false;
   /// Called after every iteration of every chain.
   ProgressCallback progress = {};
   /// Off, the draws go only to the sink, and memory does not grow with their number.
@@ -71,7 +77,7 @@ struct NutsOptions {
   Integer<int64_t> thin = 1;
   /// The most chains that run at once. 0 means one for each core.
   Integer<int> threads = 0;
-  /// Iterations of each chain that tune the step size and the metric, and are not kept.
+  /// Iterations of each chain that tune the sampler, and are not kept.
   Integer<int64_t> warmup = 1000;
 };
 

@@ -86,6 +86,9 @@ public:
   bool hasJacobian() const override;
   std::vector<double> startingPoint(const Init &init, uint64_t seed) const override;
   void requireFinite(std::span<const double> q) const override;
+  double gradientCost() const override;
+  /// The first call compiles more code.
+  const detail::Transport *transport() const override;
 
   /// The model as it was lowered for data().
   const Program &program() const;

@@ -7,6 +7,10 @@
 
 namespace ppl {
 
+namespace detail {
+class Transport;
+} // namespace detail
+
 /// By site and axis, what each position along that axis stands for. Axis 0 is the first axis of one
 /// draw of the site.
 using AxisLabels = std::map<std::pair<std::string, int64_t>, std::vector<std::string>>;
@@ -67,6 +71,14 @@ public:
   /// ErrorKind::Unsupported if the density has no second derivatives, as it is by default.
   virtual double hessianProduct(std::span<const double> q, std::span<const double> direction,
                                 std::span<double> product) const;
+
+  /// Roughly how many processor cycles logDensity() takes, against which nuts() weighs the cost of
+  /// a richer metric. The draws depend on it, so it must not be a timing. By default, 1,000 and 100
+  /// for each coordinate.
+  virtual double gradientCost() const;
+  /// For the library's own algorithms: coordinates in which the density is easier to sample, or
+  /// null. The result lives as long as the density.
+  virtual const detail::Transport *transport() const;
 };
 
 } // namespace ppl

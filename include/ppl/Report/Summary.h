@@ -46,6 +46,8 @@ struct Summary {
       LowEBfmi,
       TreeDepth,
       NotFinite,
+      /// Some sites drift without bound, as they do if the posterior has no finite mass.
+      Improper,
     };
 
     Kind kind;
@@ -57,8 +59,8 @@ struct Summary {
   const Row &operator[](const Key &name) const;
   bool has(Warning::Kind kind) const;
 
-  /// A table and the warnings. Of more rows than `maxRows`, it shows those of each site that mix
-  /// worst.
+  /// A table, the notes and the warnings. Of more rows than `maxRows`, it shows those of each site
+  /// that mix worst.
   std::string str(size_t maxRows = 40) const;
 
   /// The number of draws in each chain.
@@ -66,6 +68,8 @@ struct Summary {
   std::vector<double> probabilities;
   std::vector<Row> rows;
   std::vector<Warning> warnings;
+  /// What NUTS did beyond its plain form, such as each rewrite of the model, in a sentence each.
+  std::vector<std::string> notes = {};
 };
 
 /// Means, standard deviations and quantiles use every draw. The diagnostics need chains of one

@@ -156,12 +156,7 @@ LaplaceApproximation laplace(const Density &density, const Optimum &mode,
         makeConstant(DType::Real, {int64_t{options.draws}, size}, [&](Element *out) {
           std::generate_n(out, options.draws * size, [&] { return Element{random.normal()}; });
         });
-    const Tensor points = result.mean + matmul(noise, root);
-    const FitRecord fit = density.record();
-    result.draws = Draws(density.constrainRows(points).merge(
-                             drawSummedOutRows(density, points, random, fit.sharedSites())))
-                       .setLabels(density.labels())
-                       .setRecord(fit);
+    result.draws = independentDraws(density, result.mean + matmul(noise, root), random);
   }
   return result;
 }

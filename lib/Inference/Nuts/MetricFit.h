@@ -1,36 +1,23 @@
 #pragma once
 
+// Fits the directions of a metric. Within a subspace, the inverse metric is the geometric mean of
+// the covariance of the draws and the inverse of that of their gradients, which for a normal
+// density is its covariance. Costs are estimates in cycles and never timings, so a seed fixes the
+// result.
+
 #include "Inference/Nuts/Geometry.h"
+#include "Inference/Nuts/Window.h"
+#include "Tensor/Random/Philox.h"
 
 namespace ppl::detail {
 
-/// A run of warm-up draws with their gradients. The metric that it fits makes the draws and the
-/// gradients equally spread (Seyboldt, Carlson and Carpenter's nutpie), which for a normal density
-/// gives the exact covariance from very few draws.
-class Window {
-public:
-  /// Only a window for a dense metric stores its draws. Any other keeps just their moments.
-  Window(size_t dimension, bool dense);
+/// The greatest subspace in which a window can be fitted for some cost.
+size_t affordableRank(const Window &window, double cycles);
 
-  int64_t size() const { return size_; }
-  void add(const double *position, const double *gradient);
-  void clear();
-
-  /// Sets each variance to sqrt(Var(x) / Var(g)), where that is positive and finite, and to Var(x)
-  /// where the gradient has been constant.
-  void fitDiagonal(double *scale) const;
-  /// Sets the inverse metric to the geometric mean of Cov(x) and the inverse of Cov(g), unless a
-  /// coordinate has not varied.
-  void fitDense(Geometry &geometry) const;
-
-private:
-  size_t dimension_;
-  bool dense_;
-  int64_t size_ = 0;
-  /// The means and the sums of squared deviations, of the positions and then of the gradients.
-  Vectors moments_;
-  std::vector<double> positions_;
-  std::vector<double> gradients_;
-};
+/// Fits a metric to a window that keeps draws, in a subspace of some size. With the cost of a step
+/// under a diagonal metric, it keeps only the directions that are expected to save time, and
+/// otherwise all. It leaves the metric alone if a coordinate has not varied.
+void fitMetric(const Window &window, size_t subspace, std::optional<double> stepCost,
+               Philox &random, Geometry &geometry);
 
 } // namespace ppl::detail

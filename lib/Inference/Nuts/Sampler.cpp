@@ -16,24 +16,30 @@ bool diverges(double logWeight) {
   return !std::isfinite(logWeight) || logWeight < -divergentEnergyError;
 }
 
+double weightOf(double logWeight) { return std::exp(std::min(logWeight, largestLogWeight)); }
+
 } // namespace
 
 Sampler::Sampler(const Density &density, std::span<const double> start, int maxDepth, Philox random,
                  const Halt &halt)
     : density_(density), halt_(halt), dimension_(start.size()), maxDepth_(maxDepth),
-      random_(random), geometry_(dimension_),
-      vectors_(13 + 3 * static_cast<size_t>(maxDepth), dimension_) {
+      depthLimit_(maxDepth), random_(random), geometry_(dimension_),
+      vectors_(15 + 3 * static_cast<size_t>(maxDepth), dimension_) {
   auto take = [&, taken = size_t{0}]() mutable { return vectors_[taken++]; };
   for (Point *point : {&current_, &candidate_, &latest_})
     *point = {take(), take()};
   for (End &end : ends_)
-    end = {take(), take(), take()};
+    end = {take(), take(), take(), take()};
   momentumSum_ = take();
   for (Level &level : std::span(levels_).first(maxDepth))
     level = {take(), take(), take(), {}};
+  moveTo(start);
+}
 
-  std::ranges::copy(start, current_.position);
-  current_.logDensity = density.logDensity(start, {current_.gradient, dimension_});
+void Sampler::moveTo(std::span<const double> point) {
+  std::ranges::copy(point, current_.position);
+  current_.logDensity = density_.logDensity(point, {current_.gradient, dimension_});
+  ++gradients_;
 }
 
 /// Draws a momentum, and prepares the first step in each direction.
@@ -43,9 +49,9 @@ void Sampler::begin(double stepSize) {
   ends_[1].step = -stepSize;
   for (End &end : ends_) {
     end.distance = 0;
-    startEnergy_ = geometry_.leap({current_.position, current_.gradient, momentumSum_, 0, end.step,
-                                   end.momentum, end.ahead, end.next}) -
-                   current_.logDensity;
+    end.energy = startEnergy_ = geometry_.leap({current_.position, current_.gradient, momentumSum_,
+                                                0, end.step, end.momentum, end.ahead, end.next}) -
+                                current_.logDensity;
   }
   current_.energy = startEnergy_;
   current_.distance = 0;
@@ -54,14 +60,38 @@ void Sampler::begin(double stepSize) {
 /// Evaluates the next point at one end as latest_, and returns the log of its weight.
 inline double Sampler::advance(End &end, double *momentum) {
   std::swap(latest_.position, end.next);
+  std::swap(end.behind, end.ahead);
   latest_.logDensity =
       density_.logDensity({latest_.position, dimension_}, {latest_.gradient, dimension_});
-  latest_.energy = geometry_.leap({latest_.position, latest_.gradient, end.ahead, end.step / 2,
+  latest_.energy = geometry_.leap({latest_.position, latest_.gradient, end.behind, end.step / 2,
                                    end.step, momentum, end.ahead, end.next}) -
                    latest_.logDensity;
   latest_.distance = ++end.distance;
   ++gradients_;
   return startEnergy_ - latest_.energy;
+}
+
+/// Replaces latest_ by the end of the refined step. Returns false if the tree must end before it.
+bool Sampler::refine(End &end, double *momentum, Transition &transition) {
+  const int64_t before = refiner_.gradients();
+  const Refiner::Outcome outcome =
+      refiner_.refine(latest_.position, end.behind, end.step, [this] { return halted(); });
+  gradients_ += refiner_.gradients() - before;
+  transition.steps += refiner_.gradients() - before;
+  transition.divergent = outcome == Refiner::Outcome::Failed;
+  if (transition.divergent || diverges(end.energy - latest_.energy))
+    ++(transition.divergent ? refinements_.failed : refinements_.succeeded);
+  if (outcome != Refiner::Outcome::Refined)
+    return false;
+
+  const Refiner::State &refined = refiner_.result();
+  std::copy_n(refined.position, dimension_, latest_.position);
+  std::copy_n(refined.gradient, dimension_, latest_.gradient);
+  latest_.logDensity = refined.logDensity;
+  latest_.energy = refined.energy;
+  geometry_.leap({refined.position, refined.gradient, refined.momentum, 0, end.step, momentum,
+                  end.ahead, end.next});
+  return true;
 }
 
 /// Grows a tree as large as the trajectory at one end, adds up its weight, and picks candidate_
@@ -77,17 +107,26 @@ std::optional<Stretch> Sampler::grow(End &end, Transition &transition, double &w
     // goes into a vector that is not reused until those subtrees have been joined.
     const int height = std::countr_one(leaf);
     double *momentum = height > 0 ? levels_[height].last : levels_[std::popcount(leaf)].first;
-    const double logWeight = advance(end, momentum);
+    double logWeight = advance(end, momentum);
     ++transition.steps;
+    ++transition.points;
+    // The step size is tuned by the steps as they were first taken.
+    double own = diverges(logWeight) ? 0 : weightOf(logWeight);
+    const double acceptance = std::min(own, 1.0);
+    transition.acceptance += acceptance;
+    transition.symmetricAcceptance += 2 * acceptance / (1 + own);
+    if (refines_ && !(std::abs(latest_.energy - end.energy) <= Refiner::tolerance)) {
+      if (!refine(end, momentum, transition))
+        return {};
+      logWeight = startEnergy_ - latest_.energy;
+      own = weightOf(logWeight);
+    }
     if (diverges(logWeight)) {
       transition.divergent = true;
       return {};
     }
+    end.energy = latest_.energy;
 
-    const double own = std::exp(std::min(logWeight, largestLogWeight));
-    const double acceptance = std::min(own, 1.0);
-    transition.acceptance += acceptance;
-    transition.symmetricAcceptance += 2 * acceptance / (1 + own);
     // A candidate survives until the weight has grown by a factor r with probability 1 / r, so one
     // random number decides when it is replaced.
     weight += own;
@@ -115,7 +154,7 @@ std::optional<Transition> Sampler::transition(double stepSize) {
   transition.stepSize = stepSize * (1 + stepJitter * (2 * random_.uniform() - 1));
   begin(transition.stepSize);
   double weight = 1;
-  for (uint64_t directions = random_(); transition.depth < maxDepth_; directions >>= 1) {
+  for (uint64_t directions = random_(); transition.depth < depthLimit_; directions >>= 1) {
     End &end = ends_[directions & 1];
     const End &other = ends_[~directions & 1];
     double added = 0;
@@ -135,8 +174,8 @@ std::optional<Transition> Sampler::transition(double stepSize) {
       break;
     std::copy_n(tree->last, vectors_.stride(), end.momentum);
   }
-  transition.acceptance /= static_cast<double>(transition.steps);
-  transition.symmetricAcceptance /= static_cast<double>(transition.steps);
+  transition.acceptance /= static_cast<double>(transition.points);
+  transition.symmetricAcceptance /= static_cast<double>(transition.points);
   transition.distance = current_.distance;
   transition.energy = current_.energy;
   transition.logDensity = current_.logDensity;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Inference/Nuts/Geometry.h"
+#include "Inference/Nuts/Refiner.h"
 #include "Tensor/Random/Philox.h"
 #include "ppl/Model/Density.h"
 
@@ -33,7 +33,8 @@ struct Transition {
   double energy = 0;
   double logDensity = 0;
   double stepSize = 0;
-  int64_t steps = 0;
+  /// The gradients, and the points of the trajectory, which are fewer if steps were refined.
+  int64_t steps = 0, points = 0;
 };
 
 /// One chain's point and the No-U-Turn transition, with multinomial sampling and the generalised
@@ -54,6 +55,22 @@ public:
   /// The Metropolis probability of one step with a new momentum. The chain does not move.
   double tryStep(double stepSize);
 
+  /// Puts the chain at a point, or evaluates its own again after the density has changed.
+  void moveTo(std::span<const double> point);
+  /// Holds trees below the depth that the sampler was made with.
+  void limitDepth(int depth) { depthLimit_ = std::min(depth, maxDepth_); }
+
+  /// Whether a step that goes wrong is given to a Refiner.
+  bool refines() const { return refines_; }
+  void setRefines(bool on) { refines_ = on; }
+  /// Of the steps so far that would have diverged.
+  struct Refinements {
+    int64_t succeeded = 0, failed = 0;
+  };
+  const Refinements &refinements() const { return refinements_; }
+
+  /// The cycles of a step under a diagonal metric, beside its gradient. It is a rough estimate.
+  double stepCost() const { return 100 + 4 * static_cast<double>(dimension_); }
   bool halted() const { return halt_.requested(); }
   size_t dimension() const { return dimension_; }
   Geometry &geometry() { return geometry_; }
@@ -76,8 +93,11 @@ private:
   /// One end of the trajectory, from which the next step is already prepared.
   struct End {
     double *momentum;
+    /// The momentum half a step on, and that half a step back.
     double *ahead;
+    double *behind;
     double *next;
+    double energy = 0;
     double step = 0;
     int64_t distance = 0;
   };
@@ -91,12 +111,13 @@ private:
 
   void begin(double stepSize);
   double advance(End &end, double *momentum);
+  bool refine(End &end, double *momentum, Transition &transition);
   std::optional<Stretch> grow(End &end, Transition &transition, double &weight);
 
   const Density &density_;
   const Halt &halt_;
   size_t dimension_;
-  int maxDepth_;
+  int maxDepth_, depthLimit_;
   Philox random_;
   Geometry geometry_;
   Vectors vectors_;
@@ -106,7 +127,10 @@ private:
   std::array<Level, deepestTree> levels_;
   double *momentumSum_;
   double startEnergy_ = 0;
-  int64_t gradients_ = 1;
+  int64_t gradients_ = 0;
+  bool refines_ = false;
+  Refiner refiner_{density_, geometry_, dimension_};
+  Refinements refinements_;
 };
 
 } // namespace ppl::detail

@@ -48,12 +48,40 @@ PPL_FOR_EACH_PROCESSOR double leap(size_t size, const double *scale, const Leap 
 
 PPL_FOR_EACH_PROCESSOR void addProduct(size_t size, size_t count, const double *columns,
                                        const double *x, const double *base, double *out) {
+  for (size_t i = 0; i < size; i += block) {
+    // Several sums, so that no addition waits for the last.
+    Lanes sums[4] = {at(base, i)};
+    size_t column = 0;
+    for (; column + 4 <= count; column += 4)
+      for (size_t k = 0; k < 4; ++k)
+        sums[k] += x[column + k] * at(columns, (column + k) * size + i);
+    for (; column < count; ++column)
+      sums[0] += x[column] * at(columns, column * size + i);
+    at(out, i) = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+}
+
+PPL_FOR_EACH_PROCESSOR void addScaled(size_t size, const double *scale, const double *x,
+                                      const double *base, double *out) {
   for (size_t i = 0; i < size; i += block)
-    at(out, i) = at(base, i);
-  for (size_t column = 0; column < count; ++column) {
-    const double factor = x[column];
+    at(out, i) = at(base, i) + at(scale, i) * at(x, i);
+}
+
+PPL_FOR_EACH_PROCESSOR void stretch(size_t size, size_t count, const double *directions,
+                                    const double *factors, double *x) {
+  // Two at a time share their passes over x. A last one that is alone is paired with itself.
+  for (size_t k = 0; k < count; k += 2) {
+    const bool isPair = k + 1 < count;
+    const double *first = directions + k * size, *second = isPair ? first + size : first;
+    Lanes alongFirst{}, alongSecond{};
+    for (size_t i = 0; i < size; i += block) {
+      alongFirst += at(first, i) * at(x, i);
+      alongSecond += at(second, i) * at(x, i);
+    }
+    const double a = (factors[k] - 1) * total(alongFirst);
+    const double b = isPair ? (factors[k + 1] - 1) * total(alongSecond) : 0;
     for (size_t i = 0; i < size; i += block)
-      at(out, i) += factor * at(columns, column * size + i);
+      at(x, i) += a * at(first, i) + b * at(second, i);
   }
 }
 

@@ -52,6 +52,11 @@ double leap(size_t size, const double *scale, const Leap &vectors);
 void addProduct(size_t size, size_t count, const double *columns, const double *x,
                 const double *base, double *out);
 
+/// out = base + scale * x, element by element.
+void addScaled(size_t size, const double *scale, const double *x, const double *base, double *out);
+/// Multiplies the part of x along each of `count` consecutive orthonormal directions by its factor.
+void stretch(size_t size, size_t count, const double *directions, const double *factors, double *x);
+
 /// The momenta at both ends of a stretch of a trajectory, in the order made, and the sum of all.
 struct Stretch {
   const double *first;

@@ -57,12 +57,16 @@ ChainRecord::ChainRecord(const DrawMaker &maker, const ResumeOptions &options, D
   });
 }
 
-void ChainRecord::add(const Sampler &sampler, const Transition &transition) {
-  const std::span<const double> position(sampler.position(), sampler.dimension());
+void ChainRecord::add(const Sampler &sampler, const Coordinates &coordinates, uint64_t noise,
+                      Transition transition) {
+  const std::span<const double> moved(sampler.position(), sampler.dimension());
+  const std::vector<double> &position = latest_.position;
+  transition.logDensity -= coordinates.restore(moved, noise, latest_.position);
+  if (coordinates.transport())
+    latest_.rewritten.assign(moved.begin(), moved.end());
   const auto count = static_cast<double>(++latest_.draws);
   latest_.logDensity = transition.logDensity;
   latest_.randomPosition = sampler.randomPosition();
-  std::ranges::copy(position, latest_.position.begin());
   for (size_t i = 0; i < latest_.means.size(); ++i) {
     const double deviation = position[i] - latest_.means[i];
     latest_.means[i] += deviation / count;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Inference/Coordinates/Coordinates.h"
 #include "Inference/Runs/DrawBuffer.h"
 #include "Inference/Runs/DrawMaker.h"
 
@@ -13,8 +14,10 @@ public:
   ChainRecord(const DrawMaker &maker, const ResumeOptions &options, Draws::Chain &chain,
               uint64_t seed);
 
-  /// Takes the sampler's point as the next draw, unless the chain has that already.
-  void add(const Sampler &sampler, const Transition &transition);
+  /// Takes the sampler's point as the next draw, unless the chain has that already. `noise` is the
+  /// seed for the latents that are integrated out.
+  void add(const Sampler &sampler, const Coordinates &coordinates, uint64_t noise,
+           Transition transition);
   /// Turns the pending points into draws. If that throws, the draws before the fault are kept.
   void flush();
   /// Hands the draws and the final state back to the chain.

@@ -1,8 +1,8 @@
 #include "Inference/Runs/Run.h"
 
-#include "Inference/Nuts/Warmup.h"
 #include "Inference/Options.h"
 #include "Inference/Runs/ChainRecord.h"
+#include "Inference/Runs/ChainRunner.h"
 #include "Inference/Start.h"
 #include "Tensor/Team.h"
 
@@ -17,30 +17,6 @@ using Clock = std::chrono::steady_clock;
 
 double secondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-/// The seeds of one chain.
-struct Seeds {
-  Seeds(const RunSettings &run, int chain) {
-    Philox seeds(Philox(run.seed, chain)());
-    for (uint64_t *seed : {&start, &sampler, &summedOut})
-      *seed = seeds();
-  }
-
-  uint64_t start, sampler, summedOut;
-};
-
-void requireFit(const Adaptation &adaptation, size_t dimension) {
-  const Shape shape = adaptation.inverseMetric.shape();
-  if (shape != Shape{dimension} && shape != Shape{dimension, dimension})
-    throw Error(ErrorKind::ShapeMismatch,
-                fmt::format("the earlier fit's metric has the shape {}, but the model now has {} "
-                            "coordinates, so that adaptation cannot be reused",
-                            shape.str(), dimension));
-  if (!(adaptation.stepSize > 0) || std::isinf(adaptation.stepSize))
-    throw Error(ErrorKind::BadParameter,
-                fmt::format("the earlier fit's step size is {}", adaptation.stepSize));
-  Geometry(dimension).setInverseMetric(adaptation.inverseMetric);
 }
 
 [[noreturn]] void refuseDensity(const std::string &difference) {
@@ -61,7 +37,10 @@ Run::Run(const Density &density, RunSettings settings, std::vector<Draws::Chain>
   requireOption(options.threads >= 0, "threads", options.threads, "0 or more");
   requireJacobian(density, "NUTS");
   for (const WarmStart &start : run_->warmStarts)
-    requireFit(start.adaptation, density.dimension());
+    // Other data may call for other rewrites of the same model. Warm-up then starts afresh.
+    if (run_->warmup == 0 || sharesCoordinates(start.adaptation, density) ||
+        start.position.size() != density.dimension())
+      requireFit(start.adaptation, density);
   record_ = density.record();
   if (run_->fingerprint) {
     requireSameDensity();
@@ -77,8 +56,10 @@ Run::Run(const Density &density, RunSettings settings, std::vector<Draws::Chain>
     state.run = run_;
     state.chain = number++;
     if (chain.adaptation)
-      requireFit(*chain.adaptation, density.dimension());
-    else
+      requireFit(*chain.adaptation, density);
+    if (!chain.adaptation ||
+        (state.bookmark && !chain.adaptation->rewrites.empty() &&
+         state.bookmark->rewritten.size() != density.transport()->layout().dimension))
       state.bookmark.reset();
     if (chain.size() == 0 || !options.retain) {
       chain.statistics = maker_->empty().statistics;
@@ -89,6 +70,10 @@ Run::Run(const Density &density, RunSettings settings, std::vector<Draws::Chain>
     chain.state = std::make_shared<ChainState>(std::move(state));
     chain.warmup = run_->warmup;
   }
+  // The caller's thread compiles, so that its handler of remarks hears of it.
+  if (std::ranges::any_of(chains_, [&](const Draws::Chain &chain) { return !chain.adaptation; }) &&
+      run_->warmStarts.empty() && run_->hasFullWarmup())
+    density.transport();
   labels_ = density.labels();
   const Draws planned = result();
   if (options.sink.started)
@@ -102,9 +87,10 @@ void Run::findStarts() {
     const auto chain = static_cast<int>(number);
     try {
       const WarmStart *earlier = run_->warmStartOf(chain);
-      starts_[chain] = earlier && isFiniteAt(density_, earlier->position)
-                           ? earlier->position
-                           : findStart(density_, run_->initOf(chain), Seeds(*run_, chain).start);
+      starts_[chain] =
+          earlier && isFiniteAt(density_, earlier->position)
+              ? earlier->position
+              : findStart(density_, run_->initOf(chain), ChainSeeds(*run_, chain).start);
     } catch (...) {
       errors[chain] = std::current_exception();
     }
@@ -177,76 +163,20 @@ void Run::report(Progress &progress, const Transition &transition) {
 
 void Run::runChain(int number) {
   Draws::Chain &chain = chains_[number];
-  const std::optional<Bookmark> bookmark = chain.state->bookmark;
-  const Seeds seeds(*run_, number);
-  Sampler sampler(density_, bookmark ? bookmark->position : starts_[number], run_->maxTreeDepth,
-                  Philox(seeds.sampler, bookmark ? bookmark->randomPosition : 0), halt_);
-  starts_[number] = {};
-  Progress progress{.chain = number,
-                    .done = bookmark ? run_->warmup + bookmark->draws * run_->thin : 0,
-                    .phase = Progress::Phase::Warmup,
-                    .total = run_->warmup + run_->draws * run_->thin};
-  attempt([&] {
-    if (!bookmark && !warmUp(sampler, progress))
-      return;
-    if (options_.sink.adapted)
-      options_.sink.adapted(number, *chain.adaptation);
-    draw(sampler, progress, seeds.summedOut);
-  });
-  chain.gradients += sampler.gradients();
-}
+  Clock::time_point start = Clock::now();
+  const bool isWarm = chain.state->bookmark.has_value();
+  ChainRunner runner(density_, chain, std::exchange(starts_[number], {}), halt_,
+                     std::bind_front(&Run::report, this));
+  const bool goesOn = runner.warmUp();
+  chain.warmupSeconds += isWarm ? 0 : secondsSince(start);
+  if (!goesOn)
+    return;
+  if (options_.sink.adapted)
+    options_.sink.adapted(number, *chain.adaptation);
 
-/// Gives the chain its adaptation and its first bookmark. Returns false if it is halted first.
-bool Run::warmUp(Sampler &sampler, Progress &progress) {
-  Draws::Chain &chain = chains_[progress.chain];
-  const Clock::time_point start = Clock::now();
-  const WarmStart *earlier = run_->warmStartOf(progress.chain);
-  std::optional<Adaptation> found = earlier ? std::optional(earlier->adaptation) : std::nullopt;
-  if (!earlier || run_->warmup > 0) {
-    Warmup warmup(sampler, *run_, earlier ? &earlier->adaptation : nullptr);
-    while (progress.done < run_->warmup)
-      if (const std::optional<Transition> transition = warmup.iterate())
-        report(progress, *transition);
-      else
-        break;
-    found = warmup.result();
-  }
-  chain.warmupSeconds += secondsSince(start);
-  // A halt may have cut short the last iteration's search for a step size, so discard the result.
-  if (sampler.halted())
-    return false;
-
-  ChainState state = *chain.state;
-  state.bookmark = {.logDensity = sampler.logDensity(),
-                    .position = {sampler.position(), sampler.position() + sampler.dimension()},
-                    .randomPosition = sampler.randomPosition()};
-  chain.state = std::make_shared<ChainState>(std::move(state));
-  chain.adaptation = std::move(found);
-  return true;
-}
-
-void Run::draw(Sampler &sampler, Progress &progress, uint64_t seed) {
-  Draws::Chain &chain = chains_[progress.chain];
-  const Clock::time_point start = Clock::now();
-  // Set the metric from the adaptation even after warm-up, so that resuming gives the same draws.
-  sampler.geometry().setInverseMetric(chain.adaptation->inverseMetric);
-  progress.phase = Progress::Phase::Sampling;
-  ChainRecord record(*maker_, options_, chain, seed);
-  attempt([&] {
-    bool divergent = false;
-    while (progress.done < progress.total) {
-      const std::optional<Transition> transition = sampler.transition(chain.adaptation->stepSize);
-      if (!transition)
-        return;
-      divergent |= transition->divergent;
-      if ((progress.done + 1 - run_->warmup) % run_->thin == 0) {
-        Transition kept = *transition;
-        kept.divergent = std::exchange(divergent, false);
-        record.add(sampler, kept);
-      }
-      report(progress, *transition);
-    }
-  });
+  start = Clock::now();
+  ChainRecord record(*maker_, options_, chain, runner.seeds().summedOut);
+  attempt([&] { runner.draw(record); });
   attempt([&] { record.flush(); });
   record.close();
   chain.samplingSeconds += secondsSince(start);

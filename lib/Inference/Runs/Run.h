@@ -26,8 +26,6 @@ private:
   /// For a resumed run, throws unless the density is the one that it began with. Creates maker_.
   void requireSameDensity();
   void runChain(int number);
-  bool warmUp(Sampler &sampler, Progress &progress);
-  void draw(Sampler &sampler, Progress &progress, uint64_t seed);
   void report(Progress &progress, const Transition &transition);
   /// Calls `action`. If it throws, notes the error and halts every chain.
   void attempt(const std::function<void()> &action);

@@ -17,6 +17,9 @@ std::vector<WarmStart> warmStartsOf(const NutsOptions &options) {
   const bool startIsGiven = !options.inits.empty() || !isDefault(options.init);
   for (const Draws::Chain &chain : options.adaptFrom.chains())
     if (chain.adaptation && std::ssize(starts) < options.chains) {
+      if (options.plain && !chain.adaptation->rewrites.empty())
+        throw Error(ErrorKind::BadUsage, "the earlier fit was tuned to a rewritten model, so a "
+                                         "plain run cannot reuse its adaptation");
       starts.push_back({*chain.adaptation});
       if (chain.state && chain.state->bookmark && !startIsGiven)
         starts.back().position = chain.state->bookmark->position;
@@ -33,7 +36,12 @@ bool sameInit(const Init &a, const Init &b) {
 }
 
 bool sameWarmStart(const WarmStart &a, const WarmStart &b) {
-  return a.adaptation.stepSize == b.adaptation.stepSize && a.position == b.position &&
+  auto partsOf = [](const WarmStart &start) {
+    const Adaptation &own = start.adaptation;
+    return std::tie(start.position, own.stepSize, own.directions, own.stretches, own.rewrites,
+                    own.coefficients, own.refinesSteps);
+  };
+  return partsOf(a) == partsOf(b) &&
          sameValue(a.adaptation.inverseMetric, b.adaptation.inverseMetric);
 }
 
@@ -48,7 +56,9 @@ RunSettings RunSettings::of(const NutsOptions &options) {
                   .inits = options.inits.empty() ? std::vector{options.init} : options.inits,
                   .keep = {options.keep.begin(), options.keep.end()},
                   .maxTreeDepth = options.maxTreeDepth,
-                  .metric = options.metric,
+                  .metric = options.plain && options.metric == Metric::Auto ? Metric::Diagonal
+                                                                            : options.metric,
+                  .plain = options.plain,
                   .seed = options.seed,
                   .targetAccept = options.targetAccept,
                   .thin = options.thin,
@@ -97,9 +107,11 @@ std::optional<std::string> RunSettings::differenceFrom(const RunSettings &other)
   compare("a thinning of", &RunSettings::thin);
   compare("the maximum tree depth", &RunSettings::maxTreeDepth);
   compare("the target acceptance", &RunSettings::targetAccept);
-  compare("a metric that is", [](const RunSettings &run) {
-    return std::string_view(run.metric == Metric::Dense ? "dense" : "diagonal");
+  compare("a sampler that is", [](const RunSettings &run) {
+    return std::string_view(run.plain ? "plain" : "the default");
   });
+  compare("a metric that is",
+          [](const RunSettings &run) { return metricNames[static_cast<int>(run.metric)]; });
   compare("its enumerated sites", [](const RunSettings &run) {
     return std::string_view(run.drawSummedOut ? "drawn" : "left out");
   });

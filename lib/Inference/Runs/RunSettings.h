@@ -5,7 +5,12 @@
 #include "Inference/Runs/Fingerprint.h"
 #include "ppl/Inference/Nuts.h"
 
+#include <array>
+
 namespace ppl::detail {
+
+/// By Metric, as options and files spell them.
+inline constexpr std::array<std::string_view, 3> metricNames = {"diagonal", "dense", "auto"};
 
 /// What a chain takes from one of an earlier fit.
 struct WarmStart {
@@ -27,6 +32,10 @@ struct RunSettings {
   /// Whether the two give the same draws, as far as both go.
   bool isSameRun(const RunSettings &other) const;
 
+  /// Whether warm-up chooses coordinates and scouts for a start. A very short one could not fit the
+  /// former, nor move away from the latter.
+  bool hasFullWarmup() const { return !plain && warmup >= 20; }
+
   const Init &initOf(int chain) const { return inits[chain % inits.size()]; }
   /// What a chain takes from an earlier fit, or null if there is none.
   const WarmStart *warmStartOf(int chain) const {
@@ -43,7 +52,9 @@ struct RunSettings {
   /// The names of the sites to keep, sorted. Empty keeps all.
   std::vector<std::string> keep;
   int maxTreeDepth = 0;
+  /// Never Metric::Auto in a plain run.
   Metric metric = Metric::Diagonal;
+  bool plain = false;
   uint64_t seed = 0;
   double targetAccept = 0;
   int64_t thin = 1;
@@ -65,6 +76,8 @@ struct Bookmark {
   /// For each coordinate, the mean and the sum of squared deviations over the draws. They are kept
   /// only if sites are omitted, so that a summary can still tell whether the chains agree on those.
   std::vector<double> means, squares;
+  /// The point in the chain's own coordinates, if the model was rewritten for it.
+  std::vector<double> rewritten = {};
 };
 
 struct ChainState {

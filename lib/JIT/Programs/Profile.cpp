@@ -77,7 +77,23 @@ Work workOf(mlir::Operation *op, double width) {
   return work;
 }
 
+void forEachWork(loop::KernelOp kernel, int width,
+                 llvm::function_ref<void(mlir::Operation *, const Work &)> visit) {
+  kernel.walk([&](mlir::Operation *op) {
+    // Constants and buffers are no work.
+    if (op->getNumOperands() > 0)
+      visit(op, workOf(op, static_cast<double>(width)));
+  });
+}
+
 } // namespace
+
+double countInstructions(Session &session, int width) {
+  double count = 0;
+  forEachWork(*session.module().getOps<loop::KernelOp>().begin(), width,
+              [&](mlir::Operation *, const Work &work) { count += work.instructions; });
+  return count;
+}
 
 Profile Profile::of(const Program &program, const Data &data, const std::string &processor) {
   Session session(program);
@@ -94,12 +110,8 @@ Profile Profile::of(const Program &program, const Data &data, const std::string 
   profile.memory =
       static_cast<double>(sizeof(double) * (*kernel.getPreparedSize() + *kernel.getScratchSize()));
   std::map<std::string, Line> lines;
-  kernel.walk([&](mlir::Operation *op) {
-    // Constants and buffers are no work.
-    if (op->getNumOperands() == 0)
-      return;
+  forEachWork(kernel, options.target.width, [&](mlir::Operation *op, const Work &work) {
     const Location location = ir::fromLocation(op->getLoc());
-    const Work work = workOf(op, static_cast<double>(options.target.width));
     lines.try_emplace(location.str(), Line{location}).first->second.share += work.instructions;
     profile.instructions += work.instructions;
     profile.traffic += sizeof(double) * work.elements;

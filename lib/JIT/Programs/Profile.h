@@ -28,4 +28,9 @@ struct Profile {
   std::vector<std::string> rewrites;
 };
 
+class Session;
+
+/// Profile::instructions for a module at Stage::Loops, with vectors of some width.
+double countInstructions(Session &session, int width);
+
 } // namespace ppl::detail

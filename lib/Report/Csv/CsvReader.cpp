@@ -272,9 +272,11 @@ private:
     const auto side = static_cast<int64_t>(std::sqrt(metric_.size()));
     // A file that is cut short before its first row may have only a part of its metric.
     if (settings_.contains("Step size") && inMetric_ && (rows_ > 0 || !result_.cutShort) &&
-        (!dense_ || side * side == std::ssize(metric_)))
-      chain.adaptation = {dense_ ? tensor(metric_, {side, side}) : tensor(metric_),
-                          number<double>(settings_.at("Step size"), "the step size")};
+        (!dense_ || side * side == std::ssize(metric_))) {
+      chain.adaptation = std::move(run_.tuning);
+      chain.adaptation->inverseMetric = dense_ ? tensor(metric_, {side, side}) : tensor(metric_);
+      chain.adaptation->stepSize = number<double>(settings_.at("Step size"), "the step size");
+    }
     collectState();
   }
 

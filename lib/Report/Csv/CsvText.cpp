@@ -104,6 +104,8 @@ std::string csvOpening(const CsvSettings &settings, const std::vector<CsvVariabl
   text += fmt::format("# id = {}\n# pplc_chains = {}\n", settings.chain + 1, settings.chains);
   if (settings.run)
     text += runComments(*settings.run);
+  if (adaptation && settings.maxTreeDepth > 0)
+    text += tuningComment(*adaptation);
 
   std::vector<std::string> header;
   if (!variables.front().isStatistic)

@@ -13,11 +13,24 @@ namespace ppl::detail {
 namespace {
 
 constexpr std::array<std::string_view, 3> startNames = {"uniform", "prior", "median"};
-constexpr std::array<std::string_view, 2> metricNames = {"diagonal", "dense"};
 
 /// Writes a list as its length followed by its numbers.
 std::string list(std::span<const double> numbers) {
   return fmt::format("{}{}{}", numbers.size(), numbers.empty() ? "" : " ", fmt::join(numbers, " "));
+}
+
+std::string list(std::span<const std::string> sentences) {
+  std::string text = std::to_string(sentences.size());
+  for (const std::string &sentence : sentences)
+    text += ' ' + encodeWord(sentence);
+  return text;
+}
+
+/// The parts of an adaptation for which Stan's files have no place.
+std::string tuningWords(const Adaptation &adaptation) {
+  return fmt::format("{:d} {} {} {} {} {}", adaptation.refinesSteps, list(adaptation.stretches),
+                     list(adaptation.directions), list(adaptation.coefficients),
+                     list(adaptation.rewrites), list(adaptation.notes));
 }
 
 [[noreturn]] void refuse(const std::string &cause) { throw Error(ErrorKind::BadData, cause); }
@@ -26,6 +39,8 @@ std::string list(std::span<const double> numbers) {
 class Fields {
 public:
   explicit Fields(std::span<const std::string_view> words) : words_(words) {}
+
+  bool empty() const { return words_.empty(); }
 
   std::string_view word() {
     if (words_.empty())
@@ -48,6 +63,13 @@ public:
     return numbers;
   }
 
+  std::vector<std::string> sentences() {
+    std::vector<std::string> all;
+    for (auto count = number<size_t>(); all.size() < count;)
+      all.push_back(decodeWord(word()));
+    return all;
+  }
+
   template <class Enum>
   Enum choice(std::span<const std::string_view> names) {
     const auto found = std::ranges::find(names, word());
@@ -67,12 +89,24 @@ private:
   std::span<const std::string_view> words_;
 };
 
+void readTuning(Fields &fields, Adaptation &adaptation) {
+  adaptation.refinesSteps = fields.number<int>() != 0;
+  adaptation.stretches = fields.list();
+  adaptation.directions = fields.list();
+  adaptation.coefficients = fields.list();
+  adaptation.rewrites = fields.sentences();
+  adaptation.notes = fields.sentences();
+}
+
 WarmStart readWarmStart(Fields &fields) {
   const auto stepSize = fields.number<double>();
   const bool dense = fields.choice<Metric>(metricNames) == Metric::Dense;
   const std::vector<double> metric = fields.list();
   const auto side = static_cast<int64_t>(std::sqrt(metric.size()));
-  return {{dense ? tensor(metric, {side, side}) : tensor(metric), stepSize}, fields.list()};
+  WarmStart start{{dense ? tensor(metric, {side, side}) : tensor(metric), stepSize}, fields.list()};
+  if (!fields.empty())
+    readTuning(fields, start.adaptation);
+  return start;
 }
 
 Fingerprint readFingerprint(Fields &fields) {
@@ -94,6 +128,7 @@ void readSettings(Fields &fields, RunSettings &run) {
   run.metric = fields.after("metric").choice<Metric>(metricNames);
   run.targetAccept = fields.after("target_accept").number<double>();
   run.drawSummedOut = fields.after("summed_out").number<int>() != 0;
+  run.plain = fields.empty() || fields.after("plain").number<int>() != 0;
   run.check();
   if (run.inits.size() != 1 && std::ssize(run.inits) != run.chains)
     refuse("it needs one start, or one for each chain");
@@ -105,7 +140,8 @@ Bookmark readBookmark(Fields &fields) {
                 .position = fields.list(),
                 .randomPosition = fields.number<uint64_t>(),
                 .means = fields.list(),
-                .squares = fields.list()};
+                .squares = fields.list(),
+                .rewritten = fields.empty() ? std::vector<double>() : fields.list()};
   if (mark.draws < 0 || mark.means.size() != mark.squares.size() ||
       (!mark.means.empty() && mark.means.size() != mark.position.size()))
     refuse("its parts do not fit each other");
@@ -120,9 +156,10 @@ std::string runComments(const RunSettings &run) {
     text += fmt::format("# pplc_init = {} {} {}\n", startNames[static_cast<int>(init.from)],
                         init.radius, encodeWord(init.values.toJson()));
   for (const auto &[adaptation, position] : run.warmStarts)
-    text += fmt::format("# pplc_warm_start = {} {} {} {}\n", adaptation.stepSize,
+    text += fmt::format("# pplc_warm_start = {} {} {} {} {}\n", adaptation.stepSize,
                         metricNames[adaptation.inverseMetric.rank() == 2],
-                        list(adaptation.inverseMetric.toVector()), list(position));
+                        list(adaptation.inverseMetric.toVector()), list(position),
+                        tuningWords(adaptation));
   for (const std::string &site : run.keep)
     text += fmt::format("# pplc_keep = {}\n", encodeWord(site));
   if (const std::optional<Fingerprint> &print = run.fingerprint)
@@ -130,17 +167,22 @@ std::string runComments(const RunSettings &run) {
         fmt::format("# pplc_fingerprint = {} {} {} {} {}\n", print->layout, print->data,
                     list(print->point), fmt::join(print->sums, " "), fmt::join(print->sizes, " "));
   // This comes last, so that a file which is cut short never has only some of the settings.
-  return text + fmt::format(
-                    "# pplc_run = chains {} draws {} warmup {} thin {} seed {} max_depth {} "
-                    "metric {} target_accept {} summed_out {:d}\n",
-                    run.chains, run.draws, run.warmup, run.thin, run.seed, run.maxTreeDepth,
-                    metricNames[static_cast<int>(run.metric)], run.targetAccept, run.drawSummedOut);
+  return text +
+         fmt::format("# pplc_run = chains {} draws {} warmup {} thin {} seed {} max_depth {} "
+                     "metric {} target_accept {} summed_out {:d} plain {:d}\n",
+                     run.chains, run.draws, run.warmup, run.thin, run.seed, run.maxTreeDepth,
+                     metricNames[static_cast<int>(run.metric)], run.targetAccept, run.drawSummedOut,
+                     run.plain);
 }
 
 std::string bookmarkComment(int chain, const Bookmark &bookmark) {
-  return fmt::format("# pplc_bookmark = {} {} {} {} {} {} {}\n", chain + 1, bookmark.draws,
+  return fmt::format("# pplc_bookmark = {} {} {} {} {} {} {} {}\n", chain + 1, bookmark.draws,
                      bookmark.logDensity, list(bookmark.position), bookmark.randomPosition,
-                     list(bookmark.means), list(bookmark.squares));
+                     list(bookmark.means), list(bookmark.squares), list(bookmark.rewritten));
+}
+
+std::string tuningComment(const Adaptation &adaptation) {
+  return fmt::format("# pplc_tuning = {}\n", tuningWords(adaptation));
 }
 
 void RunReader::read(std::string_view key, std::span<const std::string_view> words) {
@@ -151,6 +193,8 @@ void RunReader::read(std::string_view key, std::span<const std::string_view> wor
                               .values = Data::parseJson(decodeWord(fields.word()))});
   } else if (key == "pplc_warm_start") {
     pending_.warmStarts.push_back(readWarmStart(fields));
+  } else if (key == "pplc_tuning") {
+    readTuning(fields, tuning);
   } else if (key == "pplc_keep") {
     pending_.keep.push_back(decodeWord(fields.word()));
   } else if (key == "pplc_fingerprint") {

@@ -10,8 +10,10 @@ namespace ppl::detail {
 
 std::string runComments(const RunSettings &run);
 std::string bookmarkComment(int chain, const Bookmark &bookmark);
+/// All of an adaptation but its step size and its inverse metric, which Stan's comments hold.
+std::string tuningComment(const Adaptation &adaptation);
 
-/// Reads back the comments that runComments() and bookmarkComment() write.
+/// Reads back the comments that the functions above write.
 class RunReader {
 public:
   /// Reads one comment, ignoring keys that are not its own. Throws if the comment is damaged.
@@ -21,6 +23,7 @@ public:
   std::shared_ptr<const RunSettings> run;
   /// The bookmarks, by the number of the chain.
   std::map<int, Bookmark> bookmarks;
+  Adaptation tuning;
 
 private:
   RunSettings pending_;

@@ -1,7 +1,6 @@
 #include "ppl/Report/Page.h"
 
 #include "Data/OutputFile.h"
-#include "Inference/Elements.h"
 #include "Report/Html/Html.h"
 #include "Report/Html/Plots.h"
 #include "Report/Html/Style.h"
@@ -9,7 +8,6 @@
 #include "Report/Text.h"
 #include "Report/Warnings.h"
 #include "ppl/Inference/Diagnostics.h"
-#include "ppl/Tensor/Grad.h"
 
 #include <fmt/format.h>
 
@@ -28,27 +26,6 @@ using Row = Summary::Row;
 constexpr size_t tableRows = 200;
 constexpr size_t plottedRows = 20;
 constexpr size_t pairedRows = 4;
-
-/// Empty if the draws have no such site or statistic.
-Series seriesOf(const Draws &draws, const std::string &name, int64_t element = 0) {
-  Series series;
-  if (!draws.contains(name))
-    return series;
-  for (const Draws::Chain &chain : draws.chains()) {
-    series.emplace_back();
-    if (chain.size() > 0) {
-      const Tensor all =
-          constant((chain.values.contains(name) ? chain.values : chain.statistics).given(name));
-      series.back().resize(chain.size());
-      gatherElement(all, nodeOf(all).count / chain.size(), element, series.back());
-    }
-  }
-  return series;
-}
-
-Series seriesOf(const Draws &draws, const Row &row) {
-  return seriesOf(draws, row.site, row.element);
-}
 
 std::string key(std::string_view colour, std::string_view meaning) {
   return fmt::format(R"(<span class="key {}">{}</span> )", colour, meaning);
@@ -86,6 +63,8 @@ std::string verdict(const Draws &draws, const Summary &summary) {
   if (html.empty() && draws.contains("divergent__"))
     html = "<p class=\"fine\">The checks found no fault: the chains agree, have enough effective "
            "draws, and did not diverge.</p>\n";
+  for (const std::string &note : summary.notes)
+    html += fmt::format("<p>{}</p>\n", escapeHtml(note));
   return html;
 }
 
@@ -135,9 +114,9 @@ std::string chainsSection(const Draws &draws, std::vector<const Row *> rows, siz
     html += fmt::format("The other {} are not drawn.", chains - plottedChains);
   html += "</p>\n";
 
-  const Series divergent = seriesOf(draws, "divergent__");
+  const ChainSeries divergent = seriesOf(draws, "divergent__");
   for (const Row *row : rows) {
-    const Series series = seriesOf(draws, *row);
+    const ChainSeries series = seriesOf(draws, *row);
     const std::string name = abbreviate(row->name, 80);
     html +=
         card("", fmt::format(R"({}<div class="three">{}{}{}</div>)",
@@ -189,38 +168,18 @@ std::string energySection(const Draws &draws) {
                  card("two", energyPlot(seriesOf(draws, "energy__")) + tableHtml(cells)));
 }
 
-/// How far the mean rank of an element's divergent draws is from the middle, from 0 to 1/2.
-double pullOfDivergences(const Series &series, const Series &divergent) {
-  std::vector<double> all, marked;
-  for (size_t chain = 0; chain < divergent.size(); ++chain)
-    for (size_t draw = 0; draw < divergent[chain].size(); ++draw) {
-      all.push_back(series[chain][draw]);
-      if (divergent[chain][draw] != 0)
-        marked.push_back(all.back());
-    }
-  if (marked.empty())
-    return 0;
-  std::ranges::sort(all);
-  double ranks = 0;
-  for (double value : marked) {
-    const auto tied = std::ranges::equal_range(all, value);
-    ranks += static_cast<double>(tied.begin() - all.begin()) + static_cast<double>(tied.size()) / 2;
-  }
-  return std::abs(ranks / static_cast<double>(marked.size() * all.size()) - 0.5);
-}
-
 std::string pairsSection(const Draws &draws, const std::vector<const Row *> &rows) {
   struct Candidate {
     std::string_view name;
-    Series series;
+    ChainSeries series;
     double pull;
   };
-  const Series divergent = seriesOf(draws, "divergent__");
+  const ChainSeries divergent = seriesOf(draws, "divergent__");
   std::vector<Candidate> chosen;
   for (const Row *row : rows)
     if (row->sd > 0) {
-      Series series = seriesOf(draws, *row);
-      const double pull = pullOfDivergences(series, divergent);
+      ChainSeries series = seriesOf(draws, *row);
+      const double pull = std::abs(pullOfDivergences(series, divergent));
       chosen.push_back({row->name, std::move(series), pull});
     }
   if (chosen.size() < 2)

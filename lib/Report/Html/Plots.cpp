@@ -14,7 +14,7 @@ namespace {
 
 constexpr int rowHeight = 150;
 
-std::span<const std::vector<double>> plotted(const Series &series) {
+std::span<const std::vector<double>> plotted(const ChainSeries &series) {
   return std::span(series).first(std::min(series.size(), plottedChains));
 }
 
@@ -95,7 +95,8 @@ Axis heightAxis(const std::vector<std::vector<Point>> &curves) {
 }
 
 /// The share of each chain's draws at each whole number of the range, side by side.
-std::string frequencyPlot(const Series &series, const Range &range, std::string_view description) {
+std::string frequencyPlot(const ChainSeries &series, const Range &range,
+                          std::string_view description) {
   const auto chains = plotted(series);
   const double width = 0.8 / static_cast<double>(chains.size());
   std::vector<std::vector<Point>> bars(chains.size());
@@ -121,7 +122,7 @@ std::vector<Point> thinned(const std::vector<Point> &points, size_t most) {
 /// The draws of one axis of a pair plot. Positive ones with a long upper tail are taken in
 /// the logarithm, in which the neck of a funnel shows.
 struct PairAxis {
-  PairAxis(Series draws, std::string_view name) : series(std::move(draws)), title(name) {
+  PairAxis(ChainSeries draws, std::string_view name) : series(std::move(draws)), title(name) {
     const std::vector<double> all = sortedFinite(series);
     if (all.empty() || all.front() <= 0 ||
         all.back() - all[all.size() / 2] < 5 * (all[all.size() / 2] - all.front()))
@@ -132,13 +133,14 @@ struct PairAxis {
         value = std::log(value);
   }
 
-  Series series;
+  ChainSeries series;
   std::string title;
 };
 
 } // namespace
 
-std::string tracePlot(const Series &series, const Series &divergent, std::string_view name) {
+std::string tracePlot(const ChainSeries &series, const ChainSeries &divergent,
+                      std::string_view name) {
   const auto chains = plotted(series);
   Range values;
   size_t length = 2;
@@ -160,7 +162,7 @@ std::string tracePlot(const Series &series, const Series &divergent, std::string
   return figure.str();
 }
 
-std::string densityPlot(const Series &series, std::string_view name) {
+std::string densityPlot(const ChainSeries &series, std::string_view name) {
   const std::string description = fmt::format("Distribution of {}", name);
   const auto chains = plotted(series);
   const std::vector<double> all = sortedFinite(chains);
@@ -178,7 +180,7 @@ std::string densityPlot(const Series &series, std::string_view name) {
   return figure.str();
 }
 
-std::string rankPlot(const Series &series, std::string_view name) {
+std::string rankPlot(const ChainSeries &series, std::string_view name) {
   constexpr size_t bins = 20;
   // The height of a bar if the ranks are uniform. Each chain's row has a height of 1.
   constexpr double even = 0.45;
@@ -211,8 +213,8 @@ std::string rankPlot(const Series &series, std::string_view name) {
   return figure.str();
 }
 
-std::string energyPlot(const Series &energy) {
-  Series centred = energy, changes;
+std::string energyPlot(const ChainSeries &energy) {
+  ChainSeries centred = energy, changes;
   for (std::vector<double> &chain : centred) {
     const double mean =
         std::accumulate(chain.begin(), chain.end(), 0.0) / static_cast<double>(chain.size());
@@ -235,8 +237,8 @@ std::string energyPlot(const Series &energy) {
   return figure.str();
 }
 
-std::string pairPlot(const Series &xDraws, const Series &yDraws, const Series &divergent,
-                     std::string_view xName, std::string_view yName) {
+std::string pairPlot(const ChainSeries &xDraws, const ChainSeries &yDraws,
+                     const ChainSeries &divergent, std::string_view xName, std::string_view yName) {
   const auto [x, xTitle] = PairAxis(xDraws, xName);
   const auto [y, yTitle] = PairAxis(yDraws, yName);
   std::vector<Point> plain, marked;
@@ -264,7 +266,7 @@ std::string elboPlot(std::span<const double> elbo, size_t first) {
                          static_cast<double>(end - begin)});
   });
   const Range steps{static_cast<double>(first), static_cast<double>(elbo.size())};
-  const Range values = bulkRange(sortedFinite(Series{{shown.begin(), shown.end()}}));
+  const Range values = bulkRange(sortedFinite(ChainSeries{{shown.begin(), shown.end()}}));
   Figure figure(520, 240, {steps.padded(0.01), "step"}, {values.padded(), "ELBO"},
                 "The ELBO by step");
   figure.line(envelope(shown, 400, first), "trace faint c0");

@@ -24,6 +24,7 @@ enum class Purpose : uint8_t {
   GuideDraws,
   PriorPrediction,
   Prediction,
+  Pathfinder,
 };
 
 /// The seed of a stream that no other purpose, and no setRngSeed(seed), has.

@@ -42,7 +42,7 @@ TEST(Nuts, IsExactForASkewedDensityAtAnyStepSizeAndDepth) {
 
 TEST(Nuts, ADenseMetricLearnsTheCovariance) {
   const Analytic density = normal({0.01, 1, 100}, 0.999);
-  const Draws diagonal = nuts(density, {.chains = 2});
+  const Draws diagonal = nuts(density, {.chains = 2, .metric = Metric::Diagonal});
   const Draws dense = nuts(density, {.chains = 2, .metric = Metric::Dense});
   for (const Draws &draws : {diagonal, dense}) {
     const Tensor z = draws["q"] / tensor({0.01, 1, 100}) - 3;
@@ -87,7 +87,8 @@ TEST(Nuts, NeverDrawsWhereTheDensityIsNotFinite) {
 }
 
 TEST(Nuts, ItsStatisticsDescribeEachDraw) {
-  const Draws draws = nuts(normal({1, 1}, 0.9999), {.chains = 1, .draws = 200, .maxTreeDepth = 4});
+  const Draws draws =
+      nuts(normal({1, 1}, 0.9999), {.chains = 1, .draws = 200, .maxTreeDepth = 4, .plain = true});
   EXPECT_EQ(draws.statistics(),
             (std::vector<std::string>{"lp__", "accept_stat__", "stepsize__", "treedepth__",
                                       "n_leapfrog__", "divergent__", "energy__"}));

@@ -187,6 +187,42 @@ def Roll : PPL_Pass<"roll"> {
   let options = [Option<"statements", "statements", "bool", "true", "Off, only arithmetic is rolled">];
 }
 
+class TransportOption : Option<"function", "function", "::ppl::ir::TransportFunction",
+    "::ppl::ir::TransportFunction::Density", "What to write: density, restore or survey",
+    "::ppl::ir::transportFunctionValues()">;
+
+def ChooseCoordinates : PPL_Pass<"choose-coordinates"> {
+  let summary = "Give latents coordinates that follow their priors and the data";
+  let description = [{
+    An input whose site has a location or a scale that depends on other latents becomes a function of a new
+    input, and a factor adds the Jacobian. So does one that the model scales by a latent, and so does a series.
+    Further inputs hold coefficients, which say what the data knows of each element. The density is exact for any
+    slopes, and any curvatures that are not negative. The model's attribute `ppl.coordinates` says what was done.
+
+    With `function=restore` the model becomes the map from the new inputs to the old, and its objective is the
+    logarithm of the Jacobian. With `function=survey` it becomes the inverse map, followed by the readings that the
+    coefficients are fitted to. A model with nothing to rewrite stays as it is.
+  }];
+  let options = [
+    ListOption<"files", "data", "std::string", "Data files">,
+    Option<"integrate", "integrate", "bool", "false", "First do what --ppl-integrate-normals does">,
+    TransportOption<>
+  ];
+}
+
+def IntegrateNormals : PPL_Pass<"integrate-normals"> {
+  let summary = "Integrate out normal latents that only normal observations depend on";
+  let description = [{
+    Their inputs are replaced by their conditional mode, and a factor adds the volume round it. That is done for
+    effects with few rows each, for linear series, and for a small regression whose design or prior scales depend on
+    other latents. A `ppl.assume` holds each fact about indices in the data that the proof rests on.
+
+    With `function=restore` the model becomes the map from the remaining inputs, and from standard normal noise, to
+    a draw of the old inputs.
+  }];
+  let options = [ListOption<"files", "data", "std::string", "Data files">, TransportOption<>];
+}
+
 def Enumerate : PPL_Pass<"enumerate"> {
   let summary = "Sum out the sites that are marked to enumerate";
   let description = [{

@@ -31,6 +31,13 @@ inline Tensor withOperands(const Tensor &x, std::vector<Tensor> operands) {
              : ppl::detail::reapply(*rawNode(x), std::move(operands));
 }
 
+/// Rebuilds graphs with other tensors in the place of some.
+class Substituter : public ppl::detail::GraphRewriter {
+  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
+    return withOperands(tensor, std::move(operands));
+  }
+};
+
 inline int64_t product(std::span<const int64_t> sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies<>());
 }

@@ -5,13 +5,6 @@
 
 namespace ppl::ir {
 
-/// Rebuilds graphs round the tensors that it is told to replace.
-class Substituter : public ppl::detail::GraphRewriter {
-  Tensor rebuild(const Tensor &tensor, std::vector<Tensor> operands) override {
-    return patterns::withOperands(tensor, std::move(operands));
-  }
-};
-
 /// Rewrites the work that is done for each row, before the rows are arranged. It takes graphs in
 /// the Simplifier's normal form.
 class RowRewriter : public ppl::detail::GraphRewriter {

@@ -2,7 +2,7 @@
 // a draw of the prior, that draw's rank among the posterior's is uniform. PPL_TEST_SEEDS sets the
 // number of simulations.
 
-#include "JIT/Support.h"
+#include "Sampling/RewrittenModels.h"
 
 namespace ppl::test {
 namespace {
@@ -14,19 +14,24 @@ constexpr int thinning = 20;
 constexpr double critical = 33.72;
 
 /// The numbers to rank, from sites that have an axis of draws, and the data.
-using Quantities = Data (*)(const Data &sites, const Tensor &y);
+using Quantities = std::function<Data(const Data &sites, const Tensor &y)>;
 
 /// For each quantity, the chi-squared of its ranks. The data come from `truth`.
-Data calibrate(const Model &truth, const Model &fitted, Quantities quantities) {
+Data calibrate(const Model &truth, const Model &fitted, const Quantities &quantities,
+               uint64_t count = 300) {
+  const Model observed = [&](const Data &data) {
+    auto scope = with(condition({{"y", data["y"]}}));
+    fitted(data);
+  };
   std::optional<CompiledModel> compiled;
   std::map<std::string, std::array<double, ranks>> counts;
-  const std::vector<uint64_t> simulations = seeds(300);
+  const std::vector<uint64_t> simulations = seeds(count);
+  const Draws prior = predict(truth, {}, {.draws = simulations.back() + 1});
   for (uint64_t simulation : simulations) {
     auto seeded = with(seed(simulation));
-    const Trace simulated = trace(truth).getTrace(Data{});
-    const Data data{{"y", simulated["y"].value}};
-    compiled =
-        compiled ? compiled->bind(data) : compile(condition(fitted, {{"y", data["y"]}}), data);
+    const Data simulated = prior.draw(static_cast<int64_t>(simulation));
+    const Data data{{"y", simulated.given("y")}};
+    compiled = compiled ? compiled->bind(data) : compile(observed, data);
     const Draws draws = nuts(*compiled, {.chains = 1,
                                          .draws = (ranks - 1) * thinning,
                                          .drawSummedOut = true,
@@ -35,7 +40,7 @@ Data calibrate(const Model &truth, const Model &fitted, Quantities quantities) {
     // The first row is the truth.
     Data sites;
     for (const std::string &site : draws.sites())
-      sites.set(site, cat({unsqueeze(simulated[site].value, 0),
+      sites.set(site, cat({unsqueeze(simulated.given(site), 0),
                            slice(draws.pooled(site), 0, thinning - 1, {}, thinning)}));
     const Data all = quantities(sites, data.given("y"));
     for (const std::string &name : all.keys()) {
@@ -53,7 +58,7 @@ Data calibrate(const Model &truth, const Model &fitted, Quantities quantities) {
 }
 
 void expectUniform(const Data &statistics) {
-  ASSERT_GE(statistics.size(), 5);
+  ASSERT_GE(statistics.size(), 3);
   for (const std::string &name : statistics.keys())
     EXPECT_LT(statistics[name].item(), critical) << name;
 }
@@ -106,6 +111,29 @@ TEST(Calibration, AHierarchicalModel) {
 TEST(Calibration, AMixtureWithEnumeratedAssignments) {
   expectUniform(calibrate(mixture, mixture, ofMixture));
 }
+
+class RewriteCalibration : public testing::TestWithParam<RewrittenModel> {};
+
+TEST_P(RewriteCalibration, HasUniformRanks) {
+  auto quantities = [&](const Data &sites, const Tensor &y) {
+    Data all;
+    for (const std::string &name : sites.keys())
+      all.set(name, select(reshape(sites.given(name), {ranks, -1}), 1, -1));
+    std::vector<Tensor> likelihoods;
+    for (int draw = 0; draw < ranks; ++draw) {
+      Data point{{"y", y}};
+      for (const std::string &name : sites.keys())
+        point.set(name, sites.given(name)[draw]);
+      likelihoods.push_back(
+          trace(condition(GetParam().model, point)).getTrace(Data{})["y"].logProbSum());
+    }
+    return all.set("log likelihood", stack(likelihoods));
+  };
+  expectUniform(calibrate(GetParam().model, GetParam().model, quantities, 200));
+}
+
+INSTANTIATE_TEST_SUITE_P(, RewriteCalibration, testing::ValuesIn(basicModels()),
+                         testing::PrintToStringParamName());
 
 TEST(Calibration, NoticesAWrongPosterior) {
   EXPECT_GT(calibrate(hierarchy(1), hierarchy(1.2), ofHierarchy)["sigma"].item(), critical);

@@ -1,0 +1,197 @@
+#include "Dialect/PPL/Transforms/Coordinates/Chart.h"
+
+#include "Dialect/PPL/Transforms/Coordinates/Quadratic.h"
+#include "ppl/Tensor/Grad.h"
+#include "ppl/Tensor/Operations.h"
+
+namespace ppl::ir {
+
+using Extra = core::ChartLayout::Extra;
+using Form = Block::Form;
+
+namespace {
+
+std::vector<size_t> priorsOf(const Joint &joint, const Block &block) {
+  std::vector<size_t> priors;
+  for (size_t latent : block.latents)
+    priors.push_back(*joint.latents[latent].prior);
+  return priors;
+}
+
+const StandardForm &firstPrior(const Joint &joint, const Block &block) {
+  return *joint.terms[priorsOf(joint, block).front()].form;
+}
+
+/// For a block that is no band, the product of its priors and a quadratic.
+Whitening withPriors(const Joint &joint, const Block &block, const Tensor &curvature,
+                     const Tensor &slope, const Tensor &precision = {}) {
+  const StandardForm &first = firstPrior(joint, block);
+  if (block.form == Form::Elements)
+    return whitenElements(first.loc,
+                          precision.defined() ? first.scale / sqrt(precision) : first.scale,
+                          curvature, slope);
+  std::vector<Tensor> locs, scales;
+  for (size_t prior : priorsOf(joint, block)) {
+    locs.push_back(joint.terms[prior].form->loc);
+    scales.push_back(joint.terms[prior].form->scale);
+  }
+  // As a triangle, the scale keeps the new coordinates from turning with a triangular matrix.
+  if (!block.isIntegrated && block.links.front().matrix.defined())
+    return whitenGroups(block.pack(joint, locs),
+                        first.scale.rank() == 0 ? unsqueeze(first.scale * eye(block.width), 0)
+                                                : diag(block.pack(joint, scales)),
+                        curvature, slope);
+  if (!first.isVector)
+    return whitenGroups(block.pack(joint, locs), block.pack(joint, scales), curvature, slope);
+  const Shape triangles{-1, block.width, block.width};
+  const bool isShared = first.scale.numel().peek() == block.width * block.width;
+  const Shape each = block.values(joint).front().shape() + Shape{block.width};
+  return whitenGroups(block.pack(joint, locs),
+                      reshape(tril(isShared ? first.scale : expand(first.scale, each)), triangles),
+                      curvature, slope);
+}
+
+/// Each element less the one before it along the first axis, and less the one after it.
+Tensor lessEarlier(const Tensor &x) { return x - shifted(x, 1); }
+Tensor lessLater(const Tensor &x) { return x - shifted(x, -1); }
+
+/// For independent steps x, the product of their priors and a quadratic in their running sum.
+Whitening asWalk(const Joint &joint, const Block &block, const Tensor &curvature,
+                 const Tensor &slope) {
+  const StandardForm &step = firstPrior(joint, block);
+  const Tensor precision = block.pack(joint, {1.0 / square(step.scale)});
+  const Tensor later = shifted(precision, -1);
+  const Whitening ofSum = whitenBand({precision + later + curvature, -shifted(later, 1)},
+                                     lessLater(precision * block.pack(joint, {step.loc})) + slope);
+  return {[=](const Tensor &z) { return lessEarlier(ofSum.forward(z)); },
+          [=](const Tensor &x) { return ofSum.inverse(cumsum(x, 0)); }, ofSum.logJacobian};
+}
+
+/// A value that the model masks may be anything, and must not spoil a chart.
+Tensor finiteOr(const Tensor &x, double otherwise) {
+  return x.isTracked() ? where(isFinite(x), x, otherwise) : x;
+}
+
+} // namespace
+
+Whitening conditionalOf(const Joint &joint, const Block &block) {
+  if (block.form == Form::Band) {
+    std::vector<size_t> terms = priorsOf(joint, block);
+    terms.insert(terms.end(), block.evidence.begin(), block.evidence.end());
+    const Quadratic all(joint, block, terms);
+    return whitenBand(all.bands(), all.slope());
+  }
+  const Quadratic evidence(joint, block, block.evidence);
+  return withPriors(joint, block, block.isTied ? evidence.blocks() : evidence.diagonal(),
+                    evidence.slope());
+}
+
+Chart::Chart(const Joint &joint, const Block &block)
+    : joint_(joint), block_(block), name_(joint.latents[block.latents.front()].name),
+      weight_(finiteOr(1.0 / square(block.noise), 1)),
+      extra_(block.isCurved                                                       ? Extra::Reference
+             : block.form == Form::Elements && !firstPrior(joint, block).isNormal ? Extra::Precision
+                                                                                  : Extra::None) {
+  std::vector<Tensor> offsets, gains;
+  for (const Link &link : block.links) {
+    offsets.push_back(finiteOr(link.offset, 0));
+    gains.push_back(finiteOr(link.gain, 1));
+  }
+  auto packed = [&](const std::vector<Tensor> &parts) {
+    return parts.size() == 1 && parts.front().rank() == 0 ? parts.front()
+                                                          : block.pack(joint, parts);
+  };
+  link_ = block.links.front();
+  link_.offset = packed(offsets);
+  link_.gain = packed(gains);
+  if (link_.matrix.defined())
+    link_.matrix = finiteOr(link_.matrix, 0);
+
+  const Shape shape = block.shape(joint);
+  const Tensor h = addCoefficient("curvature", block.isTied ? shape + Shape{block.width} : shape);
+  const Tensor b = addCoefficient("slope", shape);
+  const Tensor extra = extra_ == Extra::None
+                           ? Tensor()
+                           : addCoefficient(block.isCurved ? "reference" : "precision", shape);
+  Tensor curvature, slope;
+  if (block.isTied) {
+    const Tensor gain = expand(link_.gain, shape);
+    curvature = weight_ * outer(gain, gain) * h;
+    slope = weight_ * gain * (b - sum(h * unsqueeze(expand(link_.offset, shape), -2), -1));
+  } else {
+    curvature = weight_ * square(link_.gain) * h;
+    slope = weight_ * link_.gain * (b - h * link_.offset);
+  }
+  if (const Tensor &mixing = link_.matrix; mixing.defined()) {
+    curvature = matmul(transpose(mixing), block.isTied ? matmul(curvature, mixing)
+                                                       : unsqueeze(curvature, -1) * mixing);
+    slope = matmul(slope, mixing);
+  }
+  if (link_.summedAxis || block.form != Form::Band) {
+    whitening_ = link_.summedAxis ? asWalk(joint, block, curvature, slope)
+                                  : withPriors(joint, block, curvature, slope, extra);
+    return;
+  }
+
+  const Quadratic prior(joint, block, priorsOf(joint, block), extra);
+  std::vector<Tensor> bands = prior.bands();
+  Tensor priorSlope = prior.slope();
+  if (block.isCurved) {
+    // The steps may be undefined at the reference where they are defined at the series itself.
+    const Tensor isDefined = isFinite(sum(bands.front() + priorSlope));
+    for (Tensor &band : bands)
+      band = where(isDefined, band, &band == bands.data() ? 1.0 : 0.0);
+    priorSlope = where(isDefined, priorSlope, 0.0);
+  }
+  bands.front() += curvature;
+  whitening_ = whitenBand(bands, priorSlope + slope);
+}
+
+Tensor Chart::addCoefficient(const std::string &what, const Shape &shape) {
+  return coefficients_
+      .emplace_back(what + " of " + name_, core::makePlaceholder(DType::Real, shape))
+      .second;
+}
+
+core::ChartLayout Chart::layout() const {
+  const auto size = static_cast<size_t>(core::peekCount(block_.shape(joint_)));
+  const size_t width = block_.isTied ? block_.width : 1;
+  return {.extra = extra_, .groups = size / width, .width = width};
+}
+
+std::vector<std::pair<std::string, Tensor>> Chart::readings(const Tensor &gradient) const {
+  const std::vector<Tensor> values = block_.values(joint_);
+  const Tensor x = block_.pack(joint_, values);
+  auto slopeOf = [&](const Tensor &y) { return block_.pack(joint_, grad(y, values)); };
+  Tensor prior = 0.0;
+  for (size_t term : priorsOf(joint_, block_))
+    prior += joint_.terms[term].total();
+  const Tensor ofPrior = slopeOf(prior), ofAll = slopeOf(sum(gradient * whitening_.inverse(x)));
+
+  std::vector<std::pair<std::string, Tensor>> all;
+  auto add = [&](const std::string &what, const Tensor &value) {
+    all.emplace_back(what + " of " + name_, value);
+  };
+  add("weight", weight_);
+  Tensor mixed = x, ofEvidence = ofAll - ofPrior;
+  if (link_.summedAxis) {
+    mixed = cumsum(x, 0);
+    ofEvidence = lessLater(ofEvidence);
+  } else if (link_.matrix.defined()) {
+    mixed = matmul(x, transpose(link_.matrix));
+    ofEvidence = transpose(solve(transpose(link_.matrix), transpose(ofEvidence)));
+  }
+  add("link", link_.offset + link_.gain * mixed);
+  add("evidence", ofEvidence / link_.gain);
+  if (extra_ == Extra::Reference) {
+    add("value", x);
+    add("count", ones(x.shape()));
+  } else if (extra_ == Extra::Precision) {
+    const StandardForm &form = firstPrior(joint_, block_);
+    add("pull", (form.loc - x) * ofPrior);
+    add("squared residual", square(form.residual(x)));
+  }
+  return all;
+}
+
+} // namespace ppl::ir
