@@ -55,9 +55,12 @@ std::vector<double> findStart(const Density &density, const Init &init, uint64_t
   std::vector<double> last;
   std::optional<Error> failure;
   int tries = 0;
-  for (; tries < mostTries; ++tries) {
+  for (Init narrowed = init; tries < mostTries; ++tries) {
+    // With many coordinates, nearly every wide start may have one that is out of bounds.
+    if (tries >= mostTries / 2)
+      narrowed.radius *= 0.9;
     try {
-      std::vector<double> q = density.startingPoint(init, seeds());
+      std::vector<double> q = density.startingPoint(narrowed, seeds());
       // The same point again means that the start ignores the seed, so more tries cannot help.
       if (q == last)
         break;

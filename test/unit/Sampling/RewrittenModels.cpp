@@ -184,6 +184,27 @@ void shares(const Data &) {
   each("y", Binomial(9, each("share", Beta(0.3 * size, 0.7 * size), 4)), 4);
 }
 
+void nonCentredSeries(const Data &) {
+  const Tensor mu = level(), phi = sample("phi", Beta(4, 2)), tau = spread();
+  const auto [last, path] = scan(7, 2 * mu, [&](const Tensor &before, const Tensor &) {
+    const Tensor h = mu + phi * (before - mu) + tau * sample("z", Normal(0, 1));
+    return std::pair(h, h);
+  });
+  each("y", Binomial(30, logits(path)), 7);
+}
+
+void separateTraits(const Data &) {
+  const Tensor mu = level(), a = each("a", Normal(mu, spread()), 3);
+  const Tensor b = each("b", LogNormal(0, spread("rho")), 3), group = groupOf(9, 3);
+  each("y", Binomial(9, logits(a[group] + b[group] * covariate(9))), 9);
+}
+
+void traitsInRows(const Data &) {
+  const Tensor tau = unsqueeze(each("tau", HalfNormal(1), 2), -1);
+  const Tensor traits = exp(tau * sample("z", Normal(zeros({2, 4}), 1).toEvent(2)));
+  each("y", Normal(traits[0] / (1 + traits[1]), 0.3), 4);
+}
+
 /// Normal throughout, but each row ties two effects, or is not affine in them.
 void tiedEffects(const Data &) {
   const Tensor a = each("a", Normal(0, spread()), 70);
@@ -240,7 +261,7 @@ const std::vector<RewrittenModel> &allModels() {
     std::vector<RewrittenModel> all{
         {"vectorsIntegrated", vectorsIntegrated, {"'line' is integrated out"}},
         {"maskedAndScaledRows", maskedAndScaledRows, {"'a' is integrated out"}},
-        {"writtenOut", writtenOut, {"is sampled", "is sampled"}},
+        {"writtenOut", writtenOut, {"'a0' and 'b0' are sampled"}},
         {"panel", panel, {"'h' is integrated out as a series"}},
         {"scanInScan", scanInScan, {"'h' is sampled as a series"}},
         {"vectorState", vectorState, {"'h' is integrated out as a series"}},
@@ -248,6 +269,9 @@ const std::vector<RewrittenModel> &allModels() {
         {"besideEnumeration", besideEnumeration, {"'a' is sampled"}},
         {"shrunkenLogit", shrunkenLogit, {"'lambda' is sampled", "'beta' is sampled"}},
         {"shares", shares, {"'share' is sampled"}},
+        {"nonCentredSeries", nonCentredSeries, {"'z' is sampled as a series"}},
+        {"separateTraits", separateTraits, {"'a' and 'b' are sampled"}},
+        {"traitsInRows", traitsInRows, {"'z' is sampled"}},
         {"tiedEffects", tiedEffects, {"'a' is sampled"}},
         {"squaredEffects", squaredEffects, {"'a' is sampled"}},
         {"effectsInTheNoise", effectsInTheNoise, {"'a' is sampled"}},

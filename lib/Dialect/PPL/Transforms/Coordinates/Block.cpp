@@ -10,7 +10,7 @@ Tensor Block::pack(const Joint &joint, const std::vector<Tensor> &parts) const {
     const Tensor part = expand(parts[i], joint.latents[latents[i]].value.shape());
     if (form == Form::Elements)
       return part;
-    if (isTransposed())
+    if (isTransposed)
       return transpose(reshape(part, {width, groups}));
     full.push_back(reshape(part, {outer * steps * groups, -1}));
   }
@@ -26,7 +26,7 @@ Tensor Block::pack(const Joint &joint, const std::vector<Tensor> &parts) const {
 std::vector<Tensor> Block::unpack(const Joint &joint, const Tensor &packed) const {
   if (form == Form::Elements)
     return {packed};
-  if (isTransposed())
+  if (isTransposed)
     return {reshape(transpose(packed), values(joint).front().shape())};
   const int64_t count = outer * steps * groups;
   const Tensor rows =

@@ -17,8 +17,13 @@ struct Link {
   /// `mixesColumns`, with each column.
   Tensor matrix = {};
   bool mixesColumns = false;
-  /// If there is one, the mixing is a running sum along this axis.
-  std::optional<int64_t> summedAxis = {};
+  /// If there is one, the mixing is y[t] = lag[t] y[t - 1] + offset[t] + gain[t] x[t] along an
+  /// axis, from y = 0.
+  struct Walk {
+    int64_t axis = 0;
+    Tensor lag, offset, gain;
+  };
+  std::optional<Walk> walk = {};
 };
 
 /// Latents that get new coordinates together, or are integrated out together.
@@ -40,12 +45,12 @@ struct Block {
   std::vector<Tensor> values(const Joint &joint) const;
   Shape shape(const Joint &joint) const { return pack(joint, values(joint)).shape(); }
   LatentSet members() const;
-  bool isTransposed() const { return !links.empty() && links.front().mixesColumns; }
 
   Form form = Form::Elements;
   std::vector<size_t> latents;
-  /// For Groups, each latent is [groups, its share of the width], or the transpose if its link
-  /// mixes columns. For a Band it is [outer, steps, groups, its share of a step].
+  /// For Groups, each latent is [groups, its share of the width], or the transpose of that. For a
+  /// Band it is [outer, steps, groups, its share of a step].
+  bool isTransposed = false;
   int64_t outer = 1, steps = 1, groups = 1, width = 1;
   /// For Groups: whether terms other than the priors tie the elements of a group too.
   bool isTied = false;

@@ -23,48 +23,78 @@ const StandardForm &firstPrior(const Joint &joint, const Block &block) {
 }
 
 /// For a block that is no band, the product of its priors and a quadratic.
-Whitening withPriors(const Joint &joint, const Block &block, const Tensor &curvature,
-                     const Tensor &slope, const Tensor &precision = {}) {
+Whitening withPriors(const Joint &joint, const Block &block, const Pull &pull,
+                     const Tensor &precision = {}) {
   const StandardForm &first = firstPrior(joint, block);
   if (block.form == Form::Elements)
     return whitenElements(first.loc,
-                          precision.defined() ? first.scale / sqrt(precision) : first.scale,
-                          curvature, slope);
+                          precision.defined() ? first.scale / sqrt(precision) : first.scale, pull);
   std::vector<Tensor> locs, scales;
   for (size_t prior : priorsOf(joint, block)) {
     locs.push_back(joint.terms[prior].form->loc);
     scales.push_back(joint.terms[prior].form->scale);
   }
-  // As a triangle, the scale keeps the new coordinates from turning with a triangular matrix.
-  if (!block.isIntegrated && block.links.front().matrix.defined())
-    return whitenGroups(block.pack(joint, locs),
-                        first.scale.rank() == 0 ? unsqueeze(first.scale * eye(block.width), 0)
-                                                : diag(block.pack(joint, scales)),
-                        curvature, slope);
   if (!first.isVector)
-    return whitenGroups(block.pack(joint, locs), block.pack(joint, scales), curvature, slope);
+    return whitenGroups(block.pack(joint, locs), block.pack(joint, scales), pull);
   const Shape triangles{-1, block.width, block.width};
   const bool isShared = first.scale.numel().peek() == block.width * block.width;
   const Shape each = block.values(joint).front().shape() + Shape{block.width};
   return whitenGroups(block.pack(joint, locs),
                       reshape(tril(isShared ? first.scale : expand(first.scale, each)), triangles),
-                      curvature, slope);
+                      pull);
 }
 
-/// Each element less the one before it along the first axis, and less the one after it.
-Tensor lessEarlier(const Tensor &x) { return x - shifted(x, 1); }
-Tensor lessLater(const Tensor &x) { return x - shifted(x, -1); }
+/// A Link::Walk in the packed shape of a block.
+struct PackedWalk {
+  PackedWalk(const Joint &joint, const Block &block, const Link::Walk &walk)
+      : lag(block.pack(joint, {walk.lag})), offset(block.pack(joint, {walk.offset})),
+        gain(block.pack(joint, {walk.gain})) {}
 
-/// For independent steps x, the product of their priors and a quadratic in their running sum.
-Whitening asWalk(const Joint &joint, const Block &block, const Tensor &curvature,
-                 const Tensor &slope) {
+  Tensor pathOf(const Tensor &steps) const { return substitute({-lag}, offset + gain * steps); }
+  Tensor stepsOf(const Tensor &path) const {
+    return (path - lag * shifted(path, 1) - offset) / gain;
+  }
+  /// A gradient by the path, from one by `gain` times the steps.
+  Tensor byPath(const Tensor &gradient) const { return gradient - shifted(lag * gradient, -1); }
+
+  Tensor lag, offset, gain;
+};
+
+/// For independent steps x, the product of their priors and a quadratic in their path.
+Whitening asWalk(const Joint &joint, const Block &block, const Pull &pull) {
   const StandardForm &step = firstPrior(joint, block);
-  const Tensor precision = block.pack(joint, {1.0 / square(step.scale)});
-  const Tensor later = shifted(precision, -1);
-  const Whitening ofSum = whitenBand({precision + later + curvature, -shifted(later, 1)},
-                                     lessLater(precision * block.pack(joint, {step.loc})) + slope);
-  return {[=](const Tensor &z) { return lessEarlier(ofSum.forward(z)); },
-          [=](const Tensor &x) { return ofSum.inverse(cumsum(x, 0)); }, ofSum.logJacobian};
+  const PackedWalk walk(joint, block, *block.links.front().walk);
+  const Tensor precision = 1.0 / square(walk.gain * block.pack(joint, {step.scale}));
+  const Tensor drift = walk.offset + walk.gain * block.pack(joint, {step.loc});
+  // The first element of the lower band is never read.
+  const Whitening ofPath =
+      whitenBand({precision + shifted(square(walk.lag) * precision, -1) + pull.ownCurvature(),
+                  -walk.lag * precision},
+                 walk.byPath(precision * drift) + pull.ownSlope());
+  return {[=](const Tensor &z) { return walk.stepsOf(ofPath.forward(z)); },
+          [=](const Tensor &x) { return ofPath.inverse(walk.pathOf(x)); },
+          ofPath.logJacobian - sum(log(abs(walk.gain)))};
+}
+
+/// For independent x, the product of their priors and a quadratic in each row times a matrix.
+Whitening asMixed(const Joint &joint, const Block &block, const Tensor &matrix, const Pull &pull) {
+  const StandardForm &prior = firstPrior(joint, block);
+  const Tensor loc = block.pack(joint, {prior.loc}), unit = eye(block.width);
+  if (block.groups == 1 || block.width > widestNarrow || prior.scale.rank() > 0) {
+    // As a triangle, the scale keeps the new coordinates from turning with a triangular matrix.
+    const Tensor curvature = pull.ownCurvature();
+    const Tensor inner =
+        block.isTied ? matmul(curvature, matrix) : unsqueeze(curvature, -1) * matrix;
+    return whitenGroups(loc, diag(block.pack(joint, {prior.scale})),
+                        {matmul(transpose(matrix), inner), matmul(pull.ownSlope(), matrix)});
+  }
+  // In the products themselves, all rows share the work on the matrix.
+  const Tensor back = solve(matrix, unit), precision = matmul(transpose(back), back);
+  const Whitening ofMixed = whitenNarrowGroups(matmul(loc, transpose(matrix)),
+                                               unsqueeze(precision / square(prior.scale), 0), pull);
+  return {[=](const Tensor &z) { return matmul(ofMixed.forward(z), transpose(back)); },
+          [=](const Tensor &x) { return ofMixed.inverse(matmul(x, transpose(matrix))); },
+          ofMixed.logJacobian + 0.5 * block.groups * logDet(precision)};
 }
 
 /// A value that the model masks may be anything, and must not spoil a chart.
@@ -82,8 +112,8 @@ Whitening conditionalOf(const Joint &joint, const Block &block) {
     return whitenBand(all.bands(), all.slope());
   }
   const Quadratic evidence(joint, block, block.evidence);
-  return withPriors(joint, block, block.isTied ? evidence.blocks() : evidence.diagonal(),
-                    evidence.slope());
+  return withPriors(joint, block,
+                    {block.isTied ? evidence.blocks() : evidence.diagonal(), evidence.slope()});
 }
 
 Chart::Chart(const Joint &joint, const Block &block)
@@ -113,23 +143,11 @@ Chart::Chart(const Joint &joint, const Block &block)
   const Tensor extra = extra_ == Extra::None
                            ? Tensor()
                            : addCoefficient(block.isCurved ? "reference" : "precision", shape);
-  Tensor curvature, slope;
-  if (block.isTied) {
-    const Tensor gain = expand(link_.gain, shape);
-    curvature = weight_ * outer(gain, gain) * h;
-    slope = weight_ * gain * (b - sum(h * unsqueeze(expand(link_.offset, shape), -2), -1));
-  } else {
-    curvature = weight_ * square(link_.gain) * h;
-    slope = weight_ * link_.gain * (b - h * link_.offset);
-  }
-  if (const Tensor &mixing = link_.matrix; mixing.defined()) {
-    curvature = matmul(transpose(mixing), block.isTied ? matmul(curvature, mixing)
-                                                       : unsqueeze(curvature, -1) * mixing);
-    slope = matmul(slope, mixing);
-  }
-  if (link_.summedAxis || block.form != Form::Band) {
-    whitening_ = link_.summedAxis ? asWalk(joint, block, curvature, slope)
-                                  : withPriors(joint, block, curvature, slope, extra);
+  const Pull pull{h, b, link_.offset, link_.gain, weight_};
+  if (link_.walk || block.form != Form::Band) {
+    whitening_ = link_.walk               ? asWalk(joint, block, pull)
+                 : link_.matrix.defined() ? asMixed(joint, block, link_.matrix, pull)
+                                          : withPriors(joint, block, pull, extra);
     return;
   }
 
@@ -143,8 +161,8 @@ Chart::Chart(const Joint &joint, const Block &block)
       band = where(isDefined, band, &band == bands.data() ? 1.0 : 0.0);
     priorSlope = where(isDefined, priorSlope, 0.0);
   }
-  bands.front() += curvature;
-  whitening_ = whitenBand(bands, priorSlope + slope);
+  bands.front() += pull.ownCurvature();
+  whitening_ = whitenBand(bands, priorSlope + pull.ownSlope());
 }
 
 Tensor Chart::addCoefficient(const std::string &what, const Shape &shape) {
@@ -174,9 +192,10 @@ std::vector<std::pair<std::string, Tensor>> Chart::readings(const Tensor &gradie
   };
   add("weight", weight_);
   Tensor mixed = x, ofEvidence = ofAll - ofPrior;
-  if (link_.summedAxis) {
-    mixed = cumsum(x, 0);
-    ofEvidence = lessLater(ofEvidence);
+  if (link_.walk) {
+    const PackedWalk walk(joint_, block_, *link_.walk);
+    mixed = walk.pathOf(x);
+    ofEvidence = walk.byPath(ofEvidence / walk.gain);
   } else if (link_.matrix.defined()) {
     mixed = matmul(x, transpose(link_.matrix));
     ofEvidence = transpose(solve(transpose(link_.matrix), transpose(ofEvidence)));

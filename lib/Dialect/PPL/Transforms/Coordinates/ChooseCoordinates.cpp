@@ -48,7 +48,7 @@ public:
   const TransportLayout &layout() const { return layout_; }
 
   Tensor data(const std::string &key, const DataType &type) override {
-    Tensor &leaf = leaves_[key];
+    Tensor &leaf = leaves_[{key, type.dtype}];
     if (!leaf.defined())
       leaf = Emitter::data(key, type);
     return leaf;
@@ -177,7 +177,7 @@ private:
   }
 
   mlir::Operation *model_;
-  std::map<std::string, Tensor> leaves_;
+  std::map<std::pair<std::string, DType>, Tensor> leaves_;
   Joint joint_;
   Evidence evidence_;
   /// Those with charts come first.

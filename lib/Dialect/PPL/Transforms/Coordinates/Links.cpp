@@ -2,6 +2,9 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Tensor/Graph/Interner.h"
+#include "Tensor/Regions/Carries.h"
+#include "Tensor/Regions/Recurrence.h"
+#include "ppl/Tensor/Grad.h"
 #include "ppl/Tensor/Operations.h"
 
 namespace ppl::ir {
@@ -34,6 +37,9 @@ public:
         users[rawNode(operand)].push_back(x);
     for (Tensor at = value_;;) {
       const std::vector<Tensor> &next = users[rawNode(at)];
+      for (const Tensor &user : next)
+        if (user.defined() && is(user, Op::Recurrence))
+          return walkThrough(user, at) ? link_ : Link();
       if (next.size() != 1 || !next.front().defined() || !step(at, next.front()))
         return link_;
       at = next.front();
@@ -101,27 +107,52 @@ private:
   }
 
   bool mayMix() const {
-    return mayMix_ && isInOrder_ && mayAdd_ && mayScale_ && transposes_.empty() &&
-           link_.gain.rank() == 0;
+    return mayMix_ && isInOrder_ && mayAdd_ && mayScale_ && transposes_.empty();
   }
 
   bool sumAlong(const Tensor &total) {
     const Integers &attributes = rawNode(total)->attributes;
     if (!mayMix() || attributes[1] || total.shape() != value_.shape())
       return false;
-    link_.summedAxis = attributes[0];
-    if (core::literalOf(link_.offset) != 0)
-      link_.offset = cumsum(expand(link_.offset, value_.shape()), attributes[0]);
+    link_ = {.walk = Link::Walk{attributes[0], 1.0, link_.offset, link_.gain}};
     mayMix_ = false;
+    return true;
+  }
+
+  /// For a loop with one carry, to which each step adds a multiple of `steps`. The link is then
+  /// that carry.
+  bool walkThrough(const Tensor &loop, const Tensor &steps) {
+    const core::Node &node = *rawNode(loop);
+    const core::Body &body = *node.body;
+    const auto input = std::ranges::find(node.operands, rawNode(steps), rawNode);
+    if (!mayMix() || core::carryCount(node) != 1 || node.attributes[0] ||
+        input - node.operands.begin() <= 1 || steps.shape() != value_.shape() ||
+        node.results.front().shape() != value_.shape())
+      return false;
+    const Tensor &carry = body.parameters.front();
+    const Tensor &step = body.parameters[input - node.operands.begin() - core::Body::firstOperand];
+    auto slopeBy = [&](const Tensor &x) {
+      return core::inEveryStep(loop, jvp(body.results.front(), {x}, {1.0}));
+    };
+    Substituter atZero;
+    for (const Tensor &x : {carry, step})
+      atZero.replace(x, zeros(x.shape()));
+    const Tensor lag = slopeBy(carry), gain = slopeBy(step);
+    const Tensor first = unsqueeze(select(lag, 0, 0) * node.operands[1], 0);
+    const Tensor offset = core::inEveryStep(loop, atZero(body.results.front())) +
+                          gain * link_.offset + withSlice(zeros(value_.shape()), 0, 0, 1, first);
+    if (((joint_.uses(lag) | joint_.uses(offset) | joint_.uses(gain)) & barred_).any())
+      return false;
+    link_ = {.walk = Link::Walk{0, lag, offset, gain * link_.gain}};
     return true;
   }
 
   bool mixBy(const Tensor &matrix, const Tensor &vectors, bool isOnRight) {
     const int64_t width = vectors.size(isOnRight ? -1 : -2).peek();
     const bool areColumns = !isOnRight && vectors.size(-1).peek() > 1;
-    if (!mayMix() || core::literalOf(link_.offset) != 0 || (joint_.uses(matrix) & barred_).any() ||
-        width > widestDense || matrix.rank() < 2 || matrix.size(-1).peek() != width ||
-        matrix.numel().peek() != width * width ||
+    if (!mayMix() || core::literalOf(link_.offset) != 0 || link_.gain.rank() > 0 ||
+        (joint_.uses(matrix) & barred_).any() || width > widestDense || matrix.rank() < 2 ||
+        matrix.size(-1).peek() != width || matrix.numel().peek() != width * width ||
         (areColumns && vectors.numel().peek() != width * vectors.size(-1).peek()))
       return false;
     link_.matrix = reshape(isOnRight ? transpose(matrix) : matrix, {width, width});

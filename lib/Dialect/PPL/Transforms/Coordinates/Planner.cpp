@@ -3,7 +3,9 @@
 #include "Dialect/PPL/Transforms/Coordinates/Dependence.h"
 #include "Dialect/PPL/Transforms/Coordinates/Links.h"
 #include "Dialect/PPL/Transforms/Coordinates/Structure.h"
+#include "Dialect/PPL/Transforms/Coordinates/Whitening.h"
 #include "Tensor/Derivatives/Adjoint.h"
+#include "Tensor/Derivatives/Plain.h"
 #include "ppl/Tensor/Operations.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -22,16 +24,20 @@ namespace {
 /// since the data rewrites turn the rows into statistics of groups.
 constexpr int64_t mostRowsEach = 4;
 /// The elements of a vector up to this size get a full curvature, as correlated effects need.
-constexpr int64_t widestTied = 8;
+constexpr int64_t widestTied = widestNarrow;
 /// Warm-up probes each chart on its own.
 constexpr size_t mostCharts = 64;
 
 /// The latents that the links of a block read, or only those that scale it.
 LatentSet linkUses(const Joint &joint, const Block &block, bool withOffsets = true) {
   LatentSet all;
-  for (const Link &link : block.links)
-    all |= joint.uses(link.gain) | joint.uses(link.matrix) |
-           (withOffsets ? joint.uses(link.offset) : LatentSet());
+  for (const Link &link : block.links) {
+    all |= joint.uses(link.gain) | joint.uses(link.matrix);
+    if (link.walk)
+      all |= joint.uses(link.walk->lag) | joint.uses(link.walk->gain);
+    if (withOffsets)
+      all |= joint.uses(link.offset) | joint.uses(link.walk ? link.walk->offset : Tensor());
+  }
   return all;
 }
 
@@ -89,6 +95,9 @@ public:
       noteNeeds(block, linkUses(joint_, block) | joint_.uses(block.noise));
       charts_.push_back(withFittedForm(block));
     }
+    for (auto first = charts_.begin(); first != charts_.end(); ++first)
+      for (auto other = first + 1; other != charts_.end();)
+        other = joinAsTraits(*first, *other) ? charts_.erase(other) : other + 1;
     if (charts_.size() > mostCharts)
       charts_.erase(charts_.begin(), charts_.end() - mostCharts);
     // A block needs more latents than any block that it needs.
@@ -104,6 +113,10 @@ public:
 
 private:
   int64_t sizeOf(const Block &block) const { return core::peekCount(block.shape(joint_)); }
+
+  const StandardForm &priorOf(const Block &block) const {
+    return *joint_.terms[*joint_.latents[block.latents.front()].prior].form;
+  }
 
   int64_t rowsOf(const Block &block) const {
     int64_t rows = 0;
@@ -147,15 +160,22 @@ private:
   }
 
   /// A regression with a fixed design and fixed priors is nearly normal as it is. A design that
-  /// changes makes each gradient dearer by the width of the block.
+  /// changes makes each gradient dearer by the width of the block. Beside other effects, the
+  /// integral would visit rows that the data rewrites can otherwise spare.
   bool gainsDensely(const Block &dense) const {
     const std::vector<Tensor> values = dense.values(joint_);
     std::vector<Tensor> directions;
     for (const Tensor &value : values)
       directions.push_back(ones(value.shape()));
+    const core::derivatives::Plain withoutGuards(true);
+    LatentSet wide;
+    for (auto [number, latent] : llvm::enumerate(joint_.latents))
+      wide[number] = latent.value.numel().peek() > widestTied && !dense.members()[number];
     bool designChanges = false, scalesChange = false;
     for (size_t term : dense.evidence) {
       const StandardForm &form = *joint_.terms[term].form;
+      if ((joint_.uses(form.loc) & wide).any())
+        return false;
       const Tensor design = core::derivatives::pushForward({form.loc}, values, directions)[0];
       designChanges |= (joint_.uses(design) & ~dense.members()).any();
     }
@@ -184,13 +204,14 @@ private:
 
   Block withFittedForm(Block block) const {
     const Link &link = block.links.front();
-    if (const Shape shape = block.shape(joint_); link.summedAxis) {
+    if (const Shape shape = block.shape(joint_); link.walk) {
       block.form = Form::Band;
-      block.outer = core::peekCount(shape.first(*link.summedAxis));
-      block.steps = shape[*link.summedAxis].peek();
+      block.outer = core::peekCount(shape.first(link.walk->axis));
+      block.steps = shape[link.walk->axis].peek();
       block.groups = core::peekCount(shape) / (block.outer * block.steps);
     } else if (link.matrix.defined()) {
       block.form = Form::Groups;
+      block.isTransposed = link.mixesColumns;
       block.width = link.matrix.size(0).peek();
       block.groups = core::peekCount(shape) / block.width;
       block.isTied = block.width <= widestTied;
@@ -203,13 +224,49 @@ private:
       dense.links = block.links;
       dense.noise = block.noise;
       return dense;
+    } else if (block.form == Form::Elements && shape.rank() == 2 &&
+               std::ranges::min(shape.peek()) <= widestTied && priorOf(block).isNormal &&
+               !structure_.keepsElementsApart(block)) {
+      // A few traits of each of many subjects.
+      block.form = Form::Groups;
+      block.isTransposed = shape[0].peek() < shape[1].peek();
+      block.width = std::ranges::min(shape.peek());
+      block.groups = std::ranges::max(shape.peek());
+      block.isTied = true;
     }
     return block;
   }
 
+  /// Adds a vector to a block of others, if each observation reads one position of them all, as it
+  /// does the intercept and the slope of one group.
+  bool joinAsTraits(Block &block, const Block &other) {
+    const int64_t groups = sizeOf(other);
+    auto isVectors = [&](const Block &own) {
+      return (own.form == Form::Elements || own.latents.size() > 1) && own.form != Form::Band &&
+             sizeOf(own) == groups * std::ssize(own.latents) && priorOf(own).isNormal;
+    };
+    if (groups < 2 || !isVectors(block) || !isVectors(other) || block.evidence.empty() ||
+        block.evidence != other.evidence || std::ssize(block.latents) >= widestTied ||
+        (needs_[block.latents.front()] & other.members()).any() ||
+        (needs_[other.latents.front()] & block.members()).any())
+      return false;
+    Block both = block;
+    both.form = Form::Groups;
+    both.latents.push_back(other.latents.front());
+    both.links.push_back(other.links.front());
+    both.groups = groups;
+    both.width = std::ssize(both.latents);
+    both.isTied = true;
+    if (!structure_.keepsGroupsApart(both))
+      return false;
+    block = both;
+    noteNeeds(block, block.members());
+    return true;
+  }
+
   /// As under a shrinkage prior, where the elements that the data ties change from draw to draw.
   bool hasLocalScales(const Block &block) const {
-    const StandardForm &form = *joint_.terms[*joint_.latents[block.latents.front()].prior].form;
+    const StandardForm &form = priorOf(block);
     return form.isNormal &&
            joint_.uses(ScaleFactors(form.scale * block.links.front().gain).rest).any();
   }

@@ -86,7 +86,24 @@ BandFactors factorBand(const std::vector<Tensor> &bands, const Tensor &slope) {
   return {stack.expanded(row[0]), stack.expanded(solved), lags};
 }
 
-/// The x with L x = right.
+using Columns = std::vector<Tensor>;
+
+Columns columnsOf(const Tensor &rows) {
+  Columns columns;
+  for (int64_t i = 0; i < rows.size(1).peek(); ++i)
+    columns.push_back(select(rows, 1, i));
+  return columns;
+}
+
+/// An element of each matrix, where one of rank 2 is the diagonals. Undefined if it is zero.
+Tensor cellOf(const Tensor &matrices, int64_t i, int64_t j) {
+  if (matrices.rank() == 2)
+    return i == j ? select(matrices, 1, i) : Tensor();
+  return select(select(matrices, 1, i), 1, j);
+}
+
+} // namespace
+
 Tensor substitute(const std::vector<Tensor> &lags, const Tensor &right) {
   Sweep sweep(right, /*backwards=*/false);
   std::vector<Tensor> earlier(lags.size());
@@ -99,8 +116,6 @@ Tensor substitute(const std::vector<Tensor> &lags, const Tensor &right) {
   return sweep.finish().expanded(x);
 }
 
-} // namespace
-
 Tensor shifted(const Tensor &x, int64_t lag) {
   const int64_t length = x.size(0).peek(), lost = std::min(std::abs(lag), length);
   const Tensor padding = zeros(x.shape().with(0, lost));
@@ -108,8 +123,19 @@ Tensor shifted(const Tensor &x, int64_t lag) {
                  : cat({slice(x, 0, lost), padding});
 }
 
-Whitening whitenElements(const Tensor &loc, const Tensor &scale, const Tensor &curvature,
-                         const Tensor &slope) {
+Tensor Pull::ownCurvature() const {
+  const Tensor each = expand(gain, slope.shape());
+  return weight * (isTied() ? outer(each, each) : square(gain)) * curvature;
+}
+
+Tensor Pull::ownSlope() const {
+  return weight * gain *
+         (slope -
+          (isTied() ? times(curvature, expand(offset, slope.shape())) : curvature * offset));
+}
+
+Whitening whitenElements(const Tensor &loc, const Tensor &scale, const Pull &pull) {
+  const Tensor curvature = pull.ownCurvature(), slope = pull.ownSlope();
   const Tensor narrowing = 1.0 + curvature * square(scale);
   const Tensor width = scale / sqrt(narrowing);
   const Tensor shift = width * (slope - curvature * loc);
@@ -120,9 +146,13 @@ Whitening whitenElements(const Tensor &loc, const Tensor &scale, const Tensor &c
 
 // x = loc + S C⁻ᵀ (shift + z), where C Cᵀ = I + Sᵀ H S. A triangle S has its columns reversed,
 // which makes S C⁻ᵀ a triangle too: where the data decides x, it is then a factor of H⁻¹ alone.
-Whitening whitenGroups(const Tensor &loc, const Tensor &scale, const Tensor &curvature,
-                       const Tensor &slope) {
+Whitening whitenGroups(const Tensor &loc, const Tensor &scale, const Pull &pull) {
   const bool isMatrix = scale.rank() == 3;
+  const Tensor curvature = pull.ownCurvature(), slope = pull.ownSlope();
+  if (slope.size(0).peek() > 1 && slope.size(1).peek() <= widestNarrow) {
+    const Tensor root = isMatrix ? solveTriangular(scale, eye(slope.size(1))) : 1.0 / scale;
+    return whitenNarrowGroups(loc, isMatrix ? matmul(transpose(root), root) : square(root), pull);
+  }
   const Tensor s = isMatrix ? flip(scale, -1) : scale;
   Tensor inner;
   if (!isMatrix)
@@ -140,6 +170,61 @@ Whitening whitenGroups(const Tensor &loc, const Tensor &scale, const Tensor &cur
           },
           sumOver(log(isMatrix ? diagonal(scale) : scale), slope.shape()) -
               sumOver(log(diagonal(c)), slope.shape())};
+}
+
+// The precision is Lᵀ D L, as for a band, and x - loc solves L x = shift / D + z / sqrt(D).
+Whitening whitenNarrowGroups(const Tensor &loc, const Tensor &precision, const Pull &pull) {
+  const Tensor &slope = pull.slope;
+  const int64_t width = slope.size(1).peek();
+  const Columns gain = columnsOf(expand(pull.gain, slope.shape()));
+  const Columns centre = columnsOf(expand(pull.offset + pull.gain * loc, slope.shape()));
+  Columns shift = columnsOf(slope), root(width);
+  std::vector<Columns> lower(width, Columns(width, 0.0));
+  for (int64_t i = 0; i < width; ++i)
+    for (int64_t j = 0; j <= i; ++j) {
+      if (const Tensor own = cellOf(precision, i, j); own.defined())
+        lower[i][j] = own;
+      if (const Tensor h = cellOf(pull.curvature, i, j); h.defined()) {
+        lower[i][j] += pull.weight * gain[i] * gain[j] * h;
+        shift[i] -= h * centre[j];
+        if (i != j)
+          shift[j] -= h * centre[i];
+      }
+    }
+  for (int64_t i = 0; i < width; ++i)
+    shift[i] *= pull.weight * gain[i];
+  Tensor logJacobian = 0.0;
+  for (int64_t i = width; i-- > 0;) {
+    const Columns row = lower[i];
+    root[i] = 1.0 / sqrt(row[i]);
+    logJacobian -= 0.5 * sumOver(log(row[i]), {slope.size(0)});
+    for (int64_t j = 0; j < i; ++j) {
+      lower[i][j] = row[j] * square(root[i]);
+      shift[j] -= lower[i][j] * shift[i];
+      for (int64_t k = 0; k <= j; ++k)
+        lower[j][k] -= lower[i][j] * row[k];
+    }
+    shift[i] *= root[i];
+  }
+  auto forward = [=](const Tensor &z) {
+    Columns x = columnsOf(z);
+    for (int64_t i = 0; i < width; ++i) {
+      x[i] = root[i] * (shift[i] + x[i]);
+      for (int64_t j = 0; j < i; ++j)
+        x[i] -= lower[i][j] * x[j];
+    }
+    return loc + stack(x, 1);
+  };
+  auto inverse = [=](const Tensor &x) {
+    Columns z = columnsOf(x - loc);
+    for (int64_t i = width; i-- > 0;) {
+      for (int64_t j = 0; j < i; ++j)
+        z[i] += lower[i][j] * z[j];
+      z[i] = z[i] / root[i] - shift[i];
+    }
+    return stack(z, 1);
+  };
+  return {forward, inverse, logJacobian};
 }
 
 Whitening whitenBand(const std::vector<Tensor> &bands, const Tensor &slope) {
