@@ -25,52 +25,80 @@ private:
 
 using A = const Arguments &;
 
-Tensor itself(const Tensor &x) { return x; }
-
-StandardForm onLine(A a) { return {.loc = a["loc"], .scale = a["scale"], .coordinateOf = itself}; }
-
-StandardForm inLogs(const Tensor &loc, const Tensor &scale = 1.0) {
-  return {.loc = loc, .scale = scale, .coordinateOf = [](const Tensor &x) { return log(x); }};
-}
+StandardForm onLine(A a) { return {a["loc"], a["scale"]}; }
 
 StandardForm ofVector(A a) {
   return {.loc = a["loc"],
           .scale = a.has("scale_tril") ? a["scale_tril"] : cholesky(a["covariance_matrix"]),
-          .isVector = true,
-          .coordinateOf = itself};
+          .isVector = true};
 }
 
-StandardForm normal(StandardForm form) {
+StandardForm normal(StandardForm form, bool isLogarithmic = false) {
   form.isNormal = true;
+  form.isLogarithmic = isLogarithmic;
   return form;
 }
 
-StandardForm ofBeta(A a) {
-  const Tensor &ones = a["concentration1"], &zeros = a["concentration0"];
-  return {.loc = log(ones / zeros),
-          .scale = sqrt(1.0 / ones + 1.0 / zeros),
-          .coordinateOf = [](const Tensor &x) { return logit(x); }};
+/// The logit of a beta variable.
+StandardForm ofShare(const Tensor &ones, const Tensor &zeros) {
+  return {log(ones / zeros), sqrt(1.0 / ones + 1.0 / zeros)};
 }
 
+/// Each piece that is broken off the stick is an independent share of what is left.
+StandardForm ofSimplex(A a) {
+  const Tensor &all = a["concentration"];
+  const Size pieces = all.size(-1) - 1;
+  StandardForm form =
+      ofShare(slice(all, -1, 0, pieces), slice(flip(cumsum(flip(all, -1)), -1), -1, 1));
+  form.loc += log(Tensor(pieces) - arange(pieces));
+  return form;
+}
+
+/// The coordinate is made of the logarithms of the distances to the finite bounds.
+StandardForm ofTruncated(A a) {
+  const Tensor &loc = a["loc"], &scale = a["scale"];
+  const Tensor hasLow = isFinite(a["low"]), hasHigh = isFinite(a["high"]);
+  // A typical distance, in scales: that of loc if it is well inside, and its inverse if outside.
+  auto typical = [&](const Tensor &inside) {
+    const Tensor far = (abs(inside / scale) + sqrt(square(inside / scale) + 4.0)) / 2;
+    return where(inside > 0, far, 1.0 / far);
+  };
+  const Tensor above = typical(loc - where(hasLow, a["low"], 0.0));
+  const Tensor below = typical(where(hasHigh, a["high"], 0.0) - loc);
+  const Tensor variance = where(hasLow, 1.0 / square(1.0 + above), 0.0) +
+                          where(hasHigh, 1.0 / square(1.0 + below), 0.0);
+  const Tensor ratio = where(hasLow && hasHigh, above / below, scale * where(hasLow, above, below));
+  return {where(hasLow || hasHigh, log(ratio), loc),
+          sqrt(where(hasLow || hasHigh, variance, square(scale)))};
+}
+
+/// So wide that it stands for no prior, and yet keeps a matrix of precisions from being singular.
+constexpr double flatScale = 1e6;
+
+using F = StandardForm;
+
 const std::map<std::string, StandardForm (*)(A)> families = {
-    {"Beta", ofBeta},
+    {"Beta", [](A a) { return ofShare(a["concentration1"], a["concentration0"]); }},
     {"Cauchy", onLine},
-    {"Exponential", [](A a) { return inLogs(-log(a["rate"])); }},
+    {"Dirichlet", ofSimplex},
+    {"Exponential", [](A a) { return F{-log(a["rate"]), 1.0}; }},
     {"Gamma",
-     [](A a) { return inLogs(log(a["concentration"] / a["rate"]), 1 / sqrt(a["concentration"])); }},
+     [](A a) { return F{log(a["concentration"] / a["rate"]), 1 / sqrt(a["concentration"])}; }},
     {"Gumbel", onLine},
-    {"HalfCauchy", [](A a) { return inLogs(log(a["scale"])); }},
-    {"HalfNormal", [](A a) { return inLogs(log(a["scale"])); }},
+    {"HalfCauchy", [](A a) { return F{log(a["scale"]), 1.0}; }},
+    {"HalfNormal", [](A a) { return F{log(a["scale"]), 1.0}; }},
+    {"ImproperUniform", [](A) { return F{0.0, flatScale}; }},
     {"InverseGamma",
-     [](A a) { return inLogs(log(a["rate"] / a["concentration"]), 1 / sqrt(a["concentration"])); }},
+     [](A a) { return F{log(a["rate"] / a["concentration"]), 1 / sqrt(a["concentration"])}; }},
     {"Laplace", onLine},
-    {"LogNormal", [](A a) { return normal(inLogs(a["loc"], a["scale"])); }},
+    {"LogNormal", [](A a) { return normal(onLine(a), /*isLogarithmic=*/true); }},
     {"Logistic", onLine},
     {"MultivariateNormal", [](A a) { return normal(ofVector(a)); }},
     {"MultivariateStudentT", ofVector},
     {"Normal", [](A a) { return normal(onLine(a)); }},
     {"StudentT", onLine},
-    {"Weibull", [](A a) { return inLogs(log(a["scale"]), 1 / a["concentration"]); }},
+    {"TruncatedNormal", ofTruncated},
+    {"Weibull", [](A a) { return F{log(a["scale"]), 1 / a["concentration"]}; }},
 };
 
 } // namespace

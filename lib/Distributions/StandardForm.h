@@ -19,10 +19,8 @@ struct StandardForm {
   /// For a vector, a lower triangle.
   Tensor scale;
   bool isVector = false;
-  /// Whether r is standard normal.
-  bool isNormal = false;
-  /// The unconstrained coordinate of a value.
-  Tensor (*coordinateOf)(const Tensor &) = nullptr;
+  /// Whether r is standard normal, and if so whether the coordinate is the logarithm of the value.
+  bool isNormal = false, isLogarithmic = false;
 };
 
 } // namespace ppl::detail

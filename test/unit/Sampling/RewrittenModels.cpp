@@ -205,6 +205,38 @@ void traitsInRows(const Data &) {
   each("y", Normal(traits[0] / (1 + traits[1]), 0.3), 4);
 }
 
+void seasons(const Data &) {
+  const Tensor tau = spread(), first = each("first", Normal(0, 1), 3);
+  const auto [last, path] = scan(9, first, [&](const Tensor &window, const Tensor &) {
+    const Tensor season = sample("season", Normal(-sum(window), tau));
+    return std::pair(cat({slice(window, 0, 1), unsqueeze(season, 0)}), season);
+  });
+  each("y", Normal(path, noise()), 9);
+}
+
+void priorOnDifferences(const Data &) {
+  const Tensor tau = spread(), x = each("x", Normal(0, 2), 6);
+  factor("smooth", Normal(slice(x, 0, 0, 5), tau).logProb(slice(x, 0, 1)));
+  each("y", Binomial(9, logits(x)), 6);
+}
+
+void factors(const Data &) {
+  const Tensor loadings = sample("loadings", Normal(zeros({2, 9}), 1).toEvent(2));
+  const Tensor scores = sample("scores", Normal(zeros({10, 2}), 1).toEvent(2));
+  sample("y", Normal(matmul(scores, loadings), noise()).toEvent(2));
+}
+
+void compositions(const Data &) {
+  const Tensor size = sample("size", LogNormal(3, 0.5));
+  const Tensor share = each("share", Dirichlet(size * tensor({0.2, 0.3, 0.5})), 2);
+  each("y", Multinomial(9, share), 2);
+}
+
+void truncated(const Data &) {
+  const Tensor mu = level(), high = tensor({2.0, HUGE_VAL, 3.0});
+  each("y", Poisson(each("rate", TruncatedNormal(mu, spread(), 0, high), 3)), 3);
+}
+
 /// Normal throughout, but each row ties two effects, or is not affine in them.
 void tiedEffects(const Data &) {
   const Tensor a = each("a", Normal(0, spread()), 70);
@@ -272,6 +304,11 @@ const std::vector<RewrittenModel> &allModels() {
         {"nonCentredSeries", nonCentredSeries, {"'z' is sampled as a series"}},
         {"separateTraits", separateTraits, {"'a' and 'b' are sampled"}},
         {"traitsInRows", traitsInRows, {"'z' is sampled"}},
+        {"seasons", seasons, {"'season' is integrated out as a series"}},
+        {"priorOnDifferences", priorOnDifferences, {"'x' is sampled as a series"}},
+        {"factors", factors, {"'scores' is integrated out"}},
+        {"compositions", compositions, {"'share' is sampled"}},
+        {"truncated", truncated, {"'rate' is sampled"}},
         {"tiedEffects", tiedEffects, {"'a' is sampled"}},
         {"squaredEffects", squaredEffects, {"'a' is sampled"}},
         {"effectsInTheNoise", effectsInTheNoise, {"'a' is sampled"}},

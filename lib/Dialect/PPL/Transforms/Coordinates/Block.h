@@ -58,6 +58,8 @@ struct Block {
   bool isCurved = false;
   bool isIntegrated = false;
 
+  /// The prior of each latent, and then any terms that tie the elements of a band to each other.
+  std::vector<size_t> priors;
   /// The terms other than its priors that depend on it.
   std::vector<size_t> evidence;
   /// One for each latent.

@@ -11,15 +11,8 @@ using Form = Block::Form;
 
 namespace {
 
-std::vector<size_t> priorsOf(const Joint &joint, const Block &block) {
-  std::vector<size_t> priors;
-  for (size_t latent : block.latents)
-    priors.push_back(*joint.latents[latent].prior);
-  return priors;
-}
-
 const StandardForm &firstPrior(const Joint &joint, const Block &block) {
-  return *joint.terms[priorsOf(joint, block).front()].form;
+  return *joint.terms[block.priors.front()].form;
 }
 
 /// For a block that is no band, the product of its priors and a quadratic.
@@ -30,7 +23,7 @@ Whitening withPriors(const Joint &joint, const Block &block, const Pull &pull,
     return whitenElements(first.loc,
                           precision.defined() ? first.scale / sqrt(precision) : first.scale, pull);
   std::vector<Tensor> locs, scales;
-  for (size_t prior : priorsOf(joint, block)) {
+  for (size_t prior : block.priors) {
     locs.push_back(joint.terms[prior].form->loc);
     scales.push_back(joint.terms[prior].form->scale);
   }
@@ -106,7 +99,7 @@ Tensor finiteOr(const Tensor &x, double otherwise) {
 
 Whitening conditionalOf(const Joint &joint, const Block &block) {
   if (block.form == Form::Band) {
-    std::vector<size_t> terms = priorsOf(joint, block);
+    std::vector<size_t> terms = block.priors;
     terms.insert(terms.end(), block.evidence.begin(), block.evidence.end());
     const Quadratic all(joint, block, terms);
     return whitenBand(all.bands(), all.slope());
@@ -151,7 +144,7 @@ Chart::Chart(const Joint &joint, const Block &block)
     return;
   }
 
-  const Quadratic prior(joint, block, priorsOf(joint, block), extra);
+  const Quadratic prior(joint, block, block.priors, extra);
   std::vector<Tensor> bands = prior.bands();
   Tensor priorSlope = prior.slope();
   if (block.isCurved) {
@@ -182,7 +175,7 @@ std::vector<std::pair<std::string, Tensor>> Chart::readings(const Tensor &gradie
   const Tensor x = block_.pack(joint_, values);
   auto slopeOf = [&](const Tensor &y) { return block_.pack(joint_, grad(y, values)); };
   Tensor prior = 0.0;
-  for (size_t term : priorsOf(joint_, block_))
+  for (size_t term : block_.priors)
     prior += joint_.terms[term].total();
   const Tensor ofPrior = slopeOf(prior), ofAll = slopeOf(sum(gradient * whitening_.inverse(x)));
 

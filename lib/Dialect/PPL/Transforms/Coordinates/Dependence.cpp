@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Tensor/Graph/AxisFlow.h"
+#include "Tensor/Regions/Body.h"
 #include "ppl/Tensor/Operations.h"
 
 namespace ppl::ir {
@@ -19,11 +20,41 @@ std::vector<Tensor> dependents(const Joint &joint, std::span<const Tensor> roots
   return order;
 }
 
+/// Whether the parts of an Op::Assemble lie one after another.
+bool isConcatenation(const core::Node &node) {
+  int64_t end = 0;
+  for (size_t i = 1; i < node.operands.size(); i += 2) {
+    const std::optional<double> start = core::literalOf(node.operands[i + 1]);
+    if (!start || *start < static_cast<double>(end))
+      return false;
+    end = static_cast<int64_t>(*start) + node.operands[i].size(node.attributes[0]).peek();
+  }
+  return true;
+}
+
+/// Whether a node is a loop that only moves reals about, as one that keeps a window of lags does.
+bool isWindow(const core::Node &node) {
+  if (node.op != Op::Recurrence)
+    return false;
+  auto isReal = [](const Tensor &x) { return x.dtype() == DType::Real; };
+  auto moves = [&](const Tensor &x) {
+    const core::Node &own = *rawNode(x);
+    if (own.operands.empty())
+      return !isReal(x) || core::literalOf(x).value_or(0) == 0;
+    return isReal(x) &&
+           (own.op == Op::Assemble ? isConcatenation(own) : own.op->kind == core::OpKind::View);
+  };
+  return std::ranges::all_of(node.body->parameters, isReal) &&
+         std::ranges::all_of(core::topologicalOrder(node.body->results), moves);
+}
+
 /// Whether a node is linear in the operands that vary, taken together.
 bool isLinear(const core::Node &node, const std::vector<bool> &varies) {
   for (size_t i = 0; i < varies.size(); ++i)
     if (varies[i] && core::operandRole(node, i) != core::OperandRole::Elements)
       return false;
+  if (node.op == Op::Result || isWindow(node))
+    return true;
   if (node.dtype != DType::Real || node.op == Op::Detach)
     return false;
   if (node.op == Op::Mul || node.op == Op::Matmul)
@@ -66,6 +97,13 @@ private:
       operands[0] = inFull(operands[0]);
       return core::reapply(node, std::move(operands));
     }
+    if (isWindow(node)) {
+      for (Tensor &x : std::span(operands).subspan(core::Body::firstOperand))
+        x = inFull(x);
+      return core::reapply(node, std::move(operands));
+    }
+    if (node.op == Op::Result && isWindow(*rawNode(operands[0])))
+      return core::resultOf((*this)(operands[0]), node.attributes[0]);
     Tensor all = 0.0;
     for (size_t i = 0; i < operands.size(); ++i)
       if (known_.contains(rawNode(operands[i])))

@@ -4,7 +4,11 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Dialect/PPL/Transforms/Patterns.h"
 #include "Dialect/PPL/Transforms/SiteDensity.h"
+#include "ppl/Distributions/Transform.h"
+#include "ppl/Tensor/Grad.h"
 #include "ppl/Tensor/Operations.h"
+
+#include <unordered_set>
 
 namespace ppl::ir {
 
@@ -19,7 +23,38 @@ struct Pending {
   /// For a latent site, the view of an input that its value is made from.
   Tensor view;
   int64_t depth = 0, scan = 0;
+  bool isFactor = false;
 };
+
+/// Whether a value is a view, or its exponential, with the elements in their places.
+bool isPlainlyMadeOf(Tensor value, const Tensor &view, bool isExponential) {
+  while (!same(value, view)) {
+    const bool keepsPlaces =
+        is(value, Op::Reshape) || is(value, Op::Broadcast) || is(value, Op::Cast);
+    if (is(value, Op::Exp) ? !std::exchange(isExponential, false)
+                           : !keepsPlaces || value.dtype() != DType::Real)
+      return false;
+    value = operand(value);
+  }
+  return !isExponential;
+}
+
+/// Gives a factor that holds one array of squares the form of the normal law that has the same
+/// slope by them. That is how a prior on differences is often written.
+void findSquares(JointTerm &term) {
+  std::vector<Tensor> squares =
+      core::topologicalOrder({&term.logDensity, 1}, [](const core::Node &node) {
+        return !(node.dependence & core::OnLatent);
+      });
+  std::erase_if(squares, [](const Tensor &x) {
+    return !is(x, Op::Mul) || !same(operand(x), operand(x, 1)) || x.numel().peek() < 2;
+  });
+  if (squares.size() != 1 || term.weight.defined() || term.mask.defined())
+    return;
+  const Tensor precision = -2.0 * grad(sum(term.logDensity), squares).front();
+  term.form = {0.0, 1.0 / sqrt(maximum(precision, std::numeric_limits<double>::min()))};
+  term.coordinate = operand(squares.front());
+}
 
 class Reader : public ModelVisitor {
 public:
@@ -74,9 +109,10 @@ private:
     const Shape shape = termShape(site);
     Pending pending{{.logDensity = expand(expandSite(site).terms, shape), .mask = site.mask()},
                     site.name,
-                    site.trusted ? viewBehind(site.given) : Tensor(),
+                    site.trusted ? viewBehind(site) : Tensor(),
                     std::ssize(open_),
-                    open_.empty() ? 0 : open_.back().number};
+                    open_.empty() ? 0 : open_.back().number,
+                    site.kind == Site::Kind::Factor};
     JointTerm &term = pending.term;
     for (const Tensor &scale : site.scales) {
       term.weight = term.weight.defined() ? term.weight * scale : scale;
@@ -87,10 +123,18 @@ private:
     if (site.kind == Site::Kind::Sample && !site.isFree() && !site.subtracted &&
         !findWidening(site))
       term.form = StandardForm::of(site.fn);
-    if (term.form)
-      term.coordinate = pending.view.defined() ? pending.view
-                                               : expand(term.form->coordinateOf(site.given),
-                                                        shape + site.fn.eventShape());
+    if (term.form && pending.view.defined()) {
+      term.coordinate = pending.view;
+      term.form->isNormal &= isPlainlyMadeOf(site.given, pending.view, term.form->isLogarithmic);
+    } else if (term.form &&
+               core::broadcastsTo(term.form->loc.shape(), shape + site.fn.eventShape())) {
+      term.coordinate = expand(term.form->isLogarithmic ? log(site.given) : site.given,
+                               shape + site.fn.eventShape());
+    } else {
+      term.form.reset();
+    }
+    if (site.trusted)
+      values_.insert(rawNode(site.given));
     if (pending.view.defined() && !terms.empty() &&
         terms.back().name == "log Jacobian of " + site.name) {
       const Tensor &jacobian = terms.back().term.logDensity;
@@ -102,24 +146,23 @@ private:
     terms.push_back(std::move(pending));
   }
 
-  /// Undefined if the value is made from more than one thing, as when its bounds are latents.
-  Tensor viewBehind(Tensor value) const {
-    auto isInput = [&](const Tensor &x) {
-      return std::ranges::any_of(inputs, [&](const auto &input) { return same(input.second, x); });
+  /// Undefined unless there is one such view. The bounds of a site may be made from others.
+  Tensor viewBehind(const Site &site) const {
+    const Shape shape = bijectTo(*site.support).inverseShape(site.given.shape());
+    auto isOutside = [&](const core::Node &node) {
+      return !(node.dependence & core::OnLatent) || values_.contains(&node);
     };
-    while (!isInput(core::sourceOf(value))) {
-      Tensor next;
-      for (const Tensor &x : rawNode(value)->operands)
-        if (core::dependsOnLatent(x)) {
-          if (next.defined() && !same(next, x))
-            return {};
-          next = x;
-        }
-      if (!next.defined())
+    Tensor view;
+    for (const Tensor &x : core::topologicalOrder({&site.given, 1}, isOutside)) {
+      const Tensor &source = core::sourceOf(x);
+      if (x.shape() != shape ||
+          std::ranges::none_of(inputs, [&](const auto &own) { return same(own.second, source); }))
+        continue;
+      if (view.defined() && !same(core::sourceOf(view), source))
         return {};
-      value = next;
+      view = view.defined() ? view : x;
     }
-    return value;
+    return view;
   }
 
   static void flatten(Pending &pending, core::StepStacker &stack) {
@@ -143,6 +186,8 @@ private:
   ModelVisitor &declarer_;
   std::vector<OpenScan> open_;
   int64_t scans_ = 0;
+  /// Those of the latent sites so far.
+  std::unordered_set<const core::Node *> values_;
 };
 
 /// For each element of a view, its place in the input.
@@ -244,6 +289,8 @@ Joint::Joint(mlir::Operation *model, ModelVisitor &declarer) {
       update(term.form->loc);
       update(term.form->scale);
     }
+    if (pending.isFactor && !uses(term)[opaque])
+      findSquares(term);
     checked |= uses(term.mask);
   }
   for (const Tensor &holds : reader.checks)

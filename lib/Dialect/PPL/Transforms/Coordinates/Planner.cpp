@@ -55,7 +55,8 @@ public:
       if (!isConjugate(block))
         continue;
       const bool isGrouped = sizeOf(block) > 1 && fitsItsForm(block);
-      if (isGrouped && (block.form == Form::Band || rowsOf(block) <= mostRowsEach * sizeOf(block)))
+      if (isGrouped && (block.form == Form::Band || rowsOf(block) <= mostRowsEach * sizeOf(block) ||
+                        defeatsChart(block)))
         integrate(block);
       else if (isGrouped)
         reserve(block);
@@ -78,7 +79,7 @@ public:
     std::vector<Block> blocks;
     for (const Block &block : candidates_)
       if ((block.members() & hidden_).none() &&
-          (structure_.parentsOf(block) & barredFor(block) & ~block.members()).none()) {
+          (structure_.parentsOf(block) & barredFor(block)).none()) {
         noteNeeds(block, structure_.parentsOf(block));
         blocks.push_back(block);
       }
@@ -87,7 +88,8 @@ public:
       const LatentSet barred = barredFor(block), before = claimed;
       for (auto [latent, link] : llvm::zip(block.latents, block.links))
         link = findLink(joint_, block, latent, barred, claimed);
-      if (structure_.parentsOf(block).none() && linkUses(joint_, block, false).none()) {
+      if (block.form != Form::Band && structure_.parentsOf(block).none() &&
+          linkUses(joint_, block, false).none()) {
         claimed = before;
         continue;
       }
@@ -115,7 +117,7 @@ private:
   int64_t sizeOf(const Block &block) const { return core::peekCount(block.shape(joint_)); }
 
   const StandardForm &priorOf(const Block &block) const {
-    return *joint_.terms[*joint_.latents[block.latents.front()].prior].form;
+    return *joint_.terms[block.priors.front()].form;
   }
 
   int64_t rowsOf(const Block &block) const {
@@ -134,18 +136,18 @@ private:
              isAffine(joint_, term.form->loc, members) &&
              isAffine(joint_, term.coordinate, members);
     };
-    auto isPlainPrior = [&](size_t latent) {
-      const JointTerm &term = joint_.terms[*joint_.latents[latent].prior];
-      return isQuadratic(term) && !term.weight.defined();
+    auto isPlainPrior = [&](size_t number) {
+      const JointTerm &term = joint_.terms[number];
+      return isQuadratic(term) && !term.weight.defined() &&
+             (block.form == Form::Band || (joint_.uses(term.form->loc) & members).none());
     };
     auto isObservation = [&](size_t number) {
       const JointTerm &term = joint_.terms[number];
       return isQuadratic(term) && joint_.uses(term.coordinate).none() &&
              !reserved_.contains(number);
     };
-    return (members & joint_.checked).none() && std::ranges::all_of(block.latents, isPlainPrior) &&
-           std::ranges::all_of(block.evidence, isObservation) &&
-           (block.form == Form::Band || (structure_.parentsOf(block) & members).none());
+    return (members & joint_.checked).none() && std::ranges::all_of(block.priors, isPlainPrior) &&
+           std::ranges::all_of(block.evidence, isObservation);
   }
 
   /// Whether the evidence ties no more elements than the block's form can hold. It adjusts the
@@ -155,33 +157,68 @@ private:
       return structure_.widenForEvidence(block);
     if (structure_.keepsElementsApart(block))
       return true;
-    block.isTied = block.form == Form::Groups;
-    return block.isTied && block.width <= widestDense && structure_.keepsGroupsApart(block);
+    Block rows = block;
+    if (const Shape shape = block.shape(joint_); block.form == Form::Elements) {
+      if (shape.rank() < 2 || shape[-1].peek() > widestTied)
+        return false;
+      rows.form = Form::Groups;
+      rows.width = shape[-1].peek();
+      rows.groups = sizeOf(block) / rows.width;
+    }
+    rows.isTied = true;
+    if (rows.width > widestDense || !structure_.keepsGroupsApart(rows))
+      return false;
+    block = rows;
+    return true;
+  }
+
+  /// The latents that the slopes of a conjugate block's observations by it depend on.
+  LatentSet designUses(const Block &block) const {
+    const core::derivatives::Plain withoutGuards(true);
+    const std::vector<Tensor> values = block.values(joint_);
+    std::vector<Tensor> means, directions;
+    for (const Tensor &value : values)
+      directions.push_back(ones(value.shape()));
+    for (size_t term : block.evidence)
+      means.push_back(joint_.terms[term].form->loc);
+    LatentSet all;
+    for (const Tensor &design : core::derivatives::pushForward(means, values, directions))
+      all |= joint_.uses(design);
+    return all & ~block.members();
+  }
+
+  /// Whether what the data knows of a conjugate block changes in a way that no link follows, as it
+  /// does with the loadings and the noise of a factor model.
+  bool defeatsChart(const Block &block) const {
+    for (size_t number : block.evidence)
+      if (const StandardForm &form = *joint_.terms[number].form;
+          joint_.uses(form.isVector ? form.scale : ScaleFactors(form.scale).rest).any())
+        return true;
+    LatentSet claimed;
+    Block linked = block;
+    linked.form = priorOf(block).isVector ? Form::Groups : Form::Elements;
+    linked.links = {
+        findLink(joint_, linked, block.latents.front(), hidden_ | block.members(), claimed)};
+    return (designUses(block) & ~linkUses(joint_, linked, false)).any();
   }
 
   /// A regression with a fixed design and fixed priors is nearly normal as it is. A design that
   /// changes makes each gradient dearer by the width of the block. Beside other effects, the
   /// integral would visit rows that the data rewrites can otherwise spare.
   bool gainsDensely(const Block &dense) const {
-    const std::vector<Tensor> values = dense.values(joint_);
-    std::vector<Tensor> directions;
-    for (const Tensor &value : values)
-      directions.push_back(ones(value.shape()));
-    const core::derivatives::Plain withoutGuards(true);
     LatentSet wide;
     for (auto [number, latent] : llvm::enumerate(joint_.latents))
       wide[number] = latent.value.numel().peek() > widestTied && !dense.members()[number];
-    bool designChanges = false, scalesChange = false;
-    for (size_t term : dense.evidence) {
-      const StandardForm &form = *joint_.terms[term].form;
-      if ((joint_.uses(form.loc) & wide).any())
-        return false;
-      const Tensor design = core::derivatives::pushForward({form.loc}, values, directions)[0];
-      designChanges |= (joint_.uses(design) & ~dense.members()).any();
-    }
-    for (size_t latent : dense.latents)
-      scalesChange |= joint_.uses(joint_.terms[*joint_.latents[latent].prior].form->scale).any();
-    return designChanges ? dense.width <= widestTied : scalesChange;
+    auto reads = [&](Tensor StandardForm::*part, const std::vector<size_t> &terms) {
+      LatentSet all;
+      for (size_t term : terms)
+        all |= joint_.uses(*joint_.terms[term].form.*part);
+      return all;
+    };
+    if ((reads(&StandardForm::loc, dense.evidence) & wide).any())
+      return false;
+    return designUses(dense).any() ? dense.width <= widestTied
+                                   : reads(&StandardForm::scale, dense.priors).any();
   }
 
   /// Keeps other blocks from being integrated out of the terms that this one is in.
@@ -218,8 +255,8 @@ private:
     } else if (block.form == Form::Groups) {
       block.isTied = block.width <= widestTied ||
                      (block.width <= widestDense && !structure_.keepsElementsApart(block));
-    } else if (block.form == Form::Elements && sizeOf(block) <= widestDense &&
-               hasLocalScales(block) && !structure_.keepsElementsApart(block)) {
+    } else if (block.form == Form::Elements && shape.rank() == 1 && sizeOf(block) <= widestDense &&
+               !structure_.keepsElementsApart(block)) {
       Block dense = structure_.joinDensely({block});
       dense.links = block.links;
       dense.noise = block.noise;
@@ -253,6 +290,7 @@ private:
     Block both = block;
     both.form = Form::Groups;
     both.latents.push_back(other.latents.front());
+    both.priors.push_back(other.priors.front());
     both.links.push_back(other.links.front());
     both.groups = groups;
     both.width = std::ssize(both.latents);
@@ -262,13 +300,6 @@ private:
     block = both;
     noteNeeds(block, block.members());
     return true;
-  }
-
-  /// As under a shrinkage prior, where the elements that the data ties change from draw to draw.
-  bool hasLocalScales(const Block &block) const {
-    const StandardForm &form = priorOf(block);
-    return form.isNormal &&
-           joint_.uses(ScaleFactors(form.scale * block.links.front().gain).rest).any();
   }
 
   /// What the chart of a block may not read: itself, and whatever already follows it.
@@ -332,8 +363,8 @@ std::string describeBlock(const Joint &joint, const Block &block) {
   if (block.isIntegrated)
     return fmt::format("{} integrated out{}, and drawn afterwards.", subject, asSeries);
   LatentSet followed = linkUses(joint, block) | joint.uses(block.noise);
-  for (size_t latent : block.latents)
-    followed |= joint.uses(joint.terms[*joint.latents[latent].prior]);
+  for (size_t prior : block.priors)
+    followed |= joint.uses(joint.terms[prior]);
   followed &= ~block.members();
   return fmt::format("{} sampled{} in coordinates that follow {}.", subject, asSeries,
                      followed.any() ? namesOf(joint, followed) : "the data");

@@ -12,8 +12,8 @@ using core::peekCount;
 
 namespace {
 
-/// The work and the code of a band grow with the square of its width.
-constexpr int64_t widestBand = 7;
+/// The work and the code of a band grow with the square of its width. This holds a year of months.
+constexpr int64_t widestBand = 12;
 
 /// The numbers from 1, along one axis of a shape.
 Tensor numbered(const Shape &shape, int64_t axis) {
@@ -38,6 +38,8 @@ const StandardForm *Structure::formOf(size_t latent) const {
 Block Structure::blockOf(std::vector<size_t> latents) const {
   Block block{.latents = std::move(latents)};
   block.links.resize(block.latents.size());
+  for (size_t latent : block.latents)
+    block.priors.push_back(*joint_.latents[latent].prior);
   const LatentSet members = block.members();
   for (auto [number, term] : llvm::enumerate(joint_.terms))
     if ((joint_.uses(term) & members).any() && !(term.latent && members[*term.latent]))
@@ -47,9 +49,9 @@ Block Structure::blockOf(std::vector<size_t> latents) const {
 
 LatentSet Structure::parentsOf(const Block &block) const {
   LatentSet parents;
-  for (size_t latent : block.latents)
-    parents |= joint_.uses(formOf(latent)->loc) | joint_.uses(formOf(latent)->scale);
-  return parents;
+  for (size_t prior : block.priors)
+    parents |= joint_.uses(joint_.terms[prior]);
+  return parents & ~block.members();
 }
 
 std::optional<int64_t> Structure::spread(const Block &block, const std::vector<size_t> &terms,
@@ -114,11 +116,9 @@ std::vector<size_t> Structure::seriesOf(size_t latent) const {
 std::optional<Block> Structure::asBand(const std::vector<size_t> &latents) const {
   Block block = blockOf(latents);
   block.form = Form::Band;
-  std::vector<size_t> priors;
   bool hasVectors = false;
   for (size_t latent : latents) {
     const StandardForm &form = *formOf(latent);
-    priors.push_back(*joint_.latents[latent].prior);
     hasVectors |= form.isVector;
     block.isCurved |= !isAffine(joint_, form.loc, block.members()) ||
                       (joint_.uses(form.scale) & block.members()).any();
@@ -131,13 +131,39 @@ std::optional<Block> Structure::asBand(const std::vector<size_t> &latents) const
     block.steps = shape[axis].peek();
     for (int64_t state = hasVectors; state <= step.rank(); ++state) {
       block.groups = peekCount(step.dropLast(state));
-      if (const std::optional<int64_t> width = bandWidth(block, priors); width > 0) {
+      if (const std::optional<int64_t> width = bandWidth(block, block.priors); width > 0) {
         block.width = *width;
         return block;
       }
     }
   }
   return std::nullopt;
+}
+
+/// A vector is a band if terms that observe nothing tie its neighbours, as a prior on its
+/// differences does.
+Block Structure::withTies(const Block &block) const {
+  const Tensor &value = joint_.latents[block.latents.front()].value;
+  if (value.rank() != 1 || formOf(block.latents.front())->isVector)
+    return block;
+  Block band = block;
+  band.form = Form::Band;
+  band.steps = value.size(0).peek();
+  band.width = 0;
+  for (size_t number : block.evidence) {
+    const JointTerm &term = joint_.terms[number];
+    if (!term.form || term.latent || (joint_.uses(term.coordinate) & block.members()).none() ||
+        joint_.uses(term)[Joint::opaque] ||
+        !isAffine(joint_, term.coordinate - term.form->loc, block.members()))
+      continue;
+    if (const std::optional<int64_t> width = bandWidth(band, {number}); width > 0) {
+      band.width = std::max(band.width, *width);
+      band.isCurved |= (joint_.uses(term.form->scale) & block.members()).any();
+      band.priors.push_back(number);
+      std::erase(band.evidence, number);
+    }
+  }
+  return band.width > 0 ? band : block;
 }
 
 std::vector<Block> Structure::blocks() const {
@@ -150,7 +176,9 @@ std::vector<Block> Structure::blocks() const {
     auto isSeries = [&](const std::vector<size_t> &latents) {
       const LatentSet members = Block{.latents = latents}.members();
       return (members & taken).none() && std::ranges::any_of(latents, [&](size_t own) {
-               return ((parentsOf({.latents = {own}}) & members) >> own).any();
+               const LatentSet read =
+                   joint_.uses(formOf(own)->loc) | joint_.uses(formOf(own)->scale);
+               return ((read & members) >> own).any();
              });
     };
     std::optional<Block> block;
@@ -160,7 +188,7 @@ std::vector<Block> Structure::blocks() const {
     if (!block && isSeries({latent}))
       continue;
     if (!block)
-      block = blockOf({latent});
+      block = withTies(blockOf({latent}));
     if (const Tensor &value = joint_.latents[latent].value;
         block->form != Form::Band && formOf(latent)->isVector) {
       block->form = Form::Groups;

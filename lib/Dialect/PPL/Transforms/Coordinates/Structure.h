@@ -14,7 +14,7 @@ public:
   /// A block for each latent that has a standard form, or for each set of them that make one
   /// series. Its form is what its priors call for.
   std::vector<Block> blocks() const;
-  /// The latents that the priors of a block read.
+  /// The other latents that the priors of a block read.
   LatentSet parentsOf(const Block &block) const;
   /// Whether it is proved that no term of the evidence ties elements of two groups, or any two.
   bool keepsGroupsApart(const Block &block) const;
@@ -27,6 +27,7 @@ public:
 private:
   const StandardForm *formOf(size_t latent) const;
   Block blockOf(std::vector<size_t> latents) const;
+  Block withTies(const Block &block) const;
   std::vector<size_t> seriesOf(size_t latent) const;
   std::optional<Block> asBand(const std::vector<size_t> &latents) const;
   std::optional<int64_t> bandWidth(const Block &block, const std::vector<size_t> &terms) const;
