@@ -66,6 +66,8 @@ struct TransportLayout {
   size_t coefficients = 0, readings = 0;
   /// A chart depends only on those before it.
   std::vector<ChartLayout> charts;
+  /// The few coordinates that have no chart, such as the scales that the charts follow.
+  std::vector<size_t> loose;
   /// Each rewrite, in a sentence. There are none if the coordinates stay as they are.
   std::vector<std::string> notes;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Inference/Coordinates/Bend.h"
 #include "Model/Transport.h"
 #include "Tensor/Random/Philox.h"
 #include "ppl/Model/Density.h"
@@ -7,7 +8,8 @@
 namespace ppl::detail {
 
 /// The coordinates z in which one chain moves: those of a transport, with coefficients of the
-/// chain's own, or else the density's q. It serves one thread.
+/// chain's own, or else the density's q. Each loose coordinate of a transport has a Bend too. It
+/// serves one thread.
 class Coordinates {
 public:
   using Point = std::vector<double>;
@@ -32,12 +34,20 @@ public:
   /// The readings of all charts at z. See ChartLayout.
   std::span<const double> read(std::span<const double> z) const;
 
+  /// Those of the charts, and then the three of each bend.
+  static size_t coefficientCount(const TransportLayout &layout) {
+    return layout.coefficients + 3 * layout.loose.size();
+  }
   std::span<const double> coefficients() const { return coefficients_; }
   /// Every z then stands for another q.
   void setCoefficients(std::span<const double> coefficients);
   /// Goes back to TransportLayout::firstCoefficients().
   void resetCoefficients();
-  bool hasCoefficients() const { return !coefficients_.empty(); }
+  bool hasCharts() const { return transport_ && !transport_->layout().charts.empty(); }
+  /// Fits the bends in some coefficients to points that lie one after another, and to the gradients
+  /// there. A bend stays as it is unless its skew changes.
+  void fitBends(std::span<const double> points, std::span<const double> gradients,
+                std::vector<double> &coefficients) const;
 
 private:
   struct Rewritten final : Density {
@@ -50,10 +60,16 @@ private:
     const Coordinates &owner;
   };
 
+  Bend bendAt(size_t number) const;
+  /// Puts the transport's own coordinates for z in fromNew_.
+  void enter(std::span<const double> z) const;
+
   const Density &original_;
   const Transport *transport_;
   Rewritten rewritten_{*this};
   std::vector<double> coefficients_;
+  /// Those that have a skew, with their coordinates.
+  std::vector<std::pair<size_t, Bend>> bends_;
   /// The inputs of the transport, with the coefficients in place, and the results of its survey.
   mutable std::vector<double> fromNew_, fromOld_, surveyed_;
 };

@@ -35,7 +35,7 @@ size_t capacityFor(const RunSettings &run, const Coordinates &coordinates) {
   constexpr size_t numbers = size_t{1} << 19, fewest = 32, most = 512;
   const size_t dimension = coordinates.density().dimension();
   if (run.metric == Metric::Diagonal)
-    return coordinates.hasCoefficients() ? fewest : 0;
+    return coordinates.transport() ? fewest : 0;
   const size_t wanted = run.metric == Metric::Dense ? std::max(most, 4 * dimension)
                                                     : std::clamp(numbers / dimension, fewest, most);
   return std::min<size_t>(wanted, run.warmup + 1) / 2 * 2;
@@ -140,10 +140,8 @@ void Warmup::passCheckpoint() {
   if (older_.size() < std::max(fewestDraws, trusted_) || (checkpoints_.size() > 2 && rescue()))
     return;
   // The last fit of the metric has draws in the final coordinates alone.
-  const bool movesCoordinates =
-      coordinates_.hasCoefficients() && checkpoints_.size() % 2 == 0 && !checkpoints_.empty();
-  if (movesCoordinates)
-    refitCoordinates();
+  const bool movesCoordinates = coordinates_.transport() && checkpoints_.size() % 2 == 0 &&
+                                !checkpoints_.empty() && refitCoordinates();
   if (refitMetric() || movesCoordinates)
     stepSize_.search(sampler_);
   if (!checkpoints_.empty() && newer_.size() >= fewestDraws) {
@@ -178,19 +176,29 @@ bool Warmup::rescue() {
   return false;
 }
 
-void Warmup::refitCoordinates() {
-  const CoefficientFit fit = fitCoefficients(coordinates_, someOf(older_, drawsForCoefficients),
-                                             sampler_.geometry().scale(), random_);
+/// Returns whether they have changed.
+bool Warmup::refitCoordinates() {
+  const std::vector<double> before(coordinates_.coefficients().begin(),
+                                   coordinates_.coefficients().end());
+  CoefficientFit fit{before};
+  if (coordinates_.hasCharts())
+    fit = fitCoefficients(coordinates_, someOf(older_, drawsForCoefficients),
+                          sampler_.geometry().scale(), random_);
+  coordinates_.fitBends(older_.positions(), older_.gradients(), fit.coefficients);
+  gradients_ += fit.gradients;
+  if (fit.coefficients == before)
+    return false;
+
   std::vector<Coordinates::Point> points = someOf(older_, drawsCarried);
   points.emplace_back(sampler_.position(), sampler_.position() + sampler_.dimension());
   for (Coordinates::Point &point : points)
     point = coordinates_.restore(point);
-  const std::vector<double> before(coordinates_.coefficients().begin(),
-                                   coordinates_.coefficients().end());
   coordinates_.setCoefficients(fit.coefficients);
-  gradients_ += fit.gradients + 1;
-  if (!isFiniteAt(coordinates_.density(), coordinates_.express(points.back())))
-    return coordinates_.setCoefficients(before);
+  ++gradients_;
+  if (!isFiniteAt(coordinates_.density(), coordinates_.express(points.back()))) {
+    coordinates_.setCoefficients(before);
+    return false;
+  }
 
   older_.clear();
   newer_.clear();
@@ -207,6 +215,7 @@ void Warmup::refitCoordinates() {
     gradientsAtFit_ = 0;
   sampler_.geometry().setDirections({}, {});
   older_.fitDiagonal(sampler_.geometry().scale());
+  return true;
 }
 
 /// Returns whether the metric has directions, or had them.

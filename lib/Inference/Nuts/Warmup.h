@@ -28,7 +28,7 @@ private:
   void passCheckpoint();
   void startAt(const Scouts::Report &report);
   bool rescue();
-  void refitCoordinates();
+  bool refitCoordinates();
   bool refitMetric();
 
   Sampler &sampler_;

@@ -17,7 +17,7 @@ Path settleCoordinates(Coordinates &coordinates, Path path, const PathOptions &o
                        Philox &random) {
   constexpr int rounds = 2, draws = 4;
   int64_t gradients = 0;
-  for (int round = 0; round < rounds && coordinates.hasCoefficients(); ++round) {
+  for (int round = 0; round < rounds && coordinates.hasCharts(); ++round) {
     std::vector<Coordinates::Point> points;
     for (Eigen::VectorXd x; points.size() < draws;) {
       path.normal.draw(random, x);

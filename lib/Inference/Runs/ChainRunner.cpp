@@ -20,7 +20,7 @@ bool sharesCoordinates(const Adaptation &adaptation, const Density &density) {
     return true;
   const Transport *transport = density.transport();
   return transport && transport->layout().notes == adaptation.rewrites &&
-         transport->layout().coefficients == adaptation.coefficients.size() &&
+         Coordinates::coefficientCount(transport->layout()) == adaptation.coefficients.size() &&
          std::cmp_equal(transport->layout().dimension, adaptation.inverseMetric.size(0).peek());
 }
 

@@ -1,6 +1,8 @@
 // What warm-up does for any density: the metric that it chooses, its starts, and refined steps.
 
+#include "Inference/Coordinates/Bend.h"
 #include "Inference/Support.h"
+#include "ppl/Distributions/Families.h"
 
 #include <gtest/gtest.h>
 
@@ -118,6 +120,28 @@ TEST(Warmup, GivesUpRefiningAtAWall) {
     return *q > 0 ? -*q * *q / 2 : -HUGE_VAL;
   });
   EXPECT_FALSE(nuts(half, {.chains = 1, .draws = 1}).chains()[0].adaptation->refinesSteps);
+}
+
+TEST(Bend, IsFittedToALongTailAndInverted) {
+  // The quantiles of the logarithm of an exponential variable, and of a normal one.
+  Numbers skewed, skewedSlopes, even, evenSlopes;
+  for (int i = 0; i < 100; ++i) {
+    skewed.push_back(std::log(-std::log((i + 0.5) / 100)));
+    skewedSlopes.push_back(1 - std::exp(skewed.back()));
+    even.push_back(Normal(0, 1).icdf((i + 0.5) / 100).item());
+    evenSlopes.push_back(-even.back());
+  }
+  EXPECT_EQ(detail::Bend::fit(even, evenSlopes).skew, 0);
+  const detail::Bend bend = detail::Bend::fit(skewed, skewedSlopes);
+  EXPECT_LT(bend.skew, 0);
+  for (double z : {-30.0, -1.0, 0.0, 0.4, 8.0}) {
+    EXPECT_NEAR(bend.inverse(bend.forward(z)), z, 1e-12);
+    EXPECT_NEAR(bend.slopesAt(z).first, (bend.forward(z + 1e-5) - bend.forward(z - 1e-5)) / 2e-5,
+                1e-8);
+    EXPECT_NEAR(bend.slopesAt(z).ofLog,
+                std::log(bend.slopesAt(z + 1e-5).first / bend.slopesAt(z - 1e-5).first) / 2e-5,
+                1e-8);
+  }
 }
 
 TEST(Pathfinder, ApproximatesANormalDensity) {

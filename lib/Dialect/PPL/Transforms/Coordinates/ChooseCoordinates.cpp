@@ -102,6 +102,9 @@ private:
       if (!isIntegrated)
         coordinates_.push_back(latent);
       firstCoordinates[latent] = layout_.dimension;
+      if (const int64_t size = core::peekCount(shapeOf(latent)); !owner && size <= widestDense)
+        llvm::append_range(layout_.loose,
+                           llvm::seq<size_t>(layout_.dimension, layout_.dimension + size));
       (isIntegrated ? layout_.integrated : layout_.dimension) += core::peekCount(shapeOf(latent));
     }
     for (auto [chart, block] : llvm::zip(charts_, blocks_)) {
