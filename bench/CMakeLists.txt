@@ -1,4 +1,4 @@
-add_library(ppl-bench-models STATIC Models.cpp models/Biology.cpp models/Curves.cpp
+add_library(ppl-bench-models STATIC Models.cpp models/Biology.cpp models/Curves.cpp models/Dynamics.cpp
   models/Everyday.cpp models/Fields.cpp models/Funnels.cpp models/Hierarchies.cpp models/Mixtures.cpp
   models/Posteriors.cpp models/Regressions.cpp models/Series.cpp models/Studies.cpp models/Untuned.cpp)
 target_link_libraries(ppl-bench-models PUBLIC pplc::pplc)

@@ -6,8 +6,8 @@ const ModelTable &models() {
   static const ModelTable table = [] {
     ModelTable all;
     for (ModelTable kind :
-         {biology(), curves(), everyday(), fields(), funnels(), hierarchies(), mixtures(),
-          posteriors(), regressions(), series(), studies(), untuned()})
+         {biology(), curves(), dynamics(), everyday(), fields(), funnels(), hierarchies(),
+          mixtures(), posteriors(), regressions(), series(), studies(), untuned()})
       all.merge(kind);
     return all;
   }();

@@ -15,6 +15,7 @@ const ModelTable &models();
 /// The models of each file in models/.
 ModelTable biology();
 ModelTable curves();
+ModelTable dynamics();
 ModelTable everyday();
 ModelTable fields();
 ModelTable funnels();

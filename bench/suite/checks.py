@@ -75,7 +75,7 @@ def gradient_error(got: Json, want: Json, every_site: bool) -> float:
     )
 
 
-def check_points(is_peer: bool, points: list[Json], expected: list[Json]) -> dict[str, float]:
+def check_points(is_peer: bool, points: list[Json], expected: list[Json], tolerance: float | None = None) -> dict[str, float]:
     if len(points) != len(expected):
         raise Failure(f"{len(points)} points came back, not {len(expected)}")
     exact = not is_peer or "constrained_log_density" not in points[0]
@@ -84,7 +84,7 @@ def check_points(is_peer: bool, points: list[Json], expected: list[Json]) -> dic
         gradient_error(got["gradient"], want["gradient"], exact)
         for got, want in zip(points, expected)
     )
-    limit = PEER_TOLERANCE if is_peer else OWN_TOLERANCE
+    limit = tolerance or (PEER_TOLERANCE if is_peer else OWN_TOLERANCE)
     return {
         "density_error": require("log density error", density, limit),
         "gradient_error": require("gradient error", gradient, limit),

@@ -5,6 +5,7 @@
 
 #include "Distributions/Families/Parametric.h"
 #include "Distributions/Families/Wrappers.h"
+#include "Distributions/StandardForm.h"
 
 #include <algorithm>
 #include <cmath>
@@ -30,6 +31,7 @@ public:
     return fn_.name() == name &&
            (dynamic_cast<const Parametric *>(family) || dynamic_cast<const Wrapper *>(family));
   }
+  const Distribution &fn() const { return fn_; }
   int64_t eventRank() const { return fn_.eventRank(); }
   /// Undefined if there is no such parameter.
   Tensor operator[](std::string_view name) const {
@@ -61,10 +63,7 @@ Moments betaMoments(const Tensor &own, const Tensor &total) {
           polygamma(1, own) - polygamma(1, total), digamma(total - own) - digamma(total)};
 }
 
-Tensor factorOf(const Core &normal) {
-  return normal["scale_tril"].defined() ? tril(normal["scale_tril"])
-                                        : cholesky(normal["covariance_matrix"]);
-}
+Tensor factorOf(const Core &normal) { return tril(StandardForm::of(normal.fn())->scale); }
 
 Moments momentsOf(const Core &q) {
   if (q.is("Normal"))

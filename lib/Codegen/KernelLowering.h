@@ -83,6 +83,8 @@ private:
   mlir::func::FuncOp writeChunk(loop::ForOp loop);
   void lowerWithThreads(loop::ForOp loop);
   void lowerAbreast(loop::ForOp loop, Value end);
+  /// The condition of a loop in each live lane, over all rows.
+  Value flagsIn(Value buffer);
   void lower(loop::ForOp loop);
 
   /// `end` is the extent of a long loop, and null for a short one.

@@ -292,15 +292,17 @@ void LaneBuilder::whenRarely(Value condition, llvm::function_ref<void()> body) {
   when(mlir::LLVM::ExpectOp::create(*this, condition, constant(getBoolAttr(false))), body);
 }
 
-void LaneBuilder::repeatWhile(Value end, const Position &flag,
+void LaneBuilder::repeatWhile(Value end, llvm::function_ref<Value()> flag,
                               llvm::function_ref<void(Value)> body) {
   const Value zero = index(0);
   auto loop = mlir::scf::WhileOp::create(*this, zero.getType(), zero);
   InsertionGuard guard(*this);
   Value i = createBlock(&loop.getBefore(), {}, zero.getType(), getLoc())->getArgument(0);
-  const Value isSet =
-      arith::CmpIOp::create(*this, arith::CmpIPredicate::ne, load(flag, getI64Type(), 1, {}),
-                            splat(getI64IntegerAttr(0), 1));
+  const Value flags = flag();
+  Value isSet = arith::CmpIOp::create(*this, arith::CmpIPredicate::sgt, flags,
+                                      splat(getI64IntegerAttr(0), lanesOf(flags)));
+  if (lanesOf(isSet) > 1)
+    isSet = vector::ReductionOp::create(*this, vector::CombiningKind::OR, isSet);
   const Value isWithin = arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, i, end);
   mlir::scf::ConditionOp::create(*this, arith::AndIOp::create(*this, isSet, isWithin), i);
   i = createBlock(&loop.getAfter(), {}, zero.getType(), getLoc())->getArgument(0);

@@ -74,8 +74,9 @@ public:
   void repeat(int64_t count, int64_t step, llvm::function_ref<void(Value)> body);
   /// A loop whose index goes up by `step` from zero to below `end`.
   void repeatUntil(Value end, int64_t step, llvm::function_ref<void(Value)> body);
-  /// A loop from zero to below `end`, which stops early once the integer at `flag` is zero.
-  void repeatWhile(Value end, const Position &flag, llvm::function_ref<void(Value)> body);
+  /// A loop from zero to below `end`, which stops early unless `flag` gives a positive integer.
+  void repeatWhile(Value end, llvm::function_ref<Value()> flag,
+                   llvm::function_ref<void(Value)> body);
   void when(Value condition, llvm::function_ref<void()> body);
   /// A branch that is taken if any lane is true, and is marked as unlikely.
   void whenRarely(Value condition, llvm::function_ref<void()> body);

@@ -175,6 +175,16 @@ void KernelLowering::lowerAbreast(loop::ForOp loop, Value end) {
   abreast_ = {};
 }
 
+Value KernelLowering::flagsIn(Value buffer) {
+  Value flags;
+  for (row_ = 0; row_ < rows_; ++row_) {
+    const auto [start, copies] = meaningOf(buffer).buffer;
+    const Value own = build_.load(start, build_.getI64Type(), copiesInUse(copies));
+    flags = flags ? build_.combine(Combine::Max, flags, own) : own;
+  }
+  return mask_ && LaneBuilder::lanesOf(flags) > 1 ? zeroDeadLanes(flags) : flags;
+}
+
 void KernelLowering::lower(loop::ForOp loop) {
   if (loop.getThreads())
     return lowerWithThreads(loop);
@@ -197,7 +207,7 @@ void KernelLowering::lower(loop::ForOp loop) {
     iterate(loop, end ? -1 : extent - 1, build_.advance({{}, 0, end}, i, -1).variable);
   };
   if (Value condition = loop.getCondition())
-    build_.repeatWhile(end ? end : build_.index(extent), meaningOf(condition).buffer.start, step);
+    build_.repeatWhile(end ? end : build_.index(extent), [&] { return flagsIn(condition); }, step);
   else if (end)
     build_.repeatUntil(end, 1, step);
   else

@@ -3,6 +3,7 @@
 #include "Distributions/Axes.h"
 #include "Distributions/Families/Wrappers.h"
 #include "Distributions/Guards.h"
+#include "Distributions/LogSpace.h"
 #include "Tensor/Graph/Node.h"
 #include "ppl/Distributions/Description.h"
 
@@ -82,8 +83,15 @@ Tensor Family::supportValues() const {
               fmt::format("the support of {} cannot be enumerated", name()));
 }
 
-Tensor Family::logTail(const Tensor &, Tail) const {
-  throw Error(ErrorKind::Unsupported, fmt::format("{} has no distribution function", name()));
+Tensor Family::logTail(const Tensor &value, Tail tail) const {
+  if (!hasEnumerateSupport())
+    throw Error(ErrorKind::Unsupported, fmt::format("{} has no distribution function", name()));
+  const Tensor all = withTrailingAxes(supportValues(), std::max(value.rank(), batchShape().rank()));
+  const Tensor masses = guarded(conjunction(valueRequirements(all)), logDensity(all));
+  auto total = [&](const Tensor &isIn) {
+    return logsumexp(where(isIn && masses != -infinity, masses, -infinity), {0});
+  };
+  return fromLesserTail(total(all <= value), total(all > value), tail);
 }
 
 Tensor Family::quantile(const Tensor &, Tail) const {

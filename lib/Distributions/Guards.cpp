@@ -1,7 +1,9 @@
 #include "Distributions/Guards.h"
 
 #include "Distributions/Axes.h"
+#include "Distributions/LogSpace.h"
 #include "Distributions/Supports/Constraints.h"
+#include "Tensor/Graph/Node.h"
 
 namespace ppl::detail {
 
@@ -49,11 +51,31 @@ Tensor logDensityAnywhere(const Distribution &distribution, const Tensor &value)
 }
 
 Tensor logTailAnywhere(const Distribution &distribution, const Tensor &value, Tail tail) {
-  const Bounds bounds = extentOf(distribution.support());
+  const Constraint support = distribution.support();
+  const Bounds bounds = extentOf(support);
   const double below = tail == Tail::Lower ? -infinity : 0.0;
   const double above = tail == Tail::Lower ? 0.0 : -infinity;
-  return where(value <= bounds.lower, below,
-               where(value >= bounds.upper, above, distribution.family().logTail(value, tail)));
+  const Tensor x = support.isDiscrete() ? floor(value) : value;
+  Tensor inside = distribution.family().logTail(x, tail);
+  if (support.isDiscrete())
+    inside = where(isNan(x), x, inside);
+  const Tensor isBelow = support.isDiscrete() || hasAtoms(support)
+                             ? x < bounds.lower || x == -infinity
+                             : x <= bounds.lower;
+  return where(isBelow, below, where(x >= bounds.upper, above, inside));
+}
+
+// It is measured from the side with less beyond it.
+Tensor logMassBetween(const Distribution &distribution, const Tensor &from, const Tensor &to) {
+  auto at = [&](const Tensor &x, Tail tail) { return logTailAnywhere(distribution, x, tail); };
+  if (literalOf(to) == infinity)
+    return at(from, Tail::Upper);
+  if (literalOf(from) == -infinity)
+    return at(to, Tail::Lower);
+  const Tensor left = at(from, Tail::Lower), right = at(to, Tail::Upper);
+  const Tensor isLeft = left <= right;
+  return logDiffExp(where(isLeft, at(to, Tail::Lower), at(from, Tail::Upper)),
+                    where(isLeft, left, right));
 }
 
 } // namespace ppl::detail

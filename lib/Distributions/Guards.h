@@ -22,5 +22,7 @@ Tensor guarded(const Tensor &condition, const Tensor &logDensity);
 Tensor logDensityAnywhere(const Distribution &distribution, const Tensor &value);
 /// The log probability of a tail of a distribution with valid parameters, at any real value.
 Tensor logTailAnywhere(const Distribution &distribution, const Tensor &value, Tail tail);
+/// log P(from < X <= to), likewise, for from <= to.
+Tensor logMassBetween(const Distribution &distribution, const Tensor &from, const Tensor &to);
 
 } // namespace ppl::detail

@@ -1,6 +1,9 @@
 #include "Distributions/LogSpace.h"
 
 #include "Distributions/Axes.h"
+#include "Tensor/Primitives/Routines.h"
+
+#include <boost/math/quadrature/gauss.hpp>
 
 #include <numbers>
 
@@ -32,6 +35,39 @@ Tensor logRising(const Tensor &a, const Tensor &k) {
   const Tensor series = (k + (a - 0.5)) * log(x) - (x - 1.0) * (a + 1 / (12 * a) / x);
   return where(isLarge, series, lgamma(x)) + k * where(isLarge, log(a), 0.0) -
          where(isLarge, 0.0, lgamma(a));
+}
+
+Tensor fromLesserTail(const Tensor &logLower, const Tensor &logUpper, Tail tail) {
+  const Tensor &own = tail == Tail::Lower ? logLower : logUpper;
+  const Tensor &other = tail == Tail::Lower ? logUpper : logLower;
+  return where(own <= other, own, where(other == -infinity, 0.0, log1mexp(other)));
+}
+
+Tensor logNormalMass(const Tensor &a, const Tensor &b) {
+  const Tensor mirrored = a > -b;
+  return logDiffExp(logNdtr(where(mirrored, -a, b)), logNdtr(where(mirrored, -b, a)));
+}
+
+Tensor logGammaTail(const Tensor &a, const Tensor &x, Tail tail) {
+  return call(tail == Tail::Lower ? Routine::LogGammaCdf : Routine::LogGammaSurvival, {a, x});
+}
+
+Tensor logBetaTail(const Tensor &a, const Tensor &b, const Tensor &logit, Tail tail) {
+  return tail == Tail::Lower ? call(Routine::LogBetaCdf, {a, b, logit})
+                             : call(Routine::LogBetaCdf, {b, a, -logit});
+}
+
+Tensor logIntegral(const std::function<Tensor(const Tensor &)> &function, const Tensor &from,
+                   const Tensor &length) {
+  using Rule = boost::math::quadrature::gauss<double, 30>;
+  std::vector<double> shares, logWeights;
+  for (size_t i = 0; i < Rule::abscissa().size(); ++i)
+    for (double side : {-0.5, 0.5}) {
+      shares.push_back(0.5 + side * Rule::abscissa()[i]);
+      logWeights.push_back(std::log(0.5 * Rule::weights()[i]));
+    }
+  const Tensor points = unsqueeze(from, -1) + unsqueeze(length, -1) * tensor(shares);
+  return logsumexp(function(points) + tensor(logWeights), -1) + log(length);
 }
 
 Tensor logExponentialTail(const Tensor &x, Tail tail) {

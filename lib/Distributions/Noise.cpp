@@ -112,6 +112,12 @@ Tensor noise::studentSpread(const Tensor &df, const Shape &shape) {
   return exp(0.5 * (log(half) - logGamma(half, shape)));
 }
 
+Tensor noise::bartlettFactor(const Tensor &shapes, const Shape &batch, const Shape &sides) {
+  const Tensor gamma = exp(logGamma(shapes, batch + sides.last(1)));
+  return tril(normal(batch + sides), -1) +
+         diag(sqrt(2.0 * maximum(gamma, std::numeric_limits<double>::min())));
+}
+
 Tensor noise::poisson(const Tensor &rate, const Shape &shape) {
   return drawWithoutGradient(Routine::PoissonDraw, {rate}, shape);
 }

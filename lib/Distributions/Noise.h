@@ -65,6 +65,9 @@ Tensor distinctIndices(int64_t size, int64_t count, const Shape &batch);
 Tensor logGamma(const Tensor &concentration, const Shape &shape);
 /// √(df / x) for x from Chi2(df), by which a normal draw becomes Student's. It too has a gradient.
 Tensor studentSpread(const Tensor &df, const Shape &shape);
+/// Lower triangles of standard normals, with χ draws of 2 `shapes` degrees of freedom on the
+/// diagonal.
+Tensor bartlettFactor(const Tensor &shapes, const Shape &batch, const Shape &sides);
 Tensor poisson(const Tensor &rate, const Shape &shape);
 /// The two outcomes have weights that need not sum to 1.
 Tensor binomial(const Tensor &totalCount, const Tensor &success, const Tensor &failure,

@@ -1,5 +1,6 @@
 #include "Distributions/Registry.h"
 
+#include "Distributions/Axes.h"
 #include "Distributions/Families/SiteFamilies.h"
 #include "Distributions/Supports/Constraints.h"
 #include "Distributions/Traced.h"
@@ -48,6 +49,7 @@ public:
   Tensor tensor(std::string_view name, double otherwise) const {
     return has(name) ? tensor(name) : otherwise;
   }
+  Tensor tensorIfAny(std::string_view name) const { return has(name) ? tensor(name) : Tensor(); }
   Size size(std::string_view name) const {
     if (const auto *number = std::get_if<int64_t>(&at(name).value))
       return *number;
@@ -155,6 +157,9 @@ Distribution buildStudentT(const Arguments &a) {
 }
 
 Distribution buildMultivariateNormal(const Arguments &a) {
+  if (a.has("precision_matrix") && a.hasRatherThan("precision_matrix", "scale_tril") &&
+      a.hasRatherThan("precision_matrix", "covariance_matrix"))
+    return MultivariateNormal(a.tensor("loc"), precision(a.tensor("precision_matrix")));
   if (a.hasRatherThan("scale_tril", "covariance_matrix"))
     return MultivariateNormal(a.tensor("loc"), scaleTril(a.tensor("scale_tril")));
   return MultivariateNormal(a.tensor("loc"), covariance(a.tensor("covariance_matrix")));
@@ -185,13 +190,71 @@ Distribution buildZeroInflatedPoisson(const Arguments &a) {
   return ZeroInflatedPoisson(a.tensor("rate"), logits(a.tensor("gate_logits")));
 }
 
+Distribution buildPoisson(const Arguments &a) {
+  if (a.has("log_rate") && a.hasRatherThan("log_rate", "rate"))
+    return Poisson(logRate(a.tensor("log_rate")));
+  return Poisson(a.tensor("rate"));
+}
+
+template <class Class>
+Entry<Distribution> gated() {
+  return {{"base", "gate", "gate_logits"}, [](const Arguments &a) -> Distribution {
+            if (a.hasRatherThan("gate", "gate_logits"))
+              return Class(a.base(), a.tensor("gate"));
+            return Class(a.base(), logits(a.tensor("gate_logits")));
+          }};
+}
+
+Distribution buildTruncated(const Arguments &a) {
+  return Truncated(a.base(), a.tensor("low", -infinity), a.tensor("high", infinity));
+}
+
+Distribution buildCensored(const Arguments &a) {
+  if (!a.has("low") && !a.has("high"))
+    return Censored(
+        a.base(), Censoring{a.tensorIfAny("left"), a.tensorIfAny("right"), a.tensorIfAny("upper")});
+  for (const char *flag : {"left", "right", "upper"})
+    a.hasRatherThan(a.has("low") ? "low" : "high", flag);
+  return Censored(a.base(), a.tensor("low", -infinity), a.tensor("high", infinity));
+}
+
+Distribution buildMatrixNormal(const Arguments &a) {
+  return MatrixNormal(a.tensor("loc"), scaleTril(a.tensor("scale_tril_row")),
+                      scaleTril(a.tensor("scale_tril_column")));
+}
+
+Distribution buildZeroSumNormal(const Arguments &a) {
+  return ZeroSumNormal(a.tensor("scale"), a.shape("event_shape"));
+}
+
+EdgeList edgesOf(const Arguments &a) { return {a.size("nodes"), a.tensor("from"), a.tensor("to")}; }
+
+Distribution buildCAR(const Arguments &a) {
+  return CAR(a.tensor("loc"), a.tensor("correlation"), a.tensor("conditional_precision"),
+             edgesOf(a));
+}
+
+Distribution buildICAR(const Arguments &a) { return ICAR(a.tensor("scale"), edgesOf(a)); }
+
+Distribution buildDiscreteHMM(const Arguments &a) {
+  return DiscreteHMM(a.tensor("initial_logits"), a.tensor("transition_logits"),
+                     a.distribution("observation_dist"), a.size("duration"));
+}
+
+Distribution buildGaussianHMM(const Arguments &a) {
+  return GaussianHMM(a.distribution("initial_dist"), a.tensor("transition_matrix"),
+                     a.distribution("transition_dist"), a.tensor("observation_matrix"),
+                     a.distribution("observation_dist"), a.size("duration"));
+}
+
 Distribution buildMixtureSameFamily(const Arguments &a) {
   return MixtureSameFamily(a.distribution("mixture_distribution"),
                            a.distribution("component_distribution"));
 }
 
-Distribution buildLKJCholesky(const Arguments &a) {
-  return LKJCholesky(a.size("dim"), a.tensor("concentration", 1));
+template <class Class>
+Distribution buildCorrelation(const Arguments &a) {
+  return Class(a.size("dim"), a.tensor("concentration", 1));
 }
 
 Distribution buildChoice(const Arguments &a) {
@@ -220,38 +283,57 @@ const Catalogue<Distribution> &distributions() {
       {{"Bernoulli", familyWithChance<Bernoulli>()},
        {"Beta", family<Beta>("concentration1", "concentration0")},
        {"BetaBinomial", {{"concentration1", "concentration0", "total_count"}, buildBetaBinomial}},
+       {"BetaProportion", family<BetaProportion>("mean", "concentration")},
        {"Binomial", familyWithChance<Binomial>("total_count")},
+       {"CAR", {{"loc", "correlation", "conditional_precision", "nodes", "from", "to"}, buildCAR}},
        {"Categorical", familyWithChance<Categorical>()},
        {"Cauchy", family<Cauchy>("loc", "scale")},
        {"Chi2", family<Chi2>("df")},
        {"Delta", {{"v", "log_density", "event_dim"}, buildDelta}},
        {"Dirichlet", family<Dirichlet>("concentration")},
        {"DirichletMultinomial", {{"concentration", "total_count"}, buildDirichletMultinomial}},
+       {"DiscreteHMM",
+        {{"initial_logits", "transition_logits", "observation_dist", "duration"},
+         buildDiscreteHMM}},
        {"Exponential", family<Exponential>("rate")},
        {"Gamma", family<Gamma>("concentration", "rate")},
        {"GammaPoisson", family<GammaPoisson>("concentration", "rate")},
+       {"GaussianHMM",
+        {{"initial_dist", "transition_matrix", "transition_dist", "observation_matrix",
+          "observation_dist", "duration"},
+         buildGaussianHMM}},
+       {"GeneralizedExtremeValue",
+        family<GeneralizedExtremeValue>("loc", "scale", "concentration")},
+       {"GeneralizedPareto", family<GeneralizedPareto>("loc", "scale", "concentration")},
        {"Geometric", familyWithChance<Geometric>()},
        {"Gumbel", family<Gumbel>("loc", "scale")},
        {"HalfCauchy", family<HalfCauchy>("scale")},
        {"HalfNormal", family<HalfNormal>("scale")},
+       {"ICAR", {{"scale", "nodes", "from", "to"}, buildICAR}},
        {"ImproperUniform", {{"support", "batch_shape", "event_shape"}, buildImproperUniform}},
        {"InverseGamma", family<InverseGamma>("concentration", "rate")},
-       {"LKJCholesky", {{"dim", "concentration"}, buildLKJCholesky}},
+       {"LKJ", {{"dim", "concentration"}, buildCorrelation<LKJ>}},
+       {"LKJCholesky", {{"dim", "concentration"}, buildCorrelation<LKJCholesky>}},
        {"Laplace", family<Laplace>("loc", "scale")},
+       {"LogLogistic", family<LogLogistic>("scale", "concentration")},
        {"LogNormal", family<LogNormal>("loc", "scale")},
        {"Logistic", family<Logistic>("loc", "scale")},
        {"LowRankMultivariateNormal",
         family<LowRankMultivariateNormal>("loc", "cov_factor", "cov_diag")},
+       {"MatrixNormal", {{"loc", "scale_tril_row", "scale_tril_column"}, buildMatrixNormal}},
        {"Multinomial", familyWithChance<Multinomial>("total_count")},
        {"MultivariateNormal",
-        {{"loc", "scale_tril", "covariance_matrix"}, buildMultivariateNormal}},
+        {{"loc", "scale_tril", "covariance_matrix", "precision_matrix"}, buildMultivariateNormal}},
        {"MultivariateStudentT", {{"df", "loc", "scale_tril"}, buildMultivariateStudentT}},
        {"NegativeBinomial", familyWithChance<NegativeBinomial>("total_count")},
+       {"NegativeBinomial2", family<NegativeBinomial2>("mean", "concentration")},
        {"Normal", family<Normal>("loc", "scale")},
        {"OneHotCategorical", familyWithChance<OneHotCategorical>()},
        {"OrderedLogistic", family<OrderedLogistic>("predictor", "cutpoints")},
+       {"OrderedProbit", family<OrderedProbit>("predictor", "cutpoints")},
        {"Pareto", family<Pareto>("scale", "alpha")},
-       {"Poisson", family<Poisson>("rate")},
+       {"Poisson", {{"rate", "log_rate"}, buildPoisson}},
+       {"SkewNormal", family<SkewNormal>("loc", "scale", "skewness")},
        {"StudentT", {{"df", "loc", "scale"}, buildStudentT}},
        {"Subsample", {{"size", "subsample_size"}, buildSubsample}},
        {"TruncatedNormal", family<TruncatedNormal>("loc", "scale", "low", "high")},
@@ -261,11 +343,14 @@ const Catalogue<Distribution> &distributions() {
        {"Weibull", family<Weibull>("scale", "concentration")},
        {"Wishart", {{"df", "scale_tril", "covariance_matrix"}, buildWishart}},
        {"ZeroInflatedPoisson", {{"rate", "gate", "gate_logits"}, buildZeroInflatedPoisson}},
+       {"ZeroSumNormal", {{"scale", "event_shape"}, buildZeroSumNormal}},
 
+       {"Censored", {{"base", "low", "high", "left", "right", "upper"}, buildCensored}},
        {"Choice", {{"condition", "if_true", "if_false"}, buildChoice}},
        {"Expanded",
         {{"base", "batch_shape"}, [](A a) { return a.base().expand(a.shape("batch_shape")); }}},
        {"Folded", {{"base"}, [](A a) { return FoldedDistribution(a.base()); }}},
+       {"Hurdle", gated<Hurdle>()},
        {"Independent", {{"base", "dims"}, [](A a) { return a.base().toEvent(a.integer("dims")); }}},
        {"Masked", {{"base", "mask"}, [](A a) { return a.base().mask(a.tensor("mask")); }}},
        {"MixtureSameFamily",
@@ -273,6 +358,8 @@ const Catalogue<Distribution> &distributions() {
        {"Transformed",
         {{"base", "transform"},
          [](A a) { return TransformedDistribution(a.base(), a.transform("transform")); }}},
+       {"Truncated", {{"base", "low", "high"}, buildTruncated}},
+       {"ZeroInflated", gated<ZeroInflated>()},
        {"WithSupport",
         {{"base", "support"}, [](A a) { return a.base().withSupport(a.constraint("support")); }}}});
   return table;
@@ -295,12 +382,15 @@ const Catalogue<Constraint> &constraints() {
         {"less_than", bounded(lessThan, "upper_bound")},
         {"less_than_eq", bounded(lessThanEq, "upper_bound")},
         {"multinomial", bounded(countsSummingTo, "total_count")},
+        {"with_atoms",
+         {{"base"}, [](const Arguments &a) { return withAtoms(a.constraint("base")); }}},
+        {"zero_sum", {{"dims"}, [](const Arguments &a) { return zeroSum(a.integer("dims")); }}},
         {"independent", {{"base", "dims"}, [](const Arguments &a) {
                            return independent(a.constraint("base"), a.integer("dims"));
                          }}}};
-    for (const Constraint &fixed :
-         {boolean, corrCholesky, lowerCholesky, nonnegative, nonnegativeInteger, oneHot, ordered,
-          positive, positiveDefinite, positiveOrdered, real, realVector, simplex, unitInterval})
+    for (const Constraint &fixed : {boolean, corrCholesky, corrMatrix, lowerCholesky, nonnegative,
+                                    nonnegativeInteger, oneHot, ordered, positive, positiveDefinite,
+                                    positiveOrdered, real, realVector, simplex, unitInterval})
       entries[fixed.name()] = {{}, [fixed](const Arguments &) { return fixed; }};
     return Catalogue<Constraint>("constraint", std::move(entries));
   }();

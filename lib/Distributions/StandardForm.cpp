@@ -1,5 +1,7 @@
 #include "Distributions/StandardForm.h"
 
+#include "Distributions/Axes.h"
+#include "Distributions/Supports/Constraints.h"
 #include "ppl/Distributions/Description.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -11,25 +13,38 @@ namespace {
 
 class Arguments {
 public:
-  explicit Arguments(const Description &description) {
+  Arguments(const Description &description, int64_t eventRank) : eventRank_(eventRank) {
     for (const Argument &argument : description.arguments)
       if (const auto *tensor = std::get_if<Tensor>(&argument.value))
         tensors_[argument.name] = *tensor;
+  }
+  /// A parameter that is one number for each event, against the axes of that.
+  Tensor byEvent(const std::string &name) const {
+    return withTrailingAxes((*this)[name], eventRank_);
   }
   bool has(const std::string &name) const { return tensors_.contains(name); }
   const Tensor &operator[](const std::string &name) const { return tensors_.at(name); }
 
 private:
   std::map<std::string, Tensor> tensors_;
+  int64_t eventRank_;
 };
 
 using A = const Arguments &;
 
 StandardForm onLine(A a) { return {a["loc"], a["scale"]}; }
 
+/// The lower factor of the inverse of a matrix is the inverse of its upper one, transposed.
+Tensor factorOfInverse(const Tensor &matrix) {
+  auto turned = [](const Tensor &x) { return flip(flip(x, -1), -2); };
+  return solveTriangular(transpose(turned(cholesky(turned(matrix)))), eye(matrix.size(-1)));
+}
+
 StandardForm ofVector(A a) {
   return {.loc = a["loc"],
-          .scale = a.has("scale_tril") ? a["scale_tril"] : cholesky(a["covariance_matrix"]),
+          .scale = a.has("scale_tril")          ? a["scale_tril"]
+                   : a.has("covariance_matrix") ? cholesky(a["covariance_matrix"])
+                                                : factorOfInverse(a["precision_matrix"]),
           .isVector = true};
 }
 
@@ -55,21 +70,32 @@ StandardForm ofSimplex(A a) {
 }
 
 /// The coordinate is made of the logarithms of the distances to the finite bounds.
-StandardForm ofTruncated(A a) {
-  const Tensor &loc = a["loc"], &scale = a["scale"];
-  const Tensor hasLow = isFinite(a["low"]), hasHigh = isFinite(a["high"]);
+StandardForm ofTruncated(const Tensor &loc, const Tensor &scale, const Tensor &low,
+                         const Tensor &high) {
+  const Tensor hasLow = isFinite(low), hasHigh = isFinite(high);
   // A typical distance, in scales: that of loc if it is well inside, and its inverse if outside.
   auto typical = [&](const Tensor &inside) {
     const Tensor far = (abs(inside / scale) + sqrt(square(inside / scale) + 4.0)) / 2;
     return where(inside > 0, far, 1.0 / far);
   };
-  const Tensor above = typical(loc - where(hasLow, a["low"], 0.0));
-  const Tensor below = typical(where(hasHigh, a["high"], 0.0) - loc);
+  const Tensor above = typical(loc - where(hasLow, low, 0.0));
+  const Tensor below = typical(where(hasHigh, high, 0.0) - loc);
   const Tensor variance = where(hasLow, 1.0 / square(1.0 + above), 0.0) +
                           where(hasHigh, 1.0 / square(1.0 + below), 0.0);
   const Tensor ratio = where(hasLow && hasHigh, above / below, scale * where(hasLow, above, below));
   return {where(hasLow || hasHigh, log(ratio), loc),
           sqrt(where(hasLow || hasHigh, variance, square(scale)))};
+}
+
+/// That of a base on the whole line, between the bounds of the result.
+std::optional<StandardForm> ofTruncation(const Description &description,
+                                         const Distribution &result) {
+  const auto &base = std::get<Distribution>(description.arguments.front().value);
+  const std::optional<StandardForm> form = StandardForm::of(base);
+  if (!form || !isUnconstrained(base.support()))
+    return std::nullopt;
+  const Bounds bounds = extentOf(result.support());
+  return ofTruncated(form->loc, form->scale, bounds.lower, bounds.upper);
 }
 
 /// So wide that it stands for no prior, and yet keeps a matrix of precisions from being singular.
@@ -79,6 +105,11 @@ using F = StandardForm;
 
 const std::map<std::string, StandardForm (*)(A)> families = {
     {"Beta", [](A a) { return ofShare(a["concentration1"], a["concentration0"]); }},
+    {"BetaProportion",
+     [](A a) {
+       return ofShare(a["mean"] * a["concentration"], (1 - a["mean"]) * a["concentration"]);
+     }},
+    {"CAR", [](A a) { return F{a["loc"], 1 / sqrt(a.byEvent("conditional_precision"))}; }},
     {"Cauchy", onLine},
     {"Dirichlet", ofSimplex},
     {"Exponential", [](A a) { return F{-log(a["rate"]), 1.0}; }},
@@ -87,18 +118,22 @@ const std::map<std::string, StandardForm (*)(A)> families = {
     {"Gumbel", onLine},
     {"HalfCauchy", [](A a) { return F{log(a["scale"]), 1.0}; }},
     {"HalfNormal", [](A a) { return F{log(a["scale"]), 1.0}; }},
+    {"ICAR", [](A a) { return F{0.0, a.byEvent("scale")}; }},
     {"ImproperUniform", [](A) { return F{0.0, flatScale}; }},
     {"InverseGamma",
      [](A a) { return F{log(a["rate"] / a["concentration"]), 1 / sqrt(a["concentration"])}; }},
     {"Laplace", onLine},
+    {"LogLogistic", [](A a) { return F{log(a["scale"]), 1 / a["concentration"]}; }},
     {"LogNormal", [](A a) { return normal(onLine(a), /*isLogarithmic=*/true); }},
     {"Logistic", onLine},
     {"MultivariateNormal", [](A a) { return normal(ofVector(a)); }},
     {"MultivariateStudentT", ofVector},
     {"Normal", [](A a) { return normal(onLine(a)); }},
+    {"SkewNormal", onLine},
     {"StudentT", onLine},
-    {"TruncatedNormal", ofTruncated},
+    {"TruncatedNormal", [](A a) { return ofTruncated(a["loc"], a["scale"], a["low"], a["high"]); }},
     {"Weibull", [](A a) { return F{log(a["scale"]), 1 / a["concentration"]}; }},
+    {"ZeroSumNormal", [](A a) { return F{0.0, a.byEvent("scale")}; }},
 };
 
 } // namespace
@@ -107,9 +142,12 @@ std::optional<StandardForm> StandardForm::of(const Distribution &distribution) {
   const Description description = distribution.describe();
   if (description.name == "Expanded" || description.name == "Independent")
     return of(std::get<Distribution>(description.arguments.front().value));
+  if (description.name == "Truncated")
+    return ofTruncation(description, distribution);
   const auto found = families.find(description.name);
-  return found == families.end() ? std::nullopt
-                                 : std::optional(found->second(Arguments(description)));
+  return found == families.end()
+             ? std::nullopt
+             : std::optional(found->second(Arguments(description, distribution.eventRank())));
 }
 
 Tensor StandardForm::residual(const Tensor &coordinate) const {

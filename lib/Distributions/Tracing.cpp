@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace ppl::detail {
 
@@ -112,7 +113,11 @@ Distribution traced(const Distribution &distribution) {
   Description description = distribution.describe();
   if (isBuiltIn(description, isRegisteredDistribution))
     return distribution;
-  if (!isRegisteredDistribution(description.name))
+  // A traced family has no tails, and does not show that it is normal.
+  static constexpr std::array<std::string_view, 4> needMore{"Censored", "GaussianHMM", "Hurdle",
+                                                            "Truncated"};
+  if (!isRegisteredDistribution(description.name) ||
+      std::ranges::count(needMore, description.name) > 0)
     return traceFamily(distribution);
   Distribution base;
   for (Argument &argument : description.arguments) {

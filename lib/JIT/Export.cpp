@@ -17,8 +17,9 @@ namespace {
 
 class Exporter {
 public:
-  Exporter(const Program &program, const codegen::Target &target)
-      : program_(program), image_{.version = PPL_VERSION, .cpu = target.tuning} {
+  Exporter(const Program &program, const codegen::Target &target, bool generates)
+      : program_(program), generates_(generates),
+        image_{.version = PPL_VERSION, .cpu = target.tuning} {
     for (llvm::StringRef feature : target.features)
       image_.features.push_back(feature.drop_front().str());
     Session session(program);
@@ -68,8 +69,10 @@ private:
       options.jacobian = jacobian;
       Session session(program_);
       session.run(options, Stage::Model, Stage::Unconstrained);
-      if (jacobian)
+      if (!jacobian)
         variant.sites = liftSiteFormulas(session.model(), /*bijections=*/true);
+      if (!jacobian && generates_)
+        liftGenerated(session.model(), variant.sites);
       variant.kernels[jacobian] = {objects.size(),
                                    lowerToSizeless(session, options, Stage::Unconstrained)};
       session.run(options, Stage::Sizeless, Stage::LLVM);
@@ -80,6 +83,7 @@ private:
   }
 
   const Program &program_;
+  bool generates_;
   Image image_;
   std::vector<std::string> objects_;
 };
@@ -97,7 +101,7 @@ ExportReport exportLibrary(const CompiledModel &model, const std::filesystem::pa
   requireWritable(path, /*overwrite=*/true);
   const Linker linker;
 
-  Exporter exporter(model.program(), pipeline.target);
+  Exporter exporter(model.program(), pipeline.target, options.generated);
   exporter.addVariants(pipeline);
   replaceFile(path, linker.link(exporter.objects(pipeline.target)));
   return {exporter.limits()};

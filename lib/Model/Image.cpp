@@ -130,8 +130,8 @@ private:
     (*this)(coordinates, inSupport);
   }
   void pass(SiteFormulas &formulas) {
-    auto &[bijections, inputs, values, latents, inverses] = formulas;
-    (*this)(bijections, inputs, values, latents, inverses);
+    auto &[bijections, inputs, values, latents, inverses, noise, generated] = formulas;
+    (*this)(bijections, inputs, values, latents, inverses, noise, generated);
   }
   void pass(Image::Kernel &kernel) {
     auto &[code, binder] = kernel;

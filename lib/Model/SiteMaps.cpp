@@ -1,6 +1,7 @@
 #include "Model/SiteMaps.h"
 
 #include "Tensor/Graph/Batching.h"
+#include "Tensor/Random/Philox.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <fmt/core.h>
@@ -37,6 +38,26 @@ SiteMaps::SiteMaps(SiteFormulas formulas, const Data &data)
   for (const NamedTensors *list : {&formulas_.inputs, &formulas_.latents})
     for (const auto &[name, placeholder] : *list)
       placeholders_[rawNode(placeholder)] = name;
+  // No site has a name that begins with a null character.
+  for (const auto &[placeholder, isNormal] : formulas_.noise)
+    placeholders_.emplace(rawNode(placeholder), '\0' + std::to_string(placeholders_.size()));
+}
+
+Layout SiteMaps::generatedLayout(const Data &data) const {
+  return layoutOf(formulas_.generated, data);
+}
+
+Data SiteMaps::generate(std::span<const double> q, const Data &data, Philox &engine) const {
+  Data named = layout_.unpack(q);
+  for (const auto &[placeholder, isNormal] : formulas_.noise) {
+    const std::string &name = placeholders_.at(rawNode(placeholder));
+    const Shape shape = layoutOf({{name, placeholder}}, data)[name].shape;
+    named.set(name, makeConstant(DType::Real, shape, [&](Element *out) {
+                for (Element &x : std::span(out, peekCount(shape)))
+                  x.real = isNormal ? engine.normal() : engine.uniform();
+              }));
+  }
+  return evaluateAt(formulas_.generated, named, data);
 }
 
 Layout SiteMaps::valueLayout(const Data &data) const {

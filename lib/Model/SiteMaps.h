@@ -5,6 +5,8 @@
 
 namespace ppl::detail {
 
+class Philox;
+
 /// How the values of the sites and the coordinates determine each other, as graphs on the data and
 /// on placeholders. Their sizes may be open. A site in a scan has its steps in front.
 struct SiteFormulas {
@@ -22,6 +24,10 @@ struct SiteFormulas {
   /// Placeholders for the values of the latent sites, and an inverse for each.
   NamedTensors latents;
   std::vector<Inverse> inverses;
+  /// Placeholders for random numbers, each with whether those are normal or uniform.
+  std::vector<std::pair<Tensor, bool>> noise = {};
+  /// In terms of those and of the coordinates, replicates and pointwise log likelihoods.
+  NamedTensors generated = {};
 };
 
 /// Runs those formulas on the eager kernels, for any data with the sizes of the first.
@@ -34,8 +40,10 @@ public:
   const Layout &latentLayout() const { return latentLayout_; }
   /// and of those followed by the deterministic sites.
   Layout valueLayout(const Data &data) const;
+  Layout generatedLayout(const Data &data) const;
 
   Data constrain(std::span<const double> q, const Data &data, bool deterministic = true) const;
+  Data generate(std::span<const double> q, const Data &data, Philox &engine) const;
   /// For a matrix of points.
   Data constrainRows(const Tensor &points, const Data &data) const;
   std::vector<double> unconstrain(const Data &values, const Data &data) const;

@@ -5,6 +5,7 @@
 #include "Report/SummaryTable.h"
 #include "Report/Text.h"
 #include "ppl/Inference/Diagnostics.h"
+#include "ppl/Tensor/Reductions.h"
 
 #include <fmt/format.h>
 
@@ -97,6 +98,16 @@ void checkSampler(const Draws &draws, const Summary &summary, Warnings &warnings
              " Try a higher target acceptance, such as 0.95. If they remain, look for a place "
              "where "
              "the density jumps or ends, or tighten the priors of scales."});
+
+  if (draws.contains("failed_solves__"))
+    if (const auto count = sum(draws.pooled("failed_solves__")).item<int64_t>())
+      warnings.push_back(
+          {Kind::FailedSolves,
+           fmt::format("{} solve{} of odeint, solveRoot or integrate failed, and the density was "
+                       "taken as zero there, so the results may be biased. If a system is stiff, "
+                       "use OdeMethod::Stiff. Otherwise raise maxSteps, or tighten the priors that "
+                       "allow such points.",
+                       count, count > 1 ? "s" : "")});
 
   std::vector<std::string> sluggish;
   for (size_t i = 0; i < draws.chains().size(); ++i)

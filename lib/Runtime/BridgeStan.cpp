@@ -96,20 +96,26 @@ int bs_set_print_callback(void (*)(const char *, size_t), char **) { return 0; }
 const char *bs_name(const bs_model *model) { return model->name.c_str(); }
 const char *bs_model_info(const bs_model *model) { return model->info.c_str(); }
 
-const char *bs_param_names(const bs_model *model, bool tp, bool) {
-  return model->instance.values(tp).names().c_str();
+const char *bs_param_names(const bs_model *model, bool tp, bool gq) {
+  return model->instance.values(tp, gq).names().c_str();
 }
 
 const char *bs_param_unc_names(const bs_model *model) {
   return model->instance.coordinates().names().c_str();
 }
 
-int bs_param_num(const bs_model *model, bool tp, bool) { return model->instance.values(tp).size(); }
+int bs_param_num(const bs_model *model, bool tp, bool gq) {
+  return model->instance.values(tp, gq).size();
+}
 int bs_param_unc_num(const bs_model *model) { return model->instance.coordinates().size(); }
 
-int bs_param_constrain(const bs_model *model, bool tp, bool, const double *point, double *values,
-                       bs_rng *, char **error) {
-  return attempt(error, [&] { model->instance.constrain(tp, point, values); });
+int bs_param_constrain(const bs_model *model, bool tp, bool gq, const double *point, double *values,
+                       bs_rng *rng, char **error) {
+  if (gq && !rng && model->instance.generates())
+    return fail(error, "generated quantities need a generator from bs_rng_construct");
+  return attempt(error, [&] {
+    model->instance.constrain(tp, gq && rng ? &rng->engine : nullptr, point, values);
+  });
 }
 
 int bs_param_unconstrain(const bs_model *model, const double *values, double *point, char **error) {

@@ -48,8 +48,15 @@ Instance::Choice Instance::choose(const Image &image, const Data &data) {
 
 Instance::Instance(const Image &image, const EvalFunction *code, const Data &given)
     : code_(code), choice_(choose(image, given)), withJacobian_(bind(true)),
-      maps_(choice_.variant.sites, data()), valueLayout_(maps_.valueLayout(data())),
-      coordinates_(maps_.layout()), latents_(maps_.latentLayout()), values_(valueLayout_) {}
+      maps_(choice_.variant.sites, data()), coordinates_(maps_.layout()) {
+  const Layout generated = maps_.generatedLayout(data());
+  for (Layout layout : {maps_.latentLayout(), maps_.valueLayout(data())}) {
+    values_.emplace_back(layouts_.emplace_back(layout));
+    for (const Layout::Entry &entry : generated)
+      layout.append(entry.name, entry.shape);
+    values_.emplace_back(layouts_.emplace_back(layout));
+  }
+}
 
 std::unique_ptr<BoundKernel> Instance::bind(bool jacobian) const {
   const Image::Kernel &kernel = choice_.variant.kernels[jacobian];
@@ -82,14 +89,18 @@ double Instance::logDensity(bool jacobian, const double *point, double *gradient
   return value;
 }
 
-void Instance::constrain(bool deterministic, const double *point, double *out) const {
-  const Layout &layout = deterministic ? valueLayout_ : maps_.latentLayout();
-  values(deterministic)
-      .write(layout.pack(maps_.constrain(coordinates_.read(point), data(), deterministic)), out);
+void Instance::constrain(bool deterministic, Philox *engine, const double *point,
+                         double *out) const {
+  const std::vector<double> q = coordinates_.read(point);
+  Data all = maps_.constrain(q, data(), deterministic);
+  if (engine)
+    all.merge(maps_.generate(q, data(), *engine));
+  const size_t choice = 2 * deterministic + (engine != nullptr);
+  values_[choice].write(layouts_[choice].pack(all), out);
 }
 
 void Instance::unconstrain(const double *values, double *point) const {
-  unconstrain(maps_.latentLayout().unpack(latents_.read(values)), point);
+  unconstrain(maps_.latentLayout().unpack(values_.front().read(values)), point);
 }
 
 void Instance::unconstrain(const Data &values, double *point) const {

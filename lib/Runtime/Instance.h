@@ -15,13 +15,18 @@ public:
   Instance(const detail::Image &image, const detail::EvalFunction *code, const Data &data);
 
   const Columns &coordinates() const { return coordinates_; }
-  /// The columns of the latent sites, followed by the deterministic ones if those are asked for.
-  const Columns &values(bool deterministic) const { return deterministic ? values_ : latents_; }
+  /// The columns of the latent sites, followed by those of the other kinds that are asked for.
+  const Columns &values(bool deterministic, bool generated = false) const {
+    return values_[2 * deterministic + generated];
+  }
 
   /// Where the density is not finite, the gradient is NaN. `gradient` may overlap `point`.
   double logDensity(bool jacobian, const double *point, double *gradient) const;
 
-  void constrain(bool deterministic, const double *point, double *values) const;
+  /// With an engine, it gives the generated quantities too.
+  void constrain(bool deterministic, detail::Philox *engine, const double *point,
+                 double *values) const;
+  bool generates() const { return values(false, true).size() > values(false).size(); }
   void unconstrain(const double *values, double *point) const;
   void unconstrain(const Data &values, double *point) const;
 
@@ -55,10 +60,10 @@ private:
   mutable std::unique_ptr<detail::BoundKernel> withoutJacobian_;
   mutable std::mutex mutex_;
   detail::SiteMaps maps_;
-  Layout valueLayout_;
   Columns coordinates_;
-  Columns latents_;
-  Columns values_;
+  /// For each choice of values().
+  std::vector<Layout> layouts_;
+  std::vector<Columns> values_;
 };
 
 } // namespace ppl::runtime

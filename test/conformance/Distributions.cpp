@@ -2,117 +2,46 @@
 
 #include "Distributions.h"
 
+#include "Distributions/Registry.h"
 #include "ppl/Distributions/Distributions.h"
 #include "ppl/Tensor/Operations.h"
 
 #include <map>
+#include <set>
 
 namespace ppl::conformance {
 namespace {
 
 /// Parameters that fix a shape, and so are no inputs of compiled code.
-bool isStructural(std::string_view name) { return name == "dim" || name == "event_dim"; }
+bool isStructural(std::string_view name) {
+  return name == "dim" || name == "event_dim" || name == "nodes";
+}
 
 [[noreturn]] void unsupported(const std::string &name) {
   throw Error(ErrorKind::Unsupported, "'" + name + "' is unknown to this tool");
 }
 
-template <class Family, class... Leading>
-Distribution withChance(const Data &p, const Leading &...leading) {
-  if (p.contains("logits"))
-    return Family(leading..., logits(p["logits"]));
-  return Family(leading..., p["probs"]);
-}
-
-Distribution distributionOf(const std::string &name, const Json &params, const Data &p) {
-  if (name == "Bernoulli")
-    return withChance<Bernoulli>(p);
-  if (name == "Beta")
-    return Beta(p["concentration1"], p["concentration0"]);
-  if (name == "BetaBinomial")
-    return BetaBinomial(p["concentration1"], p["concentration0"], p["total_count"]);
-  if (name == "Binomial")
-    return withChance<Binomial>(p, p["total_count"]);
-  if (name == "Categorical")
-    return withChance<Categorical>(p);
-  if (name == "Cauchy")
-    return Cauchy(p["loc"], p["scale"]);
-  if (name == "Chi2")
-    return Chi2(p["df"]);
-  if (name == "Delta") {
-    const Json *eventDim = findMember(params, "event_dim");
-    return Delta(p["v"], {.eventDim = eventDim ? readInteger(*eventDim) : 0,
-                          .logDensity = p.contains("log_density") ? p["log_density"] : 0.0});
+/// Of the request's parameters, a wrapper takes those that the request lists for it.
+Distribution distributionOf(const Json &request, const Data &inputs) {
+  const Json *wrapper = findMember(request, "wrapper");
+  std::set<std::string> ofWrapper;
+  if (wrapper)
+    for (const Json &name : readArray(member(*wrapper, "params")))
+      ofWrapper.insert(readString(name));
+  Description base{readString(member(request, "distribution")), {}};
+  std::vector<Argument> outer;
+  for (const auto &param : readObject(member(request, "params"))) {
+    const std::string name = readString(param.name);
+    (ofWrapper.contains(name) ? outer : base.arguments)
+        .push_back(isStructural(name) ? Argument{name, readInteger(param.value)}
+                                      : Argument{name, inputs[name]});
   }
-  if (name == "Dirichlet")
-    return Dirichlet(p["concentration"]);
-  if (name == "DirichletMultinomial")
-    return DirichletMultinomial(p["concentration"], p["total_count"]);
-  if (name == "Exponential")
-    return Exponential(p["rate"]);
-  if (name == "Gamma")
-    return Gamma(p["concentration"], p["rate"]);
-  if (name == "GammaPoisson")
-    return GammaPoisson(p["concentration"], p["rate"]);
-  if (name == "Geometric")
-    return withChance<Geometric>(p);
-  if (name == "Gumbel")
-    return Gumbel(p["loc"], p["scale"]);
-  if (name == "HalfCauchy")
-    return HalfCauchy(p["scale"]);
-  if (name == "HalfNormal")
-    return HalfNormal(p["scale"]);
-  if (name == "InverseGamma")
-    return InverseGamma(p["concentration"], p["rate"]);
-  if (name == "LKJCholesky")
-    return LKJCholesky(readInteger(member(params, "dim")), p["concentration"]);
-  if (name == "Laplace")
-    return Laplace(p["loc"], p["scale"]);
-  if (name == "LogNormal")
-    return LogNormal(p["loc"], p["scale"]);
-  if (name == "Logistic")
-    return Logistic(p["loc"], p["scale"]);
-  if (name == "LowRankMultivariateNormal")
-    return LowRankMultivariateNormal(p["loc"], p["cov_factor"], p["cov_diag"]);
-  if (name == "Multinomial")
-    return withChance<Multinomial>(p, p["total_count"]);
-  if (name == "MultivariateNormal" && p.contains("scale_tril"))
-    return MultivariateNormal(p["loc"], scaleTril(p["scale_tril"]));
-  if (name == "MultivariateNormal")
-    return MultivariateNormal(p["loc"], covariance(p["covariance_matrix"]));
-  if (name == "MultivariateStudentT")
-    return MultivariateStudentT(p["df"], p["loc"], scaleTril(p["scale_tril"]));
-  if (name == "NegativeBinomial")
-    return withChance<NegativeBinomial>(p, p["total_count"]);
-  if (name == "Normal")
-    return Normal(p["loc"], p["scale"]);
-  if (name == "OneHotCategorical")
-    return withChance<OneHotCategorical>(p);
-  if (name == "OrderedLogistic")
-    return OrderedLogistic(p["predictor"], p["cutpoints"]);
-  if (name == "Pareto")
-    return Pareto(p["scale"], p["alpha"]);
-  if (name == "Poisson")
-    return Poisson(p["rate"]);
-  if (name == "StudentT")
-    return StudentT(p["df"], p["loc"], p["scale"]);
-  if (name == "TruncatedNormal")
-    return TruncatedNormal(p["loc"], p["scale"], p["low"], p["high"]);
-  if (name == "Uniform")
-    return Uniform(p["low"], p["high"]);
-  if (name == "VonMises")
-    return VonMises(p["loc"], p["concentration"]);
-  if (name == "Weibull")
-    return Weibull(p["scale"], p["concentration"]);
-  if (name == "Wishart" && p.contains("scale_tril"))
-    return Wishart(p["df"], scaleTril(p["scale_tril"]));
-  if (name == "Wishart")
-    return Wishart(p["df"], covariance(p["covariance_matrix"]));
-  if (name == "ZeroInflatedPoisson" && p.contains("gate"))
-    return ZeroInflatedPoisson(p["rate"], p["gate"]);
-  if (name == "ZeroInflatedPoisson")
-    return ZeroInflatedPoisson(p["rate"], logits(p["gate_logits"]));
-  unsupported(name);
+  if (base.name == "ZeroSumNormal")
+    base.arguments.push_back({"event_shape", inputs["value"].shape().last(1)});
+  const Distribution distribution = detail::makeDistribution(base);
+  outer.push_back({"base", distribution});
+  return wrapper ? detail::makeDistribution({readString(member(*wrapper, "name")), outer})
+                 : distribution;
 }
 
 Constraint constraintOf(const std::string &name, const Data &p) {
@@ -156,10 +85,15 @@ Data distributionInputs(const Json &request) {
 }
 
 DistributionResults evaluateDistribution(const Json &request, const Data &inputs) {
-  if (const Json *name = findMember(request, "distribution")) {
-    const Tensor logProb = distributionOf(readString(*name), member(request, "params"), inputs)
-                               .logProb(inputs["value"]);
-    return {{{"log_prob", logProb}}, sum(logProb)};
+  if (findMember(request, "distribution")) {
+    const Distribution distribution = distributionOf(request, inputs);
+    const Json *given = findMember(request, "method");
+    const std::string method = given ? readString(*given) : "log_prob";
+    const Tensor x = inputs["value"];
+    const Tensor result = method == "log_cdf"        ? distribution.logCdf(x)
+                          : method == "log_survival" ? distribution.logSurvival(x)
+                                                     : distribution.logProb(x);
+    return {{{method, result}}, sum(result)};
   }
   if (const Json *name = findMember(request, "transform")) {
     const Transform transform = bijectTo(constraintOf(readString(*name), inputs));

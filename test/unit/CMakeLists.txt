@@ -29,6 +29,8 @@ set_property(SOURCE JIT/DrawsTest.cpp JIT/ExportTest.cpp JIT/NumericPitfallsTest
   PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lib)
 ppl_add_unit_tests(Algorithms pplc::pplc)
 target_sources(AlgorithmsTests PRIVATE JIT/Support.cpp)
+ppl_add_unit_tests(Solvers pplc::pplc)
+target_sources(SolversTests PRIVATE JIT/Support.cpp)
 ppl_add_unit_tests(Sampling pplc::pplc)
 target_sources(SamplingTests PRIVATE JIT/Support.cpp)
 # A change of coordinates has no public interface.

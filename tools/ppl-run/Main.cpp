@@ -323,6 +323,9 @@ private:
     command.add_option("--cpu", library_.code.cpu, "The oldest processor to run on, or native")
         ->type_name("NAME")
         ->capture_default_str();
+    command.add_flag_callback(
+        "--no-generated", [this] { library_.code.generated = false; },
+        "Leave out the replicates and pointwise log likelihoods");
   }
 
   InputOptions input_;

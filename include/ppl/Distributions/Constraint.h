@@ -84,6 +84,9 @@ extern const Constraint simplex;
 /// Strictly increasing.
 extern const Constraint ordered;
 extern const Constraint positiveOrdered;
+/// Arrays whose sums along each of the last `dims` axes are 0.
+template <class = void>
+Constraint zeroSum(int64_t dims = 1);
 
 // Square matrices.
 /// Lower triangular, with a positive diagonal.
@@ -92,6 +95,8 @@ extern const Constraint lowerCholesky;
 extern const Constraint corrCholesky;
 /// Symmetric and positive definite.
 extern const Constraint positiveDefinite;
+/// The same, with ones on the diagonal.
+extern const Constraint corrMatrix;
 
 /// Arrays of `dims` more axes, all of whose parts are in `base`.
 Constraint independent(const Constraint &base, int64_t dims);

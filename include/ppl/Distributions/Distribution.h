@@ -54,8 +54,9 @@ public:
   /// The only possible value, if there is one, in a shape that broadcasts to that of a draw.
   virtual std::optional<Tensor> point() const { return std::nullopt; }
   /// The log probability of a tail, for scalar events. Like logDensity(), it may assume valid
-  /// parameters, and a real value strictly between the bounds of the support. By default this
-  /// throws.
+  /// parameters, and a real value strictly between the bounds of the support or, if that is
+  /// discrete, a whole number in it other than the greatest. By default it sums over
+  /// supportValues(), and throws if there are none.
   virtual Tensor logTail(const Tensor &value, Tail tail) const;
   /// The value whose tail has this probability, which is from 0 to 1. By default this throws.
   virtual Tensor quantile(const Tensor &probability, Tail tail) const;

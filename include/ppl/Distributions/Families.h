@@ -6,6 +6,8 @@
 #include "ppl/Distributions/Distribution.h"
 #include "ppl/Distributions/Transform.h"
 
+#include <limits>
+
 namespace ppl {
 
 // Tags that say which of two parameterisations is meant, as in `Bernoulli(logits(t))`.
@@ -19,12 +21,28 @@ struct ScaleTril {
 struct Covariance {
   Operand value;
 };
+struct Precision {
+  Operand value;
+};
+struct LogRate {
+  Operand value;
+};
 /// Log-odds or, along an axis of categories, unnormalised log probabilities. They may be infinite.
 inline Logits logits(const Operand &value) { return {value}; }
 /// The lower Cholesky factor of a covariance matrix.
 inline ScaleTril scaleTril(const Operand &value) { return {value}; }
 /// A symmetric positive definite matrix.
 inline Covariance covariance(const Operand &value) { return {value}; }
+/// The inverse of a covariance matrix.
+template <class = void>
+Precision precision(const Operand &value) {
+  return {value};
+}
+/// The logarithm of a rate. It may be -inf.
+template <class = void>
+LogRate logRate(const Operand &value) {
+  return {value};
+}
 
 // On the real line.
 
@@ -57,6 +75,19 @@ public:
 class Gumbel : public Distribution {
 public:
   Gumbel(const Operand &loc, const Operand &scale);
+};
+
+/// Its density is 2 φ(z) Φ(skewness z) / scale, where z is (x - loc) / scale.
+class SkewNormal : public Distribution {
+public:
+  SkewNormal(const Operand &loc, const Operand &scale, const Operand &skewness);
+};
+
+/// Gumbel at a concentration of 0. A positive one gives it a heavy right tail and a least value,
+/// loc - scale / concentration, which for a negative one is the greatest.
+class GeneralizedExtremeValue : public Distribution {
+public:
+  GeneralizedExtremeValue(const Operand &loc, const Operand &scale, const Operand &concentration);
 };
 
 /// An angle. The density has period 2π, and draws lie from -π to π.
@@ -110,6 +141,19 @@ public:
   Weibull(const Operand &scale, const Operand &concentration);
 };
 
+/// The law of scale exp(x / concentration), for x from Logistic(0, 1). Its median is the scale.
+class LogLogistic : public Distribution {
+public:
+  LogLogistic(const Operand &scale, const Operand &concentration);
+};
+
+/// Its values are at least `loc`, and exponential beyond that at a concentration of 0. A positive
+/// one gives it a heavy tail, and a negative one the greatest value loc - scale / concentration.
+class GeneralizedPareto : public Distribution {
+public:
+  GeneralizedPareto(const Operand &loc, const Operand &scale, const Operand &concentration);
+};
+
 /// Its values are at least `scale`.
 class Pareto : public Distribution {
 public:
@@ -129,6 +173,12 @@ public:
   Beta(const Operand &concentration1, const Operand &concentration0);
 };
 
+/// Beta(mean concentration, (1 - mean) concentration).
+class BetaProportion : public Distribution {
+public:
+  BetaProportion(const Operand &mean, const Operand &concentration);
+};
+
 /// Normal(loc, scale), given that it lies from `low` to `high`. Either bound may be infinite.
 class TruncatedNormal : public Distribution {
 public:
@@ -137,7 +187,7 @@ public:
 };
 
 // Discrete. Draws are reals that hold whole numbers, except that those of Categorical and
-// OrderedLogistic are integers.
+// the two ordered families are integers.
 
 class Bernoulli : public Distribution {
 public:
@@ -154,6 +204,7 @@ public:
 class Poisson : public Distribution {
 public:
   explicit Poisson(const Operand &rate);
+  explicit Poisson(const LogRate &logRate);
 };
 
 /// The number of successes before `totalCount` failures, which need not be whole. Its mean is
@@ -162,6 +213,12 @@ class NegativeBinomial : public Distribution {
 public:
   NegativeBinomial(const Operand &totalCount, const Operand &probs);
   NegativeBinomial(const Operand &totalCount, const Logits &logits);
+};
+
+/// The negative binomial law with the variance mean + mean² / concentration.
+class NegativeBinomial2 : public Distribution {
+public:
+  NegativeBinomial2(const Operand &mean, const Operand &concentration);
 };
 
 /// A position along the last axis of the parameter. Probabilities are divided by their sum.
@@ -205,6 +262,12 @@ public:
   OrderedLogistic(const Operand &predictor, const Operand &cutpoints);
 };
 
+/// The same for a draw from Normal(predictor, 1).
+class OrderedProbit : public Distribution {
+public:
+  OrderedProbit(const Operand &predictor, const Operand &cutpoints);
+};
+
 // Over vectors and matrices.
 
 /// A vector of zeros, with a 1 at a position from Categorical.
@@ -236,6 +299,19 @@ class MultivariateNormal : public Distribution {
 public:
   MultivariateNormal(const Operand &loc, const Covariance &covarianceMatrix);
   MultivariateNormal(const Operand &loc, const ScaleTril &scaleTril);
+  MultivariateNormal(const Operand &loc, const Precision &precisionMatrix);
+};
+
+/// Normal(0, scale) elements, given that their sums along each axis of the event are 0.
+class ZeroSumNormal : public Distribution {
+public:
+  ZeroSumNormal(const Operand &scale, const Shape &eventShape);
+};
+
+/// The law of loc + rows Z columnsᵀ, for a matrix Z of standard normals.
+class MatrixNormal : public Distribution {
+public:
+  MatrixNormal(const Operand &loc, const ScaleTril &rows, const ScaleTril &columns);
 };
 
 /// Its covariance is covFactor covFactorᵀ + diag(covDiag). The cost is linear in the dimension.
@@ -261,6 +337,100 @@ public:
 class LKJCholesky : public Distribution {
 public:
   explicit LKJCholesky(const Size &dim, const Operand &concentration = 1.0);
+};
+
+/// That correlation matrix itself.
+class LKJ : public Distribution {
+public:
+  explicit LKJ(const Size &dim, const Operand &concentration = 1.0);
+};
+
+// Over the nodes of a graph.
+
+/// Each pair of neighbours once, as two vectors of positions below `nodes`.
+struct EdgeList {
+  Size nodes;
+  Tensor from, to;
+};
+
+/// A normal vector with the precision matrix conditionalPrecision (D - correlation A), where A says
+/// which nodes are neighbours and the diagonal D counts those. Every node needs one.
+class CAR : public Distribution {
+public:
+  CAR(const Operand &loc, const Operand &correlation, const Operand &conditionalPrecision,
+      const EdgeList &edges);
+};
+
+/// A vector with sum 0, in which neighbours differ by about `scale`: its precision matrix is
+/// (D - A) / scale². The graph must be connected. The density lacks the constant that depends on
+/// nothing but the graph, whose cost would be cubic.
+class ICAR : public Distribution {
+public:
+  ICAR(const Operand &scale, const EdgeList &edges);
+};
+
+// Over series of `duration` steps, with hidden states summed or integrated out. The first state
+// comes before the first step. What belongs to a step has an axis of steps, of that size or 1, as
+// its last batch axis, or has no batch axes.
+
+/// The transitions are [..., steps, from, to], and the batch shape of the observations is
+/// [..., steps, states].
+class DiscreteHMM : public Distribution {
+public:
+  DiscreteHMM(const Operand &initialLogits, const Operand &transitionLogits,
+              const Distribution &observationDist, const Size &duration);
+};
+
+/// In each step the state z becomes z transitionMatrix plus a draw from transitionDist, and shows
+/// z observationMatrix plus a draw from observationDist. Each distribution is a MultivariateNormal,
+/// or a Normal with toEvent(1).
+class GaussianHMM : public Distribution {
+public:
+  GaussianHMM(const Distribution &initialDist, const Operand &transitionMatrix,
+              const Distribution &transitionDist, const Operand &observationMatrix,
+              const Distribution &observationDist, const Size &duration);
+};
+
+// Any family of numbers, as it is observed. To mask one, call mask() on the result.
+
+/// The base, given that it lies from `low` to `high`. Either bound may be infinite.
+class Truncated : public Distribution {
+public:
+  Truncated(const Distribution &base, const Operand &low,
+            const Operand &high = std::numeric_limits<double>::infinity());
+};
+
+/// What is known of each true value, if it is not the one that is observed.
+struct Censoring {
+  /// Where this is true, it is at most the observed one.
+  Tensor left = {};
+  /// Where this is true, it is greater.
+  Tensor right = {};
+  /// Where this is greater than the observed value, it lies above that and at or below this.
+  Tensor upper = {};
+};
+
+class Censored : public Distribution {
+public:
+  /// A censored value scores the probability of what is known. Draws are those of the base.
+  Censored(const Distribution &base, const Censoring &censoring);
+  /// The law of clamp(x, low, high), as from an instrument with these limits.
+  Censored(const Distribution &base, const Operand &low, const Operand &high);
+};
+
+/// Zero with probability `gate`, and otherwise a draw from the base.
+class ZeroInflated : public Distribution {
+public:
+  ZeroInflated(const Distribution &base, const Operand &gate);
+  ZeroInflated(const Distribution &base, const Logits &gateLogits);
+};
+
+/// Zero with probability `gate`, and otherwise a draw from the base given that it is not zero. A
+/// discrete base must not be negative.
+class Hurdle : public Distribution {
+public:
+  Hurdle(const Distribution &base, const Operand &gate);
+  Hurdle(const Distribution &base, const Logits &gateLogits);
 };
 
 // Degenerate and derived.

@@ -15,6 +15,7 @@
 #include "ppl/Effects/Runtime.h"
 #include "ppl/Effects/Scan.h"
 #include "ppl/Effects/Scope.h"
+#include "ppl/Effects/Solvers.h"
 #include "ppl/Effects/Trace.h"
 #include "ppl/Effects/Validation.h"
 #include "ppl/Effects/While.h"

@@ -51,7 +51,7 @@ public:
     std::shared_ptr<const detail::ChainState> state = {};
     /// Vectors of n numbers. NUTS gives, in Stan's order, the reals lp__, accept_stat__ and
     /// stepsize__, the integers treedepth__, n_leapfrog__ and divergent__, and the real energy__.
-    /// Independent draws have none.
+    /// A model with a solver also has the integer failed_solves__. Independent draws have none.
     Data statistics = {};
     /// Each site as [n, ...], in its own dtype.
     Data values = {};

@@ -9,6 +9,8 @@ struct ExportOptions {
   /// "x86-64-v4" or "znver3", or "native" for this one. The default has AVX2 and FMA. Another name
   /// is an ErrorKind::BadUsage.
   std::string cpu = "x86-64-v3";
+  /// Gives each observed site `y` the generated quantities `y_rep` and `y_log_lik`.
+  bool generated = true;
 };
 
 struct ExportReport {

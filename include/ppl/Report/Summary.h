@@ -48,6 +48,8 @@ struct Summary {
       NotFinite,
       /// Some sites drift without bound, as they do if the posterior has no finite mass.
       Improper,
+      /// odeint(), solveRoot() or integrate() has failed at points that the sampler tried.
+      FailedSolves,
     };
 
     Kind kind;

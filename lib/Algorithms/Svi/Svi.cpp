@@ -125,7 +125,7 @@ void warnOfShortfall(const SviResult &result, const Verdict &verdict, const SviO
           ? "The gradient is noisy: allow more steps, or take larger minibatches, more particles "
             "or a loss with a baseline"
           : "The loss may have no minimum, as for a point estimate of a hierarchical scale. Try "
-            "another start, another guide or a non-centred model";
+            "another start or another guide";
   const std::string distance =
       std::isfinite(verdict.distance)
           ? fmt::format(": the param '{}' is about {:.2g} standard deviations from the optimum",

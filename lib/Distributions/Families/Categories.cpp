@@ -170,14 +170,38 @@ private:
   const Tensor &n() const { return parameter(1); }
 };
 
-class OrderedLogisticFamily final : public Parametric {
+/// The number of cutpoints below the predictor plus some symmetric noise.
+class OrderedFamily : public Parametric {
 public:
-  OrderedLogisticFamily(const Tensor &predictor, const Tensor &cutpoints)
-      : Parametric("OrderedLogistic", {{"predictor", domains::number, predictor},
-                                       {"cutpoints", increasing, cutpoints, 1}}) {}
+  OrderedFamily(const Tensor &predictor, const Tensor &cutpoints, std::string_view name)
+      : Parametric(name, {{"predictor", domains::number, predictor},
+                          {"cutpoints", increasing, cutpoints, 1}}) {}
 
-  Constraint support() const override { return integerInterval(0, last()); }
-  DType dtype() const override { return DType::Int; }
+  Constraint support() const final { return integerInterval(0, last()); }
+  DType dtype() const final { return DType::Int; }
+  Tensor logTail(const Tensor &k, Tail tail) const final {
+    const Tensor gap = pick(appendZero(cutpoints()), k) - predictor();
+    return logNoiseCdf(tail == Tail::Lower ? gap : -gap);
+  }
+  Tensor draw(const Shape &batch) const final {
+    return countBelow(cutpoints(), predictor() + drawNoise(batch));
+  }
+  bool hasEnumerateSupport() const final { return true; }
+  Tensor supportValues() const final { return arange(last() + 1); }
+
+protected:
+  virtual Tensor logNoiseCdf(const Tensor &x) const = 0;
+  virtual Tensor drawNoise(const Shape &batch) const = 0;
+
+  const Tensor &predictor() const { return parameter(0); }
+  const Tensor &cutpoints() const { return parameter(1); }
+  Size last() const { return cutpoints().size(-1); }
+};
+
+class OrderedLogisticFamily final : public OrderedFamily {
+public:
+  using OrderedFamily::OrderedFamily;
+
   // The difference σ(b) - σ(a) would round to zero. It is σ(b) σ(-a) (1 - exp(a - b)).
   Tensor logDensity(const Tensor &k) const override {
     const Tensor below = prependZero(cutpoints()), above = appendZero(cutpoints());
@@ -187,16 +211,25 @@ public:
            where(k > 0, logSigmoid(predictor() - pick(below, k)), 0.0) +
            pick(where(isInner, log1mexp(below - above), 0.0), k);
   }
-  Tensor draw(const Shape &batch) const override {
-    return countBelow(cutpoints(), predictor() + logit(noise::uniform(batch)));
-  }
-  bool hasEnumerateSupport() const override { return true; }
-  Tensor supportValues() const override { return arange(last() + 1); }
 
 private:
-  const Tensor &predictor() const { return parameter(0); }
-  const Tensor &cutpoints() const { return parameter(1); }
-  Size last() const { return cutpoints().size(-1); }
+  Tensor logNoiseCdf(const Tensor &x) const override { return logSigmoid(x); }
+  Tensor drawNoise(const Shape &batch) const override { return logit(noise::uniform(batch)); }
+};
+
+class OrderedProbitFamily final : public OrderedFamily {
+public:
+  using OrderedFamily::OrderedFamily;
+
+  Tensor logDensity(const Tensor &k) const override {
+    return logNormalMass(
+        where(k > 0, pick(prependZero(cutpoints()), k) - predictor(), -infinity),
+        where(k < Tensor(last()), pick(appendZero(cutpoints()), k) - predictor(), infinity));
+  }
+
+private:
+  Tensor logNoiseCdf(const Tensor &x) const override { return logNdtr(x); }
+  Tensor drawNoise(const Shape &batch) const override { return noise::normal(batch); }
 };
 
 /// Makes a family of one parameter, with errors pointing at the line that gave it.
@@ -223,6 +256,8 @@ Multinomial::Multinomial(const Operand &totalCount, const Logits &logits)
 DirichletMultinomial::DirichletMultinomial(const Operand &concentration, const Operand &totalCount)
     : Distribution(makeFamily<DirichletMultinomialFamily>(concentration, totalCount)) {}
 OrderedLogistic::OrderedLogistic(const Operand &predictor, const Operand &cutpoints)
-    : Distribution(makeFamily<OrderedLogisticFamily>(predictor, cutpoints)) {}
+    : Distribution(makeFamily<OrderedLogisticFamily>(predictor, cutpoints, "OrderedLogistic")) {}
+OrderedProbit::OrderedProbit(const Operand &predictor, const Operand &cutpoints)
+    : Distribution(makeFamily<OrderedProbitFamily>(predictor, cutpoints, "OrderedProbit")) {}
 
 } // namespace ppl

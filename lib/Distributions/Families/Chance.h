@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Distributions/Families/Parametric.h"
+#include "Distributions/LogSpace.h"
 #include "ppl/Distributions/Families.h"
 
 namespace ppl::detail {
@@ -19,6 +20,7 @@ public:
     return isLogits_ ? Parameter(logitsName, domains::number, value_)
                      : Parameter(probsName, probsDomain, value_);
   }
+  Parameter gate() const { return parameter(domains::probability, "gate", "gate_logits"); }
   Tensor success() const { return isLogits_ ? sigmoid(value_) : value_; }
   Tensor failure() const { return isLogits_ ? sigmoid(-value_) : 1.0 - value_; }
   Tensor logSuccess() const { return isLogits_ ? -softplus(-value_) : log(value_); }
@@ -35,6 +37,20 @@ public:
   Tensor logTrial(const Tensor &outcome) const {
     return isLogits_ ? -softplus((1.0 - 2.0 * outcome) * value_)
                      : logSequence(outcome, 1.0 - outcome);
+  }
+
+  /// The log probability of a success, or else of something with the log probability `other`. It
+  /// keeps its slope at a chance of 0, and where exp(other) underflows.
+  Tensor logSuccessOr(const Tensor &other) const {
+    if (isLogits_)
+      return logaddexp(logSuccess(), logFailure() + other);
+    return where(value_ == 0.0, log1p(mulOrZero(value_, expm1(-other))) + other,
+                 log(value_ + failure() * exp(other)));
+  }
+  /// A tail at x of the law that is 0 after a success, from both tails of what it is otherwise.
+  Tensor logGatedTail(const Tensor &x, const Tensor &lower, const Tensor &upper, Tail tail) const {
+    return fromLesserTail(where(x >= 0.0, logSuccessOr(lower), logFailure() + lower),
+                          where(x >= 0.0, logFailure() + upper, logSuccessOr(upper)), tail);
   }
 
 private:

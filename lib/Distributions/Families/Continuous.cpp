@@ -1,10 +1,9 @@
-// Continuous families of numbers, other than those of LocationScale.cpp.
+// Continuous families of numbers that need no file of their own.
 
 #include "Distributions/Families/Parametric.h"
 #include "Distributions/LogSpace.h"
 #include "Distributions/Noise.h"
 #include "Distributions/Supports/Constraints.h"
-#include "Tensor/Primitives/Routines.h"
 #include "ppl/Distributions/Families.h"
 
 #include <numbers>
@@ -35,6 +34,14 @@ public:
     const Tensor half = 0.5 * df();
     return (-0.5 - half) * log1p(square((x - loc()) / scale()) / df()) - log(scale()) +
            (logHalfGammaRatio(half) - logSqrtTwoPi);
+  }
+  // Both tails beyond |z| are one of a beta law. That has no slope at 0, where a line takes over.
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    const Tensor z = (tail == Tail::Lower ? x - loc() : loc() - x) / scale();
+    const Tensor beyond = logBetaTail(0.5 * df(), 0.5, log(df()) - 2.0 * log(abs(z)), Tail::Lower) -
+                          std::numbers::ln2;
+    const Tensor peak = exp(logHalfGammaRatio(0.5 * df()) - logSqrtTwoPi);
+    return where(abs(z) < 1e-9, log(0.5 + z * peak), where(z < 0.0, beyond, log1p(-exp(beyond))));
   }
   bool hasRsample() const override { return true; }
   Tensor draw(const Shape &batch) const override {
@@ -150,11 +157,6 @@ protected:
   const Tensor &concentration() const { return concentration_; }
   const Tensor &rate() const { return rate_; }
   Tensor logConstant() const { return concentration() * log(rate()) - lgamma(concentration()); }
-  /// The log probability of a tail of Gamma(concentration, 1).
-  Tensor logStandardTail(const Tensor &x, Tail tail) const {
-    return call(tail == Tail::Lower ? Routine::LogGammaCdf : Routine::LogGammaSurvival,
-                {concentration(), x});
-  }
   Tensor logGammaDraw(const Shape &batch) const {
     return noise::logGamma(concentration(), batch) - log(rate());
   }
@@ -173,7 +175,7 @@ public:
     return xlogy(concentration() - 1.0, x) - rate() * x + logConstant();
   }
   Tensor logTail(const Tensor &x, Tail tail) const override {
-    return logStandardTail(rate() * x, tail);
+    return logGammaTail(concentration(), rate() * x, tail);
   }
   Tensor draw(const Shape &batch) const override {
     return positiveAndFinite(exp(logGammaDraw(batch)));
@@ -189,46 +191,35 @@ public:
     return (-1.0 - concentration()) * log(x) - rate() / x + logConstant();
   }
   Tensor logTail(const Tensor &x, Tail tail) const override {
-    return logStandardTail(rate() / x, opposite(tail));
+    return logGammaTail(concentration(), rate() / x, opposite(tail));
   }
   Tensor draw(const Shape &batch) const override {
     return positiveAndFinite(exp(-logGammaDraw(batch)));
   }
 };
 
-class VonMisesFamily final : public Parametric {
-public:
-  VonMisesFamily(const Tensor &loc, const Tensor &concentration)
-      : Parametric("VonMises", {{"loc", domains::number, loc},
-                                {"concentration", domains::finitePositive, concentration}}) {}
-
-  Constraint support() const override { return real; }
-  // κ (cos d - 1) is -2 κ sin²(d / 2), which does not cancel.
-  Tensor logDensity(const Tensor &x) const override {
-    return -2.0 * concentration() * square(sin(0.5 * (x - loc()))) -
-           (call(Routine::LogScaledBessel, {concentration()}) + 2 * logSqrtTwoPi);
-  }
-  Tensor draw(const Shape &batch) const override {
-    constexpr double turn = 2 * std::numbers::pi;
-    const Tensor angle = loc() + noise::vonMises(concentration(), batch);
-    return angle - turn * floor(angle / turn + 0.5);
-  }
-
-private:
-  const Tensor &loc() const { return parameter(0); }
-  const Tensor &concentration() const { return parameter(1); }
-};
+Tensor isProportion(const Tensor &x) { return (x > 0.0) & (x < 1.0); }
+constinit const Domain proportion{.expectation = "strictly between 0 and 1", .test = isProportion};
 
 class BetaFamily final : public Parametric {
 public:
   BetaFamily(const Tensor &concentration1, const Tensor &concentration0)
       : Parametric("Beta", {{"concentration1", domains::finitePositive, concentration1},
-                            {"concentration0", domains::finitePositive, concentration0}}) {}
+                            {"concentration0", domains::finitePositive, concentration0}}),
+        a_(parameter(0)), b_(parameter(1)), total_(a_ + b_) {}
+  BetaFamily(const Tensor &mean, const Tensor &concentration, std::string_view name)
+      : Parametric(name, {{"mean", proportion, mean},
+                          {"concentration", domains::finitePositive, concentration}}),
+        a_(parameter(0) * parameter(1)), b_((1.0 - parameter(0)) * parameter(1)),
+        total_(parameter(1)) {}
 
   Constraint support() const override { return unitInterval; }
   Tensor logDensity(const Tensor &x) const override {
     return xlogy(a() - 1.0, x) + xlog1py(b() - 1.0, -x) +
-           (lgamma(a() + b()) - lgamma(a()) - lgamma(b()));
+           (lgamma(total_) - lgamma(a()) - lgamma(b()));
+  }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return logBetaTail(a(), b(), logit(x), tail);
   }
   bool hasRsample() const override { return true; }
   // x / (x + y) for Gamma draws x and y, through their logarithms, since both may underflow.
@@ -238,8 +229,10 @@ public:
   }
 
 private:
-  const Tensor &a() const { return parameter(0); }
-  const Tensor &b() const { return parameter(1); }
+  const Tensor &a() const { return a_; }
+  const Tensor &b() const { return b_; }
+
+  Tensor a_, b_, total_;
 };
 
 class UniformFamily final : public Parametric {
@@ -284,11 +277,11 @@ Weibull::Weibull(const Operand &scale, const Operand &concentration)
     : Distribution(makeFamily<WeibullFamily>(scale, concentration)) {}
 Pareto::Pareto(const Operand &scale, const Operand &alpha)
     : Distribution(makeFamily<ParetoFamily>(scale, alpha)) {}
-VonMises::VonMises(const Operand &loc, const Operand &concentration)
-    : Distribution(makeFamily<VonMisesFamily>(loc, concentration)) {}
 Uniform::Uniform(const Operand &low, const Operand &high)
     : Distribution(makeFamily<UniformFamily>(low, high)) {}
 Beta::Beta(const Operand &concentration1, const Operand &concentration0)
     : Distribution(makeFamily<BetaFamily>(concentration1, concentration0)) {}
+BetaProportion::BetaProportion(const Operand &mean, const Operand &concentration)
+    : Distribution(makeFamily<BetaFamily>(mean, concentration, "BetaProportion")) {}
 
 } // namespace ppl

@@ -17,6 +17,9 @@ public:
 
   Constraint support() const override { return boolean; }
   Tensor logDensity(const Tensor &y) const override { return chance_.logTrial(y); }
+  Tensor logTail(const Tensor &, Tail tail) const override {
+    return tail == Tail::Lower ? chance_.logFailure() : chance_.logSuccess();
+  }
   Tensor draw(const Shape &batch) const override {
     return asReal(noise::uniform(batch) < chance_.success());
   }
@@ -56,6 +59,9 @@ public:
   Tensor logDensity(const Tensor &k) const override {
     const Tensor failures = n() - k;
     return logArrangements(k, failures) + chance_.logSequence(k, failures);
+  }
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    return logBetaTail(k + 1.0, n() - k, chance_.logOdds(), opposite(tail));
   }
   Tensor draw(const Shape &batch) const override {
     return noise::binomial(n(), chance_.success(), chance_.failure(), batch);
@@ -98,6 +104,9 @@ public:
 
   Constraint support() const override { return nonnegativeInteger; }
   Tensor logDensity(const Tensor &k) const override { return chance_.logSequence(1.0, k); }
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    return logExponentialTail(-(k + 1.0) * chance_.logFailure(), tail);
+  }
   Tensor draw(const Shape &batch) const override {
     return floor(log(noise::uniform(batch)) / chance_.logFailure());
   }
@@ -114,7 +123,12 @@ public:
   NegativeBinomialFamily(const Tensor &totalCount, const Chance &chance)
       : Parametric("NegativeBinomial", {{"total_count", domains::finiteNonnegative, totalCount},
                                         chance.parameter(belowOne)}),
-        chance_(chance) {}
+        r_(parameter(0)), chance_(chance) {}
+  NegativeBinomialFamily(const Tensor &mean, const Tensor &concentration)
+      : Parametric("NegativeBinomial2",
+                   {{"mean", domains::finitePositive, mean},
+                    {"concentration", domains::finitePositive, concentration}}),
+        r_(parameter(1)), chance_(logits(log(mean) - log(concentration))) {}
 
   Constraint support() const override { return nonnegativeInteger; }
   Tensor logDensity(const Tensor &k) const override {
@@ -123,6 +137,10 @@ public:
     return logRising(safe, k) - lgamma(k + 1.0) + chance_.logSequence(k, r()) +
            mulOrZero(k, where(degenerate, -infinity, 0.0));
   }
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    return where(r() == 0.0, tail == Tail::Lower ? 0.0 : -infinity,
+                 logBetaTail(r(), k + 1.0, -chance_.logOdds(), tail));
+  }
   // Poisson, with a rate from Gamma(r, 1 / odds).
   Tensor draw(const Shape &batch) const override {
     const Tensor rate = exp(noise::logGamma(r(), batch) + chance_.logOdds());
@@ -130,8 +148,9 @@ public:
   }
 
 private:
-  const Tensor &r() const { return parameter(0); }
+  const Tensor &r() const { return r_; }
 
+  Tensor r_;
   Chance chance_;
 };
 
@@ -144,6 +163,9 @@ public:
   Constraint support() const override { return nonnegativeInteger; }
   Tensor logDensity(const Tensor &k) const override {
     return logRising(a(), k) - lgamma(k + 1.0) - k * log1p(rate()) - a() * log1p(1.0 / rate());
+  }
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    return logBetaTail(a(), k + 1.0, log(rate()), tail);
   }
   Tensor draw(const Shape &batch) const override {
     return noise::poisson(exp(noise::logGamma(a(), batch) - log(rate())), batch);
@@ -158,6 +180,10 @@ Tensor logPoisson(const Tensor &rate, const Tensor &k) {
   return xlogy(k, rate) - rate - lgamma(k + 1.0);
 }
 
+Tensor logPoissonTail(const Tensor &rate, const Tensor &k, Tail tail) {
+  return logGammaTail(k + 1.0, rate, opposite(tail));
+}
+
 class PoissonFamily final : public Parametric {
 public:
   explicit PoissonFamily(const Tensor &rate)
@@ -165,10 +191,37 @@ public:
 
   Constraint support() const override { return nonnegativeInteger; }
   Tensor logDensity(const Tensor &k) const override { return logPoisson(rate(), k); }
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    return logPoissonTail(rate(), k, tail);
+  }
   Tensor draw(const Shape &batch) const override { return noise::poisson(rate(), batch); }
 
 private:
   const Tensor &rate() const { return parameter(0); }
+};
+
+Tensor isLogRate(const Tensor &x) { return x < infinity; }
+constinit const Domain belowInfinity{
+    .expectation = "a number below infinity", .onlyNan = true, .test = isLogRate};
+
+class LogRatePoissonFamily final : public Parametric {
+public:
+  explicit LogRatePoissonFamily(const Tensor &logRate)
+      : Parametric("Poisson", {{"log_rate", belowInfinity, logRate}}) {}
+
+  Constraint support() const override { return nonnegativeInteger; }
+  Tensor logDensity(const Tensor &k) const override {
+    return mulOrZero(k, t()) - exp(t()) - lgamma(k + 1.0);
+  }
+  // Where the rate would underflow, the first count of the upper tail is all of it.
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    const Tensor direct = logPoissonTail(exp(t()), k, tail);
+    return tail == Tail::Lower ? direct : where(t() < -negligibleLog, logDensity(k + 1.0), direct);
+  }
+  Tensor draw(const Shape &batch) const override { return noise::poisson(exp(t()), batch); }
+
+private:
+  const Tensor &t() const { return parameter(0); }
 };
 
 /// The density of a zero stays finite at an infinite rate, so that needs a test of its own.
@@ -178,14 +231,15 @@ constinit const Domain finiteRate{.expectation = "nonnegative and finite", .test
 class ZeroInflatedPoissonFamily final : public Parametric {
 public:
   ZeroInflatedPoissonFamily(const Tensor &rate, const Chance &gate)
-      : Parametric("ZeroInflatedPoisson",
-                   {{"rate", finiteRate, rate},
-                    gate.parameter(domains::probability, "gate", "gate_logits")}),
-        gate_(gate) {}
+      : Parametric("ZeroInflatedPoisson", {{"rate", finiteRate, rate}, gate.gate()}), gate_(gate) {}
 
   Constraint support() const override { return nonnegativeInteger; }
   Tensor logDensity(const Tensor &k) const override {
-    return where(k == 0, logZero(), gate_.logFailure() + logPoisson(rate(), k));
+    return where(k == 0, gate_.logSuccessOr(-rate()), gate_.logFailure() + logPoisson(rate(), k));
+  }
+  Tensor logTail(const Tensor &k, Tail tail) const override {
+    return gate_.logGatedTail(k, logPoissonTail(rate(), k, Tail::Lower),
+                              logPoissonTail(rate(), k, Tail::Upper), tail);
   }
   Tensor draw(const Shape &batch) const override {
     const Tensor isGated = noise::uniform(batch) < gate_.success();
@@ -194,15 +248,6 @@ public:
 
 private:
   const Tensor &rate() const { return parameter(0); }
-
-  /// log(g + (1 - g) exp(-rate)), with its slope at g = 0, and where the exponential underflows.
-  Tensor logZero() const {
-    if (gate_.isLogits())
-      return logaddexp(gate_.logSuccess(), gate_.logFailure() - rate());
-    const Tensor g = gate_.success();
-    return where(g == 0.0, log1p(mulOrZero(g, expm1(rate()))) - rate(),
-                 log(g + gate_.failure() * exp(-rate())));
-  }
 
   Chance gate_;
 };
@@ -222,6 +267,10 @@ NegativeBinomial::NegativeBinomial(const Operand &totalCount, const Operand &pro
 NegativeBinomial::NegativeBinomial(const Operand &totalCount, const Logits &logits)
     : Distribution(makeFamily<NegativeBinomialFamily>(totalCount, Chance(logits))) {}
 Poisson::Poisson(const Operand &rate) : Distribution(makeFamily<PoissonFamily>(rate)) {}
+Poisson::Poisson(const LogRate &logRate)
+    : Distribution(makeFamily<LogRatePoissonFamily>(logRate.value)) {}
+NegativeBinomial2::NegativeBinomial2(const Operand &mean, const Operand &concentration)
+    : Distribution(makeFamily<NegativeBinomialFamily>(mean, Tensor(concentration))) {}
 Geometric::Geometric(const Operand &probs)
     : Distribution(std::make_shared<GeometricFamily>(Chance(probs))) {}
 Geometric::Geometric(const Logits &logits)

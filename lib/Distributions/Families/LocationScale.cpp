@@ -167,6 +167,34 @@ public:
   }
 };
 
+/// The law of scale exp(z / concentration), for a standard logistic z.
+class LogLogisticFamily final : public Parametric {
+public:
+  LogLogisticFamily(const Tensor &scale, const Tensor &concentration)
+      : Parametric("LogLogistic", {{"scale", domains::positive, scale},
+                                   {"concentration", domains::finitePositive, concentration}}) {}
+
+  Constraint support() const override { return positive; }
+  Tensor logDensity(const Tensor &x) const override {
+    return StandardLogistic::logKernel(standardise(x)) - log(x) + log(concentration());
+  }
+  Tensor logTail(const Tensor &x, Tail tail) const override {
+    return StandardLogistic::logTail(standardise(x), tail);
+  }
+  Tensor quantile(const Tensor &p, Tail tail) const override {
+    return scale() * exp(StandardLogistic::quantile(p, tail) / concentration());
+  }
+  bool hasRsample() const override { return true; }
+  Tensor draw(const Shape &batch) const override {
+    return positiveAndFinite(quantile(noise::uniform(batch), Tail::Lower));
+  }
+
+private:
+  const Tensor &scale() const { return parameter(0); }
+  const Tensor &concentration() const { return parameter(1); }
+  Tensor standardise(const Tensor &x) const { return concentration() * (log(x) - log(scale())); }
+};
+
 } // namespace
 
 Normal::Normal(const Operand &loc, const Operand &scale)
@@ -185,5 +213,7 @@ HalfCauchy::HalfCauchy(const Operand &scale)
     : Distribution(makeFamily<Half<StandardCauchy>>(scale, "HalfCauchy")) {}
 LogNormal::LogNormal(const Operand &loc, const Operand &scale)
     : Distribution(makeFamily<LogNormalFamily>(loc, scale)) {}
+LogLogistic::LogLogistic(const Operand &scale, const Operand &concentration)
+    : Distribution(makeFamily<LogLogisticFamily>(scale, concentration)) {}
 
 } // namespace ppl

@@ -54,11 +54,9 @@ public:
   Constraint support() const override { return support_; }
   DType dtype() const override { return components_.dtype(); }
   std::vector<Requirement> requirements() const override {
-    std::vector<Requirement> inner = intoEvent(components_.family().requirements(), 1);
-    // Compiled code must test these, since other components would hide one whose density is -inf.
-    for (Requirement &requirement : inner)
-      requirement.onlyNan = false;
-    return concatenate(mixture_.family().requirements(), inner);
+    // Other components would hide one whose density is -inf.
+    return concatenate(mixture_.family().requirements(),
+                       alwaysTested(intoEvent(components_.family().requirements(), 1)));
   }
   Tensor logDensity(const Tensor &x) const override {
     return logAverage(logDensityAnywhere(components_, unsqueeze(x, axis())));

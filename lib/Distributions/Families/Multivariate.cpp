@@ -1,4 +1,4 @@
-// Families of vectors and matrices.
+// Families of vectors, and of their covariances.
 
 #include "Distributions/Families/Parametric.h"
 #include "Distributions/LogSpace.h"
@@ -40,11 +40,6 @@ private:
   const Tensor &a() const { return parameter(0); }
 };
 
-Tensor isCholeskyFactor(const Tensor &x) { return lowerCholesky.check(x); }
-constinit const Domain choleskyFactor{.eventRank = 2,
-                                      .expectation = "lower triangular with a positive diagonal",
-                                      .test = isCholeskyFactor};
-
 /// A mean vector. One without axes stands for the same mean in every component.
 Parameter locParameter(const Tensor &loc) {
   return {"loc", domains::number, loc, std::min<int64_t>(loc.rank(), 1)};
@@ -65,13 +60,6 @@ Tensor times(const Tensor &matrix, const Tensor &vector) {
   return squeeze(matmul(matrix, unsqueeze(vector, -1)), -1);
 }
 
-/// A lower triangle of standard normals, with χ draws of 2 `shapes` degrees of freedom on the
-/// diagonal.
-Tensor bartlettFactor(const Tensor &shapes, const Shape &batch, const Shape &sides) {
-  const Tensor logGamma = noise::logGamma(shapes, batch + sides.last(1));
-  return tril(noise::normal(batch + sides), -1) + diag(sqrt(2.0 * maximum(exp(logGamma), tiny)));
-}
-
 /// A covariance, given as it is or by its Cholesky factor.
 struct ScaleMatrix {
   explicit ScaleMatrix(const Covariance &given) : value(asReal(given.value)), isFactor(false) {}
@@ -79,16 +67,9 @@ struct ScaleMatrix {
 
   std::string_view name() const { return isFactor ? "scale_tril" : "covariance_matrix"; }
   Parameter parameter() const {
-    return {name(), isFactor ? choleskyFactor : domains::unchecked, value, 2};
+    return {name(), isFactor ? domains::choleskyFactor : domains::unchecked, value, 2};
   }
-  Shape sides(std::string_view family) const {
-    Shape sides = eventShapeOf(family, name(), value, 2);
-    if (!compatible(sides.first(1), sides.last(1)))
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("{}: {} must be square, but its shape is {}", family, name(),
-                              value.shape().str()));
-    return sides;
-  }
+  Shape sides(std::string_view family) const { return sidesOf(family, name(), value); }
   Shape vectors(std::string_view family, const Tensor &loc) const {
     return fitted(family, loc, sides(family).last(1), name(), value);
   }
@@ -152,6 +133,39 @@ private:
   const Tensor &loc() const { return parameter(0); }
 };
 
+class PrecisionNormalFamily final : public Parametric {
+public:
+  PrecisionNormalFamily(const Tensor &loc, const Tensor &matrix)
+      : Parametric(familyName, {locParameter(loc), {matrixName, domains::unchecked, matrix, 2}},
+                   fitted(familyName, loc, sidesOf(familyName, matrixName, matrix).last(1),
+                          matrixName, matrix)),
+        factor_(cholesky(parameter(1))) {}
+
+  Constraint support() const override { return realVector; }
+  std::vector<Requirement> requirements() const override {
+    std::vector<Requirement> result = Parametric::requirements();
+    result.push_back(
+        require(1, "symmetric and positive definite", isPositiveDefinite(parameter(1), factor_)));
+    return result;
+  }
+  Tensor logDensity(const Tensor &x) const override {
+    const Tensor d = x - parameter(0);
+    return 0.5 * (logDetOfFactor(factor_) - sum(d * times(parameter(1), d), -1)) -
+           Tensor(eventShape()[0]) * logSqrtTwoPi;
+  }
+  bool hasRsample() const override { return true; }
+  Tensor draw(const Shape &batch) const override {
+    const Tensor z = noise::normal(batch + eventShape() + Shape{1});
+    return parameter(0) + squeeze(solveTriangular(factor_, z, {.transpose = true}), -1);
+  }
+
+private:
+  static constexpr std::string_view familyName = "MultivariateNormal",
+                                    matrixName = "precision_matrix";
+
+  Tensor factor_;
+};
+
 class MultivariateStudentTFamily final : public Factored {
 public:
   MultivariateStudentTFamily(const Tensor &df, const Tensor &loc, const ScaleMatrix &matrix)
@@ -196,7 +210,8 @@ public:
            (0.5 * df() * (logDetOfFactor(factor()) + p * std::numbers::ln2) + logMultiGamma);
   }
   Tensor draw(const Shape &batch) const override {
-    const Tensor lower = matmul(tril(factor()), bartlettFactor(gammaShapes(), batch, eventShape()));
+    const Tensor lower =
+        matmul(tril(factor()), noise::bartlettFactor(gammaShapes(), batch, eventShape()));
     // With a df near its limit the matrix is often singular but for rounding. A few ulps on the
     // diagonal keep it in the support.
     const Tensor ridge = 1.0 + 0x1p-50 * dimension() * eye(eventShape()[0]);
@@ -252,43 +267,6 @@ private:
   const Tensor &covDiag() const { return parameter(2); }
 };
 
-/// The rows of the factor are independent. Row i, counted from zero, is a point of the upper unit
-/// hemisphere whose last coordinate squared is Beta(b_i, i / 2), with
-/// b_i = concentration + (dim - 1 - i) / 2.
-class LKJCholeskyFamily final : public Parametric {
-public:
-  LKJCholeskyFamily(const Tensor &concentration, const Size &dim)
-      : Parametric("LKJCholesky", {{"concentration", domains::finitePositive, concentration}},
-                   {dim, dim}) {
-    if (dim.peek() < 1 && dim.peek() != Size::unknown)
-      throw Error(ErrorKind::ShapeMismatch,
-                  fmt::format("LKJCholesky: dim must be at least 1, but it is {}", dim.peek()));
-  }
-
-  Description describe() const override {
-    Description description = Parametric::describe();
-    description.arguments.insert(description.arguments.begin(), sizeArgument("dim", dim()));
-    return description;
-  }
-  Constraint support() const override { return corrCholesky; }
-  Tensor logDensity(const Tensor &x) const override {
-    const Tensor rows = arange(1, dim()), half = 0.5 * rows, b = betaShapes(rows);
-    return sum((2.0 * b - 2.0) * log(slice(diagonal(x), -1, 1)), -1) -
-           sum(half * logPi + lgamma(b) - lgamma(b + half), -1);
-  }
-  // A row is i standard normals and a χ draw with 2 b_i degrees of freedom, scaled to length 1.
-  Tensor draw(const Shape &batch) const override {
-    const Tensor rows = bartlettFactor(betaShapes(arange(dim())), batch, eventShape());
-    return rows / sqrt(sum(square(rows), -1, {.keepDims = true}));
-  }
-
-private:
-  const Size &dim() const { return eventShape()[0]; }
-  Tensor betaShapes(const Tensor &rows) const {
-    return unsqueeze(parameter(0), -1) + 0.5 * (Tensor(dim() - 1) - rows);
-  }
-};
-
 } // namespace
 
 Dirichlet::Dirichlet(const Operand &concentration)
@@ -307,7 +285,7 @@ Wishart::Wishart(const Operand &df, const Covariance &covarianceMatrix)
     : Distribution(makeFamily<WishartFamily>(df, ScaleMatrix(covarianceMatrix))) {}
 Wishart::Wishart(const Operand &df, const ScaleTril &scaleTril)
     : Distribution(makeFamily<WishartFamily>(df, ScaleMatrix(scaleTril))) {}
-LKJCholesky::LKJCholesky(const Size &dim, const Operand &concentration)
-    : Distribution(makeFamily<LKJCholeskyFamily>(concentration, dim)) {}
+MultivariateNormal::MultivariateNormal(const Operand &loc, const Precision &precisionMatrix)
+    : Distribution(makeFamily<PrecisionNormalFamily>(loc, precisionMatrix.value)) {}
 
 } // namespace ppl

@@ -15,6 +15,32 @@ namespace {
                           fmt::join(shapes, ", ")));
 }
 
+Tensor isNumber(const Tensor &x) { return x == x; } // NOLINT(misc-redundant-expression)
+Tensor isPositive(const Tensor &x) { return x > 0.0; }
+Tensor isNonnegative(const Tensor &x) { return x >= 0.0; }
+Tensor isProbability(const Tensor &x) { return unitInterval.check(x); }
+Tensor isCount(const Tensor &x) { return nonnegativeInteger.check(x); }
+Tensor isReal(const Tensor &x) { return isFinite(x); }
+Tensor isCholeskyFactor(const Tensor &x) { return lowerCholesky.check(x); }
+
+} // namespace
+
+namespace domains {
+constinit const Domain number{.expectation = "a number", .onlyNan = true, .test = isNumber};
+constinit const Domain positive{.expectation = "positive", .test = isPositive};
+constinit const Domain finitePositive{
+    .expectation = "positive", .finite = true, .test = isPositive};
+constinit const Domain finiteNonnegative{
+    .expectation = "nonnegative", .finite = true, .test = isNonnegative};
+constinit const Domain probability{.expectation = "from 0 to 1", .test = isProbability};
+constinit const Domain count{.expectation = "a nonnegative whole number", .test = isCount};
+constinit const Domain finite{.expectation = "finite", .test = isReal};
+constinit const Domain choleskyFactor{.eventRank = 2,
+                                      .expectation = "lower triangular with a positive diagonal",
+                                      .test = isCholeskyFactor};
+constinit const Domain unchecked{};
+} // namespace domains
+
 Shape batchShapeOf(std::string_view family, std::initializer_list<Parameter> parameters) {
   Shape batch;
   for (const auto &[name, domain, value, eventRank] : parameters) {
@@ -30,26 +56,6 @@ Shape batchShapeOf(std::string_view family, std::initializer_list<Parameter> par
   return batch;
 }
 
-Tensor isNumber(const Tensor &x) { return x == x; } // NOLINT(misc-redundant-expression)
-Tensor isPositive(const Tensor &x) { return x > 0.0; }
-Tensor isNonnegative(const Tensor &x) { return x >= 0.0; }
-Tensor isProbability(const Tensor &x) { return unitInterval.check(x); }
-Tensor isCount(const Tensor &x) { return nonnegativeInteger.check(x); }
-
-} // namespace
-
-namespace domains {
-constinit const Domain number{.expectation = "a number", .onlyNan = true, .test = isNumber};
-constinit const Domain positive{.expectation = "positive", .test = isPositive};
-constinit const Domain finitePositive{
-    .expectation = "positive", .finite = true, .test = isPositive};
-constinit const Domain finiteNonnegative{
-    .expectation = "nonnegative", .finite = true, .test = isNonnegative};
-constinit const Domain probability{.expectation = "from 0 to 1", .test = isProbability};
-constinit const Domain count{.expectation = "a nonnegative whole number", .test = isCount};
-constinit const Domain unchecked{};
-} // namespace domains
-
 Shape eventShapeOf(std::string_view family, std::string_view name, const Tensor &value,
                    int64_t eventRank) {
   if (value.rank() < eventRank)
@@ -57,6 +63,14 @@ Shape eventShapeOf(std::string_view family, std::string_view name, const Tensor 
                 fmt::format("{}: {} needs {} or more axes, but its shape is {}", family, name,
                             eventRank, value.shape().str()));
   return value.shape().last(eventRank);
+}
+
+Shape sidesOf(std::string_view family, std::string_view name, const Tensor &value) {
+  Shape sides = eventShapeOf(family, name, value, 2);
+  if (!compatible(sides.first(1), sides.last(1)))
+    throw Error(ErrorKind::ShapeMismatch, fmt::format("{}: {} must be square, but its shape is {}",
+                                                      family, name, value.shape().str()));
+  return sides;
 }
 
 Argument sizeArgument(std::string name, const Size &size) {
@@ -86,13 +100,18 @@ Description Parametric::describe() const {
 }
 
 std::vector<Requirement> Parametric::requirements() const {
+  return requirementsOf(name_, parameters_);
+}
+
+std::vector<Requirement> requirementsOf(std::string_view family,
+                                        std::span<const Parameter> parameters) {
   std::vector<Requirement> result;
-  result.reserve(parameters_.size());
-  for (const auto &[name, domain, value, eventRank] : parameters_) {
+  result.reserve(parameters.size());
+  for (const auto &[name, domain, value, eventRank] : parameters) {
     if (domain->test)
       result.push_back({.eventRank = domain->eventRank,
                         .expectation = domain->expectation,
-                        .family = name_,
+                        .family = family,
                         .holds = domain->test(value),
                         .innerRank = eventRank - domain->eventRank,
                         .onlyNan = domain->onlyNan,
@@ -100,7 +119,7 @@ std::vector<Requirement> Parametric::requirements() const {
                         .value = value});
     if (domain->finite)
       result.push_back({.expectation = "finite",
-                        .family = name_,
+                        .family = family,
                         .holds = value < infinity,
                         .innerRank = eventRank,
                         .onlyNan = true,

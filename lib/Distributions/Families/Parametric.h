@@ -30,6 +30,8 @@ extern const Domain finitePositive;
 extern const Domain finiteNonnegative;
 extern const Domain probability;
 extern const Domain count;
+extern const Domain finite;
+extern const Domain choleskyFactor;
 /// For a parameter that needs no test, or one that involves other parameters.
 extern const Domain unchecked;
 } // namespace domains
@@ -45,6 +47,12 @@ struct Parameter {
   /// The number of trailing axes that are not batch axes.
   int64_t eventRank;
 };
+
+/// What the domains of some parameters of a family ask.
+std::vector<Requirement> requirementsOf(std::string_view family,
+                                        std::span<const Parameter> parameters);
+/// The shape to which their batch axes broadcast. Throws ErrorKind::ShapeMismatch if there is none.
+Shape batchShapeOf(std::string_view family, std::initializer_list<Parameter> parameters);
 
 class Parametric : public Family {
 public:
@@ -69,6 +77,9 @@ private:
 /// The last `eventRank` sizes of a parameter. Throws ErrorKind::ShapeMismatch if it has fewer.
 Shape eventShapeOf(std::string_view family, std::string_view name, const Tensor &value,
                    int64_t eventRank);
+
+/// The same for square matrices.
+Shape sidesOf(std::string_view family, std::string_view name, const Tensor &value);
 
 /// A size as an argument: a number, or a tensor if it is symbolic.
 Argument sizeArgument(std::string name, const Size &size);

@@ -116,13 +116,9 @@ public:
     return logaddexp(logDensityAnywhere(base(), y), logDensityAnywhere(base(), -y));
   }
   Tensor logTail(const Tensor &y, Tail tail) const override {
-    const Tensor left = logTailAnywhere(base(), -y, Tail::Lower);
-    const Tensor right = logTailAnywhere(base(), y, Tail::Upper);
-    if (tail == Tail::Upper)
-      return logaddexp(left, right);
-    // The mass from -y to y, measured from the side with less beyond it.
-    return where(left <= right, logDiffExp(logTailAnywhere(base(), y, Tail::Lower), left),
-                 logDiffExp(logTailAnywhere(base(), -y, Tail::Upper), right));
+    return tail == Tail::Lower ? logMassBetween(base(), -y, y)
+                               : logaddexp(logTailAnywhere(base(), -y, Tail::Lower),
+                                           logTailAnywhere(base(), y, Tail::Upper));
   }
   Tensor draw(const Shape &batch) const override { return abs(Wrapper::draw(batch)); }
   std::optional<Tensor> point() const override {
@@ -132,11 +128,12 @@ public:
 };
 
 void checkContinuous(std::string_view caller, const Distribution &base) {
-  if (base.support().isDiscrete())
+  const bool isDiscrete = base.support().isDiscrete();
+  if (isDiscrete || hasAtoms(base.support()))
     throw Error(ErrorKind::Unsupported,
-                fmt::format("{} needs a continuous base, but {} is discrete; apply the function to "
-                            "its draw instead",
-                            caller, withoutWrappers(base).name()));
+                fmt::format("{} needs a continuous base, but {} is {}discrete; apply the function "
+                            "to its draw instead",
+                            caller, withoutWrappers(base).name(), isDiscrete ? "" : "partly "));
 }
 
 Distribution transformed(const Distribution &given, const Transform &transform) {

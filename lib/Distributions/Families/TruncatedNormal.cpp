@@ -15,12 +15,6 @@ using namespace detail;
 
 namespace {
 
-/// log(Φ(b) - Φ(a))
-Tensor logMassBetween(const Tensor &a, const Tensor &b) {
-  const Tensor mirrored = a > -b;
-  return logDiffExp(logNdtr(where(mirrored, -a, b)), logNdtr(where(mirrored, -b, a)));
-}
-
 class TruncatedNormalFamily final : public Parametric {
 public:
   TruncatedNormalFamily(const Tensor &loc, const Tensor &scale, const Tensor &low,
@@ -43,11 +37,8 @@ public:
   }
   Tensor logTail(const Tensor &x, Tail tail) const override {
     const Tensor z = standardise(x);
-    const Tensor below = logMassBetween(bound(low()), z) - logMass();
-    const Tensor above = logMassBetween(z, bound(high())) - logMass();
-    const Tensor own = tail == Tail::Lower ? below : above;
-    const Tensor other = tail == Tail::Lower ? above : below;
-    return where(own <= other, own, log1mexp(other));
+    return fromLesserTail(logNormalMass(bound(low()), z) - logMass(),
+                          logNormalMass(z, bound(high())) - logMass(), tail);
   }
   // Φ(z) is the mean of its values at the bounds, weighted by the two tails. So is Φ(-z).
   Tensor quantile(const Tensor &p, Tail tail) const override {
@@ -81,7 +72,7 @@ private:
       return logNdtr(-bound(low()));
     if (literalOf(low()) == -HUGE_VAL)
       return logNdtr(bound(high()));
-    return logMassBetween(bound(low()), bound(high()));
+    return logNormalMass(bound(low()), bound(high()));
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "Distributions/Axes.h"
 #include "Distributions/Guards.h"
+#include "Distributions/Supports/Constraints.h"
 #include "Tensor/Graph/Node.h"
 #include "Tensor/Limits.h"
 
@@ -181,6 +182,69 @@ Distribution Distribution::mask(const Operand &mask) const {
                 fmt::format("{}: a mask of shape {} does not broadcast against the batch shape {}",
                             withoutWrappers(*this).name(), mask.shape().str(), batchShape().str()));
   return Distribution(std::make_shared<Masked>(*this, *std::move(batch), asBool(mask)));
+}
+
+static Shape batchOfScalars(std::string_view wrapper, const Distribution &base,
+                            std::initializer_list<Tensor> parameters) {
+  if (base.eventRank() > 0)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("{} needs scalar events, but the event shape is {}; call toEvent() on "
+                            "the result",
+                            wrapper, base.eventShape().str()));
+  if (const auto *expanded = as<Expanded>(base); as<Masked>(expanded ? expanded->base() : base))
+    throw Error(ErrorKind::Unsupported,
+                fmt::format("the base of {} is masked; call mask() on the result", wrapper));
+  Shape batch = base.batchShape();
+  for (const Tensor &parameter : parameters) {
+    std::optional<Shape> wider =
+        parameter.defined() ? tryBroadcast(batch, parameter.shape()) : batch;
+    if (!wider)
+      throw Error(ErrorKind::ShapeMismatch,
+                  fmt::format("{}: a parameter of shape {} does not broadcast against the batch "
+                              "shape {}",
+                              wrapper, parameter.shape().str(), batch.str()));
+    batch = *std::move(wider);
+  }
+  return batch;
+}
+
+ScalarWrapper::ScalarWrapper(std::string_view name, const Distribution &base,
+                             std::initializer_list<Tensor> parameters)
+    : Wrapper(base, batchOfScalars(name, base, parameters), {}), name_(name) {}
+
+std::vector<Requirement> ScalarWrapper::requirements() const {
+  return alwaysTested(Wrapper::requirements());
+}
+
+bool ScalarWrapper::hasEnumerateSupport() const {
+  const Constraint own = support();
+  if (!own.isDiscrete())
+    return false;
+  const Bounds bounds = extentOf(own);
+  return literalOf(bounds.lower) != -infinity && literalOf(bounds.upper) != infinity;
+}
+
+Tensor ScalarWrapper::supportValues() const {
+  if (!hasEnumerateSupport())
+    return Wrapper::supportValues();
+  const Bounds bounds = extentOf(support());
+  const Tensor least = min(bounds.lower);
+  return cast(least + arange(Size(max(bounds.upper) - least + 1.0)), dtype());
+}
+
+Requirement ScalarWrapper::require(std::string_view parameter, const Tensor &value,
+                                   std::string_view expectation, Tensor holds) const {
+  return {.expectation = expectation,
+          .family = name_,
+          .holds = std::move(holds),
+          .parameter = parameter,
+          .value = value};
+}
+
+std::vector<Requirement> detail::alwaysTested(std::vector<Requirement> requirements) {
+  for (Requirement &requirement : requirements)
+    requirement.onlyNan = false;
+  return requirements;
 }
 
 const Distribution &detail::withoutWrappers(const Distribution &distribution) {

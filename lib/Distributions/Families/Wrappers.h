@@ -35,6 +35,32 @@ private:
   Distribution base_;
 };
 
+/// A law that is made from that of a family of numbers. One of counts with bounds can be
+/// enumerated.
+class ScalarWrapper : public Wrapper {
+public:
+  /// Some of the parameters may be undefined. Throws if they do not broadcast against the base, or
+  /// if that has an event shape or a mask.
+  ScalarWrapper(std::string_view name, const Distribution &base,
+                std::initializer_list<Tensor> parameters);
+
+  std::string_view name() const final { return name_; }
+  bool hasRsample() const override { return false; }
+  std::vector<Requirement> requirements() const override;
+  bool hasEnumerateSupport() const override;
+  Tensor supportValues() const final;
+
+protected:
+  Requirement require(std::string_view parameter, const Tensor &value, std::string_view expectation,
+                      Tensor holds) const;
+
+private:
+  std::string_view name_;
+};
+
+/// The requirements of a base whose bare density need not show that they fail.
+std::vector<Requirement> alwaysTested(std::vector<Requirement> requirements);
+
 /// The distribution inside any expand(), toEvent() and mask().
 const Distribution &withoutWrappers(const Distribution &distribution);
 

@@ -78,6 +78,44 @@ public:
   Tensor logDetJacobian(const Tensor &x) const override { return sum(x, -1); }
 };
 
+/// Along each axis, the reflection that takes (x, 0) into the plane of sum 0. It keeps lengths, so
+/// it treats all elements alike, and has no Jacobian with respect to the area of that plane.
+class OntoZeroSum final : public Bijection {
+public:
+  using Bijection::Bijection;
+
+  int64_t domainEventRank() const override { return codomain().eventRank(); }
+  Tensor forward(const Tensor &x) const override {
+    Tensor y = x;
+    for (int64_t axis = -domainEventRank(); axis < 0; ++axis) {
+      const Tensor root = sqrt(y.size(axis) + 1), last = -sum(y, axis, {.keepDims = true}) / root;
+      y = cat({y + last / (root + 1.0), last}, axis);
+    }
+    return y;
+  }
+  Tensor inverse(const Tensor &y) const override {
+    Tensor x = y;
+    for (int64_t axis = -domainEventRank(); axis < 0; ++axis) {
+      const Size size = x.size(axis);
+      x = slice(x, axis, 0, size - 1) - slice(x, axis, size - 1) / (sqrt(size) + 1.0);
+    }
+    return x;
+  }
+  Tensor logDetJacobian(const Tensor &) const override { return 0.0; }
+  Shape forwardShape(const Shape &shape) const override { return grown(shape, 1); }
+  Shape inverseShape(const Shape &shape) const override { return grown(shape, -1); }
+
+private:
+  Shape grown(Shape shape, int64_t by) const {
+    for (int64_t axis = -domainEventRank(); axis < 0; ++axis) {
+      if (by < 0 && shape[axis].peek() == 0)
+        throw Error(ErrorKind::ShapeMismatch, "an axis with sum 0 needs at least one element");
+      shape = shape.with(axis, shape[axis] + by);
+    }
+    return shape;
+  }
+};
+
 /// The lower triangle of a square matrix, listed by rows. Its tables fix the size as a number.
 class Triangle {
 public:
@@ -197,9 +235,9 @@ public:
 };
 
 /// L_ij is the fraction tanh(x_ij) of the length left in row i, which then shrinks by sech(x_ij).
-class OntoCorrCholesky final : public OntoMatrix {
+class OntoCorrCholesky : public OntoMatrix {
 public:
-  OntoCorrCholesky() : OntoMatrix(corrCholesky, true) {}
+  explicit OntoCorrCholesky(const Constraint &codomain) : OntoMatrix(codomain, true) {}
 
   Tensor forward(const Tensor &x) const override {
     const Triangle triangle = filledBy(x);
@@ -220,11 +258,28 @@ public:
     return sum((triangle.rows() - triangle.columns() + 1) * logSech(x), -1);
   }
 
-private:
+protected:
   /// sech² x = 4 σ(2x) σ(-2x)
   static Tensor logSech(const Tensor &x) {
     const Tensor twice = 2.0 * x;
     return std::numbers::ln2 - 0.5 * (softplus(twice) + softplus(-twice));
+  }
+};
+
+/// L Lᵀ, for L from the bijection above.
+class OntoCorrMatrix final : public OntoCorrCholesky {
+public:
+  OntoCorrMatrix() : OntoCorrCholesky(corrMatrix) {}
+
+  Tensor forward(const Tensor &x) const override {
+    const Tensor factor = OntoCorrCholesky::forward(x);
+    return where(eye(factor.size(-1)), 1.0, matmul(factor, transpose(factor)));
+  }
+  Tensor inverse(const Tensor &y) const override { return OntoCorrCholesky::inverse(cholesky(y)); }
+  // L ↦ L Lᵀ adds the factor L_ii, which is the product of the sech(x_ij), for each later row.
+  Tensor logDetJacobian(const Tensor &x) const override {
+    const Triangle triangle = filledBy(x);
+    return sum((triangle.side() - triangle.columns()) * logSech(x), -1);
   }
 };
 
@@ -236,7 +291,13 @@ Transform positiveOrderedBijection() { return Transform(std::make_shared<OntoPos
 Transform lowerCholeskyBijection() {
   return Transform(std::make_shared<OntoLowerCholesky>(lowerCholesky));
 }
-Transform corrCholeskyBijection() { return Transform(std::make_shared<OntoCorrCholesky>()); }
+Transform corrCholeskyBijection() {
+  return Transform(std::make_shared<OntoCorrCholesky>(corrCholesky));
+}
+Transform corrMatrixBijection() { return Transform(std::make_shared<OntoCorrMatrix>()); }
+Transform zeroSumBijection(const Constraint &zeroSum) {
+  return Transform(std::make_shared<OntoZeroSum>(zeroSum));
+}
 Transform positiveDefiniteBijection() {
   return Transform(std::make_shared<OntoPositiveDefinite>());
 }

@@ -47,6 +47,28 @@ Tensor isCovariance(const Tensor &x) {
   return isPositiveDefinite(x, cholesky(x));
 }
 
+Tensor isCorrelation(const Tensor &x) { return isCovariance(x) & all(isNearOne(diagonal(x)), -1); }
+
+class ZeroSum final : public ConstraintRule {
+public:
+  explicit ZeroSum(int64_t dims) : dims_(dims) {}
+
+  Description describe() const override { return {"zero_sum", {{"dims", dims_}}}; }
+  std::string phrase() const override { return "numbers with sum 0"; }
+  Tensor check(const Tensor &x) const override {
+    Tensor holds = allOfLast(isFinite(x), dims_);
+    for (int64_t axis = -dims_; axis < 0; ++axis)
+      holds =
+          holds & allOfLast(abs(sum(x, axis)) <= tolerance * (1.0 + sum(abs(x), axis)), dims_ - 1);
+    return holds;
+  }
+  int64_t eventRank() const override { return dims_; }
+  Transform bijection(const Constraint &self) const override { return zeroSumBijection(self); }
+
+private:
+  int64_t dims_;
+};
+
 /// A constraint without parameters.
 class Fixed final : public ConstraintRule {
 public:
@@ -118,6 +140,9 @@ constinit const Fixed corrCholeskyRule("corr_cholesky",
                                        isCorrCholesky, corrCholeskyBijection);
 constinit const Fixed positiveDefiniteRule("positive_definite", "symmetric and positive definite",
                                            2, isCovariance, positiveDefiniteBijection);
+constinit const Fixed corrMatrixRule("corr_matrix",
+                                     "symmetric and positive definite with a unit diagonal", 2,
+                                     isCorrelation, corrMatrixBijection);
 
 } // namespace
 
@@ -128,6 +153,15 @@ constinit const Constraint positiveOrdered(&positiveOrderedRule);
 constinit const Constraint lowerCholesky(&lowerCholeskyRule);
 constinit const Constraint corrCholesky(&corrCholeskyRule);
 constinit const Constraint positiveDefinite(&positiveDefiniteRule);
+constinit const Constraint corrMatrix(&corrMatrixRule);
+
+template <>
+Constraint zeroSum(int64_t dims) {
+  if (dims < 1)
+    throw Error(ErrorKind::BadUsage,
+                fmt::format("zeroSum: dims must be at least 1, but it is {}", dims));
+  return Constraint(std::make_shared<ZeroSum>(dims));
+}
 
 Constraint independent(const Constraint &base, int64_t dims) {
   if (dims < 0)

@@ -30,5 +30,7 @@ Transform positiveOrderedBijection();
 Transform lowerCholeskyBijection();
 Transform corrCholeskyBijection();
 Transform positiveDefiniteBijection();
+Transform corrMatrixBijection();
+Transform zeroSumBijection(const Constraint &zeroSum);
 
 } // namespace ppl::detail

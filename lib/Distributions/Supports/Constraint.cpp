@@ -131,6 +131,24 @@ private:
   Tensor direction_;
 };
 
+class WithAtoms final : public ConstraintRule {
+public:
+  explicit WithAtoms(Constraint base) : base_(std::move(base)) {}
+
+  Description describe() const override { return {"with_atoms", {{"base", base_}}}; }
+  std::string phrase() const override { return base_.phrase(); }
+  Tensor check(const Tensor &x) const override { return base_.check(x); }
+  Transform bijection(const Constraint &) const override {
+    throw Error(ErrorKind::Unsupported,
+                "a continuous value that is censored or may be exactly zero can only be observed; "
+                "mask the rows in which it is missing, or draw it from its parts");
+  }
+  const Constraint &base() const { return base_; }
+
+private:
+  Constraint base_;
+};
+
 class Discrete : public ConstraintRule {
 public:
   bool isDiscrete() const final { return true; }
@@ -162,6 +180,7 @@ public:
   Tensor check(const Tensor &x) const override {
     return isWhole(x) & (x >= lower_) & (x <= upper_);
   }
+  Bounds bounds() const { return {asReal(lower_), asReal(upper_)}; }
 
 private:
   Tensor lower_;
@@ -299,9 +318,26 @@ Bounds detail::extentOf(const Constraint &constraint) {
     const Tensor up = ray.direction > 0.0;
     return {where(up, ray.bound, -infinity), where(up, infinity, ray.bound)};
   }
+  if (const auto *mixed = dynamic_cast<const WithAtoms *>(&constraint.rule()))
+    return extentOf(mixed->base());
+  if (const auto *integers = dynamic_cast<const IntegerInterval *>(&constraint.rule()))
+    return integers->bounds();
+  if (sameRule(constraint, boolean) || sameRule(constraint, nonnegativeInteger))
+    return {0.0, sameRule(constraint, boolean) ? 1.0 : infinity};
   const Bounds bounds = boundsOf(constraint).value_or(Bounds{});
   return {bounds.lower.defined() ? bounds.lower : -infinity,
           bounds.upper.defined() ? bounds.upper : infinity};
+}
+
+Constraint detail::withAtoms(const Constraint &base) {
+  if (base.eventRank() > 0)
+    throw Error(ErrorKind::ShapeMismatch,
+                fmt::format("with_atoms needs a set of numbers, but {} is none", base.name()));
+  return hasAtoms(base) || base.isDiscrete() ? base : Constraint(std::make_shared<WithAtoms>(base));
+}
+
+bool detail::hasAtoms(const Constraint &constraint) {
+  return dynamic_cast<const WithAtoms *>(&coreOf(constraint).rule()) != nullptr;
 }
 
 Constraint detail::halfLine(const Tensor &bound, const Tensor &direction) {

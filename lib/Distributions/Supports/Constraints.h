@@ -34,6 +34,11 @@ std::optional<Ray> halfLineOf(const Constraint &constraint);
 /// Both bounds of a set of numbers, which are infinite where none is known.
 Bounds extentOf(const Constraint &constraint);
 
+/// The support of a law on the reals that gives some single values a probability. It has no
+/// bijection, since no sampler of densities could reach those.
+Constraint withAtoms(const Constraint &base);
+bool hasAtoms(const Constraint &constraint);
+
 /// Vectors of nonnegative whole numbers with a given sum, and those with the sum 1.
 Constraint countsSummingTo(const Tensor &totalCount);
 extern const Constraint oneHot;

@@ -1,13 +1,10 @@
 // The functions of a user that become the bodies of nodes: whileLoop and withGradient.
 
-#include "Distributions/Noise.h"
-#include "Effects/ControlFlow/ScanRecorder.h"
+#include "Effects/ControlFlow/Computing.h"
 #include "Tensor/Derivatives/Adjoint.h"
 #include "Tensor/Graph/Recording.h"
-#include "Tensor/Regions/Recurrence.h"
 #include "Tensor/Regions/While.h"
 #include "Tensor/Regions/WithGradient.h"
-#include "ppl/Effects/Scope.h"
 #include "ppl/Effects/While.h"
 #include "ppl/Effects/WithGradient.h"
 #include "ppl/Tensor/Operations.h"
@@ -21,50 +18,6 @@ namespace ppl {
 using namespace detail;
 
 namespace {
-
-/// While alive, lets a function only compute. If it is traced, a scan in it is a tensor operation.
-class Computing : StepBlindMessenger, NoiseSource, ModelRecorder {
-public:
-  Computing(const char *function, bool isTraced)
-      : function_(function), installation_(*this), outer_(Stack::current().recorder) {
-    if (isTraced)
-      Stack::current().recorder = this;
-  }
-  ~Computing() override { Stack::current().recorder = outer_; }
-
-private:
-  [[noreturn]] void refuse(const char *what) const {
-    throw Error(ErrorKind::Unsupported,
-                fmt::format("the functions of {} cannot {}; do that before it, or use a scan",
-                            function_, what));
-  }
-
-  void processSample(Message &) override { refuse("hold a site or a plate"); }
-  Tensor uniform(const Shape &) override { refuse("draw random numbers"); }
-  Tensor normal(const Shape &shape) override { return uniform(shape); }
-  Tensor distinctIndices(int64_t, int64_t, const Shape &shape) override { return uniform(shape); }
-
-  ScanStep scan(const Size &length, const std::vector<Tensor> &init,
-                const ScanBody &body) override {
-    Loop loop{length, makeStepIndex()};
-    std::vector<Tensor> previous;
-    for (const Tensor &first : init)
-      previous.push_back(makeStepValue(first.dtype(), first.shape()));
-    ScanStep step = body(previous, loop.index);
-    for (size_t i = 0; i < init.size(); ++i)
-      loop.carries.push_back({previous[i], init[i], step.carry[i]});
-    StepStacker stack(loop);
-    for (Tensor &carry : step.carry)
-      carry = select(stack.expanded(carry), 0, -1);
-    for (Tensor &output : step.outputs)
-      output = stack.expanded(output);
-    return step;
-  }
-
-  const char *function_;
-  Installation installation_;
-  ModelRecorder *outer_;
-};
 
 /// One step of a whileLoop, on a state that has the condition and then the user's carry.
 struct WhileStep {

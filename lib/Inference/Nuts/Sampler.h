@@ -35,6 +35,8 @@ struct Transition {
   double stepSize = 0;
   /// The gradients, and the points of the trajectory, which are fewer if steps were refined.
   int64_t steps = 0, points = 0;
+  /// The equations that the model could not solve on the way.
+  int64_t failedSolves = 0;
 };
 
 /// One chain's point and the No-U-Turn transition, with multinomial sampling and the generalised

@@ -22,6 +22,7 @@ constexpr double fitShare = 0.1;
 constexpr size_t leastSubspace = 8;
 /// The draws that fit the coefficients, and those that are carried into the new coordinates.
 constexpr size_t drawsForCoefficients = 24, drawsCarried = 64;
+constexpr int mostHalvings = 6;
 /// A chain is moved only from a region with less than exp(-this) times the mass of another.
 constexpr double negligibleLogMass = 10;
 
@@ -81,7 +82,7 @@ Warmup::Warmup(Sampler &sampler, Coordinates &coordinates, const RunSettings &ru
 
 void Warmup::scout(const Density &original, const Init &init) {
   scouts_.explore({sampler_.position(), sampler_.position() + sampler_.dimension()}, original, init,
-                  run_.warmup);
+                  3 * run_.warmup / 2);
   if (!scouts_.reports().empty())
     startAt(scouts_.reports().front());
 }
@@ -89,6 +90,19 @@ void Warmup::scout(const Density &original, const Init &init) {
 void Warmup::startAt(const Scouts::Report &report) {
   const Path path = scouts_.settleAt(report);
   sampler_.moveTo(path.point);
+  // In many dimensions a peak is so far from the typical set that no step can leave it. So the
+  // chain starts at a draw from the approximation, moved in until it is no lower than a typical
+  // one.
+  const double lowest = sampler_.logDensity() - static_cast<double>(sampler_.dimension());
+  const Eigen::Map<const Eigen::VectorXd> peak(path.point.data(), std::ssize(path.point));
+  Eigen::VectorXd start;
+  path.normal.draw(random_, start);
+  for (int halvings = 0; halvings <= mostHalvings; ++halvings) {
+    sampler_.moveTo({start.data(), path.point.size()});
+    if (sampler_.logDensity() >= lowest)
+      break;
+    start = halvings + 1 < mostHalvings ? (0.5 * (start + peak)).eval() : peak;
+  }
   std::ranges::copy(path.normal.scale, sampler_.geometry().scale());
   sampler_.geometry().setDirections({}, {});
   older_.clear();

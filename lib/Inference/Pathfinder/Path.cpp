@@ -18,9 +18,13 @@ class Memory {
 public:
   static constexpr Index capacity = 6;
 
-  explicit Memory(Index dimension)
-      : diagonal_(VectorXd::Ones(dimension)), moves_(dimension, capacity),
-        pulls_(dimension, capacity) {}
+  explicit Memory(Index dimension) : moves_(dimension, capacity), pulls_(dimension, capacity) {}
+
+  /// Until there is a curvature, a steep coordinate is taken to be a narrow one, and none moves by
+  /// more than 1. A scale that many effects share would otherwise collapse before they had moved.
+  void startFrom(const VectorXd &gradient) {
+    diagonal_ = gradient.cwiseAbs().cwiseMax(1.0).cwiseInverse();
+  }
 
   bool empty() const { return added_ == 0; }
 
@@ -93,6 +97,7 @@ public:
       : density_(density), options_(options), random_(random), memory_(std::ssize(start)) {
     here_.x = VectorXd::Map(start.data(), std::ssize(start));
     evaluate(here_);
+    memory_.startFrom(here_.gradient);
   }
 
   Path climb() && {
@@ -134,14 +139,7 @@ private:
     ++path_.gradients;
   }
 
-  /// Until there is a curvature, no coordinate moves by more than 1.
-  void aim() {
-    direction_ = here_.gradient;
-    if (memory_.empty())
-      direction_ /= std::max(direction_.lpNorm<Eigen::Infinity>(), 1.0);
-    else
-      memory_.apply(direction_);
-  }
+  void aim() { memory_.apply(direction_ = here_.gradient); }
 
   /// Brackets a step that meets the weak Wolfe conditions, and leaves its end in next_. Failing
   /// that, any step that gains enough will do.

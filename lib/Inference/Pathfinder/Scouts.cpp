@@ -6,9 +6,9 @@
 namespace ppl::detail {
 namespace {
 
+/// Three starts in four may lead to a minor mode, as when two rates can trade places.
 constexpr int mostScouts = 16;
-/// So many must end within `samePeak` of the highest log density.
-constexpr int enoughAgreeing = 4;
+/// Log densities that differ by less than this count as equal.
 constexpr double samePeak = 2;
 
 } // namespace
@@ -68,11 +68,7 @@ Scouts::Scouts(Coordinates &coordinates, std::function<bool()> isHalted, Philox 
 void Scouts::explore(const Coordinates::Point &first, const Density &original, const Init &init,
                      int64_t budget) {
   PathOptions options = options_;
-  double highest = -HUGE_VAL;
-  for (int sent = 0, agreeing = 0;
-       sent < mostScouts && (agreeing < enoughAgreeing || gradients_ < budget / 4) &&
-       gradients_ < budget && !options.isHalted();
-       ++sent) {
+  for (int sent = 0; sent < mostScouts && gradients_ < budget && !options.isHalted(); ++sent) {
     std::optional<Coordinates::Point> start = first;
     if (sent > 0) {
       const uint64_t seed = random_();
@@ -83,8 +79,6 @@ void Scouts::explore(const Coordinates::Point &first, const Density &original, c
       continue;
     Path path = followPath(coordinates_.density(), *start, options, random_);
     gradients_ += path.gradients;
-    agreeing = path.peak > highest + samePeak ? 1 : agreeing + (path.peak > highest - samePeak);
-    highest = std::max(highest, path.peak);
     if (path.found()) {
       options.floor = path.peak + samePeak;
       Coordinates::Point q = coordinates_.restore(path.point);

@@ -30,8 +30,7 @@ public:
 
   Scouts(Coordinates &coordinates, std::function<bool()> isHalted, Philox &random);
 
-  /// Sends one from `first`, and others from new starts until enough agree on the highest peak or
-  /// the budget of gradients is spent. A quarter of that is spent even if they agree.
+  /// Sends one from `first`, and others from new starts while the budget of gradients lasts.
   void explore(const Coordinates::Point &first, const Density &original, const Init &init,
                int64_t budget);
   /// Those that found an approximation, in the order sent. Of the later ones, only those that went

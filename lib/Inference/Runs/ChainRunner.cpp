@@ -3,6 +3,7 @@
 #include "Inference/Nuts/Warmup.h"
 #include "Inference/Runs/ChainRecord.h"
 #include "Inference/Start.h"
+#include "Tensor/Primitives/Fault.h"
 #include "Tensor/Random/Streams.h"
 
 #include <fmt/core.h>
@@ -139,6 +140,8 @@ void ChainRunner::draw(ChainRecord &record) {
   sampler_.setRefines(adaptation.refinesSteps && !run_.plain);
   progress_.phase = Progress::Phase::Sampling;
   bool divergent = false;
+  const SolveTally &tally = SolveTally::ofThread();
+  int64_t failures = tally.failures;
   while (progress_.done < progress_.total) {
     const std::optional<Transition> transition = sampler_.transition(adaptation.stepSize);
     if (!transition)
@@ -147,7 +150,9 @@ void ChainRunner::draw(ChainRecord &record) {
     if ((progress_.done + 1 - run_.warmup) % run_.thin == 0) {
       Transition kept = *transition;
       kept.divergent = std::exchange(divergent, false);
+      kept.failedSolves = tally.failures - failures;
       record.add(sampler_, coordinates_, mix(seeds_.integrated, progress_.done), kept);
+      failures = tally.failures;
     }
     observer_(progress_, *transition);
   }

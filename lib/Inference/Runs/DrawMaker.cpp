@@ -3,6 +3,7 @@
 #include "Inference/SummedOutDraws.h"
 #include "Tensor/Failure.h"
 #include "Tensor/Graph/Node.h"
+#include "Tensor/Primitives/Fault.h"
 #include "ppl/Tensor/Shaping.h"
 
 #include <fmt/core.h>
@@ -23,14 +24,17 @@ Tensor column(std::span<const Transition> transitions, Member Transition::*membe
   return tensor(elements);
 }
 
-Data statisticsOf(std::span<const Transition> all) {
-  return {{"lp__", column<double>(all, &Transition::logDensity)},
-          {"accept_stat__", column<double>(all, &Transition::acceptance)},
-          {"stepsize__", column<double>(all, &Transition::stepSize)},
-          {"treedepth__", column<int64_t>(all, &Transition::depth)},
-          {"n_leapfrog__", column<int64_t>(all, &Transition::steps)},
-          {"divergent__", column<int64_t>(all, &Transition::divergent)},
-          {"energy__", column<double>(all, &Transition::energy)}};
+Data statisticsOf(std::span<const Transition> all, bool hasSolver) {
+  Data columns{{"lp__", column<double>(all, &Transition::logDensity)},
+               {"accept_stat__", column<double>(all, &Transition::acceptance)},
+               {"stepsize__", column<double>(all, &Transition::stepSize)},
+               {"treedepth__", column<int64_t>(all, &Transition::depth)},
+               {"n_leapfrog__", column<int64_t>(all, &Transition::steps)},
+               {"divergent__", column<int64_t>(all, &Transition::divergent)},
+               {"energy__", column<double>(all, &Transition::energy)}};
+  if (hasSolver)
+    columns.set("failed_solves__", column<int64_t>(all, &Transition::failedSolves));
+  return columns;
 }
 
 /// Throws unless the density has given a row for each point.
@@ -48,11 +52,14 @@ Data constrained(const Density &density, const Tensor &points) {
 
 DrawMaker::DrawMaker(const Density &density, const FitRecord &record, const RunSettings &run,
                      std::span<const double> point)
-    : density_(density), dimension_(point.size()), thin_(run.thin),
-      empty_{.statistics = statisticsOf({})} {
+    : density_(density), dimension_(point.size()), thin_(run.thin) {
   const Tensor points = tensor(point, {1, dimension_});
   Data sites = constrained(density, points);
+  // The fingerprint evaluates the density, which shows whether that solves any equation.
+  const int64_t checks = SolveTally::ofThread().checks;
   fingerprint_ = Fingerprint::of(density, record, point, sites);
+  hasSolver_ = SolveTally::ofThread().checks > checks;
+  empty_.statistics = statisticsOf({}, hasSolver_);
   Philox seeds(0);
   const Data summedOut =
       drawSummedOutRows(density, points, seeds,
@@ -98,7 +105,7 @@ Draws::Chain DrawMaker::make(int64_t first, std::span<const double> points,
   const Data summedOut =
       drawSummedOutRows(density_, tensor(points, {count, dimension_}), seeds, summedOut_, thin_);
 
-  Draws::Chain batch{.statistics = statisticsOf(transitions)};
+  Draws::Chain batch{.statistics = statisticsOf(transitions, hasSolver_)};
   for (const std::string &name : empty_.values.keys())
     if (summedOut.contains(name)) {
       batch.values.set(name, summedOut.given(name));

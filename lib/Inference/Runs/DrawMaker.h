@@ -33,6 +33,7 @@ private:
   const Density &density_;
   size_t dimension_;
   int64_t thin_;
+  bool hasSolver_ = false;
   Names summedOut_;
   int64_t block_ = 1;
   Fingerprint fingerprint_;

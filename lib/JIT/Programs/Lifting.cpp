@@ -3,7 +3,9 @@
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/IR/Ops.h"
 #include "Dialect/PPL/IR/SiteShapes.h"
+#include "Distributions/Noise.h"
 #include "ppl/Distributions/Transform.h"
+#include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
 #include <unordered_set>
@@ -50,6 +52,21 @@ public:
   }
 
 protected:
+  /// For each kept tensor, whether it needs a placeholder other than these, which is then the value
+  /// of an enumerated site.
+  std::vector<bool> needEnumerated(const std::unordered_set<const Node *> &known) const {
+    std::unordered_set<const Node *> unknown;
+    auto isUnknown = [&](const Tensor &tensor) { return unknown.contains(rawNode(tensor)); };
+    for (const Tensor &tensor : topologicalOrder(kept_))
+      if (const Node *node = rawNode(tensor); node->op == Op::Placeholder
+                                                  ? !known.contains(node)
+                                                  : std::ranges::any_of(node->operands, isUnknown))
+        unknown.insert(node);
+    std::vector<bool> needs;
+    std::ranges::transform(kept_, std::back_inserter(needs), isUnknown);
+    return needs;
+  }
+
   std::vector<Loop> loops_;
   std::vector<Tensor> kept_;
 
@@ -83,18 +100,11 @@ public:
     return site.result;
   }
 
-  // Any placeholder that is no input is the value of an enumerated site.
   void finish() override {
-    std::unordered_set<const Node *> unknown;
-    auto isUnknown = [&](const Tensor &tensor) { return unknown.contains(rawNode(tensor)); };
-    for (const Tensor &tensor : topologicalOrder(kept_))
-      if (const Node *node = rawNode(tensor); node->op == Op::Placeholder
-                                                  ? !inputNodes_.contains(node)
-                                                  : std::ranges::any_of(node->operands, isUnknown))
-        unknown.insert(node);
+    const std::vector<bool> isUnknown = needEnumerated(inputNodes_);
     for (size_t i = 0; i < kept_.size(); ++i) {
       const auto &[name, location] = sites_[i];
-      if (!isUnknown(kept_[i]))
+      if (!isUnknown[i])
         formulas_.values.emplace_back(name, kept_[i]);
       else if (inputNames_.contains(name))
         throw Error(ErrorKind::Unsupported,
@@ -150,7 +160,76 @@ private:
   std::unordered_map<std::string, Tensor> inputs_;
 };
 
+/// Runs after Forward. It draws the noise of a site in a scan for all steps at once.
+class Generator : public Stacking, NoiseSource {
+public:
+  explicit Generator(SiteFormulas &formulas)
+      : formulas_(formulas), inputs_(formulas.inputs.begin(), formulas.inputs.end()) {}
+
+  Tensor input(const std::string &name, const Tensor &) override {
+    known_.insert(rawNode(inputs_.at(name)));
+    return inputs_.at(name);
+  }
+
+  Tensor site(const ir::Site &site) override {
+    const bool isObserved = site.kind == ir::Site::Kind::Sample && site.observed;
+    const bool isFactor = site.kind == ir::Site::Kind::Factor;
+    if (isObserved)
+      replicate(site);
+    if (isObserved || isFactor) {
+      const Tensor mask = site.mask().defined() ? site.mask() : true;
+      const Tensor terms = isFactor ? site.own : site.fn.logProb(site.given, mask);
+      keep(site.name + "_log_lik", where(mask, expand(terms, ir::termShape(site)), 0.0));
+    }
+    return site.result;
+  }
+
+  void finish() override {
+    const std::vector<bool> isUnknown = needEnumerated(known_);
+    for (size_t i = 0; i < kept_.size(); ++i)
+      if (!isUnknown[i] &&
+          std::ranges::count(formulas_.values, names_[i], &NamedTensors::value_type::first) == 0)
+        formulas_.generated.emplace_back(names_[i], kept_[i]);
+  }
+
+private:
+  void keep(std::string name, const Tensor &value) {
+    names_.push_back(std::move(name));
+    kept_.push_back(value);
+  }
+
+  void replicate(const ir::Site &site) {
+    try {
+      keep(site.name + "_rep", site.fn.family().draw(ir::termShape(site)));
+    } catch (const Error &) { // NOLINT(bugprone-empty-catch)
+      // A flat prior has no draws, and a user's family has left only its density in the program.
+    }
+  }
+
+  Tensor noise(const Shape &shape, bool isNormal) {
+    const Tensor whole = makePlaceholder(DType::Real, ir::stepShape(loops_) + shape);
+    formulas_.noise.emplace_back(whole, isNormal);
+    known_.insert(rawNode(whole));
+    return ir::atSteps(whole, loops_);
+  }
+  Tensor uniform(const Shape &shape) override { return noise(shape, false); }
+  Tensor normal(const Shape &shape) override { return noise(shape, true); }
+  Tensor distinctIndices(int64_t, int64_t, const Shape &) override {
+    throw Error(ErrorKind::Unsupported, "the indices of a subsample have no replicate");
+  }
+
+  SiteFormulas &formulas_;
+  std::unordered_map<std::string, Tensor> inputs_;
+  std::unordered_set<const Node *> known_;
+  std::vector<std::string> names_;
+};
+
 } // namespace
+
+void liftGenerated(mlir::Operation *model, SiteFormulas &formulas) {
+  Generator generator(formulas);
+  ir::interpret(model, generator);
+}
 
 DataProgram liftDataProgram(mlir::Operation *model) {
   DataLifter lifter;

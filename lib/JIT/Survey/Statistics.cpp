@@ -5,6 +5,7 @@
 #include "Tensor/Graph/Primitive.h"
 #include "Tensor/Graph/Walks.h"
 #include "Tensor/Primitives/External.h"
+#include "Tensor/Primitives/Fault.h"
 #include "Tensor/Random/Streams.h"
 #include "ppl/Tensor/Elementwise.h"
 
@@ -59,7 +60,8 @@ void record(Data &found, const std::string &signature, const Tensor &statistic) 
 
 bool Statistics::isStatistic(const Tensor &tensor, bool picks) {
   const Node &node = *rawNode(tensor);
-  Facts facts{.follows = node.op == Op::Data || node.op == Op::Recipe};
+  Facts facts{.follows = node.op == Op::Data || node.op == Op::Recipe,
+              .isCurrent = isBookkeeping(node.op)};
   const bool pools = node.op->kind == OpKind::Reduction || node.op == Op::Matmul ||
                      (picks && (node.op == Op::ScatterAdd || node.op == Op::Gather ||
                                 (node.op == Op::Slice && literalOf(node.operands[2]) == 1)));
@@ -68,14 +70,15 @@ bool Statistics::isStatistic(const Tensor &tensor, bool picks) {
     const auto found = facts_.find(rawNode(node.operands[i]));
     if (found == facts_.end() || operandRole(node, i) == OperandRole::Size)
       continue;
-    const auto [isPooled, follows] = found->second.second;
+    const auto [isPooled, follows, isCurrent] = found->second.second;
+    facts.isCurrent |= isCurrent;
     const bool endsRows = pools && !hasRows && hasRows_(rawNode(node.operands[i])->shape);
     facts.isPooled |= isPooled || (follows && endsRows);
     facts.follows |= follows && !endsRows;
   }
   facts_.insert_or_assign(&node, std::pair(tensor, facts));
-  return facts.isPooled && !facts.follows && !hasRows && node.dependence == OnData &&
-         node.results.empty();
+  return facts.isPooled && !facts.follows && !facts.isCurrent && !hasRows &&
+         node.dependence == OnData && node.results.empty();
 }
 
 std::string Statistics::signature(const Tensor &tensor) {

@@ -30,6 +30,8 @@ private:
     /// way does not.
     bool isPooled = false;
     bool follows = false;
+    /// Whether it derives from bookkeeping().
+    bool isCurrent = false;
   };
   /// Each holds the tensor too, so that its address is not reused.
   template <class T>

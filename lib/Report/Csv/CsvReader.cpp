@@ -28,7 +28,8 @@ std::vector<CsvVariable> inferVariables(const std::vector<std::string_view> &hea
     if (column.find(':') != std::string_view::npos || std::ranges::count(variable.shape, 0) > 0)
       variable = {.name = std::string(column)};
     variable.isStatistic = column.ends_with("__");
-    if (column == "treedepth__" || column == "n_leapfrog__" || column == "divergent__")
+    if (column == "treedepth__" || column == "n_leapfrog__" || column == "divergent__" ||
+        column == "failed_solves__")
       variable.dtype = DType::Int;
     if (!variable.shape.empty() && !variables.empty() && variables.back().name == variable.name)
       variables.pop_back();

@@ -21,19 +21,19 @@ extern const Family arithmeticFamily, functionFamily, routineFamily, angleFamily
     divisionFamily, decompositionFamily, matrixExpFamily, orderingFamily, cumulativeFamily,
     convolutionFamily, fourierFamily, viewFamily, indexingFamily, reductionFamily, matrixFamily,
     closedFormFamily, chainFamily, rowFamily, tupleFamily, recurrenceFamily, whileFamily,
-    withGradientFamily, externalFamily, powerSeriesFamily;
+    withGradientFamily, externalFamily, powerSeriesFamily, faultFamily;
 
 std::span<const Op> allPrimitives() {
   // It is never destroyed, since generated code may run while the process exits.
   static const std::vector<Op> &all = *[] {
     auto *ops = new std::vector<Op>;
-    for (Family family : {Family(leaves),  arithmeticFamily, functionFamily,   routineFamily,
-                          angleFamily,     tailFamily,       divisionFamily,   decompositionFamily,
-                          matrixExpFamily, orderingFamily,   cumulativeFamily, convolutionFamily,
-                          fourierFamily,   viewFamily,       indexingFamily,   reductionFamily,
-                          matrixFamily,    closedFormFamily, chainFamily,      rowFamily,
-                          tupleFamily,     recurrenceFamily, whileFamily,      withGradientFamily,
-                          externalFamily,  powerSeriesFamily})
+    for (Family family : {Family(leaves),  arithmeticFamily,  functionFamily,   routineFamily,
+                          angleFamily,     tailFamily,        divisionFamily,   decompositionFamily,
+                          matrixExpFamily, orderingFamily,    cumulativeFamily, convolutionFamily,
+                          fourierFamily,   viewFamily,        indexingFamily,   reductionFamily,
+                          matrixFamily,    closedFormFamily,  chainFamily,      rowFamily,
+                          tupleFamily,     recurrenceFamily,  whileFamily,      withGradientFamily,
+                          externalFamily,  powerSeriesFamily, faultFamily})
       for (const Primitive &primitive : family)
         ops->emplace_back(primitive);
     return ops;

@@ -32,7 +32,8 @@ Dual operator/(Dual a, Dual b) {
 Dual log(Dual x) { return {std::log(x.value), x.slope / x.value}; }
 Dual log1p(Dual x) { return {std::log1p(x.value), x.slope / (1 + x.value)}; }
 Dual exp(Dual x) { return std::exp(x.value) * Dual(1, x.slope); }
-using std::exp, std::log, std::log1p;
+Dual expm1(Dual x) { return {std::expm1(x.value), std::exp(x.value) * x.slope}; }
+using std::exp, std::expm1, std::log, std::log1p;
 
 Wide valueOf(Wide x) { return x; }
 Wide valueOf(Dual x) { return x.value; }
@@ -61,23 +62,37 @@ Number stirlingRemainder(Number z) {
   return total + (z - 0.5L) * log(far / z) + steps * (log(far) - 1) - log(product);
 }
 
-/// xᵃ yᵇ / B(a, b), where y is 1 - x and `gap` is a y - b x. It is written in the ratios of x and y
-/// to their means, whose large logarithms would otherwise cancel.
+/// A number x from 0 to 1, and y = 1 - x. The lesser of the two is exact, unless it has
+/// underflowed.
+struct Point {
+  static Point at(Wide x) { return {x, 1 - x, log(x), log1p(-x)}; }
+  static Point atLogit(Wide t) {
+    const Wide odds = exp(-std::abs(t)), logGreater = -log1p(odds);
+    const Point low{odds / (1 + odds), 1 / (1 + odds), logGreater - std::abs(t), logGreater};
+    return t > 0 ? low.mirrored() : low;
+  }
+  Point mirrored() const { return {y, x, logY, logX}; }
+
+  Wide x, y, logX, logY;
+};
+
+/// The logarithm of xᵃ yᵇ / B(a, b), where `gap` is a y - b x. It is written in the ratios of x and
+/// y to their means, whose large logarithms would otherwise cancel.
 template <class Number>
-Number kernel(Number a, Number b, Wide x, Wide y, Number gap) {
-  auto logPower = [&](Number shape, Wide base, Number excess) {
-    return shape * (valueOf(excess) > -0.5L ? log1p(excess) : log(base * (a + b) / shape));
+Number logKernel(Number a, Number b, const Point &point, Number gap) {
+  auto logPower = [&](Number shape, Wide logBase, Number excess) {
+    return shape * (valueOf(excess) > -0.5L ? log1p(excess) : logBase + log((a + b) / shape));
   };
-  return exp(logPower(a, x, 0 - gap / a) + logPower(b, y, gap / b) +
-             0.5L * log(a * b / (2 * std::numbers::pi_v<Wide> * (a + b))) +
-             stirlingRemainder(a + b) - stirlingRemainder(a) - stirlingRemainder(b));
+  return logPower(a, point.logX, 0 - gap / a) + logPower(b, point.logY, gap / b) +
+         0.5L * log(a * b / (2 * std::numbers::pi_v<Wide> * (a + b))) + stirlingRemainder(a + b) -
+         stirlingRemainder(a) - stirlingRemainder(b);
 }
 
-/// P(X <= x), for an x below the bulk. The fraction is the even part of the usual one, and is
+/// log P(X <= x), for an x below the bulk. The fraction is the even part of the usual one, and is
 /// summed as the series of the differences of its convergents.
 template <class Number>
-Number lowerTail(Number a, Number b, Wide x, Wide y) {
-  // Of x and y, the lesser is exact.
+Number logOuterTail(Number a, Number b, const Point &point) {
+  const Wide x = point.x, y = point.y;
   const Number gap = x < y ? a - (a + b) * x : (a + b) * y - b;
   Number total = a * (gap + 1) / (a + 1), term = 0, ratio = 0;
   // At the mean, shapes of 10¹⁵ take about half of these steps.
@@ -92,31 +107,46 @@ Number lowerTail(Number a, Number b, Wide x, Wide y) {
     ratio = next;
     total = total + term;
     if (isNegligible(term, total))
-      return kernel(a, b, x, y, gap) / total;
+      return logKernel(a, b, point, gap) - log(total);
   }
   return Wide{notANumber};
 }
 
 template <class Number>
-Number tail(Number a, Number b, Wide x, bool upper) {
+Number logCdf(Number a, Number b, const Point &point) {
   const Wide p = valueOf(a), q = valueOf(b);
-  if (!(p > 0 && q > 0 && std::isfinite(p + q) && x >= 0 && x <= 1))
+  if (!(p > 0 && q > 0 && std::isfinite(p + q) && point.x >= 0 && point.y >= 0))
     return Wide{notANumber} * a;
-  if (x == 0 || x == 1)
-    return upper == (x == 0) ? 1 : 0;
-  const bool isAbove = x * (p + q + 2) > p + 1;
-  const Number outer = isAbove ? lowerTail(b, a, 1 - x, x) : lowerTail(a, b, x, 1 - x);
-  return isAbove == upper ? outer : 1 - outer;
+  if (std::isinf(point.logX) || std::isinf(point.logY))
+    return point.logX;
+  if (point.x * (p + q + 2) <= p + 1)
+    return logOuterTail(a, b, point);
+  const Number upper = logOuterTail(b, a, point.mirrored());
+  return valueOf(upper) < -1 ? log1p(0 - exp(upper)) : log(0 - expm1(upper));
+}
+
+Dual logCdfWithSlope(double a, double b, const Point &point, bool byB) {
+  return logCdf(Dual(a, byB ? 0 : 1), Dual(b, byB ? 1 : 0), point);
 }
 
 } // namespace
 
 double betaTail(double a, double b, double x, bool upper) {
-  return static_cast<double>(tail<Wide>(a, b, x, upper));
+  const Point point = Point::at(x);
+  return static_cast<double>(
+      exp(upper ? logCdf<Wide>(b, a, point.mirrored()) : logCdf<Wide>(a, b, point)));
 }
 
 double betaCdfSlope(double a, double b, double x, bool byB) {
-  return static_cast<double>(tail(Dual(a, byB ? 0 : 1), Dual(b, byB ? 1 : 0), x, false).slope);
+  return static_cast<double>(exp(logCdfWithSlope(a, b, Point::at(x), byB)).slope);
+}
+
+double logBetaCdf(double a, double b, double logit) {
+  return static_cast<double>(logCdf<Wide>(a, b, Point::atLogit(logit)));
+}
+
+double logBetaCdfSlope(double a, double b, double logit, bool byB) {
+  return static_cast<double>(logCdfWithSlope(a, b, Point::atLogit(logit), byB).slope);
 }
 
 } // namespace ppl::special

@@ -8,5 +8,8 @@ namespace ppl::special {
 double betaTail(double a, double b, double x, bool upper);
 /// The derivative of P(X <= x) by a. That by b is the same with `byB`.
 double betaCdfSlope(double a, double b, double x, bool byB);
+/// log P(X <= x) and its derivatives, from the logit of x, which keeps the digits of both ends.
+double logBetaCdf(double a, double b, double logit);
+double logBetaCdfSlope(double a, double b, double logit, bool byB);
 
 } // namespace ppl::special

@@ -1,5 +1,6 @@
 #include "Tensor/Primitives/Routines.h"
 
+#include "Tensor/Numerics/IncompleteBeta.h"
 #include "Tensor/Numerics/IncompleteGamma.h"
 #include "Tensor/Primitives/Rules.h"
 #include "Tensor/Random/Samplers.h"
@@ -19,6 +20,13 @@ constexpr int16_t slow = 600;
 /// The slope by x of the logarithm y of the lower tail of Gamma(a, 1).
 Tensor densityOverTail(Operands x, T y) {
   return exp(xlogy(x[0] - 1.0, x[1]) - x[1] - lgamma(x[0]) - y);
+}
+
+Tensor logBetaCdfSlope(Operands x, T y, size_t i) {
+  if (i < 2)
+    return call(i == 0 ? Routine::LogBetaCdfByA : Routine::LogBetaCdfByB, x);
+  T a = x[0], b = x[1], t = x[2];
+  return exp(lgamma(a + b) - lgamma(a) - lgamma(b) - a * softplus(-t) - b * softplus(t) - y);
 }
 
 // clang-format off
@@ -49,6 +57,14 @@ constexpr Primitive table[] = {
              [](double a, double x) { return special::logGammaTail(a, x, false).slope; }),
     function({.name = "log_gamma_survival_slope_by_concentration", .cost = slow},
              [](double a, double x) { return special::logGammaTail(a, x, true).slope; }),
+
+    function({.name = "log_beta_cdf", .cost = slow},
+             [](double a, double b, double t) { return special::logBetaCdf(a, b, t); },
+             [](T g, Operands x, T y, size_t i) { return g * logBetaCdfSlope(x, y, i); }),
+    function({.name = "log_beta_cdf_by_a", .cost = slow},
+             [](double a, double b, double t) { return special::logBetaCdfSlope(a, b, t, false); }),
+    function({.name = "log_beta_cdf_by_b", .cost = slow},
+             [](double a, double b, double t) { return special::logBetaCdfSlope(a, b, t, true); }),
 
     // Its derivative is that of the distribution's quantile, and not that of the sampler's code.
     function({.name = "log_gamma_draw", .cost = slow},
@@ -82,6 +98,9 @@ constinit const Op Routine::LogGammaSurvival = row(table, "log_gamma_survival");
 constinit const Op Routine::LogGammaCdfSlope = row(table, "log_gamma_cdf_slope_by_concentration");
 constinit const Op Routine::LogGammaSurvivalSlope =
     row(table, "log_gamma_survival_slope_by_concentration");
+constinit const Op Routine::LogBetaCdf = row(table, "log_beta_cdf");
+constinit const Op Routine::LogBetaCdfByA = row(table, "log_beta_cdf_by_a");
+constinit const Op Routine::LogBetaCdfByB = row(table, "log_beta_cdf_by_b");
 constinit const Op Routine::LogGammaDraw = row(table, "log_gamma_draw");
 constinit const Op Routine::LogGammaDrawSlope = row(table, "log_gamma_draw_slope");
 constinit const Op Routine::PoissonDraw = row(table, "poisson_draw");

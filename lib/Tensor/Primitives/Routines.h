@@ -14,6 +14,8 @@ struct Routine {
   static const Op LogScaledBessel, LogScaledBesselSlope;
   /// (a, x): the logarithms of the two tails of Gamma(a, 1), and their derivatives by a.
   static const Op LogGammaCdf, LogGammaSurvival, LogGammaCdfSlope, LogGammaSurvivalSlope;
+  /// (a, b, logit x): log P(X <= x) for Beta(a, b), and its derivatives by a and b.
+  static const Op LogBetaCdf, LogBetaCdfByA, LogBetaCdfByB;
   /// Draws, whose last operand is a uniform number. See Samplers.h.
   static const Op LogGammaDraw, PoissonDraw, BinomialDraw, VonMisesDraw;
   /// (a, log x): the derivative by a of a draw of log x, with its quantile held fixed.

@@ -59,7 +59,7 @@ ppl.model @non_centred {
 
 // CHECK-LABEL: @vectors
 // CHECK:       ppl.input "curvature of u" : tensor<3x2x2xf64>
-// CHECK:       cholesky
+// CHECK:       ppl.factor "log Jacobian of the coordinates"
 ppl.model @vectors {
   %lkj = ppl.dist LKJCholesky(dim = 2, concentration = 2.0)
   %L = ppl.sample "L" from %lkj : tensor<2x2xf64>

@@ -100,19 +100,6 @@ loop.kernel @backwards_in_no_order inputs 0 outputs 1 {
 
 // -----
 
-loop.kernel @while_in_no_order inputs 0 outputs 1 {
-  %goes = loop.local : memref<1xi64>
-  loop.for %i < 8 {
-    // expected-error @below {{cannot be in a loop that is not sequential}}
-    loop.for %t < 8 sequential while %goes {
-    }
-  }
-  %zero = arith.constant 0.0 : f64
-  loop.return %zero
-}
-
-// -----
-
 loop.kernel @call_in_no_order inputs 0 outputs 1 {
   %output = loop.output at 0 : memref<1xf64>
   loop.for %i < 8 {

@@ -48,6 +48,31 @@ double exactLoo(const std::vector<std::vector<double>> &groups) {
   return elpd;
 }
 
+/// Each patient's level falls from their dose at their own rate.
+void washout(const Data &data) {
+  Tensor rate;
+  {
+    auto patients = with(plate("patients", data["patient_count"]));
+    rate = sample("rate", LogNormal(-1, 1));
+  }
+  const Tensor level = odeint([&](const Tensor &, const Tensor &x) { return -rate * square(x); },
+                              1.0, data["hours"], {.subject = data["patient"]});
+  auto rows = with(plate("rows", level.size(0)));
+  observe("level", Normal(level, 1e-3), data["level"]);
+}
+
+TEST(Jobs, AnEquationForecastsKnownAndNewSubjects) {
+  const Data study = parseTable("patient,hours,level\nB,1,0.5\nC,1,0.8\nB,3,0.25\nC,4,0.5\n");
+  const Draws draws = saved(nuts(compile(washout, study), {.seed = 1}));
+  EXPECT_EQ(draws.labels("rate", 0), (std::vector<std::string>{"B", "C"}));
+  const Data later = parseTable("patient,hours\nC,12\nA,9\nC,16\nC,36\nB,99\n");
+  const Tensor level = predict(washout, draws, later).pooled("level");
+  EXPECT_TRUE(within(mean(level, 0)[tensor({0, 2, 3, 4})], tensor({0.25, 0.2, 0.1, 0.01}), 2e-3));
+  EXPECT_GT(stddev(level, 0)[1].item(), 0.1);
+  EXPECT_ERROR(predict(washout, draws, parseTable("patient,hours\nC,2\nB,1\nC,1\n")), BadData,
+               "row 2");
+}
+
 TEST(Jobs, GroupsFromAMessyTable) {
   const Data train = parseTable(harvest);
   const Draws draws = saved(nuts(compile(byFarm, train), {.draws = 4000}));

@@ -25,6 +25,11 @@ std::vector<Distribution> invertible(const Tensor &t) {
           TruncatedNormal(t, t, -t, 3 * t),
           TruncatedNormal(t, t, 9 * t, inf),
           TruncatedNormal(t, t, -inf, -t),
+          LogLogistic(t, t),
+          GeneralizedExtremeValue(t, t, 0.2 * t),
+          GeneralizedPareto(t, t, -0.2 * t),
+          Truncated(Laplace(t, t), -t, 3 * t),
+          Truncated(StudentT(t), t),
           Normal(t, 2).expand({1}).mask(true),
           Choice(t > 1, Cauchy(0, t), Normal(0, t)),
           TransformedDistribution(Gumbel(t, 1), {AffineTransform(t, -t), SigmoidTransform()}),
@@ -36,7 +41,8 @@ std::vector<Distribution> invertible(const Tensor &t) {
 std::vector<Distribution> withCdf(const Tensor &t) {
   std::vector<Distribution> all = invertible(t);
   all.insert(all.end(),
-             {Gamma(t, t), Gamma(100 * t, t), Chi2(t), InverseGamma(3 * t, t),
+             {Gamma(t, t), Gamma(100 * t, t), Chi2(t), InverseGamma(3 * t, t), Beta(t, 2 * t),
+              StudentT(3 * t, t, t), VonMises(t, t), SkewNormal(t, t, -t),
               FoldedDistribution(Normal(t, 1)), FoldedDistribution(Uniform(-t, 3)),
               MixtureSameFamily(Categorical(stack({t, 1.0})), Uniform(0, stack({t, 3.0})))});
   return all;
@@ -54,6 +60,24 @@ TEST(Cdf, HasTheDensityAsItsSlope) {
                      density, 1e-9));
     EXPECT_TRUE(near(d.cdf(x) + exp(d.logSurvival(x)), ones(x.shape())));
     EXPECT_TRUE(near(d.cdf(tensor({-inf, -1e100, 1e300, inf})), tensor({0.0, 0.0, 1.0, 1.0})));
+    EXPECT_TRUE(all(isNan(d.cdf(test::nan))).item<bool>());
+  }
+}
+
+TEST(Cdf, OfEveryFamilyOfNumbersIsThatOfItsDraws) {
+  setRngSeed(3);
+  for (const Distribution &d : exampleDistributions()) {
+    if (d.eventRank() > 0 || d.name() == "WithSupport")
+      continue;
+    SCOPED_TRACE(spell(d.describe()));
+    constexpr int64_t count = 4000;
+    const Tensor draws = d.sample({count, 1}), cuts = d.sample({6}), share = d.cdf(cuts);
+    EXPECT_TRUE(all(abs(mean(draws <= cuts, 0) - share) <=
+                    4.5 * sqrt(share * (1 - share) / count) + 1.0 / count)
+                    .item<bool>());
+    EXPECT_TRUE(near(share + exp(d.logSurvival(cuts)), ones(cuts.shape())));
+    for (double far : {-inf, inf})
+      EXPECT_TRUE(near(d.cdf(far), (far > 0) * ones(d.shape())));
     EXPECT_TRUE(all(isNan(d.cdf(test::nan))).item<bool>());
   }
 }
@@ -137,7 +161,7 @@ TEST(Cdf, OfGammaMatchesMpmath) {
 }
 
 TEST(Cdf, RefusesWhatItCannotAnswer) {
-  EXPECT_ERROR(Beta(1, 2).expand({2}).cdf(0.5), Unsupported, "Beta");
+  EXPECT_ERROR(Normal(0, 1).withSupport(positive).cdf(0.5), Unsupported, "WithSupport");
   EXPECT_ERROR(Gamma(1, 2).icdf(0.5), Unsupported, "Gamma", "inverse");
   EXPECT_ERROR(Normal(zeros(2), 1).toEvent().cdf(zeros(2)), Unsupported, "Normal", "scalar events");
   EXPECT_ERROR(Normal(0, -1).cdf(0), BadParameter, "scale");

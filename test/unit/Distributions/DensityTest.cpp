@@ -1,6 +1,7 @@
 #include "Distributions/Examples.h"
 
 #include "Distributions/Registry.h"
+#include "Distributions/Supports/Constraints.h"
 
 #include <cmath>
 #include <numbers>
@@ -28,8 +29,9 @@ Tensor totalMass(const Distribution &d) {
 
 TEST(Density, ContinuousFamiliesIntegrateToOne) {
   for (const Distribution &d : exampleDistributions()) {
-    if (d.support().isDiscrete() || d.eventRank() > 0 || d.batchShape().rank() > 1 ||
-        d.name() == "Masked" || d.name() == "WithSupport" || d.name() == "VonMises")
+    if (d.support().isDiscrete() || detail::hasAtoms(d.support()) || d.eventRank() > 0 ||
+        d.batchShape().rank() > 1 || d.name() == "Masked" || d.name() == "WithSupport" ||
+        d.name() == "VonMises")
       continue;
     // The rule is only of second order at a kink, and of first order at a jump.
     const double tolerance = d.name() == "Laplace" || d.name() == "Folded" ? 1e-2 : 1e-6;
@@ -109,12 +111,14 @@ TEST(Density, ParameterGradientsMatchDifferences) {
     });
     for (const auto &[name, parameter] : parameters) {
       const int64_t chosen = count++;
-      if (parameter.dtype() != DType::Real || name == "v" ||
+      if (parameter.dtype() != DType::Real || name == "v" || name == "from" || name == "to" ||
+          (d.name() == "Censored" && (name == "low" || name == "high")) ||
           (d.name() != "NegativeBinomial" && name == "total_count"))
         continue;
       // A step must keep a factor triangular, and a covariance symmetric.
-      auto structured = [isFactor = name == "scale_tril",
-                         isCovariance = name == "covariance_matrix"](const Tensor &t) {
+      auto structured = [isFactor = name.starts_with("scale_tril"),
+                         isCovariance = name == "covariance_matrix" ||
+                                        name == "precision_matrix"](const Tensor &t) {
         return isFactor ? tril(t) : isCovariance ? 0.5 * (t + transpose(t)) : t;
       };
       auto score = [&](const Tensor &replacement) {
@@ -134,7 +138,7 @@ TEST(Density, ParameterGradientsMatchDifferences) {
 TEST(Density, UnconstrainedGradientsMatchDifferences) {
   setRngSeed(2);
   for (const Distribution &d : exampleDistributions()) {
-    if (d.support().isDiscrete() || d.point())
+    if (d.support().isDiscrete() || detail::hasAtoms(d.support()) || d.point())
       continue;
     const Transform transform = bijectTo(d.support());
     const Tensor x = transform.inverse(d.sample());

@@ -15,6 +15,7 @@ std::vector<Distribution> exampleDistributions() {
   const Tensor factor = tensor({{1.2, 0, 0}, {0.4, 0.8, 0}, {-0.3, 0.5, 1.5}});
   const Tensor table = tensor({{0.2, 0.5, 0.9}, {1.5, 0.3, 0.4}});
   const Normal normal(loc, 1.5);
+  const EdgeList path{3, tensor({0, 1}), tensor({1, 2})};
   return {
       normal,
       Cauchy(loc, scale),
@@ -36,6 +37,32 @@ std::vector<Distribution> exampleDistributions() {
       InverseGamma(scale + 2, 1.5),
       Uniform(loc, 2.5),
       Beta(scale + 2, 3.5),
+      BetaProportion(p, scale + 30),
+      SkewNormal(loc, scale, 3 * loc),
+      LogLogistic(scale, scale + 1),
+      GeneralizedExtremeValue(loc, scale, tensor({-0.2, 0.0, 0.3})),
+      GeneralizedPareto(loc, scale, tensor({-0.2, 0.0, 0.3})),
+      Poisson(logRate(loc)),
+      NegativeBinomial2(scale, 2.5),
+      OrderedProbit(loc, scale),
+      MultivariateNormal(table, precision(matmul(factor, transpose(factor)))),
+      MatrixNormal(table, scaleTril(tensor({{1.0, 0.0}, {0.4, 0.7}})), scaleTril(factor)),
+      ZeroSumNormal(scale, {4}),
+      ZeroSumNormal(0.5, {2, 3}),
+      LKJ(3, scale + 2),
+      CAR(loc, tensor({0.5, -0.3}), 2, path),
+      ICAR(scale, path),
+      DiscreteHMM(loc, factor, Normal(table, 1), 2),
+      GaussianHMM(normal.toEvent(), 0.5 * factor, MultivariateNormal(0, scaleTril(factor)),
+                  transpose(table), Normal(0, tensor({0.5, 0.8})).toEvent(), 4),
+      Truncated(normal, -1, 2 * scale),
+      Truncated(Gamma(scale + 2, 1.5), 1),
+      Truncated(Poisson(scale), 1.5, 6.5),
+      Censored(Weibull(scale, 2), {.left = p < 0.5, .right = p > 0.8}),
+      Censored(Poisson(scale), 1, 3),
+      ZeroInflated(Geometric(p), logits(loc)),
+      Hurdle(Poisson(scale), p),
+      Hurdle(LogNormal(loc, scale), logits(loc)),
       Bernoulli(p),
       Bernoulli(logits(loc)),
       Binomial(7, p),
@@ -116,6 +143,10 @@ std::vector<std::pair<Constraint, Shape>> exampleConstraints() {
       {corrCholesky, {0}},
       {corrCholesky, {6}},
       {positiveDefinite, {6}},
+      {corrMatrix, {6}},
+      {zeroSum(), {0}},
+      {zeroSum(), {4}},
+      {zeroSum(2), {2, 3}},
   };
 }
 

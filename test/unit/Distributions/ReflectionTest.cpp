@@ -80,8 +80,8 @@ TEST(Registry, RebuildsEveryDistribution) {
 }
 
 TEST(Registry, RebuildsEveryConstraintAndTransform) {
-  std::vector<Constraint> constraints{boolean, nonnegativeInteger, integerInterval(1, 4), oneHot,
-                                      countsSummingTo(3)};
+  std::vector<Constraint> constraints{boolean, nonnegativeInteger, integerInterval(1, 4),
+                                      oneHot,  countsSummingTo(3), withAtoms(positive)};
   std::vector<Transform> transforms{AffineTransform(1, 2)};
   for (const auto &example : exampleConstraints()) {
     constraints.push_back(example.first);
@@ -128,6 +128,9 @@ TEST(Abstract, EveryDensityRunsWithoutNumbers) {
   setRngSeed(10);
   for (const Distribution &d : exampleDistributions())
     for (bool fixSizes : {true, false}) {
+      // Like any scan, a filter needs the sizes of what it carries.
+      if (!fixSizes && d.name() == "GaussianHMM")
+        continue;
       SCOPED_TRACE(spell(d.describe()));
       const Tensor value = d.sample({2});
       Abstraction abstraction(fixSizes);
@@ -176,7 +179,7 @@ TEST(Abstract, NoDensityNotesTheDataOrItsSizes) {
           return recording.entries().at(std::to_string(++key));
         }));
     twin.logProb(recording.entries().at("value"));
-    EXPECT_TRUE(recording.assumptions().empty()) << spell(d.describe());
+    EXPECT_EQ(recording.assumptions().empty(), d.name() != "GaussianHMM") << spell(d.describe());
   }
 }
 

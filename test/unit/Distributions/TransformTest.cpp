@@ -7,16 +7,16 @@ using namespace ppl::test;
 
 namespace {
 
-/// The coordinates of a member that determine the rest.
+/// The coordinates of a member that determine the rest, or all of them if its measure is an area.
 Tensor freeCoordinates(const Constraint &constraint, const Tensor &y) {
   const std::string name = constraint.name();
   if (name == "simplex")
     return slice(y, 0, 0, y.size(0) - 1);
-  if (constraint.eventRank() < 2 || name == "independent")
+  if (constraint.eventRank() < 2 || name == "independent" || name == "zero_sum")
     return flatten(y);
   std::vector<int64_t> positions;
   for (int64_t row = 0, side = y.size(0); row < side; ++row)
-    for (int64_t column = 0; column < row + (name == "corr_cholesky" ? 0 : 1); ++column)
+    for (int64_t column = 0; column < row + (name.starts_with("corr") ? 0 : 1); ++column)
       positions.push_back(row * side + column);
   return flatten(y)[tensor(positions)];
 }
@@ -46,7 +46,8 @@ TEST(Bijection, LogDeterminantMatchesTheJacobian) {
     const Transform transform = bijectTo(constraint);
     const Tensor x = Normal(0, 0.7).sample(shape);
     std::vector<Tensor> rows;
-    for (int64_t i = 0, count = x.numel(); i < count; ++i) {
+    for (int64_t i = 0, count = freeCoordinates(constraint, transform.forward(x)).numel();
+         i < count; ++i) {
       auto coordinate = [&](const Tensor &free) {
         return freeCoordinates(constraint, transform.forward(free))[i];
       };
@@ -54,8 +55,8 @@ TEST(Bijection, LogDeterminantMatchesTheJacobian) {
       EXPECT_TRUE(near(rows.back(), flatten(differencesOf(coordinate, x)), 1e-7));
     }
     Tensor expected = 0.0;
-    if (!rows.empty())
-      expected = sum(log(diagonal(cholesky(matmul(stack(rows), transpose(stack(rows)))))));
+    if (x.numel().peek() > 0)
+      expected = sum(log(diagonal(cholesky(matmul(transpose(stack(rows)), stack(rows))))));
     EXPECT_TRUE(near(sum(transform.logDetJacobian(x)), expected, 1e-10))
         << spell(constraint.describe());
   }

@@ -2,6 +2,7 @@
 
 #include "Inference/Coordinates/Bend.h"
 #include "Inference/Support.h"
+#include "Tensor/Numerics/SpecialFunctions.h"
 #include "ppl/Distributions/Families.h"
 
 #include <gtest/gtest.h>
@@ -128,7 +129,7 @@ TEST(Bend, IsFittedToALongTailAndInverted) {
   for (int i = 0; i < 100; ++i) {
     skewed.push_back(std::log(-std::log((i + 0.5) / 100)));
     skewedSlopes.push_back(1 - std::exp(skewed.back()));
-    even.push_back(Normal(0, 1).icdf((i + 0.5) / 100).item());
+    even.push_back(special::inverseLogNdtr(std::log((i + 0.5) / 100)));
     evenSlopes.push_back(-even.back());
   }
   EXPECT_EQ(detail::Bend::fit(even, evenSlopes).skew, 0);

@@ -52,7 +52,7 @@ testing::AssertionResult agrees(const Client &client, const CompiledModel &compi
   if (auto result = close(client.evaluate(point, compiled.options().jacobian), expected); !result)
     return result << " in the gradient and the density";
   return close(client.constrain(point, true),
-               byNames(BS(client, param_names)(client.model, true, true), compiled.constrain(q)));
+               byNames(BS(client, param_names)(client.model, true, false), compiled.constrain(q)));
 }
 
 /// In the density and the gradient, with no compiled model to ask for the shapes.
@@ -116,12 +116,13 @@ TEST_F(Export, NamesHaveTheFirstIndexFastest) {
   const std::string shares = "shares.1.1,shares.2.1,shares.1.2,shares.2.2,";
   const std::string latents = beta + shares + "shares.1.3,shares.2.3,limit,noise";
   EXPECT_EQ(BS(client, param_unc_names)(client.model), beta + shares + "limit,noise");
-  EXPECT_EQ(BS(client, param_names)(client.model, false, true), latents);
+  EXPECT_EQ(BS(client, param_names)(client.model, false, true),
+            latents + ",y_rep.1.1,y_rep.2.1,y_rep.1.2,y_rep.2.2,y_rep.1.3,y_rep.2.3,y_log_lik");
   EXPECT_EQ(BS(client, param_names)(client.model, true, false),
             latents + ",mean.1.1,mean.2.1,mean.1.2,mean.2.2,mean.1.3,mean.2.3");
   EXPECT_EQ(BS(client, param_unc_num)(client.model), 12);
-  EXPECT_EQ(BS(client, param_num)(client.model, false, true), 14);
-  EXPECT_EQ(BS(client, param_num)(client.model, true, true), 20);
+  EXPECT_EQ(BS(client, param_num)(client.model, false, false), 14);
+  EXPECT_EQ(BS(client, param_num)(client.model, true, true), 27);
 }
 
 TEST_F(Export, DescribesItselfAsClientsRequire) {
@@ -276,6 +277,49 @@ Data everythingData(double rate, int64_t steps, int64_t rows) {
           {"y", wave({steps}, 3 * rate)},
           {"group", cast(floor(1.5 + 1.4 * wave({rows}, rate)), DType::Int)},
           {"rows", wave({rows}, 5 * rate)}};
+}
+
+TEST(ExportGenerated, GivesReplicatesAndPointwiseLikelihoodsForAnyRows) {
+  auto model = [](const Data &data) {
+    Tensor rate = sample("rate", LogNormal(0, 1));
+    Tensor left = odeint([&](const Tensor &, const Tensor &x) { return -rate * square(x); }, 9.0,
+                         data["t"], {.tolerance = 1e-10});
+    scan(2, 0.0, [&](const Tensor &before, const Tensor &t) {
+      return observe("walk", Normal(before, 1e-3 * rate), 1.0 + t);
+    });
+    auto rows = with(plate("rows", data["t"].size(0)));
+    observe("y", Truncated(Gamma(left, 1), 1), data["y"], {.missing = Missing::Skip});
+    observe("mixed", Normal(sample("z", Bernoulli(0.5), summed), 1), data["t"]);
+  };
+  const CompiledModel compiled =
+      compile(model, {{"t", tensor({1.0, 2.0, 3.0})}, {"y", 2 * ones(3)}});
+  const Client client(exportAndLoad(compiled),
+                      Data{{"t", tensor({0.0, 1.0})}, {"y", tensor({3.0, double(NAN)})}});
+  EXPECT_STREQ(BS(client, param_names)(client.model, false, true),
+               "rate,walk_rep.1,walk_rep.2,walk_log_lik.1,walk_log_lik.2,y_rep.1,y_rep.2,y_log_lik."
+               "1,y_log_lik.2");
+  const std::shared_ptr<bs_rng> rng(BS(client, rng_construct)(1, nullptr),
+                                    BS(client, rng_destruct));
+  auto generate = [&](bs_rng *engine) {
+    Numbers out(9), point{0.0};
+    client.check([&](char **error) {
+      return BS(client, param_constrain)(client.model, false, true, point.data(), out.data(),
+                                         engine, error);
+    });
+    return out;
+  };
+  const Truncated first(Gamma(9, 1), 1), second(Gamma(0.9, 1), 1);
+  double below = 0;
+  for (int i = 0; i < 100; ++i) {
+    const Numbers out = generate(rng.get());
+    EXPECT_TRUE(close({out[1], out[2]}, {0, 1}, 0.01));
+    EXPECT_TRUE(close({out[7], out[8]}, {first.logProb(3).item(), 0}, 1e-8));
+    below += first.cdf(out[5]).item() + second.cdf(out[6]).item();
+  }
+  EXPECT_NEAR(below / 200, 0.5, 0.08);
+  EXPECT_FAILS(generate(nullptr), BadData, "bs_rng_construct");
+  const Client bare(exportAndLoad(compiled, {.generated = false}), compiled.data());
+  EXPECT_STREQ(BS(bare, param_names)(bare.model, true, true), "rate");
 }
 
 TEST(ExportForProcessors, AgreesOrNamesWhatIsMissing) {

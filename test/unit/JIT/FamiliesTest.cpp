@@ -8,6 +8,7 @@ namespace {
 /// Distributions in terms of a real `a` and a positive `b`, both of shape [5].
 std::vector<Distribution> continuous(const Tensor &a, const Tensor &b) {
   Tensor factor = tril(outer(a, b), -1) + diag(b);
+  const EdgeList ring{5, arange(5), (arange(5) + 1) % 5};
   return {Normal(a, b),
           Cauchy(a, b),
           Laplace(a, b),
@@ -23,6 +24,20 @@ std::vector<Distribution> continuous(const Tensor &a, const Tensor &b) {
           LowRankMultivariateNormal(a, slice(factor, -1, 0, 2), b),
           MultivariateStudentT(b[0] + 2, a, scaleTril(factor)),
           Wishart(b[0] + 6, scaleTril(factor)),
+          SkewNormal(a, b, 2 - a),
+          LogLogistic(exp(a), b),
+          GeneralizedExtremeValue(a, b + 9, 0.1 * a),
+          GeneralizedPareto(-square(a), b + 9, 0.1 * a),
+          BetaProportion(sigmoid(a), b),
+          Truncated(Logistic(a, b), -2 - square(a), 3),
+          MultivariateNormal(a, precision(matmul(factor, transpose(factor)))),
+          MatrixNormal(a, scaleTril(factor), scaleTril(factor)),
+          ZeroSumNormal(b, {2, 3}),
+          LKJ(3, b),
+          CAR(a, tanh(a[0]), b[1], ring),
+          ICAR(b, ring),
+          GaussianHMM(Normal(a, b).toEvent(), 0.3 * factor, Normal(0, b).toEvent(),
+                      slice(factor, -1, 0, 2), Normal(zeros(2), b[0]).toEvent(), 3),
           HalfNormal(b),
           HalfCauchy(b),
           LogNormal(a, b),
@@ -49,6 +64,15 @@ std::vector<Distribution> discrete(const Tensor &a, const Tensor &b) {
           Poisson(b),
           NegativeBinomial(b, sigmoid(a)),
           Categorical(b),
+          Poisson(logRate(a)),
+          NegativeBinomial2(exp(a), b),
+          OrderedProbit(a, cumsum(b)),
+          Truncated(Poisson(b), 1),
+          Censored(Normal(a, b), -0.5, 1),
+          Censored(Weibull(exp(a), b), {.left = arange(5) == 0, .right = arange(5) == 1}),
+          ZeroInflated(Binomial(4, logits(a)), 1 / (1 + b)),
+          Hurdle(NegativeBinomial2(exp(a), b), logits(a)),
+          Hurdle(Gamma(b, 1), logits(a)),
           Geometric(logits(a)),
           BetaBinomial(b, exp(a), 9),
           GammaPoisson(b, exp(a)),
@@ -84,6 +108,15 @@ TEST(Families, CompileAsLikelihoods) {
   checkEach(discrete, true);
 }
 
+TEST(Families, CompileAHiddenMarkovModel) {
+  auto model = [](const Data &data) {
+    Tensor a = sample("a", flat({3, 3}));
+    auto series = with(plate("series", 2));
+    observe("x", DiscreteHMM(a[0], a, Normal(a[1], exp(a[2])), data["x"].size(1)), data["x"]);
+  };
+  EXPECT_TRUE(compilesFaithfully(model, {{"x", reshape(sin(arange(12)), {2, 6})}}));
+}
+
 TEST(Families, HaveSecondDerivatives) {
   auto seeded = with(seed(1));
   for (Families *families : {continuous, discrete}) {
@@ -107,9 +140,10 @@ TEST(Families, CompileTheirDistributionFunctions) {
   auto model = [](const Data &data) {
     Tensor a = sample("a", Normal(0, 1)), b = sample("b", Gamma(2, 1)), x = data["x"];
     Tensor total = Gamma(b, exp(a)).logSurvival(x) + InverseGamma(b, 2).cdf(x);
-    for (const Distribution &d : std::vector<Distribution>{
-             HalfCauchy(b), LogNormal(a, b), Weibull(2, b), TruncatedNormal(a, b, 0, 9),
-             TransformedDistribution(Cauchy(a, b), AffineTransform(1, -b))})
+    for (const Distribution &d :
+         std::vector<Distribution>{HalfCauchy(b), LogNormal(a, b), Weibull(2, b),
+                                   TruncatedNormal(a, b, 0, 9), Truncated(Cauchy(a, b), 0, 9),
+                                   TransformedDistribution(Cauchy(a, b), AffineTransform(1, -b))})
       total += d.logSurvival(x) + d.cdf(x) + d.icdf(sigmoid(a + x));
     factor("total", sum(total));
   };
@@ -122,7 +156,8 @@ TEST(Families, CanBeSummedOutOrDependOnWhatIs) {
     auto rows = with(plate("rows", 2));
     Tensor k = sample("k", OrderedLogistic(a, tensor({-1.0, 1.0})), summed);
     Tensor n = sample("n", BetaBinomial(exp(a), 2, 2), summed);
-    observe("x", VonMises(n, exp(a + k)), data["x"]);
+    Tensor m = sample("m", Truncated(Poisson(exp(a)), 2, tensor({3, 4})), summed);
+    observe("x", VonMises(n + m, exp(a + k)), data["x"]);
   };
   EXPECT_TRUE(compilesFaithfully(model, {{"x", tensor({-1.0, 0.3})}}));
 }

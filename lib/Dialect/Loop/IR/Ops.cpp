@@ -178,18 +178,15 @@ void ForOp::print(OpAsmPrinter &printer) {
   printer.printRegion(getBodyRegion(), /*printEntryBlockArgs=*/false);
 }
 
-static LogicalResult verifyRunsInOrder(Operation *op) {
-  for (auto outer = op->getParentOfType<ForOp>(); outer; outer = outer->getParentOfType<ForOp>())
-    if (!outer.getSequential())
-      return op->emitOpError("cannot be in a loop that is not sequential");
-  return success();
-}
-
 LogicalResult CallOp::verify() {
   const std::optional<ppl::detail::Op> op = ppl::detail::findPrimitive(getCallee());
   if (!op || !(*op)->kernel.run)
     return emitOpError("names no primitive with an array kernel");
-  return verifyRunsInOrder(*this);
+  for (auto outer = (*this)->getParentOfType<ForOp>(); outer;
+       outer = outer->getParentOfType<ForOp>())
+    if (!outer.getSequential())
+      return emitOpError("cannot be in a loop that is not sequential");
+  return success();
 }
 
 LogicalResult LocalOp::verify() {
@@ -264,7 +261,7 @@ LogicalResult ForOp::verify() {
                          getCondition().getType() != MemRefType::get({1}, getIndex().getType())))
     return emitOpError("must be sequential, run forwards and read one integer to have a condition");
   if (getSequential())
-    return getCondition() ? verifyRunsInOrder(*this) : success();
+    return success();
   if (getBackwards())
     return emitOpError("must be sequential to run backwards");
   for (auto outer = (*this)->getParentOfType<ForOp>(); outer;

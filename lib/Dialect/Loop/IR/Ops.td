@@ -99,8 +99,8 @@ def Loop_ForOp : Loop_Op<"for", [Loop_InKernel, NoTerminator, SingleBlock]> {
     With `lanes`, that many iterations run at once as a vector. No loop inside it has lanes too.
     An iteration of a `sequential` loop may read what an earlier one wrote, so it has no lanes,
     although a loop round it may. With `backwards`, it starts at its last index. With `while`, it
-    ends early if the first element of that buffer is zero when an iteration is to begin. Such a
-    loop, like a call, may only be in sequential ones.
+    ends early if the first element of that buffer is not positive when an iteration is to begin.
+    Where several iterations of a loop round it run at once, it goes on while any of them asks for it.
 
     What is left after the whole vectors runs under a mask, in vectors of `tail` lanes if that is given.
     A `masked` loop runs all its iterations in that way, so that its body is written only once.

@@ -243,6 +243,8 @@ private:
     Value value =
         step.op ? ir::createElementwise(builder_, location, *step.op, step.attributes, operands)
                 : operands.back();
+    if (const auto votes = votes_.find(step.write.array); votes != votes_.end())
+      return votes->second.store(builder_, location, asInteger(value), Combine::Max);
     if (!needsBuffer(step.write, i)) {
       places_[step.write.array].value = value;
       return;
@@ -253,10 +255,28 @@ private:
     // The first value of a carry does not last.
     if (!array.combine && step.sequences == program_.steps[array.writers.back()].sequences)
       knownAt(step.write, address) = value;
-    if (array.dtype == DType::Bool)
-      value = ir::createElementwise(builder_, location, Op::Cast,
-                                    Integers{static_cast<int64_t>(DType::Int)}, value);
-    address.store(builder_, location, value, combineOf(array));
+    address.store(builder_, location, array.dtype == DType::Bool ? asInteger(value) : value,
+                  combineOf(array));
+  }
+
+  Value asInteger(Value flag) {
+    return ir::createElementwise(builder_, flag.getLoc(), Op::Cast,
+                                 Integers{static_cast<int64_t>(DType::Int)}, flag);
+  }
+
+  Address createFlag(std::optional<Combine> combine = {}) {
+    return {createLocal(builder_, owner_->getLoc(), builder_.getI64Type(), 1, combine), 0, {}};
+  }
+
+  /// The flag of a loop with a condition, as it is before the first iteration.
+  Address writeStart(int condition) {
+    const std::vector<int> &writers = program_.arrays[condition].writers;
+    const Value starts = writers.empty()
+                             ? constant(false)
+                             : read(program_.steps[writers[0]].reads.front(), writers[0], {});
+    const Address flag = createFlag();
+    flag.store(builder_, owner_->getLoc(), asInteger(starts), std::nullopt);
+    return flag;
   }
 
   ForOp createLoop(const Schedule::Loop &planned) {
@@ -267,22 +287,31 @@ private:
                               countOf(sequence.length));
     loop.setSequential(true);
     loop.setBackwards(sequence.backwards);
-    if (sequence.condition)
-      loop.getConditionMutable().assign(places_[*sequence.condition].value);
     return loop;
   }
 
   void writeBody(int loop) {
-    for (Schedule::Item item : schedule_.loops[loop].body) {
-      if (!item.isLoop) {
-        writeStep(item.index);
-        continue;
-      }
-      open_.push_back(createLoop(schedule_.loops[item.index]));
-      builder_.setInsertionPointToEnd(open_.back().getBody());
-      writeBody(item.index);
-      builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
+    for (Schedule::Item item : schedule_.loops[loop].body)
+      item.isLoop ? writeLoop(item.index) : writeStep(item.index);
+  }
+
+  void writeLoop(int loop) {
+    const Schedule::Loop &planned = schedule_.loops[loop];
+    const std::optional<int> condition = planned.sequence == Access::none
+                                             ? std::nullopt
+                                             : program_.sequences[planned.sequence].condition;
+    const Address flag = condition ? writeStart(*condition) : Address();
+    open_.push_back(createLoop(planned));
+    builder_.setInsertionPointToEnd(open_.back().getBody());
+    if (condition) {
+      open_.back().getConditionMutable().assign(flag.buffer);
+      votes_.emplace(*condition, createFlag(Combine::Max));
     }
+    writeBody(loop);
+    if (condition)
+      flag.store(builder_, owner_->getLoc(), votes_.at(*condition).load(builder_, owner_->getLoc()),
+                 std::nullopt);
+    builder_.setInsertionPointToEnd(open_.pop_back_val()->getBlock());
   }
 
   const Steps &program_;
@@ -293,6 +322,8 @@ private:
   llvm::SmallVector<ForOp> open_;
   llvm::DenseMap<mlir::Attribute, Value> constants_;
   std::map<Integers, Value> elements_;
+  /// By the condition of a loop, the greatest of its elements in the present iteration.
+  std::map<int, Address> votes_;
 };
 
 struct FuseLoopsPass : impl::FuseLoopsBase<FuseLoopsPass> {

@@ -136,7 +136,9 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
   std::vector<CarryUpdate> updates;
   std::vector<Home> homes;
   for (const Carry &carry : carries) {
-    updates.push_back(sequence.condition ? CarryUpdate() : CarryUpdate::of(carry));
+    // A delay line would be as long as the limit of a loop with a condition.
+    const CarryUpdate update = CarryUpdate::of(carry);
+    updates.push_back(sequence.condition && update.shift ? CarryUpdate() : update);
     const View first = viewOf(carry.init);
     if (updates.back().shift) {
       homes.push_back(addDelayLine(first, *updates.back().shift, sequence));
@@ -147,14 +149,19 @@ Steps::Results Steps::addSequence(Sequence sequence, const std::vector<Carry> &c
     results.homes.push_back(homes.back().last);
     results.last.emplace(rawNode(carry.next), homes.back().last);
   }
-  if (sequence.condition)
-    sequence.condition = homes.back().last.base.array;
+  const View starts = sequence.condition ? viewOf(any(carries.front().init)) : View();
   sequences.push_back(sequence);
 
   open_.push_back(id);
   std::swap(views_, inputs);
   const std::vector<View> values = lowerIteration(carries, updates, homes, outputs);
   std::swap(views_, inputs);
+  if (sequence.condition) {
+    const View &flags = homes.front().after;
+    const View goesOn = addArray({.dtype = DType::Bool}, flags.sizes);
+    addStep({.op = Op::And, .location = location}, flags.sizes, {starts, flags}, goesOn);
+    sequences[id].condition = goesOn.base.array;
+  }
   open_.pop_back();
 
   // What the body computes is copied out, so that its own arrays hold only one iteration.
@@ -199,11 +206,9 @@ Steps::View Steps::lowerWhile(const Tensor &tuple) {
   Views inputs;
   for (const Tensor &x : std::span(node.operands).subspan(Body::firstOperand + loop.carries.size()))
     inputs.try_emplace(rawNode(x), x, viewOf(x));
-  // Two more carries: the number of steps, and whether to go on.
+  // One more carry, for the number of steps.
   const Tensor count = loop.add(0);
   loop.carries.back().next = count + 1;
-  loop.add(any(loop.carries[0].init));
-  loop.carries.back().next = any(loop.carries[0].next);
   results_[&node] = addSequence({.length = Extent(Size(node.operands[0])), .condition = 0},
                                 loop.carries, {}, std::move(inputs));
   return {};

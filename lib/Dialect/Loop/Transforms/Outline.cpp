@@ -161,7 +161,10 @@ std::unique_ptr<Outline> outlineOf(ForOp nest) {
 }
 
 double typicalLength(ForOp loop) {
-  const auto length = static_cast<double>(loop.getLength());
+  // A limit is meant to be far above the steps that are taken.
+  constexpr int64_t typicalSteps = 100;
+  const auto length = static_cast<double>(
+      loop.getCondition() ? std::min(loop.getLength(), typicalSteps) : loop.getLength());
   if (length < ppl::detail::longExtent)
     return length;
   // The classes start at 256, 2,048 and so on, and each stands for the length near its middle.

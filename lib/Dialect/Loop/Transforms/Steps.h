@@ -62,7 +62,9 @@ struct Sequence {
   /// The most iterations.
   Extent length;
   bool backwards = false;
-  /// The array of one boolean that must be true for the loop to go on, if there is one.
+  /// If the loop may end early, an array of booleans in its body, of which any must be true for it
+  /// to go on. The step that writes them first reads whether it is to start at all. A loop of a
+  /// plate round it so has each group of lanes go on for only as long as that needs.
   std::optional<int> condition = {};
   /// The size of its axis in grids and arrays. That is the length, unless this is 1, for which
   /// there would be no axis, or only a limit, which may be huge.
@@ -181,7 +183,7 @@ private:
   View lowerResult(const Tensor &tensor);
   /// The carry that a slice of an output is, if it takes the next value of the last iteration.
   std::optional<View> lastCarryIn(const Node &slice) const;
-  /// `inputs` has all else that the body reads. If the sequence has a condition, the last carry
+  /// `inputs` has all else that the body reads. If the sequence has a condition, the first carry
   /// becomes that.
   Results addSequence(Sequence sequence, const std::vector<ppl::detail::Carry> &carries,
                       std::span<const Tensor> outputs, Views inputs);

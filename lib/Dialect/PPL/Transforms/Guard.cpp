@@ -1,14 +1,15 @@
 //   ppl.gather %x[%i]    =>    ppl.check index (0 <= %i < n)            for an index from the data
 //                              ppl.gather %x[select(0 <= %i < n, %i, 0)]    for any other
 //
-// A while loop that reaches its limit counts as a failure, as an index out of range does. Integers
-// that may overflow are watched too: see OverflowGuard.h.
+// A while loop that reaches its limit counts as a failure, as an index out of range and a solver's
+// fault do. Integers that may overflow are watched too: see OverflowGuard.h.
 
 #include "Dialect/PPL/Transforms/GuardedLoop.h"
 #include "Dialect/PPL/Transforms/OverflowGuard.h"
 #include "Dialect/PPL/Transforms/Rewrite.h"
 #include "Tensor/Extent.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Primitives/Fault.h"
 #include "Tensor/Regions/Recurrence.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -49,6 +50,10 @@ private:
       return clampInRecurrence(node, std::move(operands));
     if (node.op == Op::While)
       return clampInWhile(node, operands);
+    if (core::isFault(node.op)) {
+      require_(core::apply(node.op, {sum(operands[0])}) == 0);
+      return zeros(node.shape);
+    }
     if (node.op == Op::Gather || node.op == Op::ScatterAdd) {
       const Tensor &table = node.op == Op::Gather ? operands[0] : tensor;
       operands[1] = clamp(operands[1], table.size(node.attributes[0]));
