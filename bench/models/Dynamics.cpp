@@ -8,6 +8,16 @@ namespace {
 
 using State = std::vector<Tensor>;
 
+/// A row of each trait of all subjects, and the scale of the noise.
+std::pair<Tensor, Tensor> population(const Data &data, const Tensor &typical) {
+  const int64_t traits = typical.size(0);
+  Tensor mu = sample("mu", Normal(log(typical), 0.5).toEvent(1));
+  Tensor omega = sample("omega", vectorOf(HalfNormal(0.5), traits));
+  Tensor sigma = sample("sigma", HalfNormal(0.5));
+  Tensor z = sampleInPlate("z", vectorOf(Normal(0, 1), traits), "subjects", data["S"]);
+  return {transpose(exp(mu + omega * z)), sigma};
+}
+
 void predatorPrey(const Data &data) {
   Tensor theta = sample("theta", LogNormal(log(tensor({1.0, 0.05, 1.0, 0.05})), 0.5).toEvent(1));
   Tensor initial = sample("initial", vectorOf(LogNormal(log(10), 1), 2));
@@ -21,11 +31,7 @@ void predatorPrey(const Data &data) {
 }
 
 void populationPk(const Data &data) {
-  Tensor mu = sample("mu", Normal(log(tensor({1.0, 10.0, 3.0, 30.0})), 0.5).toEvent(1));
-  Tensor omega = sample("omega", vectorOf(HalfNormal(0.5), 4));
-  Tensor sigma = sample("sigma", HalfNormal(0.5));
-  Tensor z = sampleInPlate("z", vectorOf(Normal(0, 1), 4), "subjects", data["S"]);
-  Tensor theta = transpose(exp(mu + omega * z));
+  const auto [theta, sigma] = population(data, tensor({1.0, 10.0, 3.0, 30.0}));
   Tensor ka = theta[0], vmax = theta[1], km = theta[2], volume = theta[3];
   auto slope = [&](const Tensor &, const State &x) {
     Tensor c = x[1] / volume;
@@ -74,12 +80,43 @@ void stiffKinetics(const Data &data) {
   observe("y", LogNormal(log(path), sigma).toEvent(1), data["y"]);
 }
 
+void clotting(const Data &data) {
+  const auto [theta, sigma] = population(data, tensor({1.0, 0.03, 1.2, 0.05}));
+  Tensor ka = theta[0], ke = theta[1], c50 = theta[2], kout = theta[3];
+  auto slope = [&](const Tensor &, const State &x) {
+    return State{-ka * x[0], ka * x[0] - ke * x[1], kout * (c50 / (c50 + x[1]) - x[2])};
+  };
+  observe("y", Normal(odeint(slope, {12, 0, 1}, data["time"])[2], sigma).toEvent(), data["y"]);
+}
+
+void viralLoad(const Data &data) {
+  const auto [theta, sigma] = population(data, tensor({15.0, 1.0, 5.0}));
+  Tensor beta = theta[0], delta = theta[1], clear = theta[2];
+  auto slope = [&](const Tensor &, const State &x) {
+    Tensor infections = beta * x[0] * x[2];
+    return State{-infections, infections - delta * x[1], clear * (x[1] - x[2])};
+  };
+  Tensor virus = odeint(slope, {1, 0, 1e-5}, data["time"])[2];
+  observe("y", Normal(log(virus), sigma).toEvent(), data["y"]);
+}
+
+void neuron(const Data &data) {
+  Tensor theta = sample("theta", Normal(tensor({0, 0, 3, 0, 0}), 1).toEvent());
+  Tensor sigma = sample("sigma", HalfNormal(0.5));
+  Tensor a = theta[0], b = theta[1], c = theta[2];
+  auto slope = [&](const Tensor &, const State &x) {
+    return State{c * (x[0] - pow(x[0], 3) / 3 + x[1]), (a - x[0] - b * x[1]) / c};
+  };
+  Tensor voltage = odeint(slope, {theta[3], theta[4]}, data["time"])[0];
+  observe("y", Normal(voltage, sigma).toEvent(), data["y"]);
+}
+
 } // namespace
 
 ModelTable dynamics() {
-  return {{"predator_prey", predatorPrey},
-          {"population_pk", populationPk},
-          {"seir_regions", seirRegions},
+  return {{"clotting", clotting},           {"neuron", neuron},
+          {"viral_load", viralLoad},        {"predator_prey", predatorPrey},
+          {"population_pk", populationPk},  {"seir_regions", seirRegions},
           {"stiff_kinetics", stiffKinetics}};
 }
 

@@ -10,6 +10,7 @@ from protocol import CHAINS, DRAWS, Json
 
 OWN_TOLERANCE = 1e-11
 PEER_TOLERANCE = 1e-8  # Stan's logistic GLM is off by 4e-9 on horseshoe.
+SOLVER_TOLERANCE = 1e-4
 MAX_STANDARD_ERRORS = 5.0
 MAX_RHAT = 1.1
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import chart
 import inputs
 import synthetic
-from checks import check_draws, check_points
+from checks import SOLVER_TOLERANCE, check_draws, check_points
 from engines import (
     PEER_PYTHON,
     Engine,
@@ -42,13 +42,16 @@ def drive(args: argparse.Namespace, engine: Engine, *words: object) -> str:
 
 def gradient_trial(args: argparse.Namespace, model: str, data: Path, scratch: Path) -> Trial:
     source = inputs.reference_points if args.has_peers else inputs.plain_points
-    expected = source(model, data, args.bin, args.timeout)["points"]
+    is_solved = model in synthetic.SOLVED
+    ask = inputs.solved_points if is_solved else source
+    expected = ask(model, data, args.bin, args.timeout)["points"]
+    tolerance = SOLVER_TOLERANCE if is_solved else None
     path, given = scratch / "points.json", ("unconstrained", "constrained")
     write_json(path, {"points": [{k: p[k] for k in given if k in p} for p in expected]})
 
     def trial(engine: Engine) -> Result:
         output = json.loads(drive(args, engine, "gradient", model, data, path, args.seconds))
-        figures = check_points(engine.is_peer, output["points"], expected)
+        figures = check_points(engine.is_peer, output["points"], expected, tolerance)
         figures["compile_seconds"] = output["compile_seconds"]
         return Result(figures, 1e-9 * output["ns_per_gradient"])
 
@@ -154,7 +157,7 @@ def parse_arguments() -> tuple[argparse.Namespace, dict[str, Engine]]:
     args.models = [model for name in asked for model in synthetic.NAMES.get(name, [name])]
     args.bin, mode = args.bin.resolve(), "sample" if args.sample else "gradient"
     known = {name: e for name, e in known_engines(args.bin).items() if mode in e.modes}
-    makers = synthetic.ALL_MAKERS if args.sample else synthetic.MAKERS
+    makers = list(synthetic.ALL_MAKERS) if args.sample else [*synthetic.MAKERS, *synthetic.SOLVED]
     for kind, names, allowed in (
         ("model", args.models, makers),
         ("engine", args.engines, known),

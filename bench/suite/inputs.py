@@ -12,6 +12,8 @@ import synthetic
 from engines import PEER_PYTHON, execute
 from protocol import CACHE, SUITE, Json, digest, read_json, write_json
 
+DYNAMICS = SUITE.parent / "dynamics"
+
 
 def cached(kind: str, model: str, sources: list[Path], make: Callable[[], Json]) -> Path:
     """A file of what `make` returns, made again only if one of the sources has changed."""
@@ -27,6 +29,8 @@ def cached(kind: str, model: str, sources: list[Path], make: Callable[[], Json])
 
 def data_file(model: str, folder: Path | None) -> tuple[Path, bool]:
     """The folder's data for a model, or else synthetic data; and whether it is the folder's."""
+    if model in synthetic.SOLVED:
+        return DYNAMICS / f"{model}.json", False
     if folder and (given := folder / f"{model}.json").exists():
         return given, True
     return cached(
@@ -37,6 +41,11 @@ def data_file(model: str, folder: Path | None) -> tuple[Path, bool]:
 def plain_points(model: str, data: Path, binaries: Path, timeout: float) -> Json:
     """Points, with the answers of pplc's plainest code."""
     return json.loads(execute([binaries / "ppl-bench-points", model, data], timeout, is_peer=False))
+
+
+def solved_points(model: str, *_: object) -> Json:
+    """Points, with the answers of SciPy at a tight tolerance."""
+    return read_json(DYNAMICS / f"{model}.answers.json")
 
 
 def ask_reference(timeout: float, *words: object) -> Json:

@@ -311,7 +311,13 @@ GROUPS: dict[str, tuple[Callable[[], Data], ...]] = {
 }
 # These are hard to sample and not to differentiate, so their gradients are not compared.
 SAMPLED_GROUPS = {"posteriors": POSTERIORS, "funnels": FUNNELS}
-NAMES = {
+# These solve differential equations. Their data and answers are files, and Stan is their only peer.
+SOLVED_GROUPS = {
+    "dynamics": ["predator_prey", "population_pk", "seir_regions", "stiff_kinetics"],
+    "kinetics": ["clotting", "viral_load", "neuron"],
+}
+SOLVED = [model for group in SOLVED_GROUPS.values() for model in group]
+NAMES = SOLVED_GROUPS | {
     name: [maker.__name__ for maker in group] for name, group in (GROUPS | SAMPLED_GROUPS).items()
 }
 MAKERS = {maker.__name__: maker for group in GROUPS.values() for maker in group}

@@ -60,13 +60,9 @@ class Command(unittest.TestCase):
                 checks.check_points(False, found, json.loads(answers.read_text())["points"])
 
     def test_differential_equations_give_the_answers_of_scipy(self) -> None:
-        for answers in sorted((ANSWERS / "dynamics").glob("*.json")):
-            with self.subTest(answers.stem):
-                data = BENCH / "dynamics" / answers.name
-                command = [BIN / "ppl-bench", "gradient", answers.stem, data, answers, "0.001"]
-                found = json.loads(subprocess.check_output(command))["points"]
-                expected = json.loads(answers.read_text())["points"]
-                checks.check_points(False, found, expected, tolerance=1e-4)
+        done = self.run_suite("--models", "dynamics,kinetics", "--engines", "pplc")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertIn("| `population_pk` |", done.stdout)
 
     def test_takes_given_data_and_reports_bad_data(self) -> None:
         (self.folder / "eight_schools.json").write_text('{"J": 2, "y": [1, 2], "sigma": [3, 4]}')

@@ -93,12 +93,20 @@ public:
     Tensor zero = zeroUnlessFaulty(fault.value_or(ofSteps), isDone || !isSpent) +
                   zeroUnlessFaulty(fault.value_or(Fault::NotFinite), isDone || isSpent);
     // Only a gather by the subjects shows a fit that they are groups, and which latents are theirs.
-    if (const Tensor &subject = options_.events.subject;
-        subject.defined() && !options_.subject.defined())
-      zero += sum(gather(zero, -1, withRank(subject, zero.rank())));
+    auto bySubject = [&](const Tensor &subject) {
+      const Tensor all = gather(zero, -1, withRank(subject, zero.rank()));
+      return sum(reshape(all, {ones(all.shape().dropLast(1)).numel(), subject.size(0)}), {0});
+    };
+    const bool hasRows = options_.subject.defined();
+    if (hasRows)
+      zero = bySubject(options_.subject);
+    else if (options_.events.subject.defined())
+      zero += sum(bySubject(options_.events.subject));
     State results;
-    for (const Tensor &output : outputs_)
-      results.push_back(layout_.rows(sensitivities.resultOf(tuple, positionOf(output)) + zero));
+    for (const Tensor &output : outputs_) {
+      const Tensor rows = layout_.rows(sensitivities.resultOf(tuple, positionOf(output)));
+      results.push_back(rows + (hasRows ? padAfter(zero, 1, rows.rank() - 1) : zero));
+    }
     return results;
   }
 

@@ -27,10 +27,10 @@ StopLayout::StopLayout(const System &system, const Tensor &time, const Tensor &s
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("the times of odeint have shape {}, but their subjects {}",
                             time.shape().str(), subject.shape().str()));
-  given_ = subject;
-  subject_ = cast(bookkeeping(arange(lanes_[-1])[subject]), DType::Int);
-  const Tensor counts = cast(scatterAdd(zeros(lanes_[-1]), 0, subject_, 1.0), DType::Int);
-  place_ = argsort(argsort(subject_)) - (cumsum(counts) - counts)[subject_];
+  const Tensor lane = cast(bookkeeping(arange(lanes_[-1])[subject]), DType::Int);
+  const Tensor counts = cast(scatterAdd(zeros(lanes_[-1]), 0, lane, 1.0), DType::Int);
+  const Tensor place = argsort(argsort(lane)) - (cumsum(counts) - counts)[lane];
+  cell_ = place * Tensor(lanes_[-1]) + lane;
   length_ = Size(max(counts));
 }
 
@@ -41,14 +41,13 @@ Tensor StopLayout::table(const Tensor &column, const Tensor &padding, int64_t sp
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("a column of odeint's events has shape {}, but there are {} times",
                             full.shape().str(), describe(count_)));
-  if (!subject_.defined()) {
+  if (!cell_.defined()) {
     const Tensor own = padAfter(full, 1, rank);
     return cat({own, expand(padding, own.shape().with(0, spare))});
   }
   const Size width = lanes_[-1], length = length_ + spare;
-  const Tensor cell = place_ * Tensor(width) + subject_;
   const Tensor row =
-      cast(scatterAdd(zeros(length * width), 0, cell, arange(count_) + 1), DType::Int);
+      cast(scatterAdd(zeros(length * width), 0, cell_, arange(count_) + 1), DType::Int);
   const Tensor padded = cat({expand(padding, {1}), full})[row];
   return padAfter(reshape(padded, {length, width}), 1, rank);
 }
@@ -57,19 +56,20 @@ Tensor StopLayout::isInOrder(const Tensor &time, const Tensor &start) const {
   const Tensor all = table(bookkeeping(time), 0.0);
   const Tensor before = cat({slice(all, 0, 0, 1), slice(all, 0, 0, -1)});
   const Tensor holds = isFinite(all) && all >= before && all >= start;
-  const Tensor own = subject_.defined() ? rows(expand(holds, Shape{holds.size(0)} + lanes_))
-                                        : slice(holds, 0, 0, count_);
+  const Tensor own = cell_.defined() ? rows(expand(holds, Shape{holds.size(0)} + lanes_))
+                                     : slice(holds, 0, 0, count_);
   return ppl::all(own, Axes::last(own.rank() - 1));
 }
 
 Tensor StopLayout::rows(const Tensor &table) const {
-  if (!subject_.defined())
+  if (!cell_.defined())
     return slice(table, 0, 0, count_);
   const int64_t own = table.rank() - 2;
   std::vector<int64_t> order{0, own + 1};
   for (int64_t axis = 1; axis <= own; ++axis)
     order.push_back(axis);
-  return index(permute(table, order), {place_, given_});
+  const Tensor cells = permute(table, order);
+  return reshape(cells, Shape{table.size(0) * lanes_[-1]} + cells.shape().last(own))[cell_];
 }
 
 EventTable::EventTable(const System &system, const OdeEvents &events, const Tensor &start)

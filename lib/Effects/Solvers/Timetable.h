@@ -23,10 +23,8 @@ public:
 private:
   Shape lanes_;
   Size count_, length_;
-  /// If there are subjects, the lane of each row, and its place among the rows of that.
-  Tensor subject_, place_;
-  /// The subjects as they were given. A fit knows by an index with these that the lanes are groups.
-  Tensor given_;
+  /// If there are subjects, the position of each row in a flat table.
+  Tensor cell_;
 };
 
 struct EventTable {
