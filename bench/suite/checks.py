@@ -76,7 +76,9 @@ def gradient_error(got: Json, want: Json, every_site: bool) -> float:
     )
 
 
-def check_points(is_peer: bool, points: list[Json], expected: list[Json], tolerance: float | None = None) -> dict[str, float]:
+def check_points(
+    is_peer: bool, points: list[Json], expected: list[Json], tolerance: float | None = None
+) -> dict[str, float]:
     if len(points) != len(expected):
         raise Failure(f"{len(points)} points came back, not {len(expected)}")
     exact = not is_peer or "constrained_log_density" not in points[0]

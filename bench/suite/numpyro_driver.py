@@ -137,7 +137,11 @@ def sample(model: str, data: Path, seed: int, draws: int = DRAWS) -> Json:
 
         def step(state: Any, _: None) -> Any:
             state = kernel.sample(state, (), {})
-            return state, (constrain_fn(program, (), {}, state.z, return_deterministic=True), state.num_steps, state.diverging)
+            return state, (
+                constrain_fn(program, (), {}, state.z, return_deterministic=True),
+                state.num_steps,
+                state.diverging,
+            )
 
         return lax.scan(step, kernel.init(key, WARMUP, None, (), {}), length=WARMUP + draws)[1]
 
@@ -155,7 +159,11 @@ def sample(model: str, data: Path, seed: int, draws: int = DRAWS) -> Json:
         "sampling_seconds": end - sampling_start,
         "gradients": int(steps.sum()),
         "divergences": int(diverging[:, WARMUP:].sum()),
-        "draws": {site: value[:, WARMUP:].tolist() for site, value in values.items() if not (is_rewritten and site.endswith("_raw"))},
+        "draws": {
+            site: value[:, WARMUP:].tolist()
+            for site, value in values.items()
+            if not (is_rewritten and site.endswith("_raw"))
+        },
     }
 
 

@@ -233,7 +233,9 @@ def censored(base, low=None, high=None, left=0, right=0, upper=-INF):
 
 
 def inflated(base, gate=None, gate_logits=None):
-    shut, passes = (gate, 1 - gate) if gate_logits is None else map(sigmoid, (gate_logits, -gate_logits))
+    shut, passes = (
+        (gate, 1 - gate) if gate_logits is None else map(sigmoid, (gate_logits, -gate_logits))
+    )
 
     def density(x):
         own = base.density(x) if x != 0 or base.discrete else 0
@@ -310,7 +312,9 @@ LAWS = {
     "Bernoulli": lambda logits: binomial(1, logits),
     "Beta": beta,
     "BetaBinomial": beta_binomial,
-    "BetaProportion": lambda mean, concentration: beta(mean * concentration, (1 - mean) * concentration),
+    "BetaProportion": lambda mean, concentration: beta(
+        mean * concentration, (1 - mean) * concentration
+    ),
     "Binomial": binomial,
     "CAR": car,
     "Categorical": lambda probs: Law(lambda k: probs[int(k)] / sum(probs), count=len(probs)),
@@ -323,9 +327,13 @@ LAWS = {
     "LKJ": lkj,
     "LogLogistic": log_logistic,
     "MatrixNormal": matrix_normal,
-    "MultivariateNormal": lambda loc, precision_matrix: vector_normal(loc, mp.matrix(precision_matrix)),
+    "MultivariateNormal": lambda loc, precision_matrix: vector_normal(
+        loc, mp.matrix(precision_matrix)
+    ),
     "NegativeBinomial": negative_binomial,
-    "NegativeBinomial2": lambda mean, concentration: negative_binomial(concentration, mp.log(mean / concentration)),
+    "NegativeBinomial2": lambda mean, concentration: negative_binomial(
+        concentration, mp.log(mean / concentration)
+    ),
     "Normal": normal,
     "OrderedLogistic": ordered(lambda z: (sigmoid(z), sigmoid(-z))),
     "OrderedProbit": ordered(normal_tails),
@@ -337,11 +345,21 @@ LAWS = {
     "ZeroInflatedPoisson": lambda rate, gate: inflated(poisson(rate), gate),
     "ZeroSumNormal": zero_sum,
 }
-WRAPPERS = {"Censored": censored, "Hurdle": hurdle, "Truncated": truncated, "ZeroInflated": inflated}
+WRAPPERS = {
+    "Censored": censored,
+    "Hurdle": hurdle,
+    "Truncated": truncated,
+    "ZeroInflated": inflated,
+}
 
-ALL, TAILS, SCORE = ("log_prob", "log_cdf", "log_survival"), ("log_cdf", "log_survival"), ("log_prob",)
+ALL, TAILS, SCORE = (
+    ("log_prob", "log_cdf", "log_survival"),
+    ("log_cdf", "log_survival"),
+    ("log_prob",),
+)
 CUTS, FROM, TO = [-1.5, 0.2, 0.3], [0, 1, 2, 0], [1, 2, 3, 2]
-# The families, the methods, the columns, and the rows. No derivative is taken by a column whose name
+# The families, the methods, the columns, and the rows. No derivative is taken by a column whose
+# name
 # ends in a star. A wrapper's columns follow a bar.
 # fmt: off
 TABLES = [
@@ -352,12 +370,15 @@ TABLES = [
         (2, 3, 0.4), (0.01, 0.02, 0.5), (40, 2, 1e-30), (2, 40, 1 - 2**-40), (0.5, 0.5, 1e-300),
         (900, 1200, 0.42), (900, 1200, 0.9), (1, 1, 0.25)]),
     ("BetaProportion", ALL, "mean concentration value", [
-        (0.3, 5, 0.2), (1e-4, 50, 0.3), (0.999, 2000, 0.5), (0.5, 0.1, 1e-200), (0.7, 3, 1 - 2**-50)]),
+        (0.3, 5, 0.2), (1e-4, 50, 0.3), (0.999, 2000, 0.5), (0.5, 0.1, 1e-200),
+        (0.7, 3, 1 - 2**-50)]),
     ("VonMises", TAILS, "loc concentration value", [
-        (0, 1, 0), (0.5, 2, 0.5), (0, 1, -3), (2.5, 4, -2), (-9, 0.01, 1), (0, 60, -2), (1, 900, 1.05),
+        (0, 1, 0), (0.5, 2, 0.5), (0, 1, -3), (2.5, 4, -2), (-9, 0.01, 1), (0, 60, -2),
+        (1, 900, 1.05),
         (0.3, 200, 3), (3, 50, -3)]),
     ("SkewNormal", ALL, "loc scale skewness value", [
-        (0, 1, 0, 0), (1, 2, 3, 1), (1, 2, 3, -4), (1, 2, 3, 30), (0, 1, -3, 0.01), (0, 1, -0.5, -45),
+        (0, 1, 0, 0), (1, 2, 3, 1), (1, 2, 3, -4), (1, 2, 3, 30), (0, 1, -3, 0.01),
+        (0, 1, -0.5, -45),
         (0, 1, 200, -0.02), (0, 1, 200, 0.001), (0, 1, 1e-3, -7), (0, 1, -8, 6)]),
     ("LogLogistic", ALL, "scale concentration value", [
         (2, 3, 2), (2, 3, 1e-100), (2, 0.2, 1e200), (1e-3, 40, 1.1e-3), (5, 1, 0.3)]),
@@ -369,7 +390,8 @@ TABLES = [
         (1, 2, -0.25, 8.96875), (0, 1, -1, 0.5)]),
     ("Poisson", TAILS, "rate value*", [
         (3, 0), (3, 2.5), (3, 300), (2000, 10), (1e-20, 1), (500, 500)]),
-    ("Poisson", ALL, "log_rate value*", [(0.5, 3), (-900, 0), (-900, 2), (-37, 1), (9, 8000), (9, 0)]),
+    ("Poisson", ALL, "log_rate value*", [
+        (0.5, 3), (-900, 0), (-900, 2), (-37, 1), (9, 8000), (9, 0)]),
     ("Bernoulli", TAILS, "logits value*", [(0.3, 0), (-800, 0.5), (60, 0)]),
     ("Binomial", TAILS, "total_count* logits value*", [
         (10, 0.3, 4), (10, -900, 3), (10, 45, 9), (900, 0, 5), (900, 1, 660), (1, 0.2, 0)]),
@@ -378,35 +400,48 @@ TABLES = [
     ("Geometric", TAILS, "logits value*", [(0, 0), (-50, 3), (3, 900), (-4, 60)]),
     ("NegativeBinomial", TAILS, "total_count logits value*", [
         (2.5, 0.3, 4), (0.01, 5, 0), (300, 2, 10), (2, -60, 30), (4, 1, 5000)]),
-    ("GammaPoisson", TAILS, "concentration rate value*", [(2, 0.5, 3), (0.2, 1e-8, 100), (50, 40, 90)]),
+    ("GammaPoisson", TAILS, "concentration rate value*", [
+        (2, 0.5, 3), (0.2, 1e-8, 100), (50, 40, 90)]),
     ("NegativeBinomial2", ALL, "mean concentration value*", [
         (4, 2, 3), (4, 2, 0), (1e-9, 0.5, 2), (3000, 0.1, 1), (20, 900, 200), (1e4, 30, 12000)]),
-    ("ZeroInflatedPoisson", TAILS, "rate gate value*", [(3, 0.2, 0), (3, 0.2, 90), (900, 1e-30, 2)]),
-    ("Categorical", TAILS, "probs value*", [([1, 2, 3], 0), ([1, 2, 1e-40], 1), ([1e-200, 1, 1], 0)]),
-    ("OrderedLogistic", TAILS, "predictor cutpoints value*", [(0.1, CUTS, 1), (900, CUTS, 2), (-50, CUTS, 0)]),
+    ("ZeroInflatedPoisson", TAILS, "rate gate value*", [
+        (3, 0.2, 0), (3, 0.2, 90), (900, 1e-30, 2)]),
+    ("Categorical", TAILS, "probs value*", [
+        ([1, 2, 3], 0), ([1, 2, 1e-40], 1), ([1e-200, 1, 1], 0)]),
+    ("OrderedLogistic", TAILS, "predictor cutpoints value*", [
+        (0.1, CUTS, 1), (900, CUTS, 2), (-50, CUTS, 0)]),
     ("OrderedProbit", ALL, "predictor cutpoints value*", [
-        (0.1, CUTS, 0), (0.1, CUTS, 1), (0.1, CUTS, 2), (45, CUTS, 1), (-45, CUTS, 2), (12, CUTS, 0)]),
+        (0.1, CUTS, 0), (0.1, CUTS, 1), (0.1, CUTS, 2), (45, CUTS, 1), (-45, CUTS, 2),
+        (12, CUTS, 0)]),
     ("OrderedProbit", SCORE, "predictor cutpoints value*", [(0.1, CUTS, 3), (-45, CUTS, 3)]),
     ("Truncated Normal", ALL, "loc scale value | low high", [
         (0, 1, 0.3, -1, 2), (0, 1, 50.01, 50, INF), (0, 1, -60.5, -61, -60), (1, 3, 0, -INF, 0.5),
         (0, 1, 2, -INF, INF)]),
     ("Truncated Gamma", ALL, "concentration rate value | low high", [
         (2, 1, 3, 1, 5), (2, 1, 901, 900, INF), (30, 1, 1e-4, -1, 2e-4), (0.3, 2, 0.1, 0.01, INF)]),
-    ("Truncated StudentT", ALL, "df loc scale value | low high", [(3, 0, 1, 1, 0, INF), (4, 1, 2, 2e9, 1e9, 3e9)]),
+    ("Truncated StudentT", ALL, "df loc scale value | low high", [
+        (3, 0, 1, 1, 0, INF), (4, 1, 2, 2e9, 1e9, 3e9)]),
     ("Truncated Poisson", ALL, "rate value* | low* high*", [
         (3, 1, 1, INF), (1e-12, 2, 1, INF), (3, 4, 1.5, 6.5), (2, 300, 300, 310), (900, 2, 0, 3)]),
     ("Censored Weibull", SCORE, "scale concentration value | left* right* upper", [
-        (2, 1.5, 3, 0, 0, 3), (2, 1.5, 300, 0, 1, 0), (2, 1.5, 1e-100, 1, 0, 0), (2, 1.5, 1, 0, 0, 4),
+        (2, 1.5, 3, 0, 0, 3), (2, 1.5, 300, 0, 1, 0), (2, 1.5, 1e-100, 1, 0, 0),
+        (2, 1.5, 1, 0, 0, 4),
         (2, 1.5, 300, 0, 0, 301), (2, 1.5, 0, 0, 0, 1e-9), (2, 1.5, 5, 0, 0, INF)]),
     ("Censored Normal", SCORE, "loc scale value* | low* high*", [
-        (0, 1, 0.3, -1, 2), (0, 1, -1, -1, 2), (0, 1, 2, -INF, 2), (60, 1, 0, 0, INF), (-60, 1, 1, 0, 1)]),
-    ("Censored Poisson", SCORE, "rate value* | low* high*", [(3, 1, 1, 5), (3, 3, 1, 5), (3, 5, 1, 5), (1, 200, 0, 200)]),
-    ("Censored Poisson", SCORE, "rate value* | left* right* upper*", [(3, 1, 1, 0, 1), (3, 4, 0, 1, 4), (3, 1, 0, 0, 4)]),
+        (0, 1, 0.3, -1, 2), (0, 1, -1, -1, 2), (0, 1, 2, -INF, 2), (60, 1, 0, 0, INF),
+        (-60, 1, 1, 0, 1)]),
+    ("Censored Poisson", SCORE, "rate value* | low* high*", [
+        (3, 1, 1, 5), (3, 3, 1, 5), (3, 5, 1, 5), (1, 200, 0, 200)]),
+    ("Censored Poisson", SCORE, "rate value* | left* right* upper*", [
+        (3, 1, 1, 0, 1), (3, 4, 0, 1, 4), (3, 1, 0, 0, 4)]),
     ("ZeroInflated NegativeBinomial2", ALL, "mean concentration value* | gate", [
         (4, 2, 0, 0.3), (4, 2, 5, 0.3), (4, 2, 0, 0), (900, 800, 0, 1e-200), (4, 2, 900, 0.999)]),
-    ("ZeroInflated Normal", ALL, "loc scale value* | gate_logits", [(1, 2, 0, 0.3), (1, 2, -70, 3), (1, 2, 4, -50)]),
-    ("Hurdle Poisson", ALL, "rate value* | gate_logits", [(3, 0, 0.3), (3, 1, -2), (1e-15, 2, 0), (700, 1, 40), (2, 200, -1)]),
-    ("Hurdle Gamma", ALL, "concentration rate value* | gate", [(0.5, 2, 0, 0.3), (0.5, 2, 1e-30, 1e-9), (3, 2, 500, 0.7)]),
+    ("ZeroInflated Normal", ALL, "loc scale value* | gate_logits", [
+        (1, 2, 0, 0.3), (1, 2, -70, 3), (1, 2, 4, -50)]),
+    ("Hurdle Poisson", ALL, "rate value* | gate_logits", [
+        (3, 0, 0.3), (3, 1, -2), (1e-15, 2, 0), (700, 1, 40), (2, 200, -1)]),
+    ("Hurdle Gamma", ALL, "concentration rate value* | gate", [
+        (0.5, 2, 0, 0.3), (0.5, 2, 1e-30, 1e-9), (3, 2, 500, 0.7)]),
 ]
 # These have one row, which is no batch.
 SINGLES = [
@@ -414,9 +449,11 @@ SINGLES = [
     ("ZeroSumNormal", "scale value", (1e-3, [40, -40])),
     ("LKJ", "dim* concentration value*", (3, 2.5, [[1, 0.3, -0.2], [0.3, 1, 0.5], [-0.2, 0.5, 1]])),
     ("LKJ", "dim* concentration value*", (2, 0.1, [[1, 0.9990234375], [0.9990234375, 1]])),
-    ("MultivariateNormal", "loc precision_matrix value", ([1, 2], [[2, -0.9], [-0.9, 1]], [0.3, -40])),
+    ("MultivariateNormal", "loc precision_matrix value", ([1, 2], [[2, -0.9], [-0.9, 1]],
+        [0.3, -40])),
     ("MatrixNormal", "loc scale_tril_row* scale_tril_column* value",
-        ([[1, 0, 2], [0, 1, -1]], [[2, 0], [0.5, 0.1]], [[1, 0, 0], [0.3, 2, 0], [-1, 0.2, 0.5]], [[0.3, 9, 1], [-2, 0, 4]])),
+        ([[1, 0, 2], [0, 1, -1]], [[2, 0], [0.5, 0.1]], [[1, 0, 0], [0.3, 2, 0], [-1, 0.2, 0.5]],
+        [[0.3, 9, 1], [-2, 0, 4]])),
     ("CAR", "loc correlation conditional_precision nodes* from* to* value",
         ([0, 1, 0, 2], 0.6, 2.5, 4, FROM, TO, [0.3, -1, 2, 0.5])),
     ("CAR", "loc correlation conditional_precision nodes* from* to* value",
@@ -468,7 +505,11 @@ def make_case(families, method, columns, rows):
 
     def gradient(row, name):
         # An exact value turns into an interval, or out of the support, if either end moves.
-        if wrapper == ["Censored"] and name in ("value", "upper") and row["value"] in (0, row["upper"]):
+        if (
+            wrapper == ["Censored"]
+            and name in ("value", "upper")
+            and row["value"] in (0, row["upper"])
+        ):
             return None
         return slopes(lambda x: score(row | {name: x}), row[name])
 
@@ -489,7 +530,9 @@ def make_case(families, method, columns, rows):
     }
     if wrapper == ["Truncated"]:
         # Far out, a result is the difference of two logarithms near 1,000, and so is a slope.
-        case["tolerance"] = {method: {"abs": 1e-12}} | {f"grad.{name}": {"abs": 1e-10} for name in wrt}
+        case["tolerance"] = {method: {"abs": 1e-12}} | {
+            f"grad.{name}": {"abs": 1e-10} for name in wrt
+        }
     return case | ({"wrapper": {"name": wrapper[0], "params": own}} if wrapper else {})
 
 
@@ -498,9 +541,15 @@ def make_single(number, family, columns, row):
     expect = case["expect"]
     for part in (case["params"], expect["grad"]):
         part.update({name: x[0] for name, x in part.items()})
-    case["params"].update({name: int(x) for name, x in case["params"].items() if name in ("dim", "nodes")})
+    case["params"].update(
+        {name: int(x) for name, x in case["params"].items() if name in ("dim", "nodes")}
+    )
     expect["log_prob"] = expect["log_prob"][0]
-    return case | {"id": f"{family}/{number}", "value": case["value"][0], "symmetric": ["precision_matrix"]}
+    return case | {
+        "id": f"{family}/{number}",
+        "value": case["value"][0],
+        "symmetric": ["precision_matrix"],
+    }
 
 
 def main():
