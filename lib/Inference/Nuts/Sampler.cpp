@@ -1,5 +1,7 @@
 #include "Inference/Nuts/Sampler.h"
 
+#include "Inference/Start.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -39,6 +41,8 @@ Sampler::Sampler(const Density &density, std::span<const double> start, int maxD
 void Sampler::moveTo(std::span<const double> point) {
   std::ranges::copy(point, current_.position);
   current_.logDensity = density_.logDensity(point, {current_.gradient, dimension_});
+  if (!std::isfinite(current_.logDensity) || !allFinite({current_.gradient, dimension_}))
+    current_.logDensity = -HUGE_VAL;
   ++gradients_;
 }
 

@@ -57,7 +57,8 @@ public:
   /// The Metropolis probability of one step with a new momentum. The chain does not move.
   double tryStep(double stepSize);
 
-  /// Puts the chain at a point, or evaluates its own again after the density has changed.
+  /// Puts the chain at a point, or evaluates its own again after the density has changed. Where
+  /// that or its gradient is not finite, logDensity() is -inf.
   void moveTo(std::span<const double> point);
   /// Holds trees below the depth that the sampler was made with.
   void limitDepth(int depth) { depthLimit_ = std::min(depth, maxDepth_); }
