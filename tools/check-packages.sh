@@ -3,16 +3,18 @@
 #   install  from ./build, installed and then moved
 #   git      from a clone of HEAD, by FetchContent; CXX chooses the compiler
 #   deb      from the .deb of ./build, in a fresh Debian 12 root
+#   wheel    the README's Python, from a wheel of this checkout, in a fresh virtual environment
+#   pip      the same, from the git URL of HEAD
 set -euo pipefail
 folder=$(realpath -m "${1:-.}")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source tools/setup.sh
 source tools/root.sh
 
-usage="usage: tools/check-packages.sh FOLDER [install] [git] [deb]"
+usage="usage: tools/check-packages.sh FOLDER [install] [git] [deb] [wheel] [pip]"
 (($# > 0)) || fail "$usage"
 shift
-(($# > 0)) || set -- install git deb
+(($# > 0)) || set -- install git deb wheel pip
 
 build_installed_targets() {
   [[ -d build ]] || fail "there is no build folder; run tools/quickstart.sh first"
@@ -66,6 +68,38 @@ check_deb() {
     ppl-opt coin.mlir | ppl-run sample - --data coin.json
     ppl-run export coin.mlir --data coin.json --output coin.so
     ppl-lsp --version'
+}
+
+# check_python NAME SOURCE installs the package from SOURCE, and runs it in FOLDER/NAME.
+check_python() {
+  local work=$folder/$1
+  python3 -m venv --clear "$work/venv"
+  "$work/venv/bin/pip" install --quiet --disable-pip-version-check "$2"
+  # shellcheck disable=SC2016 # The backticks are Markdown's.
+  awk '/^```python/ { inside = 1; next } inside && /^```/ { exit } inside' README.md >"$work/start.py"
+  cd "$work"
+  time PPL_CACHE_DIR=off venv/bin/python start.py
+  venv/bin/ppl-opt --version
+  venv/bin/ppl-run --version
+  ! ldd venv/lib/python*/site-packages/pplc/_core*.so |
+    grep -Ev 'site-packages/pplc/lib/|linux-vdso|ld-linux|lib(c|m|z|gcc_s|stdc\+\+)\.so' ||
+    fail "the package needs those libraries of the system"
+  cd "$OLDPWD"
+}
+
+check_wheel() {
+  tools/install-packages.sh
+  rm -rf "$folder/wheel"
+  python3 -m pip wheel --quiet --no-deps --wheel-dir "$folder/wheel" .
+  local wheel=("$folder"/wheel/pplc-*.whl)
+  du --block-size=MB "${wheel[0]}"
+  (($(stat --format=%s "${wheel[0]}") < 40000000)) || fail "the wheel has 40 MB or more"
+  check_python wheel "${wheel[0]}"
+}
+
+check_pip() {
+  tools/install-packages.sh
+  check_python pip "git+file://$PWD@$(git rev-parse HEAD)"
 }
 
 for way; do

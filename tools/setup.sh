@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by quickstart.sh and check.sh, which source it: installs what is missing, and configures.
+# Shared by the scripts that source it: installs what is missing, and configures.
 
 # LLVM's CMake package also looks for zlib, zstd, libedit and curl, but only its static libraries
 # need them, and pplc links the shared ones.
@@ -9,6 +9,8 @@ build_packages=(
   libboost-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgtest-dev liblbfgs-dev
   librandom123-dev libtbb-dev libutf8proc-dev rapidjson-dev
 )
+# shellcheck disable=SC2034 # For the scripts that build the Python package.
+python_packages=(patchelf python3-dev python3-venv)
 
 fail() {
   printf 'error: %s\n' "$1" >&2
@@ -41,6 +43,7 @@ has_package() {
   llvm-22-tools) has_llvm_file bin/FileCheck ;;
   mlir-22-tools) has_llvm_file bin/mlir-tblgen ;;
   ninja-build) command -v ninja ;;
+  python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' ;;
   python3-venv) python3 -c 'import ensurepip' ;;
   rapidjson-dev) has_header rapidjson/reader.h ;;
   *) command -v "$1" ;;

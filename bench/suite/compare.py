@@ -127,7 +127,8 @@ def make_parser() -> argparse.ArgumentParser:
         type=names,
         metavar="A,B",
         default="pplc,unreduced,stan,numpyro",
-        help="default: %(default)s; also stanli and, with --sample, nutpie, low-rank and plain",
+        help="default: %(default)s; also captured, stanli and, with --sample, nutpie, low-rank "
+        "and plain",
     )
     add("--data", type=Path, metavar="DIR", help="use DIR/MODEL.json where there is one")
     add("--avx2", action="store_true", help="hold every engine to AVX2, as if without AVX-512")

@@ -53,6 +53,9 @@ def known_engines(binaries: Path) -> dict[str, Engine]:
         "pplc": Engine("pplc", own, is_peer=False),
         "unreduced": Engine("pplc unreduced", own, is_peer=False, flags=("--no-reduce",)),
         "plain": Engine("pplc plain", own, ("sample",), is_peer=False, flags=("--plain",)),
+        "captured": Engine(
+            "pplc.pyro", ("python3", "-B", SUITE / "captured_driver.py"), is_peer=False
+        ),
         "stan": Engine("Stan", (PEER_PYTHON, SUITE / "stan_driver.py")),
         "numpyro": Engine("NumPyro", (PEER_PYTHON, SUITE / "numpyro_driver.py")),
         "stanli": Engine("stanli", (RIVAL_PYTHON, SUITE / "stanli_driver.py"), ("gradient",)),

@@ -1,5 +1,6 @@
 #include "Algorithms/Particle.h"
 
+#include "Algorithms/Broadcaster.h"
 #include "Algorithms/SummedOut.h"
 #include "Effects/ControlFlow/StepNames.h"
 #include "Effects/NameObserver.h"
@@ -216,6 +217,15 @@ Loss enumerating(const ElboOptions &options, Tensor (*elboOf)(const Particle &))
             std::ranges::count_if(plain.model, isSummable))
       return -scoreElbo(sumOutOfModel(model, plain.guide, data));
     return -elboOf(enumerateParticle(model, guide, data, plain));
+  });
+}
+
+Loss enumElboOfSingleValues(const ElboOptions &options) {
+  return averaged(options.particles, [=](const Model &model, const Model &guide, const Data &data) {
+    const Particle plain = run(model, guide, data, /*enumerates=*/true, options.strict);
+    if (std::ranges::none_of(plain.guide, isSummable))
+      return LossEstimate(-scoreElbo(sumOutOfModel(model, plain.guide, data)));
+    return traceEnumElbo({.strict = false})(broadcasting(model), broadcasting(guide), data);
   });
 }
 

@@ -44,6 +44,10 @@ Tensor scoreElbo(const Particle &particle);
 /// such ELBO is scoreElbo().
 Loss enumerating(const ElboOptions &options, Tensor (*elboOf)(const Particle &));
 
+/// traceEnumElbo() for a model and a guide that are written for one value of each site, as those
+/// are that come from another framework. It works only in a Procedure.
+Loss enumElboOfSingleValues(const ElboOptions &options);
+
 /// The mean of several estimates, and of their updates.
 Loss averaged(int64_t particles, Loss one);
 

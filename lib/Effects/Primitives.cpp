@@ -15,7 +15,10 @@ namespace {
 /// Sends the message that `fill` completes, and returns its value.
 template <class Fill>
 Tensor send(MessageType type, std::string name, Location location, Fill fill) {
-  Message message{.type = type, .name = std::move(name), .location = location};
+  // A front end in another language has no line of C++, and gives its own as the current one.
+  const detail::LocationScope scope(location);
+  Message message{
+      .type = type, .name = std::move(name), .location = detail::LocationScope::current()};
   detail::atSite(message, [&] { fill(message); });
   applyStack(message);
   return std::move(message.value);

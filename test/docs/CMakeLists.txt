@@ -19,7 +19,8 @@ foreach(page ${pages})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${page})
   string(REGEX REPLACE "^docs/|\\.md$" "" name ${name})
   add_test(NAME docs.${name} COMMAND Python3::Interpreter -B ${scripts}/check_page.py
-    ${page} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} $<TARGET_FILE:manual>)
+    ${page} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} $<TARGET_FILE:manual>
+    $<$<BOOL:${PPL_PYTHON}>:--python=${Python_EXECUTABLE}> COMMAND_EXPAND_LISTS)
 endforeach()
 
 add_test(NAME docs.headers COMMAND Python3::Interpreter ${scripts}/check_headers.py)

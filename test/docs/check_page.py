@@ -34,6 +34,7 @@ class Folder:
     def __init__(self, path: Path, tools: Path) -> None:
         self.path = path
         self.environment = {**os.environ, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+        self.environment["PYTHONPATH"] = str(tools.parent / "python")
         (path / "examples").symlink_to(manual.ROOT / "examples")
 
     def run(self, command: Sequence[str | Path], text: str = "") -> tuple[str, int]:
@@ -56,11 +57,13 @@ def compare(block: Block, output: str) -> Iterator[str]:
         yield f"{block}: the page says\n{block.output}but the output is\n{output}"
 
 
-def check_cpp(page: Path, program: Path, folder: Folder) -> Iterator[str]:
-    blocks = manual.cpp_blocks(page)
+def check_program(
+    blocks: list[Block], command: Sequence[str | Path], folder: Folder
+) -> Iterator[str]:
+    """The command runs the blocks in turn, and prints a form feed after each."""
     if not blocks:
         return
-    printed, status = folder.run([program, page.relative_to(manual.ROOT)])
+    printed, status = folder.run(command)
     *outputs, ending = printed.split("\f")
     for block, output in zip(blocks, outputs):
         if block.output:
@@ -110,7 +113,7 @@ def run_elsewhere(page: Path) -> dict[str, str]:
     return {start: runner for name, start, runner in rows if manual.ROOT / name == page}
 
 
-def check_blocks(page: Path, program: Path, folder: Folder) -> Iterator[str]:
+def check_blocks(page: Path, program: Path, python: str | None, folder: Folder) -> Iterator[str]:
     blocks = manual.own_blocks(page)
     for start, runner in run_elsewhere(page).items():
         rest = [block for block in blocks if not block.code.startswith(start)]
@@ -128,13 +131,19 @@ def check_blocks(page: Path, program: Path, folder: Folder) -> Iterator[str]:
         if block.language == "sh":
             yield from check_shell(block, folder)
 
-    yield from check_cpp(page, program, folder)
+    command = [program, page.relative_to(manual.ROOT)]
+    yield from check_program(manual.cpp_blocks(page), command, folder)
+    if python:
+        scripts = [block for block in blocks if block.language == "python"]
+        script = "".join(f"{block.code}print(end='\\f')\n" for block in scripts)
+        (folder.path / "page.py").write_text(script, encoding="utf-8")
+        yield from check_program(scripts, [python, "-u", "page.py"], folder)
     for block in blocks:
         if block.language == "sh":
             yield from check_shell(block, folder)
         elif block.language == "mlir":
             yield from check_ir(block, folder)
-        elif block.language not in ("cpp", "json"):
+        elif block.language not in ("cpp", "json", "python"):
             yield f"{block}: nothing runs this block; see docs/contributing.md"
 
 
@@ -161,12 +170,16 @@ def main() -> int:
     parser.add_argument("page", type=Path)
     parser.add_argument("tools", type=Path, help="the folder of ppl-opt and ppl-run")
     parser.add_argument("program", type=Path, help="what manual.py writes, built")
+    parser.add_argument("--python", help="runs the blocks of Python, if the package is built")
     arguments = parser.parse_args()
 
     page = arguments.page.resolve()
     with tempfile.TemporaryDirectory() as path:
         folder = Folder(Path(path), arguments.tools.resolve())
-        faults = [*check_links(page), *check_blocks(page, arguments.program.resolve(), folder)]
+        faults = [
+            *check_links(page),
+            *check_blocks(page, arguments.program.resolve(), arguments.python, folder),
+        ]
     print(*faults, f"{page.name}: {len(faults)} faults", sep="\n")
     return 1 if faults else 0
 

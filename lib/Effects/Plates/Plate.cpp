@@ -84,7 +84,7 @@ std::shared_ptr<PlateState> makeState(std::string name, const Size &size,
                                       std::optional<int64_t> dim, Location location) {
   auto state = std::make_shared<PlateState>();
   state->name = std::move(name);
-  state->location = location;
+  state->location = location.known() ? location : detail::LocationScope::current();
   state->size = size;
   state->use = dim.value_or(PlateState::unused);
   return state;
