@@ -10,9 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pplc import constraints as constraints
-from pplc._core import Constraint
-from pplc._core import Distribution as Distribution
-from pplc._core import Transform as Transform
+from pplc._core import Constraint, Distribution as Distribution, Transform as Transform
 
 
 class _Family(Distribution):
