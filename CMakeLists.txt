@@ -4,6 +4,7 @@ project(pplc VERSION 1.0.0 LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   option(PPL_BUILD_TESTS "Build the tests, the examples and ppl-bench" ON)
+  option(PPL_MPI "Build pplc::mpi and ppl-run-mpi" OFF)
   option(PPL_PRECOMPILE "Precompile the standard, MLIR and GoogleTest headers" OFF)
   option(PPL_PYTHON "Build the Python package" OFF)
   option(PPL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)

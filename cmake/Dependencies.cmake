@@ -15,3 +15,9 @@ find_path(PPL_RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 add_library(ppl-mlir INTERFACE)
 target_include_directories(ppl-mlir SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 target_link_libraries(ppl-mlir INTERFACE MLIR LLVM)
+
+if(PPL_MPI)
+  # pplc uses MPI's C interface alone.
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+endif()

@@ -26,3 +26,7 @@ target_link_options(pplc PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id=s
 if(NOT PPL_SANITIZER)
   target_link_options(pplc PRIVATE LINKER:--no-undefined)
 endif()
+
+if(PPL_MPI)
+  add_subdirectory(Mpi)
+endif()

@@ -27,3 +27,9 @@ target_compile_options(PPLRun PRIVATE "-fmacro-prefix-map=${CMAKE_CURRENT_SOURCE
 set_property(SOURCE ppl-run/CommandLine.cpp PROPERTY COMPILE_OPTIONS -O0)
 set_property(SOURCE ppl-lsp/Main.cpp ppl-opt/Opt.cpp ppl-run/CommandLine.cpp
   PROPERTY COMPILE_DEFINITIONS PPL_VERSION="${PROJECT_VERSION}")
+
+if(PPL_MPI)
+  add_executable(ppl-run-mpi ppl-run-mpi/Main.cpp ppl-run-mpi/MpiHost.cpp)
+  target_link_libraries(ppl-run-mpi PRIVATE PPLRun pplc::mpi)
+  ppl_enable_warnings(ppl-run-mpi)
+endif()

@@ -20,10 +20,10 @@ install_python_packages() {
 }
 
 install_missing "${build_packages[@]}" "${python_packages[@]}" \
-  clang-format-22 clang-tidy-22 g++ graphviz shellcheck
+  clang-format-22 clang-tidy-22 g++ graphviz libmpich-dev mpich shellcheck
 install_python_packages
 step "Configuring"
-cmake --preset default --log-level=WARNING -DPPL_PYTHON=ON \
+cmake --preset default --log-level=WARNING -DPPL_MPI=ON -DPPL_PYTHON=ON \
   "-DPython_EXECUTABLE=$PWD/build/venv/bin/python"
 
 step "Building"

@@ -36,12 +36,14 @@ has_package() {
   libgtest-dev) has_header gtest/gtest.h ;;
   liblbfgs-dev) has_header lbfgs.h ;;
   libmlir-22-dev) has_llvm_file lib/cmake/mlir/MLIRConfig.cmake ;;
+  libmpich-dev) command -v mpicxx ;;
   librandom123-dev) has_header Random123/philox.h ;;
   libtbb-dev) has_header oneapi/tbb.h ;;
   libutf8proc-dev) has_header utf8proc.h ;;
   llvm-22-dev) has_llvm_file lib/cmake/llvm/LLVMConfig.cmake ;;
   llvm-22-tools) has_llvm_file bin/FileCheck ;;
   mlir-22-tools) has_llvm_file bin/mlir-tblgen ;;
+  mpich) command -v mpiexec ;;
   ninja-build) command -v ninja ;;
   python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' ;;
   python3-venv) python3 -c 'import ensurepip' ;;

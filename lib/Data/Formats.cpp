@@ -10,6 +10,10 @@ static bool hasExtension(const std::filesystem::path &path, std::string_view ext
   return equalIgnoringCase(path.extension().string(), extension);
 }
 
+bool isTableFile(const std::filesystem::path &path) {
+  return hasExtension(path, ".csv") || hasExtension(path, ".tsv");
+}
+
 bool isArrayFile(const std::filesystem::path &path) { return hasExtension(path, ".npy"); }
 
 Data loadArrayAs(const std::string &key, const std::filesystem::path &path) {
@@ -19,7 +23,7 @@ Data loadArrayAs(const std::string &key, const std::filesystem::path &path) {
 }
 
 Data readFile(const std::filesystem::path &path, const TableOptions &options) {
-  if (hasExtension(path, ".csv") || hasExtension(path, ".tsv"))
+  if (isTableFile(path))
     return readTable(path, options);
   return isArrayFile(path) ? loadArrayAs(path.stem().string(), path) : loadJson(path);
 }

@@ -16,6 +16,7 @@ Data finishTables(Data data, const TableOptions &options);
 
 /// Data::load(), with readTable() for a table.
 Data readFile(const std::filesystem::path &path, const TableOptions &options);
+bool isTableFile(const std::filesystem::path &path);
 bool isArrayFile(const std::filesystem::path &path);
 /// A .npy file as the one entry of some Data.
 Data loadArrayAs(const std::string &key, const std::filesystem::path &path);

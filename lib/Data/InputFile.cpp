@@ -19,9 +19,17 @@ std::string_view InputFile::read(std::span<char> buffer) {
   return {buffer.data(), count};
 }
 
+void InputFile::seek(size_t position) {
+  if (std::fseek(get(), static_cast<long>(position), SEEK_SET) != 0)
+    fail();
+}
+
 void InputFile::check() const {
-  if (file_ && !std::ferror(get()))
-    return;
+  if (!file_ || std::ferror(get()))
+    fail();
+}
+
+void InputFile::fail() const {
   std::string reason = std::generic_category().message(errno);
   throw Error(ErrorKind::BadData, fmt::format("cannot read '{}': {}", name_, reason));
 }

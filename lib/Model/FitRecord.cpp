@@ -1,15 +1,13 @@
 #include "Data/DataEntries.h"
 #include "Data/JsonValue.h"
 #include "Data/JsonWriter.h"
+#include "Model/EntryDigest.h"
 #include "Model/FitFacts.h"
 #include "Tensor/Graph/Node.h"
-#include "Tensor/Random/Streams.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 namespace ppl {
 
@@ -108,15 +106,9 @@ const Entry *FitFacts::find(const std::string &key) const {
 
 std::string detail::digestOf(const Tensor &tensor) {
   const Node &node = *rawNode(tensor);
-  uint64_t hash = 0;
-  for (int64_t size : node.shape.peek())
-    hash = mix(hash, size);
-  for (int64_t i = 0; i < node.count; ++i) {
-    // Adding 0 turns -0 into 0.
-    const double number = node.asReal(i) + 0.0;
-    hash = mix(hash, std::isnan(number) ? 1 : std::bit_cast<uint64_t>(number));
-  }
-  return fmt::format("{:016x}", hash);
+  EntryDigest digest(node.shape.peek());
+  digest.add(tensor, 0, node.count);
+  return digest.str();
 }
 
 const Data &FitRecord::params() const { return FitFacts::of(*this).params; }

@@ -19,7 +19,7 @@ STRUCT = re.compile(
 def check(header: Path) -> Iterator[str]:
     text = re.sub(r" *//.*", "", header.read_text(encoding="utf-8"))
     for name in re.findall(r'#include [<"](.*)[>"]', text):
-        if not re.fullmatch(r"[a-z_]+|stdlib\.h|ppl/.*", name) and header.name != "Eigen.h":
+        if not re.fullmatch(r"[a-z_]+|mpi\.h|stdlib\.h|ppl/.*", name) and header.name != "Eigen.h":
             yield f"{name} is neither standard nor installed"
     for _, struct, body in STRUCT.findall(text):
         members = [member.strip() for member in body.split(";")]

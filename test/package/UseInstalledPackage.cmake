@@ -19,8 +19,11 @@ run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${work}/installed OUTPUT_QUIET)
 file(RENAME ${work}/installed ${work}/moved)
 
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/application DESTINATION ${work})
+if(WITH_MPI)
+  file(COPY ${CMAKE_CURRENT_LIST_DIR}/../../examples DESTINATION ${work})
+endif()
 run(${CMAKE_COMMAND} -S application -B build -G ${GENERATOR} -DCMAKE_CXX_COMPILER=g++
-  -DCMAKE_PREFIX_PATH=${work}/moved)
+  -DCMAKE_PREFIX_PATH=${work}/moved -DWITH_MPI=${WITH_MPI})
 run(${CMAKE_COMMAND} --build build)
 run(${work}/build/application)
 
@@ -29,5 +32,9 @@ run(${tools}/ppl-opt coin.mlir COMMAND ${tools}/ppl-run describe -)
 file(WRITE ${work}/coin.json "{\"heads\": [1, 0]}")
 run(${tools}/ppl-run export coin.mlir --data coin.json --output coin.so)
 run(${tools}/ppl-lsp --version)
+if(WITH_MPI)
+  run(${work}/build/visits)
+  run(${tools}/ppl-run-mpi --version)
+endif()
 
 file(REMOVE_RECURSE ${work})

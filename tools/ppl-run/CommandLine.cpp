@@ -5,7 +5,6 @@
 #include "Flags.h"
 #include "Interrupt.h"
 #include "Report/Csv/SavedRun.h"
-#include "Tools.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -30,8 +29,9 @@ int fail(ExitStatus status, const std::string &message) {
 
 class CommandLine {
 public:
-  CommandLine() {
-    app.set_version_flag("--version", "ppl-run " PPL_VERSION);
+  explicit CommandLine(Host &host) : host_(host) {
+    app.name(host.name());
+    app.set_version_flag("--version", host.name() + " " PPL_VERSION);
     app.require_subcommand(0, 1);
     app.footer("Examples:\n"
                "  ppl-run sample model.mlir --data data.json --observe y --output fit\n"
@@ -54,6 +54,36 @@ public:
     if (app.get_subcommands().empty())
       throw UsageError("give a subcommand: sample, optimize, variational, predict, loo, compare, "
                        "summary, density, describe, graph or export");
+    const std::string &name = app.get_subcommands().front()->get_name();
+    std::unique_ptr<Output> output;
+    host_.together([&] { output = prepare(name); });
+    if (name == "summary" || name == "compare") {
+      if (host_.isFirst() && name == "summary")
+        summary(saved_, *output);
+      else if (host_.isFirst())
+        std::cout << compare(compared_);
+      return;
+    }
+
+    std::optional<ppl::Draws> posterior;
+    host_.together([&] {
+      if (!predictive_.posterior.paths.empty())
+        input_.fit = posterior.emplace(predictive_.posterior.load()).record();
+    });
+    input_.allowsGaps = name == "predict" || name == "loo";
+    std::unique_ptr<Inputs> inputs;
+    host_.together([&] {
+      inputs = std::make_unique<Inputs>(Inputs::load(input_, host_));
+      output->requireSites(inputs->outline, name == "predict");
+    });
+    host_.together([&] { dispatch(name, *inputs, posterior ? &*posterior : nullptr, *output); });
+  }
+
+  CLI::App app{"Fits, evaluates and shows models in the ppl dialect."};
+
+private:
+  /// Checks all that needs no model.
+  std::unique_ptr<Output> prepare(const std::string &name) {
     if (std::ranges::count(input_.data, "-") + std::ranges::count(run_.init, "-") +
             std::ranges::count(sample_.chainInits, "-") + (input_.model == "-") +
             (density_.at == "-") >
@@ -61,24 +91,38 @@ public:
       throw UsageError("only one file can be -, the standard input");
     for (const CLI::Option *option : app.get_subcommands().front()->parse_order())
       sample_.given.insert(option->get_name());
-    if (sample_.given.contains("--resume"))
+    if (sample_.given.contains("--resume") && host_.isFirst())
       planResume();
-    refuseClashes(namedFiles());
-    Output output(output_);
-    const std::string &name = app.get_subcommands().front()->get_name();
-    if (name == "summary")
-      return summary(saved_, output);
-    if (name == "compare") {
-      std::cout << compare(compared_);
-      return;
-    }
+    const std::string folder = std::exchange(output_.folder, host_.ownPath(output_.folder));
+    predictive_.joins = folder == output_.folder;
+    if (!predictive_.joins && name != "predict")
+      throw UsageError("--output " + folder + ": only predict writes a folder for each rank");
+    InputOptions own = input_;
+    for (std::string &path : own.data)
+      path = host_.ownPath(path);
+    refuseClashes(namedFiles(own));
+    return std::make_unique<Output>(
+        host_.isFirst() ? output_
+                        : OutputOptions{.folder = predictive_.joins ? "" : output_.folder,
+                                        .overwrite = output_.overwrite});
+  }
 
-    std::optional<ppl::Draws> posterior;
-    if (!predictive_.posterior.paths.empty())
-      input_.fit = posterior.emplace(predictive_.posterior.load()).record();
-    input_.allowsGaps = name == "predict" || name == "loo";
-    const Inputs inputs = Inputs::load(input_);
-    output.requireSites(inputs.outline, name == "predict");
+  void dispatch(const std::string &name, const Inputs &inputs, const ppl::Draws *posterior,
+                Output &output) {
+    if (name == "predict")
+      predict(inputs, posterior, run_, predictive_, output);
+    else if (name == "loo" && posterior)
+      std::cout << loo(inputs, *posterior, score_);
+    else if (name != "export" && name != "describe" && name != "graph")
+      host_.lead(inputs, [&](const Inputs &whole) { fit(name, whole, output); });
+    else if (host_.isFirst() && name == "export")
+      exportModel(inputs, library_);
+    else if (host_.isFirst())
+      std::cout << (name == "describe" ? describe(inputs) : graph(inputs));
+  }
+
+  /// The subcommands that need the log density of all the data.
+  void fit(const std::string &name, const Inputs &inputs, Output &output) {
     if (name == "sample")
       sample(inputs, run_, sample_, output);
     else if (name == "optimize")
@@ -87,21 +131,10 @@ public:
       pathfinder(inputs, run_, pathfinder_, output);
     else if (name == "variational")
       variational(inputs, run_, variational_, output);
-    else if (name == "predict")
-      predict(inputs, posterior ? &*posterior : nullptr, run_, predictive_, output);
-    else if (name == "loo" && posterior)
-      std::cout << loo(inputs, *posterior, score_);
-    else if (name == "export")
-      exportModel(inputs, library_);
-    else if (name == "density")
-      std::cout << density(inputs, density_);
     else
-      std::cout << (name == "describe" ? describe(inputs) : graph(inputs));
+      std::cout << density(inputs, density_);
   }
 
-  CLI::App app{"Fits, evaluates and shows models in the ppl dialect.", "ppl-run"};
-
-private:
   /// The extended run goes to its own folder, unless it is given another.
   void planResume() {
     ppl::detail::savedSettings(sample_.resume);
@@ -112,8 +145,8 @@ private:
   }
 
   /// Every flag that names a file must be here.
-  NamedFiles namedFiles() const {
-    NamedFiles named{input_, {density_.at}, {sample_.adaptFrom}, output_, {library_.path}};
+  NamedFiles namedFiles(const InputOptions &input) const {
+    NamedFiles named{input, {density_.at}, {sample_.adaptFrom}, output_, {library_.path}};
     for (const auto *list : {&run_.init, &sample_.chainInits})
       named.files.insert(named.files.end(), list->begin(), list->end());
     for (const SavedDraws *saved : {&saved_, &predictive_.posterior})
@@ -128,7 +161,7 @@ private:
   CLI::App &addCommand(const std::string &name, const char *purpose, const char *example) {
     CLI::App &command = *app.add_subcommand(name, purpose);
     command.set_version_flag("--version", app.version());
-    return *command.footer("Example:\n  ppl-run " + name + " " + example);
+    return *command.footer("Example:\n  " + host_.name() + " " + name + " " + example);
   }
 
   CLI::App &addModelCommand(const std::string &name, const char *purpose, const char *example) {
@@ -138,6 +171,8 @@ private:
         ->required();
     for (const InputFlag &flag : inputFlags(input_))
       addRepeated(command, flag.name, flag.type, *flag.values, flag.help)->group("Data");
+    for (const InputFlag &flag : host_.flags())
+      addRepeated(command, flag.name, flag.type, *flag.values, flag.help)->group("Ranks");
     command
         .add_flag("--skip-missing", input_.skipMissing, "Leave out observations that are missing")
         ->group("Data");
@@ -329,6 +364,7 @@ private:
         "Leave out the replicates and pointwise log likelihoods");
   }
 
+  Host &host_;
   InputOptions input_;
   OutputOptions output_;
   RunOptions run_;
@@ -346,10 +382,10 @@ private:
 
 } // namespace
 
-int ppl::runMain(int argc, char **argv) {
+int ppl::run::runOn(Host &host, int argc, char **argv) {
   // A limit on the size of files is then an error of the write, as a full disk is.
   std::signal(SIGXFSZ, SIG_IGN);
-  CommandLine commandLine;
+  CommandLine commandLine(host);
   try {
     commandLine.app.parse(argc, argv);
     commandLine.run();

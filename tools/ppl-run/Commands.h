@@ -2,6 +2,7 @@
 
 // The subcommands. Each returns what goes to standard output, or gives its draws to an Output.
 
+#include "Host.h"
 #include "Output.h"
 #include "ppl/Algorithms/Svi.h"
 #include "ppl/Inference/Pathfinder.h"
@@ -94,6 +95,8 @@ struct SavedDraws {
 };
 
 struct PredictiveOptions {
+  /// Off, each process writes the predictions of its own rows.
+  bool joins = true;
   bool logLikelihood = false;
   /// With no paths, the draws are from the prior.
   SavedDraws posterior;

@@ -4,6 +4,7 @@
 #include "Data/JsonWriter.h"
 #include "Data/Numbers.h"
 #include "Data/Table/Cells.h"
+#include "Host.h"
 #include "Model/FitFacts.h"
 #include "ppl/Tensor/Operations.h"
 
@@ -124,8 +125,9 @@ TableOptions tableOptions(const InputOptions &options) {
   return table;
 }
 
-Data loadFiles(const InputOptions &options, const Outline &outline) {
-  const TableOptions table = tableOptions(options);
+Data loadFiles(const InputOptions &options, const Outline &outline, Host &host) {
+  TableOptions table;
+  host.together([&] { table = tableOptions(options); });
   // Where the fit had labels that look like numbers, new data that has the column has labels too.
   TableOptions reading = table;
   std::vector<std::string> labelColumns(table.labelColumns.begin(), table.labelColumns.end());
@@ -135,14 +137,15 @@ Data loadFiles(const InputOptions &options, const Outline &outline) {
   reading.labelColumns = std::move(labelColumns);
   Data data;
   for (const std::string &path : options.data) {
-    Data file = readArgument(path, reading);
+    Data file = host.read(path, reading, options.fit,
+                          [&](const std::string &own) { return readArgument(own, reading); });
     for (const Outline::Entry &entry : outline.data)
       if (data.contains(entry.key) && file.contains(entry.key))
         warn(fmt::format("'{}' in {} replaces that of an earlier file", entry.key,
                          displayName(path)));
     data.merge(file);
   }
-  return detail::finishTables(std::move(data), table);
+  return host.finish(std::move(data), table, options.fit);
 }
 
 void warnOfMissingObservations(const Outline &outline, const Data &data) {
@@ -188,22 +191,25 @@ std::vector<InputFlag> inputFlags(InputOptions &options) {
   };
 }
 
-Inputs Inputs::load(const InputOptions &options) {
+Inputs Inputs::load(const InputOptions &options, Host &host) {
   Data settings;
   for (const std::string &setting : options.set)
     settings.merge(parseSetting(setting));
 
-  Program program = observeSites(Program::load(options.model), options.observe);
+  std::optional<Program> loaded;
+  host.together([&] { loaded = Program::load(options.model); });
+  Program program = observeSites(loaded.value(), options.observe);
   if (options.skipMissing)
     program = program.run("ppl-condition{skip-missing}");
   Outline outline = Outline::of(program);
-  Data data = loadFiles(options, outline);
+  host.start(program, options);
+  Data data = loadFiles(options, outline, host);
   data.merge(settings);
   if (!options.allowsGaps)
     warnOfMissingObservations(outline, data);
 
   bool hasData = !options.data.empty() || !options.set.empty();
-  return {std::move(program), std::move(data), hasData, std::move(outline), options.strict};
+  return {std::move(program), std::move(data), hasData, std::move(outline), options.strict, &host};
 }
 
 CompiledModel Inputs::compile(CompileOptions options) const {

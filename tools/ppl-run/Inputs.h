@@ -9,6 +9,8 @@
 
 namespace ppl::run {
 
+class Host;
+
 /// A fault of the command line rather than of the model or the data.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -56,7 +58,7 @@ std::vector<InputFlag> inputFlags(InputOptions &options);
 
 struct Inputs {
   /// Warns of data that is likely not to do what the user meant.
-  static Inputs load(const InputOptions &options);
+  static Inputs load(const InputOptions &options, Host &host);
 
   /// The outline with every size fixed, if any data was given.
   Outline sizedOutline() const { return hasData ? Outline::of(program, &data) : outline; }
@@ -70,6 +72,7 @@ struct Inputs {
   Outline outline;
   /// See CompileOptions.
   bool strict = true;
+  Host *host = nullptr;
 };
 
 } // namespace ppl::run

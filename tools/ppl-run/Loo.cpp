@@ -57,11 +57,11 @@ Loo readLoo(const std::string &path) {
 
 std::string loo(const Inputs &inputs, const Draws &posterior, const ScoreOptions &options) {
   const Loo result =
-      ppl::loo(inputs.program, posterior, inputs.data,
-               {.reff = options.reff > 0 ? std::optional(options.reff) : std::nullopt,
-                .sites = options.sites,
-                .strict = inputs.strict,
-                .threads = options.threads});
+      inputs.host->loo(inputs, posterior,
+                       {.reff = options.reff > 0 ? std::optional(options.reff) : std::nullopt,
+                        .sites = options.sites,
+                        .strict = inputs.strict,
+                        .threads = options.threads});
   if (!options.json)
     return result.str();
   for (const std::string &warning : result.warnings)

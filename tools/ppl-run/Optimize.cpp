@@ -15,12 +15,13 @@ void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &op
               Output &output) {
   const Init init = parseInit(run.init);
   const CompiledModel model = inputs.compile({.jacobian = options.jacobian || options.laplace});
+  const std::unique_ptr<Density> density = inputs.host->density(model);
   Interrupt interrupt;
   interrupt.listen();
-  const Optimum mode = ppl::optimize(model, {.init = init,
-                                             .maxIterations = options.maxIterations,
-                                             .seed = run.seed,
-                                             .stopToken = interrupt.token()});
+  const Optimum mode = ppl::optimize(*density, {.init = init,
+                                                .maxIterations = options.maxIterations,
+                                                .seed = run.seed,
+                                                .stopToken = interrupt.token()});
   // A point that is no mode goes by another key, so that no script takes it for one.
   if (!options.laplace || !mode.converged())
     std::cout << fmt::format(
@@ -32,9 +33,10 @@ void optimize(const Inputs &inputs, const RunOptions &run, const ModeOptions &op
   if (!mode.converged())
     throw std::runtime_error(mode.message());
   if (!options.laplace)
-    return output.save(asDraws(model, mode));
+    return output.save(inputs.host->described(asDraws(model, mode)));
 
-  const LaplaceApproximation normal = laplace(model, mode, {.draws = run.draws, .seed = run.seed});
+  const LaplaceApproximation normal =
+      laplace(*density, mode, {.draws = run.draws, .seed = run.seed});
   const Draws &draws = normal.draws;
   output.save(draws);
   std::cout << fmt::format("log evidence {:.2f}\n", normal.logEvidence);

@@ -14,11 +14,11 @@ void pathfinder(const Inputs &inputs, const RunOptions &run, PathfinderOptions o
   options.init = parseInit(run.init);
   options.seed = run.seed;
   options.threads = run.threads;
-  const CompiledModel model = inputs.compile({});
+  const std::unique_ptr<Density> model = inputs.host->density(inputs.compile());
   Interrupt interrupt;
   options.stopToken = interrupt.token();
   interrupt.listen();
-  const PathfinderResult result = ppl::pathfinder(model, options);
+  const PathfinderResult result = ppl::pathfinder(*model, options);
   if (result.draws.size() == 0)
     return warn("stopped before any path had an approximation");
   output.save(result.draws);

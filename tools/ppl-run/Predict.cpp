@@ -24,9 +24,11 @@ void predict(const Inputs &inputs, const Draws *posterior, const RunOptions &run
                                   .stopToken = interrupt.token(),
                                   .strict = inputs.strict,
                                   .threads = run.threads};
-    draws = posterior ? ppl::predict(inputs.program, *posterior, inputs.data, settings)
-                      : ppl::predict(inputs.program, inputs.data, settings);
+    draws = inputs.host->predict(inputs, posterior, settings, options.joins);
   }
+  // Another process has this one's rows, or it had none.
+  if (draws.chains().empty())
+    return;
   output.save(draws);
   output.show(draws,
               (posterior ? "Predictions of " : "Prior predictions of ") + inputs.outline.name);

@@ -61,7 +61,7 @@ void requireAgreement(NutsOptions asked, const SampleOptions &options) {
                                  options.resume, *difference));
 }
 
-Draws runChains(const CompiledModel &model, NutsOptions nuts, const SampleOptions &options,
+Draws runChains(const Density &model, NutsOptions nuts, const SampleOptions &options,
                 Output &output) {
   std::optional<ProgressBars> bars;
   nuts.progress = [&](const Progress &progress) {
@@ -112,12 +112,12 @@ void sample(const Inputs &inputs, const RunOptions &run, const SampleOptions &op
   else
     requireAgreement(nuts, options);
 
-  const CompiledModel model = inputs.compile();
+  const std::unique_ptr<Density> model = inputs.host->density(inputs.compile());
   const std::string title = "Posterior of " + inputs.outline.name;
   interrupt.listen();
   Draws draws;
   try {
-    draws = runChains(model, std::move(nuts), options, output);
+    draws = runChains(*model, std::move(nuts), options, output);
   } catch (const std::exception &) {
     // With a folder, the draws that were finished are in its files.
     if (const Draws finished = salvageDraws(); finished.size() > 0 && folder.empty())

@@ -73,9 +73,9 @@ void variational(const Inputs &inputs, const RunOptions &run, const VariationalO
                     {.draws = run.draws,
                      .seed = run.seed,
                      .stopToken = result.stopped ? std::stop_token() : interrupt.token()});
-  const Draws draws = Draws(made.chains(), made.stopped() || result.stopped)
-                          .setLabels(axisLabels(inputs.program, inputs.data))
-                          .setRecord(made.record());
+  const Draws draws = inputs.host->described(Draws(made.chains(), made.stopped() || result.stopped)
+                                                 .setLabels(axisLabels(inputs.program, inputs.data))
+                                                 .setRecord(made.record()));
   output.save(draws, &params);
   describeFit(result);
   output.show(draws, "Variational fit of " + inputs.outline.name, std::move(result.losses));

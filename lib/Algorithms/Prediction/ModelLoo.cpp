@@ -1,4 +1,4 @@
-// Leave-one-out from a model: which terms of its likelihood make up one observation.
+#include "Algorithms/Prediction/ModelLoo.h"
 
 #include "Algorithms/Prediction/Prediction.h"
 #include "Tensor/Failure.h"
@@ -84,26 +84,23 @@ std::vector<const Site *> chooseSites(const Survey &survey, const Names &chosen)
   return sites;
 }
 
-/// The same for any two models that observe the same numbers, in whatever sites.
-std::string digestOfObservations(const Survey &survey, const std::vector<const Site *> &sites) {
-  std::set<std::string> names;
-  for (const Site *site : sites)
-    names.insert(site->name);
-  std::vector<double> numbers;
-  for (const Site &site : survey.sites)
-    if (site.observed && names.contains(site.name)) {
-      if (dependsOnLatent(site.observations))
-        return {};
-      std::ranges::copy_if(numbersOf(site.observations).toVector(), std::back_inserter(numbers),
-                           [](double x) { return x == x; });
-    }
-  std::ranges::sort(numbers);
-  return numbers.empty() ? "" : digestOf(tensor(numbers));
+/// Adds the numbers that a site observes, in all its steps, but for those that are missing.
+void addNumbers(const Survey &survey, const std::string &name, ObservedRows &rows) {
+  for (const Site &site : survey.sites) {
+    if (!site.observed || site.name != name)
+      continue;
+    if (dependsOnLatent(site.observations))
+      rows.hasNumbers = false;
+    else
+      std::ranges::copy_if(numbersOf(site.observations).toVector(),
+                           std::back_inserter(rows.numbers), [](double x) { return x == x; });
+  }
 }
 
 } // namespace
 
-Loo loo(const Model &model, const Draws &draws, const Data &data, const LooOptions &options) {
+std::vector<ObservedRows> detail::observedRows(const Model &model, const Draws &draws,
+                                               const Data &data, const LooOptions &options) {
   if (draws.size() == 0)
     throw Error(ErrorKind::BadUsage, "there are no draws to score");
   const PredictOptions each{.strict = options.strict, .threads = options.threads};
@@ -116,48 +113,73 @@ Loo loo(const Model &model, const Draws &draws, const Data &data, const LooOptio
   const std::vector<const Site *> sites = chooseSites(survey, options.sites);
   const Draws terms = prediction.logLikelihoods();
 
-  struct Rows {
-    std::string key, site;
-    Tensor terms;
-  };
-  std::vector<Rows> groups;
+  std::vector<ObservedRows> groups;
+  std::map<std::string, size_t> places;
   for (const Site *site : sites) {
     const Tensor own = terms[logLikelihoodName(site->name)];
-    const std::string key = rowsOf(*site, survey) + own.shape().str();
-    if (const auto same = std::ranges::find(groups, key, &Rows::key); same != groups.end())
-      same->terms = same->terms + own;
+    const auto [place, isNew] =
+        places.try_emplace(rowsOf(*site, survey) + own.shape().str(), groups.size());
+    if (isNew)
+      groups.push_back({site->name, own});
     else
-      groups.push_back({key, site->name, own});
+      groups[place->second].terms += own;
+    addNumbers(survey, site->name, groups[place->second]);
   }
+  return groups;
+}
 
-  // A row that is masked or missing scores zero in every draw, and is no observation. A sum over
-  // states may leave its rounding there.
+std::pair<std::vector<int64_t>, Tensor> ObservedRows::scored() const {
+  // A sum over states may leave its rounding in a row that counts for nothing.
   constexpr double rounding = 1e-14;
-  std::vector<Tensor> columns;
-  std::vector<std::string> names;
-  for (const Rows &group : groups) {
-    const Tensor flat = reshape(group.terms, group.terms.shape().first(2) + Shape{-1});
-    const std::vector<double> counts =
-        (!(maximum(max(flat, {0, 1}), -min(flat, {0, 1})) <= rounding)).toVector();
-    std::vector<int64_t> kept;
-    for (int64_t i = 0; i < std::ssize(counts); ++i)
-      if (counts[i] != 0) {
-        kept.push_back(i);
-        names.push_back(group.terms.rank() == 2 ? group.site
-                                                : fmt::format("{}[{}]", group.site, i));
-      }
-    columns.push_back(
-        kept.size() == counts.size() ? flat : gather(flat, 2, tensor(kept, {1, 1, kept.size()})));
+  const Tensor flat = reshape(terms, terms.shape().first(2) + Shape{-1});
+  const std::vector<double> counts =
+      (!(maximum(max(flat, {0, 1}), -min(flat, {0, 1})) <= rounding)).toVector();
+  std::vector<int64_t> kept;
+  for (int64_t i = 0; i < std::ssize(counts); ++i)
+    if (counts[i] != 0)
+      kept.push_back(i);
+  return {kept,
+          kept.size() == counts.size() ? flat : gather(flat, 2, tensor(kept, {1, 1, kept.size()}))};
+}
+
+std::string ObservedRows::nameOf(int64_t position) const {
+  return terms.rank() == 2 ? site : fmt::format("{}[{}]", site, position);
+}
+
+std::string detail::digestOfObservations(const std::vector<ObservedRows> &groups) {
+  std::vector<double> numbers;
+  for (const ObservedRows &group : groups) {
+    if (!group.hasNumbers)
+      return {};
+    numbers.insert(numbers.end(), group.numbers.begin(), group.numbers.end());
   }
-  if (names.empty())
+  std::ranges::sort(numbers);
+  return numbers.empty() ? "" : digestOf(tensor(numbers));
+}
+
+void detail::requireObservations(size_t count) {
+  if (count == 0)
     throw Error(ErrorKind::BadUsage,
                 "the model observes nothing, so there is nothing to leave out");
+}
+
+Loo loo(const Model &model, const Draws &draws, const Data &data, const LooOptions &options) {
+  const std::vector<ObservedRows> groups = observedRows(model, draws, data, options);
+  std::vector<Tensor> columns;
+  std::vector<std::string> names;
+  for (const ObservedRows &group : groups) {
+    const auto [positions, terms] = group.scored();
+    for (int64_t position : positions)
+      names.push_back(group.nameOf(position));
+    columns.push_back(terms);
+  }
+  requireObservations(names.size());
 
   Loo result = loo(columns.size() == 1 ? columns.front() : cat(columns, 2),
                    {.nameOf = options.nameOf ? options.nameOf : [&](size_t i) { return names[i]; },
                     .reff = options.reff ? *options.reff : relativeEfficiency(draws),
                     .threads = options.threads});
-  result.observations = digestOfObservations(survey, sites);
+  result.observations = digestOfObservations(groups);
   return result;
 }
 

@@ -6,7 +6,7 @@
 #include "Data/Table/Cells.h"
 #include "Data/Table/Column.h"
 #include "Data/Table/Labels.h"
-#include "Data/Table/TableLayout.h"
+#include "Data/Table/TableParts.h"
 #include "Tensor/Graph/Node.h"
 
 #include <fmt/core.h>
@@ -19,13 +19,12 @@ namespace detail {
 
 namespace {
 
-/// A file is read in pieces of this size, and its layout is found from the first.
-constexpr size_t pieceSize = size_t{1} << 22;
-
 class TableBuilder {
 public:
-  TableBuilder(const TableLayout &layout, const TableOptions &options, const std::string &source)
-      : layout_(layout), options_(options), source_(source) {}
+  /// The file has `skippedRows` rows after its header that are not shown to this.
+  TableBuilder(const TableLayout &layout, const TableOptions &options, const std::string &source,
+               int64_t skippedRows = 0)
+      : layout_(layout), options_(options), source_(source), skippedRows_(skippedRows) {}
 
   void add(const Row &row) {
     if (row.number == layout_.headerRow)
@@ -77,16 +76,16 @@ private:
 
   void addBody(const Row &row) {
     auto isEmpty = [](const std::string &cell) { return cell.empty(); };
-    // Skip empty rows. In a table of one column, a lone "" is a missing cell and not an empty row.
-    if (std::ranges::all_of(row.cells, isEmpty) && (width_ > 1 || row.cells.size() != 1)) {
-      emptyRow_ = emptyRow_.value_or(row.number);
+    const int64_t number = row.number + skippedRows_;
+    if (isEmptyRow(row, width_)) {
+      emptyRow_ = emptyRow_.value_or(number);
       return;
     }
     if (row.cells.size() <= columns_.back().index ||
         !std::ranges::all_of(std::span(row.cells).subspan(std::min(width_, row.cells.size())),
                              isEmpty))
       throw rowError(
-          source_, row.number,
+          source_, number,
           fmt::format("the row has {} cell{}, but the header in row {} has {}; {}",
                       row.cells.size(), row.cells.size() == 1 ? "" : "s", layout_.headerRow, width_,
                       row.cells.size() < width_
@@ -94,7 +93,7 @@ private:
                           : "name every column, and quote a cell with a separator in it"));
     if (emptyRow_ && !innerEmptyRow_)
       innerEmptyRow_ = emptyRow_;
-    offsets_.try_emplace(offsets_.end(), row.number - size_, size_);
+    offsets_.try_emplace(offsets_.end(), number - size_, size_);
     for (Named &named : columns_)
       named.column.append(row.cells[named.index]);
     ++size_;
@@ -146,6 +145,7 @@ private:
   const TableLayout &layout_;
   const TableOptions &options_;
   const std::string &source_;
+  int64_t skippedRows_;
   /// The number of cells in the header, and the columns that it names.
   size_t width_ = 0;
   std::vector<Named> columns_;
@@ -157,24 +157,10 @@ private:
   std::optional<int64_t> innerEmptyRow_;
 };
 
-void check(const TableOptions &options) {
-  if (options.decimalMark && options.decimalMark != '.' && options.decimalMark != ',')
-    throw Error(ErrorKind::BadUsage, "the decimal mark must be '.' or ','");
-  if (options.headerRow < 0)
-    throw Error(ErrorKind::BadUsage, "the header row is counted from 1");
-  if (std::string_view("\"\r\n").find(options.separator) != std::string_view::npos)
-    throw Error(ErrorKind::BadUsage, "the separator cannot be a quote or a line break");
-  for (const auto &[column, levels] : options.levels)
-    for (std::set<std::string> seen; const std::string &level : levels)
-      if (!seen.insert(composed(level)).second)
-        throw Error(ErrorKind::BadUsage,
-                    fmt::format("the levels of '{}' have {} twice", column, quote(level)));
-}
-
 /// `next` gives `pieceSize` bytes of the text, or all that is left.
 Data read(const std::function<std::string_view()> &next, const TableOptions &options,
           const std::string &source) {
-  check(options);
+  checkTableOptions(options);
   std::string_view piece = next();
   const TableLayout layout = findLayout(piece, piece.size() < pieceSize, options, source);
   TableBuilder builder(layout, options, source);
@@ -216,10 +202,39 @@ Tensor makeMatrix(const Data &data, const std::string &name, const std::vector<s
 
 } // namespace
 
+void checkTableOptions(const TableOptions &options) {
+  if (options.decimalMark && options.decimalMark != '.' && options.decimalMark != ',')
+    throw Error(ErrorKind::BadUsage, "the decimal mark must be '.' or ','");
+  if (options.headerRow < 0)
+    throw Error(ErrorKind::BadUsage, "the header row is counted from 1");
+  if (std::string_view("\"\r\n").find(options.separator) != std::string_view::npos)
+    throw Error(ErrorKind::BadUsage, "the separator cannot be a quote or a line break");
+  for (const auto &[column, levels] : options.levels)
+    for (std::set<std::string> seen; const std::string &level : levels)
+      if (!seen.insert(composed(level)).second)
+        throw Error(ErrorKind::BadUsage,
+                    fmt::format("the levels of '{}' have {} twice", column, quote(level)));
+}
+
 Data readTable(const std::filesystem::path &path, const TableOptions &options) {
   InputFile file(path);
   auto buffer = std::make_unique_for_overwrite<char[]>(pieceSize);
   return read([&] { return file.read({buffer.get(), pieceSize}); }, options, path.string());
+}
+
+Data readTablePart(const std::filesystem::path &path, const TableOptions &options,
+                   const TablePart &part) {
+  const std::string source = path.string();
+  TableBuilder builder(part.layout, options, source, part.skippedRows);
+  RowSplitter splitter(source, part.layout.separator, [&](const Row &row) { builder.add(row); });
+  InputFile file(path);
+  auto buffer = std::make_unique_for_overwrite<char[]>(pieceSize);
+  for (auto [at, end] :
+       {std::pair(part.layout.skippedBytes, part.headerEnd), std::pair(part.begin, part.end)})
+    for (file.seek(at); at < end; at += pieceSize)
+      splitter.feed(file.read({buffer.get(), std::min(pieceSize, end - at)}));
+  splitter.finish();
+  return builder.finish();
 }
 
 Data readTableText(std::string_view text, const TableOptions &options, const std::string &source) {

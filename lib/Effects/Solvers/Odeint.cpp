@@ -102,6 +102,7 @@ public:
       zero = bySubject(options_.subject);
     else if (options_.events.subject.defined())
       zero += sum(bySubject(options_.events.subject));
+    // --ppl-shard takes the sum with `zero` for the end of the solve.
     State results;
     for (const Tensor &output : outputs_) {
       const Tensor rows = layout_.rows(sensitivities.resultOf(tuple, positionOf(output)));

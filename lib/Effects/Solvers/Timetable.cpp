@@ -27,6 +27,7 @@ StopLayout::StopLayout(const System &system, const Tensor &time, const Tensor &s
     throw Error(ErrorKind::ShapeMismatch,
                 fmt::format("the times of odeint have shape {}, but their subjects {}",
                             time.shape().str(), subject.shape().str()));
+  // --ppl-shard knows the subjects, and the layout that follows from them, by this mark.
   const Tensor lane = cast(bookkeeping(arange(lanes_[-1])[subject]), DType::Int);
   const Tensor counts = cast(scatterAdd(zeros(lanes_[-1]), 0, lane, 1.0), DType::Int);
   const Tensor place = argsort(argsort(lane)) - (cumsum(counts) - counts)[lane];
@@ -48,7 +49,9 @@ Tensor StopLayout::table(const Tensor &column, const Tensor &padding, int64_t sp
   const Size width = lanes_[-1], length = length_ + spare;
   const Tensor row =
       cast(scatterAdd(zeros(length * width), 0, cell_, arange(count_) + 1), DType::Int);
-  const Tensor padded = cat({expand(padding, {1}), full})[row];
+  // The expansion states that the column is as long as the times, also where the IR leaves that
+  // open.
+  const Tensor padded = cat({expand(padding, {1}), expand(full, {count_})})[row];
   return padAfter(reshape(padded, {length, width}), 1, rank);
 }
 

@@ -1,7 +1,8 @@
 #include "ppl/Inference/Loo.h"
 
-#include "Inference/Comparison/ErrorOfSum.h"
+#include "Inference/Comparison/LooTotals.h"
 #include "Inference/Comparison/ParetoSmoothing.h"
+#include "Inference/Diagnostics/Series.h"
 #include "Inference/Options.h"
 #include "Tensor/Graph/Node.h"
 #include "Tensor/Team.h"
@@ -126,25 +127,6 @@ Score score(const ArrayXd &logLikelihoods, double reff, double kThreshold) {
           k, isReliable};
 }
 
-std::string warnOfUnreliable(const Loo &loo, const std::function<std::string(size_t)> &nameOf) {
-  constexpr size_t mostNamed = 5;
-  auto severity = [&](size_t i) { return std::isnan(loo.paretoK[i]) ? INFINITY : loo.paretoK[i]; };
-  std::vector<size_t> worst = loo.unreliable;
-  std::ranges::sort(worst, {}, [&](size_t i) { return std::pair(-severity(i), i); });
-  worst.resize(std::min(worst.size(), mostNamed));
-  std::vector<std::string> names;
-  for (size_t i : worst)
-    names.push_back(fmt::format("{} (k = {:.2f})", nameOf(i), severity(i)));
-  return fmt::format(
-      "Pareto k is above {:.2f} for {} of {} observations{} {}. Leaving one of these out changes "
-      "the posterior too much for its draws to stand in, so elpd is likely too high. {}",
-      loo.kThreshold, loo.unreliable.size(), loo.pointwise.size(),
-      worst.size() < loo.unreliable.size() ? ", most of all for" : ":", fmt::join(names, ", "),
-      severity(worst[0]) <= 0.7 ? "Take more draws."
-                                : "Check them for errors, give the likelihood heavier tails, or "
-                                  "fit the model without them and predict them.");
-}
-
 Loo estimate(const Columns &columns, const LooOptions &options) {
   if (options.reff)
     requireOption(*options.reff > 0 && std::isfinite(*options.reff), "reff", *options.reff,
@@ -180,21 +162,13 @@ Loo estimate(const Columns &columns, const LooOptions &options) {
                       "from the posterior of these very observations",
                       nameOf(i), *bad, bad - values.begin()));
     }
-    result.elpd += scores[i]->leftOut;
     result.pLoo += scores[i]->leftIn - scores[i]->leftOut;
     result.pointwise.push_back(scores[i]->leftOut);
     result.paretoK.push_back(scores[i]->paretoK);
     if (!scores[i]->isReliable)
       result.unreliable.push_back(i);
   }
-  result.se = errorOfSum(ArrayXd::Map(result.pointwise.data(), columns.size()));
-  if (!result.unreliable.empty())
-    result.warnings.push_back(warnOfUnreliable(result, nameOf));
-  if (columns.size() == 1)
-    result.warnings.emplace_back(
-        "There is one observation, so all the data is left out at once and elpd has no standard "
-        "error. To leave out one row at a time, observe the rows in a plate, and not as one "
-        "event.");
+  addTotals(result, nameOf);
   return result;
 }
 

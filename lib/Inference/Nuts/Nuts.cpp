@@ -16,7 +16,10 @@ thread_local Draws salvaged;
 Draws complete(const Density &density, RunSettings settings, std::vector<Draws::Chain> earlier,
                const ResumeOptions &options) {
   Run run(density, std::move(settings), std::move(earlier), options);
-  run.sample();
+  if (const auto *host = dynamic_cast<const ChainHost *>(&density))
+    host->sample(run);
+  else
+    run.sample();
   if (!run.error())
     return run.result();
   salvaged = run.result();

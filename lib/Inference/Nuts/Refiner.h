@@ -3,6 +3,8 @@
 #include "Inference/Nuts/Geometry.h"
 #include "ppl/Model/Density.h"
 
+#include <functional>
+
 namespace ppl::detail {
 
 /// Takes a leapfrog step that has gone wrong again, as 2, 4, 8, ... shorter ones, until the energy

@@ -129,12 +129,12 @@ void Run::attempt(const std::function<void()> &action) {
   }
 }
 
-void Run::sample() {
-  const Team team(options_.threads > 0 ? std::min<int>(options_.threads, run_->chains)
-                                       : run_->chains);
-  std::atomic<int> next = 0;
+void Run::sample(int first, int stride, int threads) {
+  const int count = (run_->chains - first + stride - 1) / stride;
+  const Team team(threads > 0 ? std::min(threads, count) : count);
+  std::atomic<int> next = first;
   team.run(team.size(), [&](int64_t) {
-    for (int chain = next++; chain < run_->chains; chain = next++)
+    for (int chain = next.fetch_add(stride); chain < run_->chains; chain = next.fetch_add(stride))
       attempt([&] {
         if (!halt_.requested())
           runChain(chain);
@@ -157,6 +157,10 @@ void Run::report(Progress &progress, const Transition &transition) {
     return;
   progress.value = transition.logDensity;
   progress.divergences += progress.phase == Progress::Phase::Sampling && transition.divergent;
+  show(progress);
+}
+
+void Run::show(const Progress &progress) {
   const std::scoped_lock lock(progressMutex_);
   options_.progress(progress);
 }

@@ -15,11 +15,23 @@ public:
       const ResumeOptions &options);
 
   /// Runs the chains until they are done or stopped, or until one fails.
-  void sample();
+  void sample() { sample(0, 1, options_.threads); }
+  /// The same for every `stride`-th chain from `first` on, of which at most `threads` run at once.
+  void sample(int first, int stride, int threads);
   /// The first error, if there has been one.
   std::exception_ptr error() const { return error_; }
   /// The draws so far.
   Draws result() const;
+
+  // For a ChainHost.
+  const std::shared_ptr<RunSettings> &settings() const { return run_; }
+  const ResumeOptions &options() const { return options_; }
+  std::vector<Draws::Chain> &chains() { return chains_; }
+  bool halted() const { return halt_.requested(); }
+  bool hasFailed() const { return halt_.failed; }
+  void show(const Progress &progress);
+  /// Calls `action`. If it throws, notes the error and halts every chain.
+  void attempt(const std::function<void()> &action);
 
 private:
   void findStarts();
@@ -27,8 +39,6 @@ private:
   void requireSameDensity();
   void runChain(int number);
   void report(Progress &progress, const Transition &transition);
-  /// Calls `action`. If it throws, notes the error and halts every chain.
-  void attempt(const std::function<void()> &action);
 
   const Density &density_;
   const ResumeOptions &options_;
@@ -41,6 +51,15 @@ private:
   Halt halt_;
   std::mutex progressMutex_;
   std::exception_ptr error_;
+};
+
+/// What a Density also is if other processes can run chains on it.
+class ChainHost {
+public:
+  virtual ~ChainHost() = default;
+
+  /// Does what Run::sample() does.
+  virtual void sample(Run &run) const = 0;
 };
 
 } // namespace ppl::detail

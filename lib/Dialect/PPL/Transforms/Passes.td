@@ -112,6 +112,21 @@ def ConfigEnumerate : PPL_Pass<"config-enumerate"> {
                  PPL_Strict<"a name that would have no effect">];
 }
 
+def Shard : PPL_Pass<"shard"> {
+  let summary = "Split a model at a plate, into the terms of its rows and the rest";
+  let description = [{
+    Every axis that must have the plate's size holds rows. The part `rows` has the terms that lie
+    along it, for any share of the rows. What it needs of the latents are its own latents `shared N`,
+    which add nothing to its density. The part `rest` has all other terms, and gives those values as
+    deterministic sites. Both read the number of their rows from the entry `rows of PLATE`.
+
+    The model's log density is that of the rest plus that of each share. It is an error if a row's
+    terms depend on another row, on its position, or on the number of rows.
+  }];
+  let options = [Option<"plate", "plate", "std::string", "", "Its name">,
+                 Option<"part", "part", "std::string", "\"rows\"", "rows or rest">];
+}
+
 def Scale : PPL_Pass<"scale"> {
   let summary = "Multiply the log density of every site";
   let options = [
