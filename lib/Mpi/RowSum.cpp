@@ -107,20 +107,20 @@ ExternalFunction RowSum::asFunction(const std::shared_ptr<RowSum> &sum) {
   // Compiled code asks for the value and for the gradient apart, in either order. One exchange
   // serves one call of each.
   struct Result {
-    const RowSum *owner = nullptr;
+    std::weak_ptr<RowSum> owner;
     bool servedValue = false;
     std::vector<double> x, gradient;
     double value = 0;
   };
   auto resultAt = [sum](std::span<const double> x, bool isForValue) -> const Result & {
     thread_local Result last;
-    if (std::exchange(last.owner, nullptr) == sum.get() && last.servedValue != isForValue &&
+    if (std::exchange(last.owner, {}).lock() == sum && last.servedValue != isForValue &&
         std::ranges::equal(last.x, x))
       return last;
     last.value = sum->evaluate(x, last.gradient);
     last.x.assign(x.begin(), x.end());
     last.servedValue = isForValue;
-    last.owner = sum.get();
+    last.owner = sum;
     return last;
   };
   return externalFunction(

@@ -60,8 +60,18 @@ int64_t rowsIn(const Data &data, const std::string &key, int64_t axis) {
 }
 
 ShardReader::ShardReader(const Ranks &ranks, Program program, std::string plate)
-    : ranks_(ranks), program_(std::move(program)), plate_(std::move(plate)),
-      entries_(plate_.empty() ? RowEntries() : rowEntriesOf(program_, plate_)) {}
+    : ranks_(ranks), program_(std::move(program)), plate_(std::move(plate)) {
+  if (plate_.empty())
+    return;
+  entries_ = rowEntriesOf(program_, plate_);
+  // An entry of open rank is a scale or a mask, so here it may as well be a scalar.
+  Data scalars;
+  for (const std::string &key : entries_.others)
+    scalars.set(key, 1);
+  for (const Tensor &x : topologicalOrder(RowsPart::of(program_, plate_, scalars).layout.subjects))
+    if (rawNode(x)->op == Op::Data && entries_.axes.contains(rawNode(x)->key))
+      subjectKeys_.push_back(rawNode(x)->key);
+}
 
 std::string pathOfRank(std::string path, int rank) {
   for (size_t at = 0; (at = path.find(rankMark, at)) != std::string::npos;)
@@ -93,18 +103,6 @@ bool ShardReader::holdsOnlyRows(const std::string &path, const TableOptions &opt
   return hasAny(keys) && !hasAny(entries_.others);
 }
 
-std::vector<std::string> ShardReader::subjectKeys() const {
-  // An entry of open rank is a scale or a mask, so here it may as well be a scalar.
-  Data scalars;
-  for (const std::string &key : entries_.others)
-    scalars.set(key, 1);
-  std::vector<std::string> keys;
-  for (const Tensor &x : topologicalOrder(RowsPart::of(program_, plate_, scalars).layout.subjects))
-    if (rawNode(x)->op == Op::Data && entries_.axes.contains(rawNode(x)->key))
-      keys.push_back(rawNode(x)->key);
-  return keys;
-}
-
 Data ShardReader::read(const std::string &path, const TableOptions &options, const FitRecord &fit,
                        const ReadWhole &readWhole) {
   const std::string own = pathOfRank(path, ranks_.rank());
@@ -118,7 +116,7 @@ Data ShardReader::read(const std::string &path, const TableOptions &options, con
       refuseSpareFile(path, ranks_.size());
     if (ranks_.rank() == 0 && ranks_.size() > 1 && own == path &&
         holdsOnlyRows(path, options, keys))
-      parts = divideTable(path, options, ranks_.size(), subjectKeys());
+      parts = divideTable(path, options, ranks_.size(), subjectKeys_);
   });
   parts = ranks_.from(0, parts);
 
@@ -161,7 +159,7 @@ bool ShardReader::isWhole(const Data &data, const std::string &key) const {
 
 std::vector<int64_t> ShardReader::evenCounts(const Data &data, int64_t rows) const {
   std::vector<Tensor> subjects;
-  for (const std::string &key : subjectKeys())
+  for (const std::string &key : subjectKeys_)
     if (data.contains(key) && peekCount(data.given(key).shape()) == rows)
       subjects.push_back(data.given(key));
   auto goesOn = [&](int64_t row) {

@@ -22,7 +22,8 @@ class ShardReader {
 public:
   using ReadWhole = std::function<Data(const std::string &path)>;
 
-  /// The ranks are those that hold the shares. Without a plate, every file is read whole.
+  /// The ranks are those that hold the shares. Without a plate, every file is read whole. It
+  /// throws if the plate cannot be sharded, before any time goes on the data.
   ShardReader(const Ranks &ranks, Program program, std::string plate);
 
   /// One file, without finishTables(). That of a path with "{rank}" is the rank's own. Of a table
@@ -42,7 +43,6 @@ private:
   std::vector<std::string> rowKeys(const TableOptions &options, const FitRecord &fit) const;
   bool holdsOnlyRows(const std::string &path, const TableOptions &options,
                      const std::vector<std::string> &keys) const;
-  std::vector<std::string> subjectKeys() const;
   bool isWhole(const Data &data, const std::string &key) const;
   /// The rows of each rank, as divideTable() would deal them out.
   std::vector<int64_t> evenCounts(const Data &data, int64_t rows) const;
@@ -54,6 +54,8 @@ private:
   Program program_;
   std::string plate_;
   RowEntries entries_;
+  /// The entries from which RowLayout::subjects are computed.
+  std::vector<std::string> subjectKeys_;
   /// The keys whose last file was read with the rows of all ranks.
   std::set<std::string> wholeKeys_;
   /// Whether the rank's own file has no bytes, and so not even a header.

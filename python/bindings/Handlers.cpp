@@ -97,7 +97,8 @@ void bindHandlers(nb::module_ &module) {
           },
           nb::arg(), nb::arg(), nb::arg().none(), atUserLine)
       .def("do", [](Values values) { return make<InterveneMessenger>(siteValues(values)); })
-      .def("enumerate_sites", make<EnumMessenger, std::optional<int64_t>>, nb::arg().none(), atUserLine)
+      .def("enumerate_sites", make<EnumMessenger, std::optional<int64_t>>, nb::arg().none(),
+           atUserLine)
       .def(
           "indep",
           [](const std::string &name, const Size &size, int64_t dim) {

@@ -35,6 +35,8 @@ class Folder:
         self.path = path
         self.environment = {**os.environ, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
         self.environment["PYTHONPATH"] = str(tools.parent / "python")
+        # ArviZ announces its next version at its first import of each day.
+        self.environment["PYTHONWARNINGS"] = "ignore::FutureWarning:arviz"
         (path / "examples").symlink_to(manual.ROOT / "examples")
 
     def run(self, command: Sequence[str | Path], text: str = "") -> tuple[str, int]:

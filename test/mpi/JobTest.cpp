@@ -62,6 +62,32 @@ TEST_P(Densities, AreThoseOfOneProcess) {
 INSTANTIATE_TEST_SUITE_P(Sharded, Densities, testing::Range<size_t>(0, allCases().size()),
                          [](const auto &test) { return allCases()[test.param].name; });
 
+TEST(Shares, MayHaveWeightsOfOpenRank) {
+  const Case &example = caseNamed("hierarchy");
+  const Program program = example.program().run("ppl-mask{input=kept}");
+  Job job(MPI_COMM_WORLD, program, {.plate = "rows"});
+  job.lead(example.share(job.share(), job.shares()).set("kept", true),
+           [&](const WholeModel &whole) {
+             const CompiledModel alone = compile(program, example.whole().set("kept", true));
+             std::vector<double> q(alone.dimension(), 0.1), gradient(q);
+             EXPECT_NEAR(whole.density()->logDensity(q, gradient), alone.logDensity(q), 1e-9);
+           });
+}
+
+TEST(Faults, AtTheStartNameTheSiteAndTheRank) {
+  auto bounded = [](const Data &data) {
+    const Tensor top = sample("top", Uniform(0, 1));
+    auto rows = with(plate("rows", data["y"].size(0)));
+    observe("y", Uniform(0, top), data["y"]);
+  };
+  const Data own{{"y", tensor({0.0, worldRank() == 1 ? 5.0 : 0.0})}};
+  Job job(MPI_COMM_WORLD, lower(bounded, own), {.plate = "rows"});
+  const std::string error =
+      errorOf([&] { job.lead(own, [](const WholeModel &whole) { nuts(*whole.density()); }); });
+  EXPECT_NE(error.find("site 'y'"), std::string::npos) << error;
+  EXPECT_NE(error.find("rank 1"), std::string::npos) << error;
+}
+
 TEST(Files, AreCutBetweenSubjects) {
   const Case &example = caseNamed("dosing");
   // Without its first row, the table has a subject where an even cut would fall.

@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 MPIEXEC, BIN = sys.argv.pop(1), Path(sys.argv.pop(1))
-MODEL = Path(__file__).resolve().parents[2] / "examples" / "visits.mlir"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 HEADER = "clinic,age,visits,note\n"
 SHORT = ["--chains", "2", "--warmup", "150", "--draws", "150"]
 
@@ -34,6 +34,7 @@ class ToolTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.here = Path(folder.name)
+        self.model = [EXAMPLES / "visits.mlir", "--observe", "visits"]
         self.rows = make_rows()
         self.write("all.csv", self.rows)
         self.write("part-0.csv", self.rows[:70])
@@ -46,7 +47,7 @@ class ToolTest(unittest.TestCase):
         """With no ranks, it is that of ppl-run."""
         tool = [MPIEXEC, "-n", str(ranks), BIN / "ppl-run-mpi"] if ranks else [BIN / "ppl-run"]
         shard = ["--shard", "rows"] if ranks else []
-        return [*tool, action, MODEL, *shard, "--data", data, "--observe", "visits", *flags]
+        return [*tool, action, *self.model, *shard, "--data", data, *flags]
 
     def attempt(self, *arguments):
         return subprocess.run(
@@ -113,14 +114,25 @@ class ToolTest(unittest.TestCase):
         self.assertEqual(counts, [3, 2, 1])
 
     def test_approximations_carry_what_predictions_need(self):
-        for action in ("variational", "pathfinder", "optimize"):
+        for action in ("variational", "pathfinder"):
             self.run_tool(2, action, "all.csv", "--output", action, "--init", "0.5")
             shown = self.run_tool(0, "predict", "part-1.csv", "--from", action, "--site", "visits")
             self.assertIn("visits[", shown)
 
+    def test_the_mode_is_that_of_one_process(self):
+        self.model = [EXAMPLES / "mixture.mlir"]
+        (self.here / "y.csv").write_text("y\n-2\n-1.5\n-1\n3\n4\n")
+        modes = [
+            json.loads(self.run_tool(ranks, "optimize", "y.csv", "--output", f"mode-{ranks}"))
+            for ranks in (0, 2)
+        ]
+        self.assertAlmostEqual(modes[1]["log_density"], modes[0]["log_density"], places=8)
+        self.assertIn("z[4]", self.run_tool(0, "predict", "y.csv", "--from", "mode-2"))
+
     def test_groups_give_the_draws_of_one_group(self):
         self.run_tool(1, "sample", "all.csv", *SHORT, "--output", "one")
-        self.run_tool(2, "sample", "all.csv", *SHORT, "--groups", "2", "--output", "two")
+        groups = ["--groups", "2", "--row-threads", "2"]
+        self.run_tool(2, "sample", "all.csv", *SHORT, *groups, "--output", "two")
         self.assertEqual(self.draws("two"), self.draws("one"))
         tiny = ["--chains", "2", "--warmup", "0", "--draws", "4", "--max-depth", "3"]
         self.run_tool(2, "sample", "part-{rank}.csv", *tiny, "--output", "pair")

@@ -35,6 +35,13 @@ void MpiHost::start(const Program &program, const InputOptions &options) {
     throw UsageError("--shard takes one plate");
   if (std::ranges::count(options.data, "-") > 0)
     throw UsageError("--data -: only the first rank has a standard input; give a file");
+  const std::string text = program.str(), first = ranks.from(0, text);
+  together([&] {
+    if (text != first)
+      throw Error(ErrorKind::BadProgram,
+                  fmt::format("{} is another model on rank {} than on rank 0", options.model,
+                              ranks.rank()));
+  });
   job_ = std::make_unique<mpi::Job>(
       MPI_COMM_WORLD, program,
       mpi::JobOptions{.groups = countOf("--groups", groups_, 1, 0),

@@ -197,11 +197,13 @@ Inputs Inputs::load(const InputOptions &options, Host &host) {
     settings.merge(parseSetting(setting));
 
   std::optional<Program> loaded;
-  host.together([&] { loaded = Program::load(options.model); });
-  Program program = observeSites(loaded.value(), options.observe);
-  if (options.skipMissing)
-    program = program.run("ppl-condition{skip-missing}");
-  Outline outline = Outline::of(program);
+  Outline outline;
+  host.together([&] {
+    Program observed = observeSites(Program::load(options.model), options.observe);
+    loaded = options.skipMissing ? observed.run("ppl-condition{skip-missing}") : observed;
+    outline = Outline::of(*loaded);
+  });
+  Program program = loaded.value();
   host.start(program, options);
   Data data = loadFiles(options, outline, host);
   data.merge(settings);

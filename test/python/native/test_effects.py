@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pplc
-from pplc import _core, constraints, handlers
-from pplc import distributions as dist
+from pplc import _core, constraints, distributions as dist, handlers
 
 
 def normal(x, loc=0.0):

@@ -12,8 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pplc
-from pplc import distributions as dist
-from pplc import guides
+from pplc import distributions as dist, guides
 
 MEANS = {"Lund": -2.0, "Oslo": 0.0, "Turku": 3.0}
 
