@@ -258,12 +258,4 @@ Tensor numbersOf(const Tensor &tensor) {
   return evaluate({&tensor, 1}, [](const Tensor &leaf) { return valueOf(leaf); })[0];
 }
 
-const Tensor &withoutViews(const Tensor &tensor) {
-  const Tensor *inner = &resolved(tensor);
-  for (Op op = rawNode(*inner)->op; op == Op::Cast || op == Op::Broadcast || op == Op::Reshape;
-       op = rawNode(*inner)->op)
-    inner = &rawNode(*inner)->operands.front();
-  return *inner;
-}
-
 } // namespace ppl::detail

@@ -5,6 +5,7 @@
 // and for traces alike.
 
 #include "Dialect/PPL/IR/Statements.h"
+#include "Tensor/Graph/WithoutViews.h"
 #include "ppl/Effects/Trace.h"
 #include "ppl/JIT/Program.h"
 
@@ -75,8 +76,5 @@ ir::Scan scanOf(const KeptScan &scan);
 
 /// The numbers of a tensor whose leaves all have some, as those of data do.
 Tensor numbersOf(const Tensor &tensor);
-
-/// The tensor under any casts and changes of shape.
-const Tensor &withoutViews(const Tensor &tensor);
 
 } // namespace ppl::detail

@@ -3,6 +3,7 @@
 #include "Dialect/PPL/IR/Interpreter.h"
 #include "Dialect/PPL/Transforms/SiteDensity.h"
 #include "Tensor/Failure.h"
+#include "Tensor/Graph/WithoutViews.h"
 #include "Tensor/SizeObserver.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -12,6 +13,7 @@
 namespace ppl::ir {
 
 using core::Op;
+using core::underViews;
 
 namespace {
 
@@ -149,13 +151,6 @@ core::RowEntries findRowEntries(mlir::Operation *model, const std::string &plate
 void refusePlate(const std::string &plate, std::string_view cause, Location location) {
   throw Error(ErrorKind::BadPlate,
               fmt::format("the plate '{}' cannot be sharded: {}", plate, cause), location);
-}
-
-const core::Node &underViews(const Tensor &x) {
-  const core::Node *node = core::rawNode(x);
-  while (node->op == Op::Cast || node->op == Op::Reshape || node->op == Op::Broadcast)
-    node = core::rawNode(node->operands.front());
-  return *node;
 }
 
 bool picksInOrder(const core::Node &node) {

@@ -18,8 +18,6 @@ ppl::detail::RowEntries findRowEntries(mlir::Operation *model, const std::string
 [[noreturn]] void refusePlate(const std::string &plate, std::string_view cause,
                               Location location = {});
 
-/// The node under any casts and changes of shape.
-const ppl::detail::Node &underViews(const Tensor &x);
 /// Whether a node is x[arange(n)], as the indices of a plate give.
 bool picksInOrder(const ppl::detail::Node &node);
 

@@ -2,6 +2,7 @@
 
 #include "Dialect/PPL/Transforms/Shards/RowEntries.h"
 #include "Tensor/Graph/AxisFlow.h"
+#include "Tensor/Graph/WithoutViews.h"
 #include "Tensor/Primitives/Fault.h"
 
 #include <algorithm>

@@ -4,6 +4,7 @@
 #include "Dialect/PPL/IR/SiteShapes.h"
 #include "Dialect/PPL/Transforms/Shards/RowEntries.h"
 #include "Dialect/PPL/Transforms/SiteDensity.h"
+#include "Distributions/Arguments.h"
 #include "Distributions/Families/SiteFamilies.h"
 #include "Distributions/Traced.h"
 #include "ppl/Tensor/Operations.h"
@@ -15,25 +16,13 @@ using Obstacle = RowFlow::Obstacle;
 
 namespace {
 
-void addArguments(const Description &description, std::vector<Tensor> &all) {
-  for (const Argument &argument : description.arguments)
-    std::visit(
-        [&]<class T>(const T &value) {
-          if constexpr (std::same_as<T, Tensor>)
-            all.push_back(value);
-          else if constexpr (requires { value.describe(); })
-            addArguments(value.describe(), all);
-        },
-        argument.value);
-}
-
 /// The tensors that the op of a site is written from.
 std::vector<Tensor> operandsOf(const Site &site) {
   std::vector<Tensor> all{site.own, site.given};
   llvm::append_range(all, site.scales);
   llvm::append_range(all, site.masks);
   if (site.kind == Site::Kind::Sample)
-    addArguments(traced(site.fn).describe(), all);
+    collectTensors(traced(site.fn).describe(), all);
   return all;
 }
 
@@ -182,7 +171,7 @@ void Split::assign(Statement &statement, const Site &site) {
         "rows together. Shard that other plate, if there is one");
   if (isMoved) {
     std::vector<Tensor> bounds;
-    addArguments(traced(*site.support, site.result.shape()).describe(), bounds);
+    collectTensors(traced(*site.support, site.result.shape()).describe(), bounds);
     if (flow_.of(bounds).readsRows)
       refusePlate(
           plate_,
