@@ -156,10 +156,8 @@ void Shard::requireWholeSubjects() const {
   });
   // The subjects are most often the labels of one column.
   std::vector<std::string> labels;
-  for (const Tensor &x : topologicalOrder(layout().subjects))
-    if (const std::string &key = rawNode(x)->key;
-        rawNode(x)->op == Op::Data && hasRows() && layout().entries.axes.contains(key))
-      labels = data_.labels(key);
+  if (const std::vector<std::string> keys = subjectKeysOf(layout()); hasRows() && !keys.empty())
+    labels = data_.labels(keys.back());
   labels = ranks.from(firstHolder(), labels);
 
   const auto lists = ranks.gather(std::pair(name(), std::vector(own.begin(), own.end())));

@@ -68,9 +68,15 @@ ShardReader::ShardReader(const Ranks &ranks, Program program, std::string plate)
   Data scalars;
   for (const std::string &key : entries_.others)
     scalars.set(key, 1);
-  for (const Tensor &x : topologicalOrder(RowsPart::of(program_, plate_, scalars).layout.subjects))
-    if (rawNode(x)->op == Op::Data && entries_.axes.contains(rawNode(x)->key))
-      subjectKeys_.push_back(rawNode(x)->key);
+  subjectKeys_ = subjectKeysOf(RowsPart::of(program_, plate_, scalars).layout);
+}
+
+std::vector<std::string> subjectKeysOf(const RowLayout &layout) {
+  std::vector<std::string> keys;
+  for (const Tensor &x : topologicalOrder(layout.subjects))
+    if (rawNode(x)->op == Op::Data && layout.entries.axes.contains(rawNode(x)->key))
+      keys.push_back(rawNode(x)->key);
+  return keys;
 }
 
 std::string pathOfRank(std::string path, int rank) {

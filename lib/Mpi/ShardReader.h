@@ -54,7 +54,6 @@ private:
   Program program_;
   std::string plate_;
   RowEntries entries_;
-  /// The entries from which RowLayout::subjects are computed.
   std::vector<std::string> subjectKeys_;
   /// The keys whose last file was read with the rows of all ranks.
   std::set<std::string> wholeKeys_;
@@ -63,6 +62,9 @@ private:
   RowSource source_;
   const void *finished_ = nullptr;
 };
+
+/// The entries with rows from which RowLayout::subjects are computed.
+std::vector<std::string> subjectKeysOf(const RowLayout &layout);
 
 /// The path, with a number in the place of each "{rank}".
 std::string pathOfRank(std::string path, int rank);
