@@ -9,14 +9,14 @@
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
+#include <numbers>
 #include <unordered_set>
 
 namespace ppl::detail {
 
 namespace {
 
-/// A sweep backwards costs about as much as a few directions, but stores every step, and has no
-/// part in the control of the error.
+/// A sweep backwards costs about as much as a few directions, but stores every step.
 constexpr int64_t mostDirections = 24;
 /// Up to so many tensors of derivatives, each direction has code of its own, which skips its zeros.
 constexpr int64_t mostWrittenOut = 16;
@@ -139,12 +139,28 @@ void Sensitivities::findLanes(const WhileLoop &open) {
   }
 }
 
+// A sweep backwards is the transpose of these derivatives through the same steps, so steps that
+// resolve a mixture of all directions serve it too. The weights follow no pattern that a model
+// could cancel, and their mean square is 1, so the error is about that of all directions together.
+Sensitivities::Bundle Sensitivities::mixedDirection() const {
+  Bundle bundle;
+  int64_t first = 1;
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    const Shape own(sources_[i].own.peek());
+    const Tensor numbers = arange(peekCount(own)) + static_cast<double>(first);
+    bundle.seeds.emplace_back(i, reshape(std::numbers::sqrt2 * sin(square(numbers)), own));
+    first += peekCount(own);
+  }
+  return bundle;
+}
+
 void Sensitivities::makeBundles(size_t stateSize) {
   int64_t total = 0;
   for (const Source &source : sources_)
     total += int64_t{ones(source.own).numel()};
-  if (total > mostDirections)
-    return;
+  goesBackwards_ = total > mostDirections;
+  if (goesBackwards_)
+    return bundles_.push_back(mixedDirection());
   // A lone system has no other use for the lanes of a vector.
   const bool isWrittenOut = total * static_cast<int64_t>(stateSize) <= mostWrittenOut &&
                             (system_.lanes().rank() > 0 || total <= 1);
@@ -214,7 +230,7 @@ std::vector<Sensitivities::Watched> Sensitivities::watched() const {
 
 Tensor Sensitivities::resultOf(const Tensor &tuple, size_t carry) const {
   const Tensor value = detail::resultOf(tuple, carry);
-  if (bundles_.empty())
+  if (bundles_.empty() || goesBackwards_)
     return value;
   State arguments;
   for (const Source &source : sources_)

@@ -11,10 +11,11 @@ namespace ppl::detail {
 
 class Sensitivities {
 public:
-  /// Adds carries to the loop for the derivatives of its real ones, unless those are so many that a
-  /// sweep backwards is cheaper. `watched` are further tensors of a step whose derivatives are
-  /// wanted. Row i of `ownRows`, if that is defined, matters only to row i of a result. `decision`
-  /// is a placeholder in the step that has no derivative.
+  /// Adds carries to the loop for the derivatives of its real ones. If those are so many that a
+  /// sweep backwards is cheaper, it adds one direction, only for the control of the error.
+  /// `watched` are further tensors of a step whose derivatives are wanted. Row i of `ownRows`, if
+  /// that is defined, matters only to row i of a result. `decision` is a placeholder in the step
+  /// that has no derivative.
   Sensitivities(const System &system, WhileLoop &loop, const State &watched, const Tensor &ownRows,
                 const Tensor &decision);
 
@@ -50,6 +51,7 @@ private:
 
   void findSources(const WhileLoop &loop, const Tensor &ownRows, const Tensor &decision);
   void findLanes(const WhileLoop &open);
+  Bundle mixedDirection() const;
   void makeBundles(size_t stateSize);
   void differentiate(Bundle &bundle, const WhileLoop &open, const State &watched, WhileLoop &loop);
 
@@ -58,6 +60,7 @@ private:
   /// Each tensor that computes the same as a source, with the position of that.
   std::vector<std::pair<Tensor, size_t>> aliases_;
   std::vector<Bundle> bundles_;
+  bool goesBackwards_ = false;
 };
 
 } // namespace ppl::detail

@@ -106,6 +106,11 @@ Adjoints derivatives::reverseWhile(const Backward &backward) {
   std::vector<std::optional<CarriedAdjoint>> carried(arguments.size());
   Adjoints later(carries);
   std::vector<Tensor> xs;
+  auto carry = [&](size_t i) {
+    carried[i].emplace(loop, i < carries ? backward.adjoints[i] : std::nullopt, xs[i].shape());
+    if (i < carries)
+      later[i] = carried[i]->previous;
+  };
   for (size_t i = 0; i < arguments.size(); ++i) {
     const bool isCarry = i < carries;
     if (isCarry)
@@ -114,13 +119,23 @@ Adjoints derivatives::reverseWhile(const Backward &backward) {
     if (isCarry ? xs[i].dtype() != DType::Real : !backward.isWanted[Body::firstOperand + i])
       continue;
     arguments[i] = xs[i];
-    carried[i].emplace(loop, isCarry ? backward.adjoints[i] : std::nullopt, xs[i].shape());
-    if (isCarry)
-      later[i] = carried[i]->previous;
+    if (!isCarry || backward.adjoints[i] ||
+        (node.attributes[0] && backward.adjoints[carries + 1 + i]))
+      carry(i);
   }
   Surroundings surroundings = surroundingsOf(backward.node, backward.pinning);
   surroundings.isAbsorbed = backward.isAbsorbed || Pinning::absorbs(node, 0);
-  Adjoints own = pullBack((*node.body)(arguments), later, xs, surroundings);
+  // Any other carry has an adjoint once a step hands it one.
+  const std::vector<Tensor> next = (*node.body)(arguments);
+  Adjoints own;
+  for (bool grows = true; std::exchange(grows, false);) {
+    own = pullBack(next, later, xs, surroundings);
+    for (size_t i = 0; i < carries; ++i)
+      if (own[i] && !carried[i]) {
+        carry(i);
+        grows = true;
+      }
+  }
 
   for (size_t i = 0; i < carried.size(); ++i) {
     if (!carried[i])

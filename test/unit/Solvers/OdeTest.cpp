@@ -124,6 +124,19 @@ TEST(Odeint, GoesBackwardsForManyParameters) {
   EXPECT_TRUE(equals(solved, exact, reshape(0.5 * sin(square(arange(36))), {6, 6}), 1e-6));
 }
 
+TEST(Odeint, ControlsTheErrorOfTheGradientWhereTheStateIsAtRest) {
+  // At this point the state allows steps of any length, but its derivatives do not.
+  const Tensor times = tensor({0.1, 1.0, 10.0});
+  auto solved = [&](const Tensor &p) {
+    return odeint(
+        [&](const Tensor &, const Tensor &x) { return 5 * sum(p * (1 + x) - x / p.size(0)); }, 0.0,
+        times);
+  };
+  auto exact = [&](const Tensor &p) { return -sum(p) * expm1(-5 * times); };
+  for (int64_t parameters : {3, 40})
+    EXPECT_TRUE(equals(solved, exact, zeros(parameters), 1e-5)) << parameters;
+}
+
 TEST(Odeint, KeepsTheLanesOfAVectorStateApart) {
   // Each column turns at its own speed, under a force that is the same for all.
   auto solved = [](const Tensor &w) {
