@@ -26,11 +26,12 @@ struct ChartLayout {
   size_t coefficientsEnd() const { return extraAt() + (extra == Extra::None ? 0 : size()); }
 
   // Where its readings are in a survey: the weight, u, the slope of the rest of the density by u,
-  // and two arrays from which the extra coefficient is fitted.
+  // the rounding error of that slope, and two arrays from which the extra coefficient is fitted.
   size_t weightReading() const { return firstReading; }
   size_t linkReading() const { return firstReading + 1; }
   size_t slopeReading() const { return linkReading() + size(); }
-  size_t extraReading() const { return slopeReading() + size(); }
+  size_t roundingReading() const { return slopeReading() + size(); }
+  size_t extraReading() const { return roundingReading() + size(); }
   size_t readingsEnd() const { return extraReading() + (extra == Extra::None ? 0 : 2 * size()); }
 
   /// A further coefficient for each element, which is the ratio of the sums of its two readings.

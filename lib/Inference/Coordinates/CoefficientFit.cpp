@@ -19,19 +19,28 @@ constexpr double wantedError = 0.15;
 constexpr int fewestRounds = 3, mostRounds = 32;
 /// The limits on the precision that stands for a standardised prior.
 constexpr double leastPrecision = 1e-4, greatestPrecision = 2;
+/// A reading counts if it is this many times its rounding error.
+constexpr double roundingMargin = 100;
 
 /// One chart's part of a survey.
 struct Reading {
   Reading(const ChartLayout &chart, std::span<const double> all)
       : weight(all[chart.weightReading()]), link(part(chart, all, chart.linkReading())),
-        slope(part(chart, all, chart.slopeReading())) {}
+        slope(part(chart, all, chart.slopeReading())),
+        rounding(part(chart, all, chart.roundingReading())) {}
 
   static ArrayXd part(const ChartLayout &chart, std::span<const double> all, size_t first) {
     return ArrayXd::Map(all.data() + first, static_cast<Index>(chart.size()));
   }
 
+  /// A slope, or a change of one, with 0 where it may be rounding alone. The slope is what is left
+  /// when that of the prior is taken away, so under a very narrow prior none of its digits hold.
+  ArrayXd beyondRounding(const ArrayXd &x) const {
+    return (x.abs() < roundingMargin * rounding).select(0.0, x);
+  }
+
   double weight;
-  ArrayXd link, slope;
+  ArrayXd link, slope, rounding;
 };
 
 template <class Array>
@@ -49,7 +58,7 @@ public:
 
   void add(const Reading &from, const Reading &to) {
     const double root = std::sqrt(from.weight);
-    const ArrayXd pull = finiteOrZero(ArrayXd((from.slope - to.slope) / root));
+    const ArrayXd pull = finiteOrZero(ArrayXd(from.beyondRounding(from.slope - to.slope) / root));
     const ArrayXd move =
         (from.slope - to.slope).isFinite().select(finiteOrZero(ArrayXd(to.link - from.link)), 0.0) *
         root;
@@ -150,7 +159,7 @@ public:
       const Eigen::Array<bool, -1, 1> isUsable = (own.link + own.slope).isFinite();
       weights += isUsable.cast<double>() * own.weight;
       links += isUsable.select(own.weight * own.link, 0.0);
-      slopes += isUsable.select(own.slope, 0.0);
+      slopes += isUsable.select(own.beyondRounding(own.slope), 0.0);
     }
     links /= weights;
     for (Index i = 0; i < size; ++i) {

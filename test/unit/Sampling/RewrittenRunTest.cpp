@@ -54,6 +54,41 @@ TEST(RewrittenRun, GivesTheCentredSchoolsTheirPosterior) {
   }
 }
 
+TEST(RewrittenRun, FollowsAScaleBelowTheRoundingOfItsLocation) {
+  // The data says nothing of so small a scale, so its posterior is its prior.
+  using Effects = Tensor (*)(const Tensor &, const Tensor &);
+  const Effects kinds[] = {
+      [](const Tensor &mu, const Tensor &tau) {
+        return sample("x", StudentT(4, mu, tau).expand({3, 2}).toEvent());
+      },
+      [](const Tensor &mu, const Tensor &tau) {
+        return log(sample("x", LogNormal(mu, tau).expand({3, 2}).toEvent()));
+      },
+      [](const Tensor &mu, const Tensor &tau) {
+        return sample("x", MultivariateNormal(mu, scaleTril(tau * tensor({{1.0, 0.0}, {0.5, 1.0}})))
+                               .expand({3})
+                               .toEvent(1));
+      },
+      // These are integrated out.
+      [](const Tensor &mu, const Tensor &tau) {
+        return sample("x", Normal(mu, tau).expand({3, 2}).toEvent());
+      }};
+  for (const Effects &effects : kinds) {
+    auto model = [&] {
+      const Tensor mu = sample("mu", Normal(zeros(2), 5).toEvent());
+      const Tensor x = effects(mu, sample("tau", LogNormal(-40, 10)));
+      observe("y",
+              (&effects == kinds + 3 ? Distribution(Normal(x, 20)) : Poisson(exp(x))).toEvent(),
+              tensor({{18, 25}, {21, 17}, {20, 23}}));
+    };
+    const Draws draws = nuts(compile(model), {.seed = 1});
+    const Summary found = summary(draws);
+    EXPECT_TRUE(found.warnings.empty()) << found;
+    EXPECT_NEAR(mean(log(draws["tau"])).item(), -40, 1) << found;
+    EXPECT_NEAR(mean(square(log(draws["tau"]) + 40)).item(), 100, 15) << found;
+  }
+}
+
 TEST(RewrittenRun, APlainRunRewritesNothing) {
   const Draws draws = nuts(compile(schools(true), schoolsData), {.plain = true, .seed = 2});
   const Summary found = summary(draws);

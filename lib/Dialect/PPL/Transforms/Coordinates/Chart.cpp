@@ -90,6 +90,17 @@ Whitening asMixed(const Joint &joint, const Block &block, const Tensor &matrix, 
           ofMixed.logJacobian + 0.5 * block.groups * logDet(precision)};
 }
 
+/// How far rounding can move the slope of a block's priors, which grows as their scales shrink.
+Tensor roundingOfSlope(const Joint &joint, const Block &block) {
+  std::vector<Tensor> parts;
+  for (const Tensor &x : block.values(joint)) {
+    const StandardForm &form = *joint.terms[block.priors[parts.size()]].form;
+    const Tensor scale = form.isVector ? diagonal(form.scale) : form.scale;
+    parts.push_back(std::numeric_limits<double>::epsilon() * (abs(x) / scale + 1.0) / scale);
+  }
+  return block.pack(joint, parts);
+}
+
 /// A value that the model masks may be anything, and must not spoil a chart.
 Tensor finiteOr(const Tensor &x, double otherwise) {
   return x.isTracked() ? where(isFinite(x), x, otherwise) : x;
@@ -195,6 +206,7 @@ std::vector<std::pair<std::string, Tensor>> Chart::readings(const Tensor &gradie
   }
   add("link", link_.offset + link_.gain * mixed);
   add("evidence", ofEvidence / link_.gain);
+  add("rounding", roundingOfSlope(joint_, block_) / abs(link_.gain));
   if (extra_ == Extra::Reference) {
     add("value", x);
     add("count", ones(x.shape()));

@@ -88,6 +88,7 @@ std::span<const Rule> arithmeticRules() {
   static const Rule rules[] = {
     {"add-zero",               x + 0,                   x},
     {"subtract-zero",          x - 0,                   x},
+    {"subtract-addend",        (x + y) - x,             y},
     {"subtract-from-zero",     0 - x,                   -1 * x},
     {"complement-of-sigmoid",  1 - sigmoid(x),          sigmoid(-1 * x)},
     {"complement-of-probit",   1 - 0.5 * erfc(x),       0.5 * erfc(-1 * x)},
