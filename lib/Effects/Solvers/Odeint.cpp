@@ -73,13 +73,14 @@ public:
     loop_.limit = Size(int64_t{options.maxSteps}) + times_.size(0) +
                   (events_ ? events_->time.size(0) : Size(0));
     addCarries();
+    beforeStep_ = nodesMade();
     buildStep();
   }
 
   State solve(std::optional<Fault> fault) {
     State watched = step_.error;
     watched.insert(watched.end(), step_.end.begin(), step_.end.end());
-    const Sensitivities sensitivities(system_, loop_, watched, times_, norm_);
+    const Sensitivities sensitivities(system_, loop_, watched, times_, norm_, beforeStep_);
     Batcher decide;
     decide.replace(norm_, detach(errorNorm(sensitivities.watched())));
     for (Carry &carry : loop_.carries)
@@ -237,6 +238,7 @@ private:
   // The placeholders of the carries.
   Tensor isActive_, time_, length_, cursor_, steps_, eventCursor_;
   State state_, peaks_, outputs_, inflow_;
+  uint64_t beforeStep_ = 0;
   StepResult step_;
   Tensor norm_;
 };

@@ -27,10 +27,14 @@ bool hasDerivative(const Tensor &x) {
   return x.dtype() == DType::Real && (nodeOf(x).dependence & varying);
 }
 
+bool stopsDerivatives(const Node &node) {
+  return node.op == Op::Detach || node.op->has(Flat) || node.dtype == DType::Bool;
+}
+
 /// What x is an elementwise function of, so that `k`, `-k` and `log(k)` share one direction.
 Tensor originOf(Tensor x) {
   while (nodeOf(x).op->kind == OpKind::Elementwise || nodeOf(x).op == Op::Broadcast) {
-    if (nodeOf(x).op == Op::Detach || nodeOf(x).op->has(Flat))
+    if (stopsDerivatives(nodeOf(x)))
       return {};
     Tensor only;
     for (const Tensor &operand : nodeOf(x).operands)
@@ -46,15 +50,28 @@ Tensor originOf(Tensor x) {
   return x;
 }
 
+/// What the stepper has made these from, after the Node::serial `since`. The constant part of a
+/// Jacobian is such a tensor. If it moved while the slope did not, the method would lose its order.
+State givenBehind(const State &read, uint64_t since) {
+  auto isGiven = [&](const Node &node) { return node.serial <= since || node.operands.empty(); };
+  State all = read;
+  for (const Tensor &made : topologicalOrder(read, [&](const Node &node) {
+         return isGiven(node) || !(node.dependence & varying) || stopsDerivatives(node);
+       }))
+    all.insert(all.end(), nodeOf(made).operands.begin(), nodeOf(made).operands.end());
+  std::erase_if(all, [&](const Tensor &x) { return !isGiven(*rawNode(x)); });
+  return all;
+}
+
 } // namespace
 
 Sensitivities::Sensitivities(const System &system, WhileLoop &loop, const State &watched,
-                             const Tensor &ownRows, const Tensor &decision)
+                             const Tensor &ownRows, const Tensor &decision, uint64_t since)
     : system_(system) {
   // A guard on every product would double the step. Without it, a zero that meets an infinite slope
   // fails the solve, unless that is the slope of a root or a power.
   const derivatives::Plain withoutGuards(true);
-  findSources(loop, ownRows, decision);
+  findSources(loop, ownRows, decision, since);
   // One source may derive from another, which must not move it too.
   Batcher cut({}, varying);
   for (const auto &[alias, source] : aliases_)
@@ -72,7 +89,7 @@ Sensitivities::Sensitivities(const System &system, WhileLoop &loop, const State 
 }
 
 void Sensitivities::findSources(const WhileLoop &loop, const Tensor &ownRows,
-                                const Tensor &decision) {
+                                const Tensor &decision, uint64_t since) {
   State read, placeholders{decision}, next;
   for (const Carry &carry : loop.carries) {
     read.push_back(carry.init);
@@ -82,7 +99,7 @@ void Sensitivities::findSources(const WhileLoop &loop, const Tensor &ownRows,
   closeOver(placeholders, next, read);
   Interner intern;
   std::unordered_set<const Node *> seen;
-  for (const Tensor &x : read) {
+  for (const Tensor &x : givenBehind(read, since)) {
     const bool hasOwnRows = rawNode(x) == rawNode(ownRows);
     const Tensor origin = !hasDerivative(x) ? Tensor() : hasOwnRows ? x : originOf(x);
     if (!origin.defined() || !seen.insert(rawNode(origin)).second)

@@ -15,9 +15,9 @@ public:
   /// sweep backwards is cheaper, it adds one direction, only for the control of the error.
   /// `watched` are further tensors of a step whose derivatives are wanted. Row i of `ownRows`, if
   /// that is defined, matters only to row i of a result. `decision` is a placeholder in the step
-  /// that has no derivative.
+  /// that has no derivative. The step was built after the Node::serial `since`.
   Sensitivities(const System &system, WhileLoop &loop, const State &watched, const Tensor &ownRows,
-                const Tensor &decision);
+                const Tensor &decision, uint64_t since);
 
   /// For some directions, the derivatives of the watched tensors, of which an undefined one is
   /// zero. Each has a first axis of directions if `count` is defined.
@@ -49,7 +49,8 @@ private:
     std::vector<std::optional<size_t>> carries;
   };
 
-  void findSources(const WhileLoop &loop, const Tensor &ownRows, const Tensor &decision);
+  void findSources(const WhileLoop &loop, const Tensor &ownRows, const Tensor &decision,
+                   uint64_t since);
   void findLanes(const WhileLoop &open);
   Bundle mixedDirection() const;
   void makeBundles(size_t stateSize);

@@ -137,6 +137,42 @@ TEST(Odeint, ControlsTheErrorOfTheGradientWhereTheStateIsAtRest) {
     EXPECT_TRUE(equals(solved, exact, zeros(parameters), 1e-5)) << parameters;
 }
 
+TEST(Odeint, GoesBackwardsThroughEachSubjectsDoses) {
+  // Subject 0 gets a dose at the time 30 p[0], and subject 1 none.
+  const Tensor subject = tensor({0, 0, 1}), times = tensor({0.5, 2.0, 1.5}),
+               speed = tensor({1.0, 2.0});
+  auto exact = [&](const Tensor &p) {
+    const Tensor rate = sum(p);
+    return exp(-rate * speed[subject] * times) +
+           tensor({0.0, 3.0, 0.0}) * exp(-rate * (times - 30 * p[0]));
+  };
+  for (OdeMethod method : {OdeMethod::Explicit, OdeMethod::Stiff}) {
+    auto solved = [&](const Tensor &p) {
+      auto slope = [&](const Tensor &, const Tensor &x) {
+        return -speed * sum(unsqueeze(x, -1) * p, -1);
+      };
+      const OdeEvents doses{.amount = 3.0, .subject = tensor({0}), .time = unsqueeze(30 * p[0], 0)};
+      return odeint(slope, ones(2), times,
+                    {.events = doses, .method = method, .subject = subject, .tolerance = 1e-8});
+    };
+    EXPECT_TRUE(equals(solved, exact, ones(30) / 30, 1e-6));
+  }
+}
+
+TEST(Odeint, TakesFewStepsHoweverTheSlopeGroupsItsParameters) {
+  // The slope never computes p[0] / p[1], but its Jacobian does, and so does its derivative by t.
+  const Tensor times = tensor({0.5, 3.0});
+  auto exact = [&](const Tensor &p) { return times + p[1] / p[0] * expm1(-p[0] / p[1] * times); };
+  for (OdeMethod method : {OdeMethod::Explicit, OdeMethod::Stiff}) {
+    auto solved = [&](const Tensor &p) {
+      const Tensor flow = p[0], volume = p[1];
+      auto slope = [&](const Tensor &t, const Tensor &x) { return flow * (t - x) / volume; };
+      return odeint(slope, 0.0, times, {.maxSteps = 200, .method = method});
+    };
+    EXPECT_TRUE(equals(solved, exact, tensor({3.0, 2.0}), 1e-5));
+  }
+}
+
 TEST(Odeint, KeepsTheLanesOfAVectorStateApart) {
   // Each column turns at its own speed, under a force that is the same for all.
   auto solved = [](const Tensor &w) {
