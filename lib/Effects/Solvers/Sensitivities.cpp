@@ -214,11 +214,14 @@ void Sensitivities::differentiate(Bundle &bundle, const WhileLoop &open, const S
       results.push_back(x.dtype() == DType::Real ? x : Tensor(0.0));
   results.insert(results.end(), watched.begin(), watched.end());
 
+  auto pinsOf = [&](size_t i) {
+    return i < bundle.seeds.size() ? Pins::ofVariable(i) : pinsOfState(i);
+  };
   // A carry has a derivative once its first value or its next one has.
   bundle.carries.resize(count);
   State tangents;
   for (bool grows = true; std::exchange(grows, false);) {
-    tangents = derivatives::pushForward(results, moved, directions);
+    tangents = derivatives::pushForward(results, moved, directions, {pinsOf});
     for (size_t i = 0; i < count; ++i) {
       if (bundle.carries[i] || !(tangents[2 * i].defined() || tangents[2 * i + 1].defined()))
         continue;

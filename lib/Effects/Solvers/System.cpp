@@ -47,6 +47,12 @@ Tensor ratioOf(const Tensor &y, const Tensor &x, std::span<const Tensor> changin
 
 } // namespace
 
+Pins pinsOfState(size_t i) {
+  Pins pins = Pins::ofVariable(i);
+  pins.finite = pins.zero = Doubt::always();
+  return pins;
+}
+
 System::System(const char *name, const OdeSlope &function, State initial, const Shape &least)
     : name_(name), function_(function), initial_(std::move(initial)) {
   if (initial_.empty())
@@ -211,7 +217,7 @@ State System::derivative(const Tensor &time, const State &state, const Tensor &t
       tangents.push_back(expand(direction, own.shape()));
     }
   }
-  State results = derivatives::pushForward(body_.results, moved, tangents);
+  State results = derivatives::pushForward(body_.results, moved, tangents, {pinsOfState});
   for (Tensor &result : results)
     if (result.defined())
       result = substitute(result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Tensor/Derivatives/Pinning.h"
 #include "Tensor/Regions/Body.h"
 #include "ppl/Effects/Solvers.h"
 
@@ -8,6 +9,10 @@
 namespace ppl::detail {
 
 using State = std::vector<Tensor>;
+
+/// Pins::ofVariable for a time or a state. Those often start at 0 whatever the parameters are,
+/// where a root or a power of them has an infinite slope.
+Pins pinsOfState(size_t i);
 
 /// A user's function of a time and a state, traced, and the independent problems that it holds.
 ///

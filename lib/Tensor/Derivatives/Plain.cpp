@@ -14,7 +14,8 @@ Plain::~Plain() { isPlain = outer_; }
 bool Plain::isOn() { return isPlain; }
 
 bool Plain::guards(const Node &node, size_t operand) {
-  return !isPlain || (operand == 0 && (node.op == Op::Sqrt || node.op == smoothPow));
+  return !isPlain || node.op == Op::Pow ||
+         (operand == 0 && (node.op == Op::Sqrt || node.op == smoothPow));
 }
 
 Adjoint Plain::forRuleOf(const Node &node, const Adjoint &adjoint) {

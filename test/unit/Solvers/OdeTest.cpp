@@ -173,6 +173,24 @@ TEST(Odeint, TakesFewStepsHoweverTheSlopeGroupsItsParameters) {
   }
 }
 
+TEST(Odeint, StartsWhereAPowerOfTheStateOrTheTimeIsSteep) {
+  const Tensor times = tensor({0.5, 3.0});
+  auto exact = [&](const Tensor &p) {
+    return (pow(p[0], p[1]) + 1) * pow(times, p[1] + 1) / (p[1] + 1) +
+           sqrt(p[0]) * pow(times, 1.5) / 1.5;
+  };
+  for (OdeMethod method : {OdeMethod::Explicit, OdeMethod::Stiff}) {
+    auto solved = [&](const Tensor &p) {
+      auto slope = [&](const Tensor &t, const State &x) {
+        return State{p[0], pow(x[0], p[1]) + pow(t, p[1]) + sqrt(x[0])};
+      };
+      return odeint(slope, {0, 0}, times, {.method = method})[1];
+    };
+    for (double exponent : {0.5, 1.0, 1.5})
+      EXPECT_TRUE(equals(solved, exact, tensor({2.0, exponent}), 1e-4)) << exponent;
+  }
+}
+
 TEST(Odeint, KeepsTheLanesOfAVectorStateApart) {
   // Each column turns at its own speed, under a force that is the same for all.
   auto solved = [](const Tensor &w) {
