@@ -7,7 +7,6 @@
 #include "ppl/Tensor/Operations.h"
 
 #include <algorithm>
-#include <array>
 
 namespace ppl::detail {
 
@@ -18,35 +17,62 @@ static void transfer(Packet &packet, ObservedRows &group) {
 
 namespace {
 
-/// The scores of one group of observations.
+/// One rank's scores of one group of observations.
 struct Scores {
   enum Column : uint8_t { IsScored, Pointwise, ParetoK, IsUnreliable, ColumnCount };
 
+  /// Without its terms.
+  ObservedRows group;
   /// In the shape of the rows, and then the columns.
   Tensor table;
-  double pLoo = 0;
+  /// As in Loo, and 0 if there is no observation.
+  double pLoo = 0, kThreshold = 0;
+  int64_t draws = 0;
 };
 
-Scores scoresOf(const ObservedRows &group, const LooOptions &options, Loo &settings) {
+void transfer(Packet &packet, Scores &scores) {
+  auto &[group, table, pLoo, kThreshold, draws] = scores;
+  packet(group, table, pLoo, kThreshold, draws);
+}
+
+Scores scoresOf(ObservedRows group, const LooOptions &options) {
   const auto [positions, terms] = group.scored();
-  const Shape rows = group.terms.shape().last(group.terms.rank() - 2);
-  std::vector<double> table(peekCount(rows) * Scores::ColumnCount);
+  const Shape rows = group.rowShape();
+  group.terms = {};
+  const Shape shape = rows + Shape{+Scores::ColumnCount};
+  if (positions.empty())
+    return {std::move(group), zeros(shape)};
+  auto nameOf = [&](size_t i) { return nameOfObservation(group.site, rows, positions[i]); };
+  const Loo own = loo(terms, {.nameOf = nameOf, .reff = options.reff, .threads = options.threads});
+  std::vector<double> table(peekCount(shape));
   auto cell = [&](size_t i, Scores::Column column) -> double & {
     return table[positions[i] * Scores::ColumnCount + column];
   };
-  if (positions.empty())
-    return {tensor(table, rows + Shape{+Scores::ColumnCount})};
-  settings = loo(terms, {.nameOf = [&](size_t i) { return group.nameOf(positions[i]); },
-                         .reff = options.reff,
-                         .threads = options.threads});
   for (size_t i = 0; i < positions.size(); ++i) {
     cell(i, Scores::IsScored) = 1;
-    cell(i, Scores::Pointwise) = settings.pointwise[i];
-    cell(i, Scores::ParetoK) = settings.paretoK[i];
+    cell(i, Scores::Pointwise) = own.pointwise[i];
+    cell(i, Scores::ParetoK) = own.paretoK[i];
   }
-  for (size_t i : settings.unreliable)
+  for (size_t i : own.unreliable)
     cell(i, Scores::IsUnreliable) = 1;
-  return {tensor(table, rows + Shape{+Scores::ColumnCount}), settings.pLoo};
+  return {std::move(group), tensor(table, shape), own.pLoo, own.kThreshold, own.draws};
+}
+
+/// Appends the observations in the joined table of a group, and their names.
+void append(const std::string &site, const Tensor &table, Loo &result,
+            std::vector<std::string> &names) {
+  const Shape rows = table.shape().dropLast(1);
+  const std::vector<double> cells = table.toVector();
+  for (int64_t row = 0; row < peekCount(rows); ++row) {
+    const double *own = &cells[row * Scores::ColumnCount];
+    if (own[Scores::IsScored] == 0)
+      continue;
+    if (own[Scores::IsUnreliable] != 0)
+      result.unreliable.push_back(names.size());
+    names.push_back(nameOfObservation(site, rows, row));
+    result.pointwise.push_back(own[Scores::Pointwise]);
+    result.paretoK.push_back(own[Scores::ParetoK]);
+  }
 }
 
 } // namespace
@@ -55,55 +81,37 @@ Loo looOfShards(const Shard &shard, const Draws &draws, LooOptions options) {
   const Draws fit = fitForShard(shard, draws, {});
   if (!options.reff && draws.size() > 0)
     options.reff = relativeEfficiency(draws);
-  // In place of its terms, each group gets its table of scores.
-  std::vector<ObservedRows> groups;
-  Loo settings;
-  double pLoo = 0;
+  // By the position of the group. One without rows is scored by the first holder alone.
+  std::map<size_t, Scores> own;
   shard.withRows([&] {
-    groups = observedRows(shard.program, fit, shard.data(), options);
-    for (ObservedRows &group : groups) {
-      const bool counts = rowAxisOf(shard, group.site) || shard.ranks.rank() == shard.firstHolder();
-      const Scores scores = counts ? scoresOf(group, options, settings) : Scores();
-      group.terms = scores.table;
-      group.numbers.resize(counts ? group.numbers.size() : 0);
-      pLoo += scores.pLoo;
-    }
+    std::vector<ObservedRows> groups = observedRows(shard.program, fit, shard.data(), options);
+    for (size_t i = 0; i < groups.size(); ++i)
+      if (rowAxisOf(shard, groups[i].site) || shard.ranks.rank() == shard.firstHolder())
+        own[i] = scoresOf(std::move(groups[i]), options);
   });
-  const auto shares = shard.ranks.gather(std::move(groups));
-  Loo result{.reff = options.reff.value_or(1)};
-  for (const auto &[own, count, threshold] : shard.ranks.gather(
-           std::array{pLoo, static_cast<double>(settings.draws), settings.kThreshold})) {
-    result.pLoo += own;
-    result.draws = std::max(result.draws, static_cast<int64_t>(count));
-    result.kThreshold = std::max(result.kThreshold, threshold);
-  }
+  const std::vector<std::map<size_t, Scores>> shares = shard.ranks.gather(std::move(own));
   if (shares.empty())
     return {};
 
-  std::vector<ObservedRows> all;
-  std::vector<std::string> names;
-  for (size_t number = 0; number < shares[shard.firstHolder()].size(); ++number) {
-    std::vector<Tensor> tables;
-    for (const std::vector<ObservedRows> &share : shares)
-      if (!share.empty() && share[number].terms.defined())
-        tables.push_back(all.emplace_back(share[number]).terms);
-    const Tensor table = cat(tables, rowAxisOf(shard, all.back().site).value_or(0));
-    const ObservedRows whole{all.back().site, unsqueeze(table, 0)};
-    const std::vector<double> cells = table.toVector();
-    for (size_t row = 0; row * Scores::ColumnCount < cells.size(); ++row) {
-      const double *own = &cells[row * Scores::ColumnCount];
-      if (own[Scores::IsScored] == 0)
-        continue;
-      if (own[Scores::IsUnreliable] != 0)
-        result.unreliable.push_back(names.size());
-      names.push_back(whole.nameOf(static_cast<int64_t>(row)));
-      result.pointwise.push_back(own[Scores::Pointwise]);
-      result.paretoK.push_back(own[Scores::ParetoK]);
+  Loo result{.reff = options.reff.value_or(1)};
+  std::vector<ObservedRows> observed;
+  std::map<size_t, std::vector<Tensor>> tables;
+  for (const std::map<size_t, Scores> &share : shares)
+    for (const auto &[number, scores] : share) {
+      observed.push_back(scores.group);
+      tables[number].push_back(scores.table);
+      result.pLoo += scores.pLoo;
+      result.draws = std::max(result.draws, scores.draws);
+      result.kThreshold = std::max(result.kThreshold, scores.kThreshold);
     }
+  std::vector<std::string> names;
+  for (const auto &[number, first] : shares[shard.firstHolder()]) {
+    const std::string &site = first.group.site;
+    append(site, cat(tables[number], rowAxisOf(shard, site).value_or(0)), result, names);
   }
   requireObservations(names.size());
   addTotals(result, options.nameOf ? options.nameOf : [&](size_t i) { return names[i]; });
-  result.observations = digestOfObservations(all);
+  result.observations = digestOfObservations(observed);
   return result;
 }
 

@@ -142,8 +142,9 @@ std::pair<std::vector<int64_t>, Tensor> ObservedRows::scored() const {
           kept.size() == counts.size() ? flat : gather(flat, 2, tensor(kept, {1, 1, kept.size()}))};
 }
 
-std::string ObservedRows::nameOf(int64_t position) const {
-  return terms.rank() == 2 ? site : fmt::format("{}[{}]", site, position);
+std::string detail::nameOfObservation(const std::string &site, const Shape &rows,
+                                      int64_t position) {
+  return rows.empty() ? site : fmt::format("{}[{}]", site, position);
 }
 
 std::string detail::digestOfObservations(const std::vector<ObservedRows> &groups) {
@@ -170,7 +171,7 @@ Loo loo(const Model &model, const Draws &draws, const Data &data, const LooOptio
   for (const ObservedRows &group : groups) {
     const auto [positions, terms] = group.scored();
     for (int64_t position : positions)
-      names.push_back(group.nameOf(position));
+      names.push_back(nameOfObservation(group.site, group.rowShape(), position));
     columns.push_back(terms);
   }
   requireObservations(names.size());

@@ -11,7 +11,8 @@ struct ObservedRows {
   /// The positions of the observations in row-major order, and their terms as [chain, draw,
   /// observation]. A row that is masked or missing scores zero in every draw, and is none.
   std::pair<std::vector<int64_t>, Tensor> scored() const;
-  std::string nameOf(int64_t position) const;
+  /// That of the terms of one draw.
+  Shape rowShape() const { return terms.shape().last(terms.rank() - 2); }
 
   /// The first of them.
   std::string site;
@@ -24,6 +25,9 @@ struct ObservedRows {
 
 std::vector<ObservedRows> observedRows(const Model &model, const Draws &draws, const Data &data,
                                        const LooOptions &options);
+
+/// For the observation at a position among rows of this shape.
+std::string nameOfObservation(const std::string &site, const Shape &rows, int64_t position);
 
 /// See Loo::observations. It is the same for any two models that observe the same numbers, in
 /// whatever sites.
