@@ -14,16 +14,6 @@ namespace ppl::detail {
 
 namespace {
 
-AxisLabels labelsOf(const Draws &draws) {
-  AxisLabels labels;
-  const Data one = firstDraw(draws);
-  for (const std::string &site : one.keys())
-    for (int64_t axis = 0; axis < one.given(site).rank(); ++axis)
-      if (!draws.labels(site, axis).empty())
-        labels[{site, axis}] = draws.labels(site, axis);
-  return labels;
-}
-
 /// The values of each chain.
 std::vector<Data> valuesOf(const Draws &draws) {
   std::vector<Data> all;

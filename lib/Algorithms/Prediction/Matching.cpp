@@ -332,4 +332,14 @@ Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &d
   return matches;
 }
 
+AxisLabels labelsOf(const Draws &draws) {
+  AxisLabels labels;
+  const Data one = firstDraw(draws);
+  for (const std::string &site : one.keys())
+    for (int64_t axis = 0; axis < one.given(site).rank(); ++axis)
+      if (!draws.labels(site, axis).empty())
+        labels[{site, axis}] = draws.labels(site, axis);
+  return labels;
+}
+
 } // namespace ppl::detail

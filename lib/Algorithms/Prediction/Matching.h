@@ -45,6 +45,8 @@ Matches matchSites(const Survey &survey, const AxisClasses &axes, const Draws &d
 
 /// Empty if there is none, as in a prediction from the prior.
 inline Data firstDraw(const Draws &draws) { return draws.size() > 0 ? draws.draw(0) : Data(); }
+/// Those of every axis that has any.
+AxisLabels labelsOf(const Draws &draws);
 
 /// The site that holds the missing values of an observed one.
 inline std::string imputedName(const std::string &observed) { return observed + "_unobserved"; }

@@ -42,16 +42,6 @@ FitFacts factsFromLabels(const Model &model, const Draws &draws, const Data &dat
   return facts;
 }
 
-bool hasLabels(const Draws &draws) {
-  const Data one = firstDraw(draws);
-  return std::ranges::any_of(one.keys(), [&](const std::string &site) {
-    for (int64_t axis = 0; axis < one.given(site).rank(); ++axis)
-      if (!draws.labels(site, axis).empty())
-        return true;
-    return false;
-  });
-}
-
 /// Predictions may be given back as draws, and must not meet the noise that made them.
 uint64_t seedOf(const Draws &draws, uint64_t seed) {
   if (draws.size() == 0)
@@ -71,7 +61,7 @@ Prediction::Prediction(const Model &model, const Draws &draws, const Data &data,
   revealed(data);
   const Recording::Pause pause;
   const FitRecord &record = draws.record();
-  rows_ = std::make_unique<NewRows>(!FitFacts::of(record).knowsModel() && hasLabels(draws)
+  rows_ = std::make_unique<NewRows>(!FitFacts::of(record).knowsModel() && !labelsOf(draws).empty()
                                         ? relabel(data, factsFromLabels(model, draws, data))
                                         : relabel(data, FitFacts::of(record)),
                                     record);
