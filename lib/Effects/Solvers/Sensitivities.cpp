@@ -23,22 +23,18 @@ constexpr int64_t mostWrittenOut = 16;
 
 constexpr uint8_t varying = OnLatent | OnVariable;
 
-bool hasDerivative(const Tensor &x) {
-  return x.dtype() == DType::Real && (nodeOf(x).dependence & varying);
-}
-
-bool stopsDerivatives(const Node &node) {
-  return node.op == Op::Detach || node.op->has(Flat) || node.dtype == DType::Bool;
+bool hasDerivative(const Node &node) {
+  return node.dtype == DType::Real && (node.dependence & varying);
 }
 
 /// What x is an elementwise function of, so that `k`, `-k` and `log(k)` share one direction.
 Tensor originOf(Tensor x) {
   while (nodeOf(x).op->kind == OpKind::Elementwise || nodeOf(x).op == Op::Broadcast) {
-    if (stopsDerivatives(nodeOf(x)))
+    if (nodeOf(x).op->has(Flat))
       return {};
     Tensor only;
     for (const Tensor &operand : nodeOf(x).operands)
-      if (hasDerivative(operand)) {
+      if (hasDerivative(nodeOf(operand))) {
         if (only.defined() && rawNode(only) != rawNode(operand))
           return x;
         only = operand;
@@ -56,7 +52,7 @@ State givenBehind(const State &read, uint64_t since) {
   auto isGiven = [&](const Node &node) { return node.serial <= since || node.operands.empty(); };
   State all = read;
   for (const Tensor &made : topologicalOrder(read, [&](const Node &node) {
-         return isGiven(node) || !(node.dependence & varying) || stopsDerivatives(node);
+         return isGiven(node) || !hasDerivative(node) || node.op->has(Flat);
        }))
     all.insert(all.end(), nodeOf(made).operands.begin(), nodeOf(made).operands.end());
   std::erase_if(all, [&](const Tensor &x) { return !isGiven(*rawNode(x)); });
@@ -101,7 +97,7 @@ void Sensitivities::findSources(const WhileLoop &loop, const Tensor &ownRows,
   std::unordered_set<const Node *> seen;
   for (const Tensor &x : givenBehind(read, since)) {
     const bool hasOwnRows = rawNode(x) == rawNode(ownRows);
-    const Tensor origin = !hasDerivative(x) ? Tensor() : hasOwnRows ? x : originOf(x);
+    const Tensor origin = !hasDerivative(nodeOf(x)) ? Tensor() : hasOwnRows ? x : originOf(x);
     if (!origin.defined() || !seen.insert(rawNode(origin)).second)
       continue;
     const auto equal = std::ranges::find_if(sources_, [&](const Source &source) {
